@@ -1,0 +1,75 @@
+"""A header includes only its own folder and earlier ones; the core, only the standard library and Boost.Hana."""
+
+import posixpath
+import re
+import unittest
+from pathlib import Path
+
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
+CORE = ["support", "types", "op", "graph", "pattern", "rewrite", "aten", "passes", "chunk", "mesh", "graft.hpp"]
+LAYERS = [*CORE, "io", "eval", "numerics", "adapters", "cli"]
+
+DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])(.+?)[>"]', re.MULTILINE)
+# Standard headers are the only ones with neither a folder nor an extension.
+ALLOWED_IN_CORE = re.compile(r"[a-z_]+|boost/hana\.hpp|boost/hana/.+")
+
+
+def layer(header: str) -> str:
+    return header.split("/")[1]
+
+
+def violations(header: str, text: str) -> list[str]:
+    """The includes in `text` that `header`, a path such as graft/op/schema.hpp, may not have."""
+    if layer(header) not in LAYERS:
+        return [f"{header} is in no known layer"]
+    visible = LAYERS[: LAYERS.index(layer(header)) + 1]
+    found = []
+    for bracket, name in DIRECTIVE.findall(text):
+        is_relative = bracket == '"' and not name.startswith("graft/")
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(header), name) if is_relative else name)
+        if target.startswith("graft/"):
+            if layer(target) not in visible:
+                found.append(f"{header} includes {target}, which is not in its layer or an earlier one")
+        elif layer(header) in CORE and not ALLOWED_IN_CORE.fullmatch(target):
+            found.append(f"{header} is in the core and includes {target}")
+    return found
+
+
+class Includes(unittest.TestCase):
+    maxDiff = None
+
+    def test_the_library_obeys_the_order(self) -> None:
+        headers = sorted((INCLUDE / "graft").rglob("*.[hi]*"))
+        self.assertTrue(headers, f"no headers under {INCLUDE}")
+        found = []
+        for path in headers:
+            found += violations(path.relative_to(INCLUDE).as_posix(), path.read_text(encoding="utf-8"))
+        self.assertEqual(found, [])
+
+    def test_wrong_includes_are_found(self) -> None:
+        for header, text in [
+            ("graft/op/a.hpp", "#include <graft/graph/b.hpp>"),
+            ("graft/op/a.hpp", '#include "graft/graph/b.hpp"'),
+            ("graft/op/a.hpp", '#pragma once\n  # include "../graph/b.hpp"'),
+            ("graft/op/a.hpp", "#include <graft/graft.hpp>"),
+            ("graft/graft.hpp", "#include <graft/io/b.hpp>"),
+            ("graft/io/a.hpp", "#include <graft/cli/b.hpp>"),
+            ("graft/op/a.hpp", "#include <unistd.h>"),
+            ("graft/op/a.hpp", "#include <boost/container/small_vector.hpp>"),
+            ("graft/misc/a.hpp", ""),
+        ]:
+            with self.subTest(header=header, text=text):
+                self.assertEqual(len(violations(header, text)), 1)
+
+    def test_right_includes_pass(self) -> None:
+        for header, text in [
+            ("graft/op/a.hpp", '#include <graft/types/b.hpp>\n#include "c.hpp"'),
+            ("graft/op/a.hpp", "#include <string_view>\n#include <boost/hana/map.hpp>"),
+            ("graft/io/a.hpp", "#include <graft/graft.hpp>\n#include <simdjson.h>"),
+        ]:
+            with self.subTest(header=header, text=text):
+                self.assertEqual(violations(header, text), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
