@@ -1,0 +1,70 @@
+# Sources are found by folder, so a new test needs no edit here. meson.build beside this file does the same.
+find_package(doctest CONFIG REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+add_library(graft_test_settings INTERFACE)
+target_include_directories(graft_test_settings INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(graft_test_settings INTERFACE -UNDEBUG)
+target_link_libraries(graft_test_settings INTERFACE graft::graft doctest::doctest)
+
+# Unit tests take far longer to compile than to run.
+add_library(graft_quick_compile INTERFACE)
+target_compile_options(graft_quick_compile INTERFACE "$<$<NOT:$<CONFIG:Debug>>:-O0;-g0>")
+
+graft_sources(support_sources tests/support)
+add_library(graft_test_support OBJECT ${support_sources})
+target_link_libraries(graft_test_support PUBLIC graft_test_settings graft_quick_compile)
+list(REMOVE_ITEM support_sources "${CMAKE_CURRENT_SOURCE_DIR}/support/main.cpp")
+
+# Makes one doctest program of tests/<folder>, linked with `component`.
+function(graft_unit_tests folder component)
+  graft_sources(sources tests/${folder})
+  if(sources)
+    add_executable(graft_${folder}_tests ${sources})
+    target_link_libraries(graft_${folder}_tests PRIVATE graft_test_support ${component})
+    target_compile_definitions(graft_${folder}_tests PRIVATE ${ARGN})
+    add_test(NAME ${folder} COMMAND graft_${folder}_tests)
+  endif()
+endfunction()
+
+graft_unit_tests(core graft::graft)
+
+if(GRAFT_WITH_CLI)
+  set(test_data "GRAFT_TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/data\"")
+  graft_unit_tests(io graft::cli "${test_data}")
+
+  # Programs that tests/pytorch/test_*.py run.
+  add_custom_target(graft_pytorch_helpers)
+  graft_sources(helpers tests/pytorch)
+  foreach(source IN LISTS helpers)
+    cmake_path(GET source STEM name)
+    add_executable(${name} EXCLUDE_FROM_ALL "${source}" ${support_sources})
+    target_link_libraries(${name} PRIVATE graft_test_settings graft::cli)
+    target_compile_definitions(${name} PRIVATE "${test_data}")
+    add_dependencies(graft_pytorch_helpers ${name})
+  endforeach()
+
+  graft_sources(examples docs/examples)
+  foreach(source IN LISTS examples)
+    cmake_path(GET source STEM name)
+    add_executable(example_${name} "${source}")
+    target_compile_options(example_${name} PRIVATE -UNDEBUG)
+    target_link_libraries(example_${name} PRIVATE graft_quick_compile graft::cli)
+    add_test(NAME example/${name} COMMAND example_${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endforeach()
+
+  include(layout/header_checks.cmake)
+else()
+  message(WARNING "SKIPPED: the tests of graft::io and graft::cli, and the examples, need GRAFT_WITH_CLI")
+endif()
+
+graft_sources(compile_fail_sources tests/compile_fail)
+foreach(source IN LISTS compile_fail_sources)
+  cmake_path(GET source STEM name)
+  add_test(NAME compile_fail/${name}
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/compile_fail/run.py" "${source}"
+      "${CMAKE_CXX_COMPILER}" -std=c++20 "-I$<JOIN:$<TARGET_PROPERTY:graft_test_support,INCLUDE_DIRECTORIES>,;-I>"
+    COMMAND_EXPAND_LISTS)
+endforeach()
+
+add_test(NAME layout COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/layout/test_includes.py")
