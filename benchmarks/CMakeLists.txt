@@ -1,0 +1,21 @@
+# LLVM's package configuration runs C programs.
+enable_language(C)
+find_package(MLIR CONFIG REQUIRED HINTS /usr/lib/llvm-19/lib/cmake/mlir)
+find_program(GRAFT_MLIR_TBLGEN mlir-tblgen HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+
+set(dialect "${CMAKE_CURRENT_SOURCE_DIR}/rewrite/mlir_dialect.td")
+list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE dialect_includes)
+foreach(part IN ITEMS dialect-decls dialect-defs op-decls op-defs)
+  add_custom_command(OUTPUT ${part}.inc DEPENDS "${dialect}"
+    COMMAND "${GRAFT_MLIR_TBLGEN}" --gen-${part} ${dialect_includes} "${dialect}" -o ${part}.inc VERBATIM)
+  list(APPEND dialect_parts ${part}.inc)
+endforeach()
+add_custom_target(graft_benchmark_dialect DEPENDS ${dialect_parts})
+
+graft_sources(sources benchmarks/rewrite)
+add_executable(graft_rewrite_benchmark ${sources})
+add_dependencies(graft_rewrite_benchmark graft_benchmark_dialect)
+target_include_directories(graft_rewrite_benchmark SYSTEM PRIVATE
+  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
+# The static libraries: libMLIR.so would add the cost of dynamic calls to the peer.
+target_link_libraries(graft_rewrite_benchmark PRIVATE graft::graft MLIRIR MLIRTransformUtils)
