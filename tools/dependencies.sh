@@ -1,0 +1,45 @@
+# shellcheck shell=bash disable=SC2034
+# What the commands of tools/dev need, and how to get it. Packages go by their Debian names.
+
+program_packages=(g++ cmake ninja-build ccache pkg-config libboost-dev libsimdjson-dev libminizip-dev zlib1g-dev
+  libcli11-dev)
+test_packages=("${program_packages[@]}" doctest-dev python3)
+mlir_packages=(libmlir-19-dev mlir-19-tools llvm-19-dev)
+
+torch=${XDG_CACHE_HOME:-$HOME/.cache}/graft/torch
+torch_packages=(python=3.12 pytorch-cpu=2.13.0 safetensors numpy ruff mypy)
+
+fail() {
+  echo "tools/dev: $*" >&2
+  exit 1
+}
+
+# Installs those of the given packages that are missing. Without apt it only names them.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "tools/dev: this command needs your system's equivalents of these Debian packages: $*" >&2
+    return
+  fi
+  local package missing=() as_root=(env DEBIAN_FRONTEND=noninteractive)
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "sudo is missing; as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo "${as_root[@]}")
+  fi
+  echo "tools/dev: installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+}
+
+# Creates the Python environment at $torch, with PyTorch and the Python linters, unless it is there.
+need_torch() {
+  [[ ! -x $torch/bin/mypy || ! -x $torch/bin/torchrun ]] || return 0
+  command -v micromamba >/dev/null ||
+    fail "micromamba is not on PATH. Install it, or create a conda environment at $torch with: ${torch_packages[*]}"
+  echo "tools/dev: installing PyTorch in $torch"
+  micromamba create --yes --quiet --prefix "$torch" --channel conda-forge "${torch_packages[@]}"
+}
