@@ -1,0 +1,95 @@
+// Checks arguments against a schema and brings them into the state that `Call` promises.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/graph/context.hpp>
+#include <graft/graph/form.hpp>
+#include <graft/support/arena.hpp>
+#include <graft/support/result.hpp>
+#include <span>
+
+namespace graft::detail {
+
+inline bool item_fits(const Arg& arg, const Parameter& parameter, bool numbers_are_tensors) {
+  const auto computed = [&](TypeKind kind) { return arg.type() != nullptr && arg.type()->kind == kind; };
+  const bool constant_integer = arg.tag() == ArgTag::integer || arg.tag() == ArgTag::boolean;
+  const bool integer = constant_integer || arg.tag() == ArgTag::symbolic || computed(TypeKind::integer);
+  const bool number = integer || arg.is_number() || computed(TypeKind::real) || computed(TypeKind::boolean);
+  switch (parameter.kind) {
+  case Kind::tensor: return arg.is_tensor() || (number && numbers_are_tensors && !parameter.written);
+  case Kind::scalar:
+  case Kind::real: return number;
+  case Kind::integer: return parameter.symbolic ? integer : constant_integer;
+  case Kind::boolean: return constant_integer || (parameter.symbolic && computed(TypeKind::boolean));
+  case Kind::string: return arg.tag() == ArgTag::string;
+  case Kind::dtype: return arg.tag() == ArgTag::dtype;
+  case Kind::memory_format: return arg.tag() == ArgTag::memory_format;
+  case Kind::layout: return arg.tag() == ArgTag::layout;
+  case Kind::device: return arg.tag() == ArgTag::device || arg.tag() == ArgTag::string;
+  case Kind::graph: return arg.tag() == ArgTag::graph;
+  case Kind::any: break;
+  }
+  return true;
+}
+
+/// Whether the argument, whose operands have types, is of the parameter's kind.
+inline bool fits(const Arg& arg, const Parameter& parameter, bool numbers_are_tensors) {
+  if (arg.is_none()) return parameter.optional || parameter.kind == Kind::any;
+  if (!parameter.is_list) return item_fits(arg, parameter, numbers_are_tensors);
+  if (!arg.is_list()) return parameter.length > 0 && item_fits(arg, parameter, false);
+  return std::all_of(arg.items().begin(), arg.items().end(), [&](const Arg& item) {
+    return (item.is_none() && parameter.optional_items) || item_fits(item, parameter, false);
+  });
+}
+
+/// The number of dims that a parameter's dims count in, given the rank of the first tensor.
+constexpr std::size_t dim_count(DimRole role, std::size_t rank) { return role == DimRole::new_dim ? rank + 1 : rank; }
+
+/// `dim` counted from the front if it is a constant in range, and otherwise as it is.
+constexpr Arg normalized(const Arg& dim, std::size_t count) {
+  const auto index = dim.tag() == ArgTag::integer ? normalize_dim(dim.as_int(), count) : std::nullopt;
+  return index ? Arg(*index) : dim;
+}
+
+/// The rank of the first tensor. In a list, PyTorch lets an empty vector stand beside any rank, so the highest counts.
+inline std::size_t leading_rank(std::span<const Arg> args) {
+  for (const Arg& arg : args) {
+    if (arg.is_tensor()) return arg.rank();
+    if (arg.is_list() && !arg.items().empty() && arg.items()[0].is_tensor()) {
+      const auto lower = [](const Arg& a, const Arg& b) { return a.rank() < b.rank(); };
+      return std::max_element(arg.items().begin(), arg.items().end(), lower)->rank();
+    }
+  }
+  return 0;
+}
+
+/// The call of a declared op with those arguments, whose lists it keeps in `arena`.
+inline Result<Call> checked_call(const OpInfo& op, std::span<const Arg> given, Symbols& symbols, Arena& arena) {
+  if (op.def == nullptr) return failure("it is not declared");
+  if (given.size() != op.parameters.size()) return failure("it takes ", op.parameters.size(), " arguments");
+  const std::span<Arg> args = arena.copy(given);
+  const std::size_t rank = leading_rank(given);
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    const Parameter& parameter = op.parameters[i];
+    Arg& arg = args[i];
+    if (!fits(arg, parameter, op.def->numbers_are_tensors))
+      return failure('`', parameter.name, "` is of the wrong kind");
+    if (parameter.length > 0 && !arg.is_none() && (!arg.is_list() || arg.items().size() == 1)) {
+      const std::span<Arg> items = arena.array<Arg>(parameter.dim_role == DimRole::none ? parameter.length : 1);
+      std::fill(items.begin(), items.end(), arg.is_list() ? arg.items()[0] : arg);
+      arg = Arg::list(items);
+    }
+    if (parameter.dim_role == DimRole::none || arg.is_none()) continue;
+    const std::size_t count = dim_count(parameter.dim_role, rank);
+    bool in_range = true;
+    arg = map_leaves(arg, arena, [&](const Arg& dim) {
+      in_range = in_range && normalize_dim(dim.as_int(), count);
+      return normalized(dim, count);
+    });
+    if (!in_range) return failure('`', parameter.name, "` is out of range for rank ", rank);
+  }
+  return Call{op.parameters, args, &symbols};
+}
+
+} // namespace graft::detail

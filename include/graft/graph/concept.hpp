@@ -1,0 +1,103 @@
+// What the rewriter needs of an IR.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <graft/graph/store.hpp>
+#include <span>
+#include <string_view>
+
+namespace graft {
+
+/// A list of nodes in topological order. `NodeRef` and `ValueRef` are small hashable handles, null when made by
+/// default. Forms and types are interned in `store()`.
+///
+/// Optional parts, each found by its presence:
+/// - `set_type(value, type)`: types carry strides. Without it strides are neither kept up nor checked.
+/// - `subgraph(index)`, giving a `G&` for an `ArgTag::graph`, with `output_args(arena)`: see `Graph`.
+/// - `index` members on both handles: side tables are then arrays, and hash maps otherwise.
+template <class G>
+concept RewritableGraph =
+    std::regular<typename G::NodeRef> && std::regular<typename G::ValueRef> &&
+    requires(G& graph, const G& view, typename G::NodeRef node, typename G::ValueRef value, std::size_t index,
+             const Form& form, std::span<const typename G::NodeRef> nodes, std::span<const typename G::ValueRef> values,
+             std::span<const Type* const> types, std::string_view rule) {
+      { view.store() } -> std::same_as<Store&>;
+      // The nodes in order; null after the last. `comes_before` takes constant time.
+      { view.first() } -> std::same_as<typename G::NodeRef>;
+      { view.next(node) } -> std::same_as<typename G::NodeRef>;
+      { view.comes_before(node, node) } -> std::same_as<bool>;
+      { view.form(node) } -> std::same_as<const Form&>;
+      { view.operand(node, index) } -> std::same_as<typename G::ValueRef>;
+      { view.result(node, index) } -> std::same_as<typename G::ValueRef>;
+      { view.type(value) } -> std::same_as<const Type&>;
+      // Null for an input of the graph.
+      { view.producer(value) } -> std::same_as<typename G::NodeRef>;
+      // A range with one node per use; a null one for each use as an output of the graph.
+      { *view.users(value).begin() } -> std::convertible_to<typename G::NodeRef>;
+      // Adds a node before `node`, which `rule` made of `nodes` (the root first).
+      { graph.insert(node, form, values, types, graph.derive(rule, nodes)) } -> std::same_as<typename G::NodeRef>;
+      graph.replace_uses(value, value);
+      // Called only when the node's results are unused.
+      graph.erase(node);
+    };
+
+namespace detail {
+
+template <class G>
+concept HasStrides = requires(G& graph, typename G::ValueRef value, const Type* type) { graph.set_type(value, type); };
+
+template <class G>
+concept HasSubgraphs = requires(G& graph) {
+  { graph.subgraph(std::size_t{}) } -> std::same_as<G&>;
+};
+
+template <class G>
+bool is_used(const G& graph, typename G::ValueRef value) {
+  const auto& users = graph.users(value);
+  return users.begin() != users.end();
+}
+
+template <class G>
+bool any_result_used(const G& graph, typename G::NodeRef node) {
+  for (std::size_t i = 0; i < graph.form(node).result_count; ++i) {
+    if (is_used(graph, graph.result(node, i))) return true;
+  }
+  return false;
+}
+
+/// Calls `visit` with each subgraph of the node.
+template <class G>
+void for_each_subgraph(G& graph, typename G::NodeRef node, auto&& visit) {
+  if constexpr (HasSubgraphs<std::remove_const_t<G>>) {
+    if (!graph.form(node).has_subgraphs) return;
+    for_each_leaf(graph.form(node).call, [&](const Arg& leaf) {
+      if (leaf.tag() == ArgTag::graph) visit(graph.subgraph(leaf.id()));
+    });
+  }
+}
+
+/// The arguments of a node as inference takes them. `operand(i)` gives the argument for its operand number `i`.
+template <class G>
+std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena, auto&& operand) {
+  std::size_t next = 0;
+  const auto fill = [&](const Arg& leaf) -> Arg {
+    if (leaf.is_operand()) return operand(next++);
+    if constexpr (HasSubgraphs<G>) {
+      if (leaf.tag() == ArgTag::graph) return leaf.with_items(graph.subgraph(leaf.id()).output_args(arena));
+    }
+    return leaf;
+  };
+  return map_leaves(graph.form(node).call, arena, fill).items();
+}
+
+/// The same with the operands' own types, and their numbers as ids.
+template <class G>
+std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena) {
+  return arguments(graph, node, arena,
+                   [&](std::size_t i) { return Arg::operand(&graph.type(graph.operand(node, i)), i); });
+}
+
+} // namespace detail
+} // namespace graft

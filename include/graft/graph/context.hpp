@@ -1,0 +1,127 @@
+// The ops that a compiler knows, with their ids.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/op/default_value.hpp>
+#include <graft/op/op.hpp>
+#include <graft/support/arena.hpp>
+#include <graft/support/hash_index.hpp>
+#include <graft/support/result.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// An op's declaration with its schema parsed.
+struct OpInfo {
+  /// Its index in the context. All undeclared ops share the one after the last.
+  std::uint32_t id = 0;
+  /// `aten.add.Tensor`, `aten.relu.default`, `_operator.add`.
+  std::string_view name;
+  /// Null for an op that graft does not know.
+  const OpDef* def = nullptr;
+  std::span<const Parameter> parameters{};
+  std::span<const Parameter> results{};
+  /// One per parameter; `None` for a required one.
+  std::span<const Arg> defaults{};
+
+  /// Whether this is that op.
+  template <Operator O>
+  bool is(O) const {
+    return def == &O::def;
+  }
+};
+
+namespace detail {
+
+/// `aten::relu` is `aten.relu.default`. A name without `::` stays as it is.
+inline std::string dotted_name(std::string_view schema_name) {
+  const std::size_t colons = schema_name.find("::");
+  if (colons == std::string_view::npos) return std::string(schema_name);
+  const std::string_view rest = schema_name.substr(colons + 2);
+  return concat(schema_name.substr(0, colons), '.', rest, rest.find('.') == std::string_view::npos ? ".default" : "");
+}
+
+} // namespace detail
+
+/// An immutable set of ops. Copies are cheap and share it, also across threads.
+class Context {
+public:
+  /// Fails if a schema is malformed or two ops have one name. An op may be listed twice.
+  template <Operators... Parts>
+  static Result<Context> make(const Parts&... parts) {
+    const auto defs = graft::ops(parts...);
+    return make(std::span<const OpDef* const>(defs));
+  }
+
+  static Result<Context> make(std::span<const OpDef* const> defs) {
+    auto table = std::make_shared<Table>();
+    table->ops.reserve(defs.size());
+    for (const OpDef* def : defs) {
+      if (Status added = table->add(*def); !added) return added.error();
+    }
+    return Context(std::move(table));
+  }
+
+  std::span<const OpInfo> ops() const { return table_->ops; }
+
+  /// The op of that name, as in `OpInfo::name`, or null.
+  const OpInfo* find(std::string_view name) const { return table_->find(name); }
+  /// The op of that declaration, or null.
+  const OpInfo* find(const OpDef& def) const {
+    return table_->by_def.find(detail::Hasher().add_address(&def).value(),
+                               [&](const OpInfo& op) { return op.def == &def; });
+  }
+
+  friend bool operator==(const Context&, const Context&) = default;
+
+private:
+  struct Table {
+    detail::Arena arena;
+    std::vector<OpInfo> ops;
+    detail::HashIndex<const OpInfo> by_name;
+    detail::HashIndex<const OpInfo> by_def;
+
+    const OpInfo* find(std::string_view name) const {
+      return by_name.find(detail::Hasher().add_text(name).value(), [&](const OpInfo& op) { return op.name == name; });
+    }
+
+    Status add(const OpDef& def) {
+      const std::string name = detail::dotted_name(def.name());
+      if (const OpInfo* known = find(name)) {
+        return known->def == &def ? Status() : detail::failure("two ops are named ", name);
+      }
+      const Schema schema = def.schema();
+      if (!schema.malformed.empty())
+        return detail::failure("the schema of ", name, " is malformed: ", schema.malformed);
+      if (schema.parameters.size() > most_parameters) {
+        return detail::failure(name, " has more than ", most_parameters, " parameters");
+      }
+      const std::span<Arg> defaults = arena.array<Arg>(schema.parameters.size());
+      for (std::size_t i = 0; i < defaults.size(); ++i) {
+        const std::optional<Arg> value = detail::parse_default(schema.parameters[i], arena);
+        if (!value)
+          return detail::failure("the default of `", schema.parameters[i].name, "` in ", name, " is malformed");
+        defaults[i] = *value;
+      }
+      ops.push_back({static_cast<std::uint32_t>(ops.size()), arena.copy(name), &def,
+                     arena.copy<Parameter>(schema.parameters), arena.copy<Parameter>(schema.results), defaults});
+      by_name.insert(detail::Hasher().add_text(name).value(), &ops.back());
+      by_def.insert(detail::Hasher().add_address(&def).value(), &ops.back());
+      return {};
+    }
+  };
+
+  // Sets of arguments are bits of one word.
+  static constexpr std::size_t most_parameters = 63;
+
+  explicit Context(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
+
+  std::shared_ptr<const Table> table_;
+};
+
+} // namespace graft

@@ -1,0 +1,112 @@
+// The result types that an op's dim map, dtype constraint and stride rule give.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/graph/checked_call.hpp>
+#include <graft/graph/store.hpp>
+#include <graft/support/result.hpp>
+#include <optional>
+#include <string_view>
+
+namespace graft {
+
+/// The interned types of a node's results.
+using ResultTypes = SmallVector<const Type*, 3>;
+
+namespace detail {
+
+/// The device that is asked for, or else that of the tensors, among which one on the CPU may be a mere scalar.
+inline std::string_view result_device(const Call& call) {
+  std::string_view device = Type{}.device;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    if (call.parameters[i].kind == Kind::device && !call[i].is_none()) return call[i].as_string();
+    call[i].for_each_operand([&](const Arg& operand) {
+      if (operand.is_tensor() && device == Type{}.device) device = operand.type()->device;
+    });
+  }
+  return device;
+}
+
+inline std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& call, std::size_t index) {
+  index = std::min(index, OpDef::most_clauses - 1);
+  while (index > 0 && def.result_dtypes[index].names == nullptr) --index;
+  if (def.result_dtypes[index].names != nullptr) return result_dtype(def.result_dtypes[index], call);
+  return call[0].items().empty() ? call[0].dtype() : call[0].items()[0].dtype();
+}
+
+inline Status check_conditions(const OpDef& def, const Call& call, Dtype result) {
+  std::optional<DtypeViolation> first;
+  for (const DtypeCondition& condition : def.conditions) {
+    check_dtypes(condition, call, result, [&](const DtypeViolation& found) { first = first.value_or(found); });
+  }
+  if (!first) return {};
+  return failure('`', call.parameters[first->argument].name, "` cannot be ", to_string(first->found));
+}
+
+/// Whether the first argument's strides and sizes, and `shape`, are all plain numbers.
+inline bool all_constant(const Call& call, Sizes shape) {
+  const auto constant = [](Sizes sizes) {
+    return std::all_of(sizes.begin(), sizes.end(), [](Size s) { return s.is_constant(); });
+  };
+  const Type* source = call[0].type();
+  return source != nullptr && source->has_strides && constant(source->strides) && constant(source->shape) &&
+         constant(shape);
+}
+
+inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Call& call) {
+  const DimMap map = dim_map(def, call);
+  if (map.failed()) {
+    return map.culprit().empty() ? failure(map.complaint()) : failure('`', map.culprit(), "` ", map.complaint());
+  }
+  const std::optional<Dtype> first_dtype = dtype_of_result(def, call, 0);
+  if (Status legal = check_conditions(def, call, first_dtype.value_or(Dtype::c128)); !legal) return legal.error();
+  ResultTypes types;
+  for (const DimMap::Output& output : map.results()) {
+    if (output.type) {
+      types.push_back(store.intern(*output.type));
+      continue;
+    }
+    const std::optional<Dtype> dtype = dtype_of_result(def, call, types.size());
+    if (!dtype) return failure("the dtypes of its arguments cannot be promoted to one");
+    const Shape shape = map.shape(output.axes);
+    Type type{.dtype = *dtype, .shape = shape, .device = result_device(call)};
+    const auto placement = def.stride_rule != nullptr ? def.stride_rule(call, shape, types.size()) : std::nullopt;
+    if (placement && placement->strides.size() == shape.size()) {
+      type.has_strides = true;
+      type.strides = placement->strides;
+      type.offset = placement->offset;
+    } else if (def.stride_use == StrideUse::must_fit && def.stride_rule != nullptr && all_constant(call, shape)) {
+      return failure("the strides ", to_string(call[0].type()->strides), " of its first argument do not allow it");
+    }
+    types.push_back(store.intern(type));
+  }
+  return types;
+}
+
+/// What an in-place op returns, given what its twin would.
+inline Result<ResultTypes> written_types(Store& store, const OpInfo& op, const Call& call,
+                                         const ResultTypes& functional) {
+  if (functional.size() != 1 || !call[0].is_tensor()) return failure("it does not fit its twin");
+  const Type& target = *call[0].type();
+  const Type& computed = *functional[0];
+  if (Status legal = check_conditions(*op.def, call, target.dtype); !legal) return legal.error();
+  if (effects_of(*op.def, call, op.results).changes_metadata) return functional;
+  const auto may_equal = [](Size a, Size b) { return equal(a, b) != Truth::no; };
+  const bool fits =
+      std::equal(target.shape.begin(), target.shape.end(), computed.shape.begin(), computed.shape.end(), may_equal);
+  if (!fits || !can_cast(computed.dtype, target.dtype)) {
+    return failure("it cannot write ", to_string(computed), " into ", to_string(target));
+  }
+  return ResultTypes{store.intern(target)};
+}
+
+/// For an op with a dim map or a twin.
+inline Result<ResultTypes> declared_types(Store& store, const OpInfo& op, const Call& call) {
+  if (op.def->dim_rule != nullptr || op.def->twin == nullptr) return mapped_types(store, *op.def, call);
+  const Result<ResultTypes> functional = mapped_types(store, *op.def->twin, call);
+  return functional ? written_types(store, op, call, *functional) : functional;
+}
+
+} // namespace detail
+} // namespace graft

@@ -1,0 +1,77 @@
+// Calls an ordinary C++ lambda with arguments from a graph: the bridge for definitions, guards and callbacks.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <graft/graph/builder.hpp>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace graft::detail {
+
+/// Whether `value` can be passed as a `T`.
+template <class T>
+bool readable_as(const Value& value) {
+  const auto all_items = [&](auto test) {
+    return value.is_list() && std::all_of(value.items().begin(), value.items().end(), test);
+  };
+  const auto constant = [](const Arg& arg) { return arg.tag() == ArgTag::integer; };
+  const auto integer = [](const Arg& arg) { return item_fits(arg, {.kind = Kind::integer, .symbolic = true}, false); };
+  if constexpr (std::same_as<T, Type>) return value.is_tensor();
+  else if constexpr (std::same_as<T, Shape>) return all_items(integer);
+  else if constexpr (std::same_as<T, Ints>) return all_items(constant);
+  else if constexpr (std::same_as<T, Size>) return integer(value);
+  else if constexpr (std::same_as<T, Dtype>) return value.tag() == ArgTag::dtype;
+  else if constexpr (std::same_as<T, MemoryFormat>) return value.tag() == ArgTag::memory_format;
+  else if constexpr (std::same_as<T, std::string_view>) return value.has_text();
+  else if constexpr (std::same_as<T, bool> || std::floating_point<T>) return value.is_number();
+  else if constexpr (std::integral<T>) return constant(value) && std::in_range<T>(value.as_int());
+  else return true;
+}
+
+template <class T>
+decltype(auto) read_as(const Value& value) {
+  if constexpr (std::same_as<T, Type>) return *value.type();
+  else if constexpr (std::same_as<T, Shape>) return value.as_sizes();
+  else if constexpr (std::same_as<T, Ints>) return value.as_ints();
+  else if constexpr (std::same_as<T, Size>) return value.as_size();
+  else if constexpr (std::same_as<T, Dtype>) return value.dtype();
+  else if constexpr (std::same_as<T, MemoryFormat>) return value.as_memory_format();
+  else if constexpr (std::same_as<T, std::string_view>) return value.as_string();
+  else if constexpr (std::same_as<T, bool>) return value.as_bool();
+  else if constexpr (std::floating_point<T>) return static_cast<T>(value.as_double());
+  else if constexpr (std::integral<T>) return static_cast<T>(value.as_int());
+  else return value;
+}
+
+template <class Method>
+struct MethodTraits;
+
+template <class Function, class R, class... Parameters>
+struct MethodTraits<R (Function::*)(Parameters...) const> {
+  using Returned = R;
+  using ParameterTypes = boost::hana::basic_tuple<std::type_identity<std::remove_cvref_t<Parameters>>...>;
+
+  /// Makes the builder fail if an argument is not what the function takes, or the function gives `std::nullopt`.
+  static Value call(Builder& builder, std::span<const Value> args) {
+    if (args.size() != sizeof...(Parameters)) return builder.fail("a function has the wrong number of parameters");
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      if (!(readable_as<std::remove_cvref_t<Parameters>>(args[I]) && ...)) {
+        return builder.fail("an argument is not of the type that its function takes");
+      }
+      const R returned = Function{}(read_as<std::remove_cvref_t<Parameters>>(args[I])...);
+      if constexpr (requires { returned.has_value(); }) {
+        if (!returned) return builder.fail("a function declined");
+      }
+      return builder.value(returned);
+    }(std::index_sequence_for<Parameters...>{});
+  }
+};
+
+template <class Function>
+struct Erased : MethodTraits<decltype(&Function::operator())> {};
+
+} // namespace graft::detail

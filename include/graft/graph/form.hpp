@@ -1,0 +1,60 @@
+// A call without its operands: what many nodes have in common.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/context.hpp>
+#include <graft/support/arena.hpp>
+#include <span>
+
+namespace graft {
+
+/// An op and its attributes, with a hole for each operand: `view(_, [_, 12])`. A node is a form and one value for each
+/// hole, in order. Forms are interned by a `Store`, so equal ones have one address.
+struct Form {
+  std::uint32_t op_id = 0;
+  std::uint32_t operand_count = 0;
+  std::uint32_t result_count = 0;
+  bool has_subgraphs = false;
+  /// The arguments that differ from their default or have none, as bits by position.
+  std::uint64_t non_default = 0;
+  /// Those of the op itself; for its subgraphs see storage.hpp.
+  Effects effects{};
+  const OpInfo* op = nullptr;
+  /// One argument per parameter, as the items of a call.
+  Arg call{};
+  /// The index of each argument's first operand, and at the end their count.
+  std::span<const std::uint32_t> first_operand{};
+
+  std::span<const Arg> args() const { return call.items(); }
+
+  /// Calls `visit` with the index of each operand of the arguments in `positions`, a set of bits as in `Effects`.
+  void for_each_operand_of(std::uint64_t positions, auto&& visit) const {
+    for (std::size_t position = 0; positions != 0 && position < args().size(); ++position) {
+      if ((positions & Effects::bit(position)) == 0) continue;
+      for (std::size_t i = first_operand[position]; i < first_operand[position + 1]; ++i) visit(i);
+    }
+  }
+};
+
+namespace detail {
+
+/// A copy of `arg` in which `replace` has been applied to every item that is not a list or a call.
+Arg map_leaves(const Arg& arg, Arena& arena, auto&& replace) {
+  if (!arg.is_list() && arg.tag() != ArgTag::call) return replace(arg);
+  const std::span<Arg> items = arena.array<Arg>(arg.items().size());
+  for (std::size_t i = 0; i < items.size(); ++i) items[i] = map_leaves(arg.items()[i], arena, replace);
+  return arg.with_items(items);
+}
+
+/// Calls `visit` with every item of `arg` that is not a list or a call.
+void for_each_leaf(const Arg& arg, auto&& visit) {
+  if (!arg.is_list() && arg.tag() != ArgTag::call) {
+    visit(arg);
+    return;
+  }
+  for (const Arg& item : arg.items()) for_each_leaf(item, visit);
+}
+
+} // namespace detail
+} // namespace graft

@@ -1,0 +1,264 @@
+// The stock graph: arrays of nodes, values and uses, linked by 32-bit ids.
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/concept.hpp>
+#include <graft/graph/id.hpp>
+#include <graft/graph/provenance.hpp>
+#include <graft/graph/store.hpp>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// A list of nodes in topological order, with inputs, outputs and subgraphs.
+///
+/// Ids are never reused: an erased node keeps its form, its results' names and its provenance. Names are borrowed, see
+/// `Store::copy`. A copy shares the store with its original. The editing calls check nothing; `GraphBuilder` and
+/// `rewrite` do, and `verify` finds what went wrong.
+class Graph {
+  struct Use;
+  using UseId = Id<Use>;
+
+public:
+  using NodeRef = NodeId;
+  using ValueRef = ValueId;
+
+  explicit Graph(Context context, UnknownOps unknown_ops = UnknownOps::may_write)
+      : store_(std::make_shared<Store>(std::move(context), unknown_ops)) {}
+
+  Store& store() const { return *store_; }
+
+  // Nodes.
+
+  NodeId first() const { return first_; }
+  NodeId last() const { return last_; }
+  NodeId next(NodeId node) const { return nodes_[node.index].next; }
+  NodeId previous(NodeId node) const { return nodes_[node.index].previous; }
+  /// The nodes in order. The current one must not be erased.
+  auto nodes() const {
+    return detail::Chain(first_, [this](NodeId node) { return next(node); }, [](NodeId node) { return node; });
+  }
+  /// The number of nodes, not counting those in subgraphs.
+  std::size_t size() const { return size_; }
+  bool comes_before(NodeId a, NodeId b) const { return nodes_[a.index].order < nodes_[b.index].order; }
+  bool is_erased(NodeId node) const { return nodes_[node.index].order == 0; }
+
+  const Form& form(NodeId node) const { return *nodes_[node.index].form; }
+  const OpInfo& op(NodeId node) const { return *form(node).op; }
+  ValueId operand(NodeId node, std::size_t index) const {
+    return uses_[nodes_[node.index].first_operand + index].value;
+  }
+  ValueId result(NodeId node, std::size_t index = 0) const {
+    return ValueId::at(nodes_[node.index].first_result + index);
+  }
+
+  // Values.
+
+  const Type& type(ValueId value) const { return *values_[value.index].type; }
+  /// Null for an input.
+  NodeId producer(ValueId value) const { return values_[value.index].producer; }
+  /// One node per use, the latest first; a null one for each use as an output.
+  auto users(ValueId value) const {
+    return detail::Chain(
+        values_[value.index].first_use, [this](UseId use) { return uses_[use.index].next; },
+        [this](UseId use) { return uses_[use.index].user; });
+  }
+  /// Empty unless it was given one.
+  std::string_view name(ValueId value) const {
+    return value.index < names_.size() ? names_[value.index] : std::string_view();
+  }
+  /// Above the index of every value.
+  std::size_t value_limit() const { return values_.size(); }
+
+  // Inputs, outputs and subgraphs.
+
+  std::span<const ValueId> inputs() const { return inputs_; }
+  std::size_t output_count() const { return outputs_.size(); }
+  /// An operand whose id is the index of a `ValueId`, or a constant.
+  Arg output(std::size_t index) const {
+    if (!outputs_[index].use) return outputs_[index].constant;
+    const ValueId value = uses_[outputs_[index].use.index].value;
+    return Arg::operand(&type(value), value.index);
+  }
+  /// The name that the value had when it became an output, which outlasts rewrites.
+  std::string_view output_name(std::size_t index) const { return outputs_[index].name; }
+  std::span<const Arg> output_args(detail::Arena& arena) const {
+    const std::span<Arg> args = arena.array<Arg>(outputs_.size());
+    for (std::size_t i = 0; i < args.size(); ++i) args[i] = output(i);
+    return args;
+  }
+  /// References are valid until the next `add_subgraph`.
+  Graph& subgraph(std::size_t index) { return subgraphs_[index]; }
+  const Graph& subgraph(std::size_t index) const { return subgraphs_[index]; }
+  std::size_t subgraph_count() const { return subgraphs_.size(); }
+
+  // Provenance.
+
+  /// The rule or pass that made the node; empty for a node that was read or built.
+  std::string_view made_by(NodeId node) const { return provenance_.rule(nodes_[node.index].origin); }
+  /// The nodes that it was made of, the root of the match first.
+  std::span<const NodeId> sources(NodeId node) const { return provenance_.sources(nodes_[node.index].origin); }
+  /// The node that was read or built from which this one descends through the roots of matches; it may be itself.
+  NodeId ancestor(NodeId node) const { return provenance_.ancestor(nodes_[node.index].origin, node); }
+  /// That of its ancestor.
+  SourceLocation location(NodeId node) const { return provenance_.location(ancestor(node)); }
+
+  // Editing.
+
+  ValueId add_input(const Type* type) {
+    inputs_.push_back(add_value(type, {}));
+    return inputs_.back();
+  }
+  void add_output(ValueId value) { outputs_.push_back({add_use(value, {}), {}, name(value)}); }
+  void add_constant_output(const Arg& constant) { outputs_.push_back({{}, store_->hollow_copy(constant), {}}); }
+  /// Adds an empty subgraph and returns its index, for `Arg::graph`. Its values are its own; inputs bind by position.
+  std::size_t add_subgraph() {
+    subgraphs_.push_back(Graph(store_));
+    return subgraphs_.size() - 1;
+  }
+
+  void set_name(ValueId value, std::string_view name) {
+    if (names_.size() <= value.index) names_.resize(values_.size());
+    names_[value.index] = name;
+  }
+  void set_location(NodeId node, SourceLocation location) { provenance_.set_location(node, location); }
+  void set_type(ValueId value, const Type* type) { values_[value.index].type = type; }
+  void set_operand(NodeId node, std::size_t index, ValueId value) {
+    const UseId use = UseId::at(nodes_[node.index].first_operand + index);
+    unlink(use);
+    link(use, value);
+  }
+
+  /// Records that `rule`, a name that outlives the graph, makes nodes out of `sources`, of which there is at least one.
+  Origin derive(std::string_view rule, std::span<const NodeId> sources) {
+    return provenance_.derive(rule, sources, ancestor(sources.front()));
+  }
+
+  /// Adds a node in front of `before`, or at the end if that is null. The form and the types are the store's.
+  NodeId insert(NodeId before, const Form& form, std::span<const ValueId> operands, std::span<const Type* const> types,
+                Origin origin = {}) {
+    assert(operands.size() == form.operand_count && types.size() == form.result_count);
+    const NodeId node = NodeId::at(nodes_.size());
+    const NodeId after = before ? previous(before) : last_;
+    nodes_.push_back({&form, free_order(after, before), after, before, UseId::at(uses_.size()).index,
+                      ValueId::at(values_.size()).index, origin});
+    (after ? nodes_[after.index].next : first_) = node;
+    (before ? nodes_[before.index].previous : last_) = node;
+    for (const ValueId operand : operands) add_use(operand, node);
+    for (const Type* type : types) add_value(type, node);
+    ++size_;
+    return node;
+  }
+
+  void replace_uses(ValueId old_value, ValueId new_value) {
+    if (old_value == new_value) return;
+    for (UseId use = std::exchange(values_[old_value.index].first_use, {}); use;) {
+      link(std::exchange(use, uses_[use.index].next), new_value);
+    }
+  }
+
+  /// Its results must be unused.
+  void erase(NodeId node) {
+    assert(!detail::any_result_used(*this, node));
+    Node& erased = nodes_[node.index];
+    for (std::size_t i = 0; i < erased.form->operand_count; ++i) unlink(UseId::at(erased.first_operand + i));
+    (erased.previous ? nodes_[erased.previous.index].next : first_) = erased.next;
+    (erased.next ? nodes_[erased.next.index].previous : last_) = erased.previous;
+    erased.order = 0;
+    --size_;
+  }
+
+private:
+  struct Node {
+    const Form* form;
+    std::uint64_t order; // ascends along the list; 0 once erased
+    NodeId previous;
+    NodeId next;
+    std::uint32_t first_operand;
+    std::uint32_t first_result;
+    Origin origin;
+  };
+  struct ValueRecord {
+    const Type* type;
+    NodeId producer;
+    UseId first_use;
+  };
+  struct Use {
+    ValueId value;
+    NodeId user;
+    UseId previous;
+    UseId next;
+  };
+  struct Output {
+    UseId use;
+    Arg constant;
+    std::string_view name;
+  };
+
+  static constexpr std::uint64_t order_gap = std::uint64_t{1} << 30;
+
+  explicit Graph(std::shared_ptr<Store> store) : store_(std::move(store)) {}
+
+  ValueId add_value(const Type* type, NodeId producer) {
+    values_.push_back({type, producer, {}});
+    return ValueId::at(values_.size() - 1);
+  }
+  UseId add_use(ValueId value, NodeId user) {
+    const UseId use = UseId::at(uses_.size());
+    uses_.push_back({{}, user, {}, {}});
+    link(use, value);
+    return use;
+  }
+  void link(UseId use, ValueId value) {
+    Use& record = uses_[use.index];
+    record.value = value;
+    record.previous = {};
+    record.next = std::exchange(values_[value.index].first_use, use);
+    if (record.next) uses_[record.next.index].previous = use;
+  }
+  void unlink(UseId use) {
+    const Use& record = uses_[use.index];
+    (record.previous ? uses_[record.previous.index].next : values_[record.value.index].first_use) = record.next;
+    if (record.next) uses_[record.next.index].previous = record.previous;
+  }
+
+  /// An order between two neighbours. Where there is none, spreads the next `n` nodes over a span of more than `n * n`,
+  /// which costs O(log size) amortised (Dietz and Sleator).
+  std::uint64_t free_order(NodeId after, NodeId before) {
+    const std::uint64_t low = after ? nodes_[after.index].order : 0;
+    if (!before) return low + order_gap;
+    if (nodes_[before.index].order - low < 2) {
+      std::uint64_t count = 2;
+      NodeId end = next(before);
+      for (; end && nodes_[end.index].order - low <= count * count; end = next(end)) ++count;
+      const std::uint64_t step = end ? (nodes_[end.index].order - low) / count : order_gap;
+      std::uint64_t order = low;
+      for (NodeId node = before; node != end; node = next(node)) nodes_[node.index].order = order += step;
+    }
+    return low + (nodes_[before.index].order - low) / 2;
+  }
+
+  std::shared_ptr<Store> store_;
+  std::vector<Node> nodes_;
+  std::vector<ValueRecord> values_;
+  std::vector<Use> uses_;
+  std::vector<std::string_view> names_;
+  std::vector<ValueId> inputs_;
+  std::vector<Output> outputs_;
+  std::vector<Graph> subgraphs_;
+  detail::Provenance provenance_;
+  NodeId first_;
+  NodeId last_;
+  std::size_t size_ = 0;
+};
+
+static_assert(RewritableGraph<Graph>);
+
+} // namespace graft

@@ -1,0 +1,85 @@
+// Builds a `Graph` in C++, inferring every type.
+#pragma once
+
+#include <cstddef>
+#include <graft/graph/builder.hpp>
+#include <graft/graph/draft.hpp>
+#include <graft/graph/graph.hpp>
+#include <graft/types/strides.hpp>
+#include <span>
+#include <string_view>
+
+namespace graft {
+
+/// The id in the graph of a value that a `GraphBuilder` made.
+inline ValueId value_id(const Arg& operand) { return operand.is_operand() ? ValueId::at(operand.id()) : ValueId{}; }
+
+///     GraphBuilder build(graph);
+///     const Value x = build.input("x", Dtype::f32, {2, 3});
+///     build.output(aten::relu(x));
+///     if (!build.status()) ...
+class GraphBuilder final : public Builder {
+public:
+  explicit GraphBuilder(Graph& graph) : Builder(graph.store()), graph_(&graph) {}
+
+  using Builder::value;
+  /// A value that is in the graph already.
+  Value value(ValueId id) { return {*this, Arg::operand(&graph_->type(id), id.index)}; }
+
+  Value input(std::string_view name, const Type& type) {
+    return named(name, value(graph_->add_input(store().intern(type))));
+  }
+  /// A contiguous tensor on the CPU.
+  Value input(std::string_view name, Dtype dtype, const Shape& shape) {
+    const Shape strides = dense_strides(shape);
+    return input(name, {.dtype = dtype, .shape = shape, .strides = strides, .has_strides = true});
+  }
+
+  /// Gives the value a name, and returns it.
+  Value named(std::string_view name, const Value& named) {
+    if (named.is_operand()) graph_->set_name(value_id(named), store().copy(name));
+    return named;
+  }
+
+  /// Adds each value as an output, and each item of a list.
+  void output(const std::same_as<Value> auto&... values) {
+    if (!status()) return;
+    const auto add = [&](const Arg& leaf) {
+      if (leaf.is_operand()) graph_->add_output(value_id(leaf));
+      else graph_->add_constant_output(leaf);
+    };
+    (detail::for_each_leaf(value(values), add), ...);
+  }
+
+  /// Adds a subgraph, which `fill` builds, and returns it as an argument.
+  Value subgraph(std::invocable<GraphBuilder&> auto&& fill) {
+    const std::size_t index = graph_->add_subgraph();
+    GraphBuilder inner(graph_->subgraph(index));
+    fill(inner);
+    if (!inner.status()) return fail(inner.status().error().message);
+    return {*this, Arg::graph(index, graph_->subgraph(index).output_args(arena()))};
+  }
+
+  /// Further nodes go in front of `before`, or at the end if it is null, and have that origin.
+  void insert_before(NodeId before, Origin origin = {}) {
+    before_ = before;
+    origin_ = origin;
+  }
+
+private:
+  Result<ResultTypes> infer(const OpInfo& op, std::span<const Arg> args) override {
+    return infer_types(store(), op, args);
+  }
+
+  std::size_t emit(const Form& form, std::span<const std::size_t> operands, const ResultTypes& types) override {
+    SmallVector<ValueId, 8> ids;
+    for (const std::size_t operand : operands) ids.push_back(ValueId::at(operand));
+    return graph_->result(graph_->insert(before_, form, ids, types, origin_)).index;
+  }
+
+  Graph* graph_;
+  NodeId before_;
+  Origin origin_;
+};
+
+} // namespace graft

@@ -1,0 +1,66 @@
+// Where the nodes of a graph came from.
+#pragma once
+
+#include <cstdint>
+#include <graft/graph/id.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// The place of a node in the model's source. Either part may be empty.
+struct SourceLocation {
+  /// `encoder.layer.0.attention`.
+  std::string_view module{};
+  /// `modeling_bert.py:212`.
+  std::string_view line{};
+};
+
+namespace detail {
+struct Derivation {
+  std::string_view rule;
+  std::uint32_t first_source;
+  std::uint32_t source_count;
+  NodeId ancestor;
+};
+} // namespace detail
+
+/// One application of a rule; see `Graph::derive`.
+using Origin = Id<detail::Derivation>;
+
+namespace detail {
+
+class Provenance {
+public:
+  Origin derive(std::string_view rule, std::span<const NodeId> sources, NodeId ancestor) {
+    derivations_.push_back(
+        {rule, static_cast<std::uint32_t>(sources_.size()), static_cast<std::uint32_t>(sources.size()), ancestor});
+    for (const NodeId source : sources) sources_.push_back(source);
+    return Origin::at(derivations_.size() - 1);
+  }
+
+  std::string_view rule(Origin origin) const { return origin ? derivations_[origin.index].rule : std::string_view(); }
+  std::span<const NodeId> sources(Origin origin) const {
+    if (!origin) return {};
+    return std::span(sources_).subspan(derivations_[origin.index].first_source,
+                                       derivations_[origin.index].source_count);
+  }
+  NodeId ancestor(Origin origin, NodeId node) const { return origin ? derivations_[origin.index].ancestor : node; }
+
+  SourceLocation location(NodeId node) const {
+    return node.index < locations_.size() ? locations_[node.index] : SourceLocation{};
+  }
+  void set_location(NodeId node, SourceLocation location) {
+    if (locations_.size() <= node.index) locations_.resize(std::size_t{node.index} + 1);
+    locations_[node.index] = location;
+  }
+
+private:
+  std::vector<Derivation> derivations_;
+  std::vector<NodeId> sources_;
+  std::vector<SourceLocation> locations_;
+};
+
+} // namespace detail
+} // namespace graft

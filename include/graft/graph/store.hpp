@@ -1,0 +1,155 @@
+// What a graph and its subgraphs share: symbols, interned types and forms, and text.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/context.hpp>
+#include <graft/graph/form.hpp>
+#include <graft/support/arena.hpp>
+#include <graft/support/hash_index.hpp>
+#include <graft/types/symbols.hpp>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// What to assume of an op that the context does not know. It always stays, and may alias its operands.
+enum class UnknownOps : std::uint8_t {
+  may_write,
+  are_functional ///< The source of the graph rules out writes.
+};
+
+/// Everything that it hands out lives as long as it does. Not for use by two threads at once.
+class Store {
+public:
+  explicit Store(Context context, UnknownOps unknown_ops = UnknownOps::may_write)
+      : context_(std::move(context)), unknown_ops_(unknown_ops) {}
+
+  const Context& context() const { return context_; }
+  Symbols& symbols() { return symbols_; }
+
+  std::string_view copy(std::string_view text) { return arena_.copy(text); }
+  /// Holds on to the owner of text that the graph borrows, such as a mapped file.
+  void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
+
+  /// The store's copy of the type; equal types have one address.
+  const Type* intern(const Type& type) {
+    detail::Hasher hasher;
+    hasher.add(static_cast<std::uint64_t>(type.kind) << 8 | static_cast<std::uint64_t>(type.dtype));
+    for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
+      for (const Size size : sizes) hash(hasher, size);
+    }
+    if (const Type* known = types_.find(hasher.value(), [&](const Type& other) { return other == type; })) return known;
+    Type owned = type;
+    owned.shape = arena_.copy(type.shape);
+    owned.strides = arena_.copy(type.strides);
+    owned.device = type.device == Type{}.device ? Type{}.device : arena_.copy(type.device);
+    return types_.insert(hasher.value(), arena_.make(owned));
+  }
+
+  /// The form of a call with one argument per parameter. Operands become holes.
+  const Form& form(const OpInfo& op, std::span<const Arg> args, std::size_t result_count) {
+    const Arg call = Arg::call(op.id, args);
+    detail::Hasher hasher;
+    hash(hasher.add_address(&op).add(result_count), call);
+    const Form* known = forms_.find(hasher.value(), [&](const Form& other) {
+      return other.op == &op && other.result_count == result_count && fills(call, other.call);
+    });
+    return known != nullptr ? *known : *forms_.insert(hasher.value(), arena_.make(new_form(op, call, result_count)));
+  }
+
+  /// Stands for an op that is not in the context, called with arguments of those names (which may be empty).
+  const OpInfo& unknown_op(std::string_view name, std::span<const std::string_view> argument_names) {
+    detail::Hasher hasher;
+    hasher.add_text(name);
+    for (const std::string_view argument : argument_names) hasher.add_text(argument);
+    const OpInfo* known = unknown_.find(hasher.value(), [&](const OpInfo& op) {
+      const auto named = [](const Parameter& parameter, std::string_view text) { return parameter.name == text; };
+      return op.name == name && std::equal(op.parameters.begin(), op.parameters.end(), argument_names.begin(),
+                                           argument_names.end(), named);
+    });
+    if (known != nullptr) return *known;
+    const std::span<Parameter> parameters = arena_.array<Parameter>(argument_names.size());
+    for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].name = arena_.copy(argument_names[i]);
+    const OpInfo op{.id = static_cast<std::uint32_t>(context_.ops().size()),
+                    .name = arena_.copy(name),
+                    .parameters = parameters,
+                    .defaults = arena_.array<Arg>(parameters.size())};
+    return *unknown_.insert(hasher.value(), arena_.make(op));
+  }
+
+  /// The store's copy of an argument, with holes for its operands.
+  Arg hollow_copy(const Arg& arg) {
+    return detail::map_leaves(arg, arena_, [&](const Arg& leaf) {
+      return leaf.has_text() ? leaf.with_text(arena_.copy(leaf.as_string())) : hollow(leaf);
+    });
+  }
+
+private:
+  static Arg hollow(const Arg& leaf) {
+    if (leaf.is_operand()) return Arg::operand();
+    return leaf.tag() == ArgTag::graph ? Arg::graph(leaf.id()) : leaf;
+  }
+
+  static bool fills(const Arg& arg, const Arg& holes) {
+    if (!arg.is_list() && arg.tag() != ArgTag::call) return hollow(arg) == holes;
+    return arg.tag() == holes.tag() &&
+           std::equal(arg.items().begin(), arg.items().end(), holes.items().begin(), holes.items().end(), fills);
+  }
+
+  static void hash(detail::Hasher& hasher, Size size) {
+    hasher.add(static_cast<std::uint64_t>(size.form().constant) ^
+               reinterpret_cast<std::uintptr_t>(size.form().polynomial));
+  }
+
+  static void hash(detail::Hasher& hasher, const Arg& arg) {
+    detail::for_each_leaf(arg, [&](const Arg& leaf) {
+      if (leaf.has_text()) hasher.add_text(leaf.as_string());
+      else hasher.add(hollow(leaf).id() * 16 + static_cast<std::uint64_t>(leaf.tag()));
+    });
+  }
+
+  Form new_form(const OpInfo& op, const Arg& call, std::size_t result_count) {
+    Form form{
+        .op_id = op.id, .result_count = static_cast<std::uint32_t>(result_count), .op = &op, .call = hollow_copy(call)};
+    const std::span<std::uint32_t> first_operand = arena_.array<std::uint32_t>(form.args().size() + 1);
+    for (std::size_t i = 0; i < form.args().size(); ++i) {
+      const Arg& arg = form.args()[i];
+      first_operand[i + 1] = form.operand_count += static_cast<std::uint32_t>(arg.operand_count());
+      const Parameter& parameter = op.parameters[i];
+      if (parameter.default_text.empty() || !detail::same_constant(arg, op.defaults[i], parameter)) {
+        form.non_default |= Effects::bit(i);
+      }
+    }
+    detail::for_each_leaf(form.call, [&](const Arg& leaf) { form.has_subgraphs |= leaf.tag() == ArgTag::graph; });
+    form.first_operand = first_operand;
+    form.effects =
+        op.def != nullptr ? effects_of(*op.def, {op.parameters, form.args()}, op.results) : unknown_effects();
+    return form;
+  }
+
+  Effects unknown_effects() const {
+    return {.aliased = Effects::every_argument,
+            .written = unknown_ops_ == UnknownOps::may_write ? Effects::every_argument : 0,
+            .aliasing = Aliasing::maybe,
+            .stride_use = StrideUse::must_fit,
+            .random = true,
+            .must_stay = true};
+  }
+
+  Context context_;
+  UnknownOps unknown_ops_;
+  Symbols symbols_;
+  detail::Arena arena_;
+  detail::HashIndex<const Type> types_;
+  detail::HashIndex<const Form> forms_;
+  detail::HashIndex<const OpInfo> unknown_;
+  std::vector<std::shared_ptr<const void>> owners_;
+};
+
+} // namespace graft

@@ -1,0 +1,40 @@
+// An op's arguments, as its declaration's functions see them.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <graft/op/schema.hpp>
+#include <graft/types/arg.hpp>
+#include <span>
+#include <string_view>
+
+namespace graft {
+
+/// One argument per parameter, defaults included. Where types are inferred, each argument is of its parameter's kind,
+/// `int[N]` lists of one item are widened to N, and dims are in range and not negative.
+struct Call {
+  std::span<const Parameter> parameters;
+  std::span<const Arg> args;
+  /// Where sizes that depend on data come from. Null in a constant expression.
+  Symbols* symbols = nullptr;
+
+  /// `None` for a position or a name that the op does not have, so that one function can serve several overloads.
+  constexpr const Arg& operator[](std::integral auto position) const {
+    return static_cast<std::size_t>(position) < args.size() ? args[static_cast<std::size_t>(position)] : none;
+  }
+  constexpr const Arg& operator[](std::string_view name) const { return (*this)[position(name)]; }
+
+  /// `args.size()` if there is no such parameter.
+  constexpr std::size_t position(std::string_view name) const {
+    return find_parameter(parameters, name).value_or(args.size());
+  }
+
+  /// Calls `visit` with the position of each parameter in `names`, which are separated by spaces.
+  constexpr void for_each_named(std::string_view names, auto&& visit) const {
+    while (!names.empty()) {
+      if (const std::size_t at = position(detail::take_until(names, ' ')); at < args.size()) visit(at);
+    }
+  }
+};
+
+} // namespace graft

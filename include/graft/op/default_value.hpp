@@ -1,0 +1,77 @@
+// The defaults that a schema spells, and when an argument equals one.
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <graft/op/schema.hpp>
+#include <graft/support/arena.hpp>
+#include <graft/types/arg.hpp>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace graft::detail {
+
+template <class Number>
+std::optional<Arg> parse_number(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional<Arg>(number) : std::nullopt;
+}
+
+inline std::optional<Arg> parse_default_item(std::string_view text, Kind kind) {
+  static constexpr std::pair<std::string_view, Arg> words[] = {{"None", none},
+                                                               {"True", true},
+                                                               {"False", false},
+                                                               {"long", Dtype::i64},
+                                                               {"float", Dtype::f32},
+                                                               {"strided", Layout::strided},
+                                                               {"contiguous_format", MemoryFormat::contiguous},
+                                                               {"preserve_format", MemoryFormat::preserve},
+                                                               {"Mean", 1}};
+  for (const auto& [word, value] : words) {
+    if (text == word) return value;
+  }
+  if (kind == Kind::string && text.size() >= 2) return Arg(text.substr(1, text.size() - 2));
+  if (kind != Kind::real) {
+    if (const auto integer = parse_number<std::int64_t>(text)) return integer;
+  }
+  return parse_number<double>(text);
+}
+
+/// The default of a parameter, `None` if it has none, and nothing if it is malformed.
+inline std::optional<Arg> parse_default(const Parameter& parameter, Arena& arena) {
+  std::string_view text = parameter.default_text;
+  if (text.empty() || text == "None") return none;
+  if (!parameter.is_list) return parse_default_item(text, parameter.kind);
+  const bool bracketed = consume(text, "[");
+  if (bracketed) text = take_until(text, ']');
+  SmallVector<Arg, 4> items;
+  while (!text.empty()) {
+    const std::optional<Arg> item = parse_default_item(take_until(text, ','), parameter.kind);
+    if (!item) return std::nullopt;
+    items.resize(items.size() + (bracketed ? 1 : std::max<std::size_t>(parameter.length, 1)), *item);
+  }
+  return Arg::list(arena.copy<Arg>(items));
+}
+
+/// Whether two constants mean the same for a parameter: `1` and `1.0`, and for an `int[2]` also `[1]` and `[1, 1]`.
+constexpr bool same_constant(const Arg& a, const Arg& b, const Parameter& parameter) {
+  if (a.is_number() && b.is_number() && a.tag() != b.tag()) {
+    constexpr double exact_limit = 0x1p53;
+    return Arg(a.as_double()) == Arg(b.as_double()) && a.as_double() < exact_limit && a.as_double() > -exact_limit;
+  }
+  if (!a.is_list() && !b.is_list()) return a == b && !a.is_operand();
+  const auto left = a.is_list() ? a.items() : std::span(&a, 1);
+  const auto right = b.is_list() ? b.items() : std::span(&b, 1);
+  if (left.size() != right.size() || a.is_list() != b.is_list()) {
+    if (parameter.length == 0 || std::min(left.size(), right.size()) != 1) return false;
+    if (parameter.length == 1 && left.size() != right.size()) return false;
+  }
+  for (std::size_t i = 0; i < std::max(left.size(), right.size()); ++i) {
+    if (!same_constant(left[i % left.size()], right[i % right.size()], {})) return false;
+  }
+  return true;
+}
+
+} // namespace graft::detail

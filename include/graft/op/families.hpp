@@ -1,0 +1,207 @@
+// The common shapes of op, and the rules that they are made of.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <graft/op/op.hpp>
+#include <graft/op/op_def.hpp>
+#include <graft/support/name.hpp>
+#include <graft/types/strides.hpp>
+#include <numeric>
+#include <optional>
+#include <string_view>
+
+namespace graft {
+
+/// Strides, if they are known, at offset 0.
+constexpr std::optional<Placement> placed(const std::optional<Shape>& strides, Size offset = 0) {
+  return strides ? std::optional(Placement{*strides, offset}) : std::nullopt;
+}
+
+/// Stride rule: always contiguous.
+constexpr std::optional<Placement> contiguous_result(const Call&, Sizes shape, std::size_t) {
+  return Placement{dense_strides(shape)};
+}
+
+/// Stride rule: in the order of the tensor arguments.
+constexpr std::optional<Placement> ordered_like_operands(const Call& call, Sizes shape, std::size_t) {
+  SmallVector<const Type*, 4> operands;
+  for (const Arg& arg : call.args) {
+    if (arg.is_tensor()) operands.push_back(arg.type());
+  }
+  return placed(elementwise_strides(operands, shape));
+}
+
+/// Stride rule: a view of the first argument in the result's shape.
+constexpr std::optional<Placement> regrouped_view(const Call& call, Sizes shape, std::size_t) {
+  return placed(view_strides(*call[0].type(), shape), call[0].type()->offset);
+}
+
+/// Dim map: all tensor arguments are broadcast against each other.
+constexpr void elementwise(const Call& call, DimMap& map) {
+  Shape shape;
+  for (std::size_t position = 0; position < call.args.size(); ++position) {
+    const std::optional<Shape> wider = broadcast_shapes(shape, call[position].shape());
+    if (!wider) return map.fail("cannot be broadcast against the earlier arguments", position);
+    shape = *wider;
+  }
+  const Axes axes = map.kept(shape);
+  for (std::size_t position = 0; position < call.args.size(); ++position) map.broadcast(position, axes);
+  map.result(axes);
+}
+
+/// Describes the first argument as reduced over `dim` (a dim, a list, or all if it is absent or empty), and returns
+/// the axes of the result, minding `keepdim`. Without a combiner the reduced dims are needed whole.
+constexpr Axes reduce_first(const Call& call, DimMap& map, std::optional<Combiner> combiner) {
+  const Arg& named = call["dim"];
+  const Ints dims = named.is_number() ? Ints{named.as_int()} : named.as_ints();
+  Axes source;
+  Axes result;
+  for (const Size size : call[0].shape()) {
+    if (dims.empty() || dims.contains(static_cast<std::int64_t>(source.size()))) {
+      source.push_back(combiner ? map.reduced(size, *combiner) : map.whole(size));
+      if (call["keepdim"].as_bool()) result.push_back({});
+    } else {
+      source.push_back(map.kept(size));
+      result.push_back(source.back());
+    }
+  }
+  map.operand(0, source);
+  return result;
+}
+
+/// Dim map: see `reduce_first`.
+template <Combiner How>
+constexpr void reduces(const Call& call, DimMap& map) {
+  map.result(reduce_first(call, map, How));
+}
+
+/// Describes the first argument as holding the elements of `shape` in the same order, and returns the axes of `shape`.
+/// Dims that are regrouped across each other, as from [6, 4] to [4, 6], keep only their common outer factor.
+constexpr Axes regroup_first(const Call& call, DimMap& map, Sizes shape) {
+  const Sizes from = call[0].shape();
+  if (equal(numel(from), numel(shape)) == Truth::no) map.fail("has another number of elements than the result", 0);
+  if (map.failed() || numel(from) == 0) return map.whole(shape);
+  struct Side {
+    Sizes sizes;
+    Axes axes{};
+    Size left = 1; // what the factors so far leave of the last axis
+    constexpr bool advance() {
+      while (left == 1 && axes.size() < sizes.size()) {
+        left = sizes[axes.size()];
+        axes.push_back({});
+      }
+      return left != 1;
+    }
+    constexpr void take(const Axis& factor, Size size) {
+      axes.back() = axes.back() * factor;
+      left = left == size ? 1 : *exact_quotient(left, size);
+    }
+    constexpr Size take_whole(DimMap& map) {
+      const Size size = left;
+      take(map.whole(size), size);
+      return size;
+    }
+    constexpr Size remaining() const { return left * numel(sizes.subspan(axes.size())); }
+  };
+  Side source{from};
+  Side target{shape};
+  for (;;) {
+    const bool more_source = source.advance();
+    if (const bool more_target = target.advance(); !more_source || !more_target) break;
+    Size common = 1;
+    if (exact_quotient(source.left, target.left)) common = target.left;
+    else if (exact_quotient(target.left, source.left)) common = source.left;
+    else if (source.left.is_constant() && target.left.is_constant())
+      common = std::gcd(*source.left.constant(), *target.left.constant());
+    if (common != 1) {
+      const Axis factor = map.kept(common);
+      source.take(factor, common);
+      target.take(factor, common);
+      continue;
+    }
+    // The dims cross: everything is needed whole until both sides have the same number of elements left.
+    source.take_whole(map);
+    while (source.remaining() != target.remaining()) {
+      const bool source_ahead = at_most(source.remaining(), target.remaining()) == Truth::yes;
+      Side& behind = source_ahead || source.remaining() == 1 ? target : source;
+      if (!behind.advance()) break;
+      behind.take_whole(map);
+    }
+  }
+  for (Side* side : {&source, &target}) {
+    while (side->advance()) side->take_whole(map);
+  }
+  map.operand(0, source.axes);
+  return target.axes;
+}
+
+namespace detail {
+
+constexpr void contract(const Call& call, DimMap& map, std::string_view equation) {
+  std::string_view operands = take_until(equation, '-');
+  const std::string_view result = equation.substr(1);
+  std::array<std::optional<Axis>, 128> by_letter{};
+  const auto axis = [&](char letter) -> std::optional<Axis>& {
+    return by_letter[static_cast<std::size_t>(letter) % 128];
+  };
+  std::optional<std::size_t> addend;
+  for (std::size_t position = 0; !operands.empty(); ++position) {
+    const std::string_view letters = take_until(operands, ',');
+    if (letters == "+") {
+      addend = position;
+      continue;
+    }
+    Axes axes;
+    for (const char letter : letters) {
+      const Size size = call[position].size(axes.size());
+      const bool kept = result.find(letter) != std::string_view::npos;
+      if (!axis(letter)) axis(letter) = kept ? map.kept(size) : map.reduced(size, Combiner::sum);
+      axes.push_back(*axis(letter));
+    }
+    map.operand(position, axes);
+  }
+  Axes axes;
+  for (const char letter : result) axes.push_back(axis(letter).value_or(Axis{}));
+  if (addend) map.addend(*addend, axes);
+  map.result(axes);
+}
+
+} // namespace detail
+
+/// Dim map: an einsum equation over the first arguments. `+` stands for a bias: `"+,mk,kn->mn"`.
+template <Name Equation>
+constexpr void contracts(const Call& call, DimMap& map) {
+  detail::contract(call, map, Equation.view());
+}
+
+/// An op that computes each element from the same elements of its broadcast arguments.
+constexpr OpDef pointwise(const char* schema) { return OpDef(schema).dims(elementwise).strides(ordered_like_operands); }
+
+/// An op that combines the elements of its first argument along `dim`.
+template <Combiner How>
+constexpr OpDef reduction(const char* schema) {
+  return OpDef(schema).dims(reduces<How>).strides(contiguous_result);
+}
+
+/// A sum of products, see `contracts`.
+template <Name Equation>
+constexpr OpDef contraction(const char* schema) {
+  return OpDef(schema).dims(contracts<Equation>).strides(contiguous_result);
+}
+
+/// An op that shows the elements of its first argument, `self`, in another arrangement.
+constexpr OpDef view_op(const char* schema, DimRule dims, StrideRule strides) {
+  return OpDef(schema).dims(dims).strides(strides).linear_in("self");
+}
+
+/// The op that writes what `Twin` returns into its first argument. A bare name takes the signature from the twin.
+template <Operator Twin>
+constexpr OpDef in_place(Twin, const char* name_or_schema) {
+  OpDef def(name_or_schema);
+  def.twin = &Twin::def;
+  def.numbers_are_tensors = Twin::def.numbers_are_tensors;
+  return def;
+}
+
+} // namespace graft

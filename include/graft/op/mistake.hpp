@@ -1,0 +1,125 @@
+// Mistakes that the compiler reports.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/support/name.hpp>
+#include <initializer_list>
+#include <string_view>
+#include <type_traits>
+
+/// Each mistake is a type that is never defined, so that the compiler's first error line prints it with its names.
+/// `Where` is the rule; a call on graph values gives its op.
+namespace graft::mistake {
+
+template <Name Where, Name Op>
+struct too_many_arguments;
+template <Name Where, Name Op, Name Argument>
+struct missing_argument;
+template <Name Where, Name Op, Name Argument>
+struct unknown_argument;
+template <Name Where, Name Op, Name Argument>
+struct argument_given_twice;
+template <Name Where, Name Op, Name Argument>
+struct wrong_kind_of_argument;
+template <Name Where, Name Capture>
+struct capture_not_bound_on_the_left;
+template <Name Where, Name Capture>
+struct capture_used_as_two_kinds;
+template <Name Where, Name Op, std::size_t Index>
+struct result_index_out_of_range;
+template <Name Where, Name Op>
+struct op_needs_a_result_index;
+template <Name Where, Name Op>
+struct wrong_number_of_results;
+template <Name Where, Name What>
+struct not_allowed_on_the_left;
+template <Name Where, Name What>
+struct not_allowed_on_the_right;
+template <Name Where>
+struct guard_is_not_a_condition;
+template <Name Where>
+struct two_rules_of_one_name;
+
+} // namespace graft::mistake
+
+namespace graft::detail {
+
+enum class Slip : std::uint8_t {
+  none,
+  too_many_arguments,
+  missing_argument,
+  unknown_argument,
+  argument_given_twice,
+  wrong_kind,
+  unbound_capture,
+  two_kinds,
+  result_index,
+  needs_result_index,
+  result_count,
+  not_on_the_left,
+  not_on_the_right,
+  not_a_condition
+};
+
+/// A mistake as a value, which the checks pass around until a rule's name can be put to it.
+struct Mistake {
+  Slip slip = Slip::none;
+  std::string_view subject{};
+  std::string_view argument{};
+  std::size_t index = 0;
+
+  constexpr explicit operator bool() const { return slip != Slip::none; }
+};
+
+constexpr Mistake first_mistake(std::initializer_list<Mistake> mistakes) {
+  for (const Mistake& mistake : mistakes) {
+    if (mistake) return mistake;
+  }
+  return {};
+}
+
+/// Identifies the undefined type that stands for `Source::mistake`, or `int` if there is no mistake.
+template <Name Where, class Source>
+constexpr auto verdict() {
+  using std::type_identity;
+  constexpr Mistake found = Source::mistake;
+  [[maybe_unused]] constexpr Name<found.subject.size() + 1> subject(found.subject);
+  [[maybe_unused]] constexpr Name<found.argument.size() + 1> argument(found.argument);
+  // clang-format off
+  if constexpr (found.slip == Slip::too_many_arguments)
+    return type_identity<mistake::too_many_arguments<Where, subject>>{};
+  else if constexpr (found.slip == Slip::missing_argument)
+    return type_identity<mistake::missing_argument<Where, subject, argument>>{};
+  else if constexpr (found.slip == Slip::unknown_argument)
+    return type_identity<mistake::unknown_argument<Where, subject, argument>>{};
+  else if constexpr (found.slip == Slip::argument_given_twice)
+    return type_identity<mistake::argument_given_twice<Where, subject, argument>>{};
+  else if constexpr (found.slip == Slip::wrong_kind)
+    return type_identity<mistake::wrong_kind_of_argument<Where, subject, argument>>{};
+  else if constexpr (found.slip == Slip::unbound_capture)
+    return type_identity<mistake::capture_not_bound_on_the_left<Where, subject>>{};
+  else if constexpr (found.slip == Slip::two_kinds)
+    return type_identity<mistake::capture_used_as_two_kinds<Where, subject>>{};
+  else if constexpr (found.slip == Slip::result_index)
+    return type_identity<mistake::result_index_out_of_range<Where, subject, found.index>>{};
+  else if constexpr (found.slip == Slip::needs_result_index)
+    return type_identity<mistake::op_needs_a_result_index<Where, subject>>{};
+  else if constexpr (found.slip == Slip::result_count)
+    return type_identity<mistake::wrong_number_of_results<Where, subject>>{};
+  else if constexpr (found.slip == Slip::not_on_the_left)
+    return type_identity<mistake::not_allowed_on_the_left<Where, subject>>{};
+  else if constexpr (found.slip == Slip::not_on_the_right)
+    return type_identity<mistake::not_allowed_on_the_right<Where, subject>>{};
+  else if constexpr (found.slip == Slip::not_a_condition)
+    return type_identity<mistake::guard_is_not_a_condition<Where>>{};
+  else
+    return type_identity<int>{};
+  // clang-format on
+}
+
+/// A function that returns this type gives one short error at the place of its call.
+template <Name Where, class Source>
+using Refused = typename decltype(verdict<Where, Source>())::type;
+
+} // namespace graft::detail

@@ -1,0 +1,180 @@
+// Everything that graft knows about an op.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <graft/op/call.hpp>
+#include <graft/op/dim_map.hpp>
+#include <graft/op/dtype_rule.hpp>
+#include <graft/op/effects.hpp>
+#include <graft/op/schema.hpp>
+#include <graft/types/strides.hpp>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace graft {
+
+class Builder;
+class Value;
+
+/// Where the elements of a result lie in its storage.
+struct Placement {
+  Shape strides;
+  Size offset{};
+};
+
+/// The placement of the result number `index`, whose shape is known; nothing if it is unknown.
+using StrideRule = std::optional<Placement> (*)(const Call&, Sizes shape, std::size_t index);
+
+namespace detail {
+/// A function over values, with its parameter types erased.
+using Thunk = Value (*)(Builder&, std::span<const Value>);
+template <class Function>
+struct Erased;
+} // namespace detail
+
+/// The declaration of an op: a schema, refined by chained calls.
+///
+///     OpDef("my::scale(Tensor self, float by) -> Tensor").dims(elementwise).yields(same_as("self"))
+///
+/// The schema's `Tensor(a)` and `Tensor(a!)` declare views and writes.
+class OpDef {
+  template <class Field>
+  constexpr OpDef with(Field OpDef::* field, std::type_identity_t<Field> value) const {
+    OpDef def = *this;
+    def.*field = value;
+    return def;
+  }
+
+public:
+  static constexpr std::size_t most_clauses = 4;
+
+  const char* schema_text;
+  DimRule dim_rule = nullptr;
+  StrideRule stride_rule = nullptr;
+  DtypeCondition conditions[most_clauses]{};
+  ResultDtype result_dtypes[most_clauses]{};
+  void (*effect_rule)(const Call&, Effects&) = nullptr;
+  Truth (*sharing_rule)(const Call&) = nullptr;
+  bool (*proof_rule)(const Call&) = nullptr;
+  detail::Thunk definition = nullptr;
+  /// For an in-place op, the op that returns what this one writes.
+  const OpDef* twin = nullptr;
+  const char* maybe_aliased = nullptr;
+  const char* linear_sets = nullptr;
+  StrideUse stride_use = StrideUse::indifferent;
+  bool is_random = false;
+  bool stays = false;
+  bool numbers_are_tensors = false;
+
+  constexpr explicit OpDef(const char* schema) : schema_text(schema) {}
+
+  /// The dim map, from which shapes are inferred. An op without one takes its types from its definition.
+  constexpr OpDef dims(DimRule rule) const { return with(&OpDef::dim_rule, rule); }
+  /// The strides of the results. Without a rule they are unknown.
+  constexpr OpDef strides(StrideRule rule) const { return with(&OpDef::stride_rule, rule); }
+  /// The sets of arguments in which the op is always linear: `"self, other"` for a product, `"self other"` for a sum.
+  constexpr OpDef linear_in(const char* sets) const { return with(&OpDef::linear_sets, sets); }
+
+  /// The conditions on the dtypes of the arguments.
+  constexpr OpDef accepts(DtypeCondition a, DtypeCondition b = {}, DtypeCondition c = {}, DtypeCondition d = {}) const {
+    OpDef def = *this;
+    def.conditions[0] = a, def.conditions[1] = b, def.conditions[2] = c, def.conditions[3] = d;
+    return def;
+  }
+  /// The dtypes of the results; the last one given serves the rest. The default is that of the first argument.
+  constexpr OpDef yields(ResultDtype a, ResultDtype b = {}, ResultDtype c = {}, ResultDtype d = {}) const {
+    OpDef def = *this;
+    def.result_dtypes[0] = a, def.result_dtypes[1] = b, def.result_dtypes[2] = c, def.result_dtypes[3] = d;
+    return def;
+  }
+  /// A plain number may stand where the schema says `Tensor`, as in `add(x, 1)`.
+  constexpr OpDef takes_numbers() const { return with(&OpDef::numbers_are_tensors, true); }
+
+  /// The results are either views of these arguments or copies. `shares`, if given, tells which from the types.
+  constexpr OpDef may_alias(const char* names, Truth (*shares)(const Call&) = nullptr) const {
+    return with(&OpDef::maybe_aliased, names).with(&OpDef::sharing_rule, shares);
+  }
+  constexpr OpDef random() const { return with(&OpDef::is_random, true); }
+  /// The op stays even when its results are unused, unless `proven` shows from the types that it does nothing.
+  constexpr OpDef must_stay(bool (*proven)(const Call&) = nullptr) const {
+    return with(&OpDef::stays, true).with(&OpDef::proof_rule, proven);
+  }
+  constexpr OpDef uses_strides(StrideUse use) const { return with(&OpDef::stride_use, use); }
+  /// Corrects the effects for a call. The rule sees the attributes, and which operands are given, but no types.
+  constexpr OpDef effects(void (*rule)(const Call&, Effects&)) const { return with(&OpDef::effect_rule, rule); }
+
+  /// The op in terms of other ops: a lambda without captures that takes one parameter per argument.
+  template <std::default_initializable Function>
+  constexpr OpDef defined_as(Function) const {
+    return with(&OpDef::definition, &detail::Erased<Function>::call);
+  }
+
+  /// `aten::add.Tensor`.
+  constexpr std::string_view name() const {
+    std::string_view text = schema_text;
+    return detail::take_until(text, '(');
+  }
+
+  /// Whether the op takes its signature from its twin.
+  constexpr bool inherits_schema() const { return twin != nullptr && name() == schema_text; }
+
+  constexpr Schema schema() const {
+    if (!inherits_schema()) return parse_schema(schema_text);
+    Schema schema = twin->schema();
+    schema.name = name();
+    if (schema.parameters.empty() || schema.results.size() != 1) {
+      schema.malformed = "the twin has no argument to write";
+      return schema;
+    }
+    for (Parameter* tensor : {schema.parameters.data(), schema.results.data()}) {
+      tensor->alias = 'a';
+      tensor->written = true;
+    }
+    return schema;
+  }
+};
+
+/// The effects of a call: what the schema says, corrected by the declaration. Needs no types.
+constexpr Effects effects_of(const OpDef& def, const Call& call, std::span<const Parameter> results) {
+  Effects effects{.stride_use = def.stride_use, .random = def.is_random, .must_stay = def.stays};
+  std::size_t aliased_count = 0;
+  for (std::size_t position = 0; position < call.parameters.size(); ++position) {
+    const Parameter& parameter = call.parameters[position];
+    if (parameter.alias == 0 || call[position].is_none()) continue;
+    if (parameter.written) effects.written |= Effects::bit(position);
+    const auto returned = [&](const Parameter& result) { return result.alias == parameter.alias; };
+    if (std::any_of(results.begin(), results.end(), returned)) {
+      effects.aliased |= Effects::bit(position);
+      const bool sole =
+          ++aliased_count == 1 && !parameter.is_list && std::all_of(results.begin(), results.end(), returned);
+      effects.aliasing = sole ? Aliasing::always : Aliasing::maybe;
+    }
+  }
+  if (def.maybe_aliased != nullptr) effects.may_alias(call, def.maybe_aliased);
+  if (def.twin != nullptr) {
+    Effects functional{.stride_use = def.twin->stride_use, .random = def.twin->is_random};
+    if (def.twin->effect_rule != nullptr) def.twin->effect_rule(call, functional);
+    effects.random = effects.random || functional.random;
+    effects.stride_use = std::max(effects.stride_use, functional.stride_use);
+    // The in-place form of a view op changes the tensor's own sizes and strides.
+    effects.changes_metadata = def.twin->maybe_aliased == nullptr && def.twin->schema().results[0].alias != 0;
+  }
+  if (def.effect_rule != nullptr) def.effect_rule(call, effects);
+  return effects;
+}
+
+/// The dim map of a call whose arguments are as `Call` describes. An in-place op has that of its twin.
+constexpr DimMap dim_map(const OpDef& def, const Call& call) {
+  const OpDef& source = def.dim_rule == nullptr && def.twin != nullptr ? *def.twin : def;
+  DimMap map(call);
+  if (source.dim_rule == nullptr) map.fail("it has no dim map");
+  else source.dim_rule(call, map);
+  for (std::string_view sets = source.linear_sets != nullptr ? source.linear_sets : ""; !sets.empty();) {
+    map.linear_in(detail::take_until(sets, ','));
+  }
+  return map;
+}
+
+} // namespace graft

@@ -1,0 +1,29 @@
+// Names as template arguments.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace graft {
+
+/// A string literal that can be a template argument, so that diagnostics print it.
+template <std::size_t N>
+struct Name {
+  char text[N]{};
+
+  constexpr Name(const char (&literal)[N]) : Name(std::string_view(literal, N - 1)) {}
+  constexpr explicit Name(std::string_view source) {
+    source.copy(text, N - 1);
+    text[N - 1] = '\0'; // written out, or clang prints the name as numbers
+  }
+
+  constexpr std::string_view view() const { return {text, N - 1}; }
+};
+
+/// A name as a type: the key of every Hana map in graft.
+template <Name Text>
+struct Key {
+  static constexpr std::string_view name = Text.view();
+};
+
+} // namespace graft

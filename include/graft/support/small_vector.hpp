@@ -1,0 +1,128 @@
+// A vector that keeps its first elements inline and also works in constant expressions.
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace graft {
+
+/// The common part of `std::vector`'s interface, without allocation up to `Inline` elements.
+template <class T, std::size_t Inline>
+class SmallVector {
+public:
+  using value_type = T;
+
+  constexpr SmallVector() {
+    // Raw bytes cannot hold objects in a constant expression, so there it always allocates.
+    if (!std::is_constant_evaluated()) {
+      data_ = reinterpret_cast<T*>(storage_);
+      capacity_ = Inline;
+    }
+  }
+  constexpr SmallVector(std::span<const T> items) : SmallVector() { append(items); }
+  constexpr SmallVector(std::initializer_list<T> items) : SmallVector() { append({items.begin(), items.size()}); }
+  constexpr SmallVector(std::size_t count, const T& item) : SmallVector() { resize(count, item); }
+  constexpr SmallVector(const SmallVector& other) : SmallVector() { append(other); }
+  constexpr SmallVector(SmallVector&& other) noexcept : SmallVector() { take(other); }
+  constexpr ~SmallVector() {
+    clear();
+    release();
+  }
+
+  constexpr SmallVector& operator=(const SmallVector& other) {
+    if (this != &other) {
+      clear();
+      append(other);
+    }
+    return *this;
+  }
+  constexpr SmallVector& operator=(SmallVector&& other) noexcept {
+    if (this != &other) {
+      clear();
+      take(other);
+    }
+    return *this;
+  }
+
+  constexpr std::size_t size() const { return size_; }
+  constexpr bool empty() const { return size_ == 0; }
+  constexpr T* data() { return data_; }
+  constexpr const T* data() const { return data_; }
+  constexpr T* begin() { return data_; }
+  constexpr const T* begin() const { return data_; }
+  constexpr T* end() { return data_ + size_; }
+  constexpr const T* end() const { return data_ + size_; }
+  constexpr T& operator[](std::size_t index) {
+    assert(index < size_);
+    return data_[index];
+  }
+  constexpr const T& operator[](std::size_t index) const {
+    assert(index < size_);
+    return data_[index];
+  }
+  constexpr T& back() { return (*this)[size_ - 1]; }
+  constexpr const T& back() const { return (*this)[size_ - 1]; }
+
+  constexpr void push_back(T item) {
+    if (size_ == capacity_) grow(size_ + 1);
+    std::construct_at(data_ + size_++, std::move(item));
+  }
+  constexpr void pop_back() { std::destroy_at(data_ + --size_); }
+  /// `items` must not lie in this vector.
+  constexpr void append(std::span<const T> items) {
+    for (const T& item : items) push_back(item);
+  }
+  constexpr void insert(std::size_t index, T item) {
+    push_back(std::move(item));
+    for (std::size_t i = size_ - 1; i > index; --i) std::swap(data_[i], data_[i - 1]);
+  }
+  constexpr void erase(std::size_t index) {
+    for (std::size_t i = index; i + 1 < size_; ++i) data_[i] = std::move(data_[i + 1]);
+    pop_back();
+  }
+  constexpr void resize(std::size_t count, const T& item = T{}) {
+    while (size_ > count) pop_back();
+    while (size_ < count) push_back(item);
+  }
+  constexpr void clear() {
+    while (size_ > 0) pop_back();
+  }
+  constexpr bool contains(const T& item) const { return std::find(begin(), end(), item) != end(); }
+
+  friend constexpr bool operator==(const SmallVector& a, const SmallVector& b) {
+    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+  }
+
+private:
+  constexpr void grow(std::size_t needed) {
+    const std::size_t capacity = std::max(needed, 2 * std::max(capacity_, Inline));
+    T* data = std::allocator<T>().allocate(capacity);
+    for (std::size_t i = 0; i < size_; ++i) {
+      std::construct_at(data + i, std::move(data_[i]));
+      std::destroy_at(data_ + i);
+    }
+    release();
+    data_ = data;
+    capacity_ = capacity;
+  }
+  constexpr void release() {
+    if (capacity_ > Inline) std::allocator<T>().deallocate(data_, capacity_);
+  }
+  constexpr void take(SmallVector& other) {
+    for (T& item : other) push_back(std::move(item));
+    other.clear();
+  }
+
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+  alignas(T) std::byte storage_[Inline * sizeof(T)];
+};
+
+} // namespace graft

@@ -1,0 +1,160 @@
+// Element types, sets of them, and PyTorch's promotion lattice.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <boost/hana/integral_constant.hpp>
+#include <boost/hana/tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace graft {
+
+/// The type of a tensor's elements. A reader may use values from 128 on for types that graft does not know.
+enum class Dtype : std::uint8_t {
+  boolean,
+  u8,
+  i8,
+  i16,
+  i32,
+  i64,
+  f16,
+  bf16,
+  f32,
+  f64,
+  c32,
+  c64,
+  c128,
+  u16,
+  u32,
+  u64,
+  f8_e4m3fn,
+  f8_e5m2,
+  f8_e4m3fnuz,
+  f8_e5m2fnuz,
+  f8_e8m0fnu
+};
+
+/// The kinds of number, in the order in which they promote.
+enum class Category : std::uint8_t { boolean, integer, floating, complex };
+
+namespace detail {
+
+struct DtypeFacts {
+  std::string_view name;
+  Category category;
+  std::size_t bytes;
+};
+
+inline constexpr auto dtype_facts = [] {
+  using enum Category;
+  return std::to_array<DtypeFacts>(
+      {{"bool", boolean, 1},       {"u8", integer, 1},       {"i8", integer, 1},           {"i16", integer, 2},
+       {"i32", integer, 4},        {"i64", integer, 8},      {"f16", floating, 2},         {"bf16", floating, 2},
+       {"f32", floating, 4},       {"f64", floating, 8},     {"c32", complex, 4},          {"c64", complex, 8},
+       {"c128", complex, 16},      {"u16", integer, 2},      {"u32", integer, 4},          {"u64", integer, 8},
+       {"f8_e4m3fn", floating, 1}, {"f8_e5m2", floating, 1}, {"f8_e4m3fnuz", floating, 1}, {"f8_e5m2fnuz", floating, 1},
+       {"f8_e8m0fnu", floating, 1}});
+}();
+
+constexpr DtypeFacts facts(Dtype dtype) {
+  const auto index = static_cast<std::size_t>(dtype);
+  return index < dtype_facts.size() ? dtype_facts[index] : DtypeFacts{"unknown", Category::floating, 0};
+}
+
+} // namespace detail
+
+/// The short name, such as `f32`.
+constexpr std::string_view to_string(Dtype dtype) { return detail::facts(dtype).name; }
+constexpr Category category(Dtype dtype) { return detail::facts(dtype).category; }
+/// Bytes per element; 0 for a type that graft does not know.
+constexpr std::size_t byte_size(Dtype dtype) { return detail::facts(dtype).bytes; }
+
+/// A set of dtypes as a Hana tuple of constants: `dtype_set<Dtype::f16, Dtype::bf16>`.
+template <Dtype... Members>
+inline constexpr boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...> dtype_set{};
+
+/// A dtype set lowered to bits, in which form constraints hold it.
+class DtypeSet {
+public:
+  constexpr DtypeSet() = default;
+  constexpr DtypeSet(Dtype member) : bits_(bit(member)) {}
+  template <Dtype... Members>
+  constexpr DtypeSet(const boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...>& members)
+      : bits_(boost::hana::unpack(members, [](auto... member) { return (0U | ... | bit(member)); })) {}
+
+  constexpr bool contains(Dtype dtype) const { return (bits_ & bit(dtype)) != 0; }
+  constexpr bool empty() const { return bits_ == 0; }
+
+  friend constexpr DtypeSet operator|(DtypeSet a, DtypeSet b) { return of(a.bits_ | b.bits_); }
+  friend constexpr DtypeSet operator&(DtypeSet a, DtypeSet b) { return of(a.bits_ & b.bits_); }
+  friend constexpr DtypeSet operator-(DtypeSet a, DtypeSet b) { return of(a.bits_ & ~b.bits_); }
+  friend constexpr bool operator==(DtypeSet, DtypeSet) = default;
+
+private:
+  static constexpr std::uint32_t bit(Dtype dtype) {
+    const auto index = static_cast<std::size_t>(dtype);
+    return index < detail::dtype_facts.size() ? 1U << index : 0U;
+  }
+  static constexpr DtypeSet of(std::uint32_t bits) {
+    DtypeSet set;
+    set.bits_ = bits;
+    return set;
+  }
+
+  std::uint32_t bits_ = 0;
+};
+
+/// The usual sets.
+namespace dtypes {
+inline constexpr DtypeSet boolean = dtype_set<Dtype::boolean>;
+inline constexpr DtypeSet integers = dtype_set<Dtype::u8, Dtype::i8, Dtype::i16, Dtype::i32, Dtype::i64>;
+inline constexpr DtypeSet indices = dtype_set<Dtype::i32, Dtype::i64>;
+inline constexpr DtypeSet floats = dtype_set<Dtype::f16, Dtype::bf16, Dtype::f32, Dtype::f64>;
+inline constexpr DtypeSet complex = dtype_set<Dtype::c32, Dtype::c64, Dtype::c128>;
+inline constexpr DtypeSet wide_unsigned = dtype_set<Dtype::u16, Dtype::u32, Dtype::u64>;
+inline constexpr DtypeSet float8 =
+    dtype_set<Dtype::f8_e4m3fn, Dtype::f8_e5m2, Dtype::f8_e4m3fnuz, Dtype::f8_e5m2fnuz, Dtype::f8_e8m0fnu>;
+inline constexpr DtypeSet reals = integers | floats;
+inline constexpr DtypeSet numbers = reals | complex;
+inline constexpr DtypeSet all = boolean | numbers | wide_unsigned | float8;
+} // namespace dtypes
+
+/// The type of a complex number's parts; any other type itself.
+constexpr Dtype real_part(Dtype dtype) {
+  using enum Dtype;
+  if (dtype == c32) return f16;
+  if (dtype == c64) return f32;
+  return dtype == c128 ? f64 : dtype;
+}
+
+/// The complex type that holds a floating-point type.
+constexpr Dtype complex_of(Dtype dtype) {
+  using enum Dtype;
+  if (real_part(dtype) == f16) return c32;
+  return real_part(dtype) == f64 ? c128 : c64;
+}
+
+/// `torch.promote_types`; nothing where PyTorch refuses the pair.
+constexpr std::optional<Dtype> promote_types(Dtype a, Dtype b) {
+  using enum Dtype;
+  if (a == b) return a;
+  if (!(dtypes::all - dtypes::float8).contains(a) || !(dtypes::all - dtypes::float8).contains(b)) return std::nullopt;
+  if (dtypes::wide_unsigned.contains(a) || dtypes::wide_unsigned.contains(b)) {
+    if (category(a) == Category::floating) return a;
+    return category(b) == Category::floating ? std::optional(b) : std::nullopt;
+  }
+  const Dtype low = std::min(a, b);
+  const Dtype high = std::max(a, b);
+  if (category(high) == Category::complex) return complex_of(*promote_types(real_part(low), real_part(high)));
+  if (low == u8 && high == i8) return i16;
+  return low == f16 && high == bf16 ? f32 : high;
+}
+
+/// `torch.can_cast`: no kind of number is lost.
+constexpr bool can_cast(Dtype from, Dtype to) { return category(from) <= category(to); }
+
+} // namespace graft

@@ -1,0 +1,87 @@
+// The type of a value in a graph.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/support/result.hpp>
+#include <graft/types/dtype.hpp>
+#include <graft/types/shape.hpp>
+#include <string>
+#include <string_view>
+
+namespace graft {
+
+enum class TypeKind : std::uint8_t {
+  tensor,
+  integer,   ///< A size computed at run time.
+  boolean,   ///< A condition computed at run time.
+  real,      ///< A float computed at run time.
+  undefined, ///< A result that the op did not compute.
+  opaque     ///< Anything else, such as a token or a script object.
+};
+
+/// `torch.layout`.
+enum class Layout : std::uint8_t { strided, sparse_coo, sparse_csr, sparse_csc, sparse_bsr, sparse_bsc, mkldnn };
+/// `torch.memory_format`.
+enum class MemoryFormat : std::uint8_t { contiguous, channels_last, channels_last_3d, preserve };
+
+/// Borrows its sizes and text. A graph keeps its own copy of each type, see `Store::intern`.
+struct Type {
+  TypeKind kind = TypeKind::tensor;
+  Dtype dtype = Dtype::f32;
+  Sizes shape{};
+  /// One per dim, if `has_strides`.
+  Sizes strides{};
+  bool has_strides = false;
+  /// The position of the first element in its storage.
+  Size offset{};
+  /// `cpu`, `cuda:0` and so on.
+  std::string_view device = "cpu";
+  Layout layout = Layout::strided;
+  bool requires_grad = false;
+  /// What an integer, boolean or real is equal to.
+  Size value{};
+
+  constexpr bool is_tensor() const { return kind == TypeKind::tensor; }
+  constexpr std::size_t rank() const { return shape.size(); }
+
+  friend constexpr bool operator==(const Type& a, const Type& b) {
+    const auto same = [](Sizes x, Sizes y) { return std::equal(x.begin(), x.end(), y.begin(), y.end()); };
+    return a.kind == b.kind && a.dtype == b.dtype && same(a.shape, b.shape) && same(a.strides, b.strides) &&
+           a.has_strides == b.has_strides && a.offset == b.offset && a.device == b.device && a.layout == b.layout &&
+           a.requires_grad == b.requires_grad && a.value == b.value;
+  }
+};
+
+/// The type of an integer that is computed at run time and equals `value`.
+constexpr Type integer_type(Size value) { return {.kind = TypeKind::integer, .dtype = Dtype::i64, .value = value}; }
+
+/// Whether a value of one type can stand for a value of the other, strides aside.
+constexpr bool interchangeable(const Type& a, const Type& b) {
+  if (a.kind != b.kind) return false;
+  if (!a.is_tensor()) return equal(a.value, b.value) == Truth::yes;
+  return a.dtype == b.dtype && a.device == b.device && a.layout == b.layout && same_shape(a.shape, b.shape);
+}
+
+/// For people: `[2, s0]`.
+inline std::string to_string(Sizes sizes) {
+  return detail::concat('[', detail::join(sizes, ", ", [](Size size) { return to_string(size); }), ']');
+}
+
+/// For people: `f32[2, s0]` or `int(s0 + 1)`, without strides.
+inline std::string to_string(const Type& type) {
+  switch (type.kind) {
+  case TypeKind::tensor:
+    return detail::concat(to_string(type.dtype), to_string(type.shape), type.device == "cpu" ? "" : "@",
+                          type.device == "cpu" ? "" : type.device);
+  case TypeKind::integer: return detail::concat("int(", to_string(type.value), ')');
+  case TypeKind::boolean: return detail::concat("bool(", to_string(type.value), ')');
+  case TypeKind::real: return "float";
+  case TypeKind::undefined: return "undefined";
+  case TypeKind::opaque: break;
+  }
+  return "opaque";
+}
+
+} // namespace graft
