@@ -14,7 +14,7 @@ namespace graft {
 
 /// A condition on the dtypes of some arguments. `None` and empty lists meet every condition.
 struct DtypeCondition {
-  enum class Test : std::uint8_t { always, any_of, alike, castable };
+  enum class Test : std::uint8_t { always, any_of, alike, castable, result_in };
   Test test = Test::always;
   DtypeSet allowed{};
   const char* names = "";
@@ -28,8 +28,13 @@ constexpr DtypeCondition any_of(const char* names, DtypeSet allowed) {
 constexpr DtypeCondition alike(const char* names, DtypeSet allowed = dtypes::all) {
   return {DtypeCondition::Test::alike, allowed, names};
 }
-/// Each argument can be cast to the first result's dtype without losing its kind of number.
+/// Each argument can be cast to the first result's dtype without losing its kind of number. A plain integer,
+/// such as the default `alpha=1`, fits bool too.
 constexpr DtypeCondition castable(const char* names) { return {DtypeCondition::Test::castable, {}, names}; }
+/// The first result's dtype is in the set. The named arguments take the blame if it is not.
+constexpr DtypeCondition result_in(const char* names, DtypeSet allowed) {
+  return {DtypeCondition::Test::result_in, allowed, names};
+}
 
 /// How the dtype of a result follows from the arguments.
 struct ResultDtype {
@@ -139,6 +144,11 @@ constexpr void check_dtypes(const DtypeCondition& condition, const Call& call, D
     }
   }
   detail::for_each_given(call, condition.names, [&](const Arg& arg, std::size_t position, auto item) {
+    if (condition.test == result_in) {
+      if (!allowed.contains(result)) report(DtypeViolation{position, item, arg.dtype(), allowed});
+      return;
+    }
+    if (condition.test == castable && !arg.is_tensor() && arg.dtype() == Dtype::i64) return;
     if (condition.test != castable && !arg.is_tensor() && arg.tag() != ArgTag::dtype) return;
     if (!allowed.contains(arg.dtype())) report(DtypeViolation{position, item, arg.dtype(), allowed});
     else if (condition.test == alike) allowed = arg.dtype();
