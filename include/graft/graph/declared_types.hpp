@@ -63,13 +63,15 @@ inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Ca
   if (Status legal = check_conditions(def, call, first_dtype.value_or(Dtype::c128)); !legal) return legal.error();
   ResultTypes types;
   for (const DimMap::Output& output : map.results()) {
+    const Shape shape = map.shape(output.axes);
     if (output.type) {
-      types.push_back(store.intern(*output.type));
+      Type type = *output.type;
+      if (!shape.empty()) type.shape = shape;
+      types.push_back(store.intern(type));
       continue;
     }
     const std::optional<Dtype> dtype = dtype_of_result(def, call, types.size());
     if (!dtype) return failure("the dtypes of its arguments cannot be promoted to one");
-    const Shape shape = map.shape(output.axes);
     Type type{.dtype = *dtype, .shape = shape, .device = result_device(call)};
     const auto placement = def.stride_rule != nullptr ? def.stride_rule(call, shape, types.size()) : std::nullopt;
     if (placement && placement->strides.size() == shape.size()) {

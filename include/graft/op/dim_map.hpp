@@ -153,7 +153,8 @@ public:
   /// Describes the next result. A list result is described item by item.
   constexpr void result(const Axes& axes) { results_.push_back({axes, std::nullopt}); }
   /// Gives the whole type of the next result, which must outlive the map: a size, a condition, a subgraph's output.
-  constexpr void typed_result(const Type& type) { results_.push_back({{}, type}); }
+  /// `axes`, if there are any, replace its shape.
+  constexpr void typed_result(const Type& type, const Axes& axes = {}) { results_.push_back({axes, type}); }
 
   /// Scaling all of `names` (separated by spaces) by one number scales the first result by it, and sums distribute.
   constexpr void linear_in(std::string_view names) {
