@@ -1,0 +1,291 @@
+// Pointwise arithmetic on two or three tensors.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/pointwise.hpp>
+#include <optional>
+#include <string_view>
+
+namespace graft::aten {
+namespace detail {
+
+/// Files put plain numbers in the tensor slots of these, as Python's operators do.
+constexpr OpDef arithmetic(DtypeSet allowed, const char* schema) { return promoting(allowed, schema).takes_numbers(); }
+
+constexpr OpDef addition(DtypeSet operands, const char* schema) {
+  return arithmetic(dtypes::all, schema)
+      .accepts(any_of("self other", operands), castable("alpha"))
+      .linear_in("self other");
+}
+
+/// `rsub` is `sub` with its operands swapped, so `other` has the first say in the strides.
+constexpr std::optional<Placement> ordered_like_other(const Call& call, Sizes shape, std::size_t index) {
+  const Arg swapped[] = {call[1], call[0]};
+  return ordered_like_operands({call.parameters.first(2), swapped}, shape, index);
+}
+
+constexpr void divides(const Call& call, DimMap& map) {
+  const Arg& mode = call["rounding_mode"];
+  if (mode.is_none()) map.linear_in("self");
+  else if (mode.as_string() != "floor" && mode.as_string() != "trunc")
+    map.fail("must be floor or trunc", "rounding_mode");
+  else if (category(call[0].dtype()) == Category::complex || category(call[1].dtype()) == Category::complex)
+    map.fail("must be None for complex numbers", "rounding_mode");
+  elementwise(call, map);
+}
+
+/// True division, unless there is a `rounding_mode`.
+constexpr OpDef division(const char* schema) {
+  return arithmetic(non_bool, schema)
+      .dims(divides)
+      .yields(promote("self other").then([](Dtype dtype, const Call& call) {
+        return call["rounding_mode"].is_none() && category(dtype) < Category::floating ? Dtype::f32 : dtype;
+      }));
+}
+
+constexpr OpDef power(const char* schema) { return pointwise(schema).yields(promote("self exponent")); }
+
+/// Joins two real tensors into a complex one.
+constexpr OpDef complex_from(const char* names, const char* schema) {
+  return pointwise(schema)
+      .accepts(alike(names, dtypes::floats - Dtype::bf16))
+      .yields(promote(names).then([](Dtype dtype, const Call&) { return complex_of(dtype); }));
+}
+
+} // namespace detail
+
+inline constexpr struct Add : Op<Add> {
+  static constexpr OpDef def =
+      detail::addition(dtypes::all, "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
+} add;
+inline constexpr struct AddInPlace : Op<AddInPlace> {
+  static constexpr OpDef def = in_place(add, "aten::add_.Tensor");
+} add_;
+inline constexpr struct AddScalar : Op<AddScalar> {
+  static constexpr OpDef def =
+      detail::addition(dtypes::all, "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
+} add_scalar;
+inline constexpr struct AddScalarInPlace : Op<AddScalarInPlace> {
+  static constexpr OpDef def = in_place(add_scalar, "aten::add_.Scalar");
+} add_scalar_;
+inline constexpr struct Sub : Op<Sub> {
+  static constexpr OpDef def =
+      detail::addition(detail::non_bool, "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
+} sub;
+inline constexpr struct SubInPlace : Op<SubInPlace> {
+  static constexpr OpDef def = in_place(sub, "aten::sub_.Tensor");
+} sub_;
+inline constexpr struct SubScalar : Op<SubScalar> {
+  static constexpr OpDef def =
+      detail::addition(detail::non_bool, "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
+} sub_scalar;
+inline constexpr struct SubScalarInPlace : Op<SubScalarInPlace> {
+  static constexpr OpDef def = in_place(sub_scalar, "aten::sub_.Scalar");
+} sub_scalar_;
+inline constexpr struct Rsub : Op<Rsub> {
+  static constexpr OpDef def =
+      detail::addition(detail::non_bool, "aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor")
+          .strides(detail::ordered_like_other);
+} rsub;
+inline constexpr struct RsubScalar : Op<RsubScalar> {
+  static constexpr OpDef def =
+      detail::addition(detail::non_bool, "aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor")
+          .strides(detail::ordered_like_other);
+} rsub_scalar;
+inline constexpr struct Mul : Op<Mul> {
+  static constexpr OpDef def =
+      detail::arithmetic(dtypes::all, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor").linear_in("self, other");
+} mul;
+inline constexpr struct MulInPlace : Op<MulInPlace> {
+  static constexpr OpDef def = in_place(mul, "aten::mul_.Tensor");
+} mul_;
+inline constexpr struct MulScalar : Op<MulScalar> {
+  static constexpr OpDef def =
+      detail::arithmetic(dtypes::all, "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor").linear_in("self, other");
+} mul_scalar;
+inline constexpr struct MulScalarInPlace : Op<MulScalarInPlace> {
+  static constexpr OpDef def = in_place(mul_scalar, "aten::mul_.Scalar");
+} mul_scalar_;
+inline constexpr struct Multiply : Op<Multiply> {
+  static constexpr OpDef def =
+      detail::arithmetic(dtypes::all, "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor")
+          .linear_in("self, other");
+} multiply;
+inline constexpr struct MultiplyInPlace : Op<MultiplyInPlace> {
+  static constexpr OpDef def = in_place(multiply, "aten::multiply_.Tensor");
+} multiply_;
+
+inline constexpr struct Div : Op<Div> {
+  static constexpr OpDef def = detail::division("aten::div.Tensor(Tensor self, Tensor other) -> Tensor");
+} div;
+inline constexpr struct DivInPlace : Op<DivInPlace> {
+  static constexpr OpDef def = in_place(div, "aten::div_.Tensor");
+} div_;
+inline constexpr struct DivScalar : Op<DivScalar> {
+  static constexpr OpDef def = detail::division("aten::div.Scalar(Tensor self, Scalar other) -> Tensor");
+} div_scalar;
+inline constexpr struct DivScalarInPlace : Op<DivScalarInPlace> {
+  static constexpr OpDef def = in_place(div_scalar, "aten::div_.Scalar");
+} div_scalar_;
+inline constexpr struct DivTensorMode : Op<DivTensorMode> {
+  static constexpr OpDef def =
+      detail::division("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor");
+} div_tensor_mode;
+inline constexpr struct DivTensorModeInPlace : Op<DivTensorModeInPlace> {
+  static constexpr OpDef def = in_place(div_tensor_mode, "aten::div_.Tensor_mode");
+} div_tensor_mode_;
+inline constexpr struct DivScalarMode : Op<DivScalarMode> {
+  static constexpr OpDef def =
+      detail::division("aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor");
+} div_scalar_mode;
+inline constexpr struct DivScalarModeInPlace : Op<DivScalarModeInPlace> {
+  static constexpr OpDef def = in_place(div_scalar_mode, "aten::div_.Scalar_mode");
+} div_scalar_mode_;
+inline constexpr struct Divide : Op<Divide> {
+  static constexpr OpDef def = detail::division("aten::divide.Tensor(Tensor self, Tensor other) -> Tensor");
+} divide;
+inline constexpr struct DivideInPlace : Op<DivideInPlace> {
+  static constexpr OpDef def = in_place(divide, "aten::divide_.Tensor");
+} divide_;
+inline constexpr struct TrueDivide : Op<TrueDivide> {
+  static constexpr OpDef def = detail::division("aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor");
+} true_divide;
+inline constexpr struct TrueDivideInPlace : Op<TrueDivideInPlace> {
+  static constexpr OpDef def = in_place(true_divide, "aten::true_divide_.Tensor");
+} true_divide_;
+inline constexpr struct FloorDivide : Op<FloorDivide> {
+  static constexpr OpDef def =
+      detail::arithmetic(detail::real_numbers, "aten::floor_divide(Tensor self, Tensor other) -> Tensor");
+} floor_divide;
+inline constexpr struct FloorDivideInPlace : Op<FloorDivideInPlace> {
+  static constexpr OpDef def = in_place(floor_divide, "aten::floor_divide_.Tensor");
+} floor_divide_;
+inline constexpr struct FloorDivideScalar : Op<FloorDivideScalar> {
+  static constexpr OpDef def =
+      detail::arithmetic(detail::real_numbers, "aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor");
+} floor_divide_scalar;
+inline constexpr struct FloorDivideScalarInPlace : Op<FloorDivideScalarInPlace> {
+  static constexpr OpDef def = in_place(floor_divide_scalar, "aten::floor_divide_.Scalar");
+} floor_divide_scalar_;
+inline constexpr struct Remainder : Op<Remainder> {
+  static constexpr OpDef def =
+      detail::arithmetic(detail::real_numbers, "aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor");
+} remainder;
+inline constexpr struct RemainderInPlace : Op<RemainderInPlace> {
+  static constexpr OpDef def = in_place(remainder, "aten::remainder_.Tensor");
+} remainder_;
+inline constexpr struct RemainderScalar : Op<RemainderScalar> {
+  static constexpr OpDef def =
+      detail::arithmetic(detail::real_numbers, "aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor");
+} remainder_scalar;
+inline constexpr struct RemainderScalarInPlace : Op<RemainderScalarInPlace> {
+  static constexpr OpDef def = in_place(remainder_scalar, "aten::remainder_.Scalar");
+} remainder_scalar_;
+inline constexpr struct RemainderScalarTensor : Op<RemainderScalarTensor> {
+  static constexpr OpDef def =
+      detail::arithmetic(detail::real_numbers, "aten::remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor");
+} remainder_scalar_tensor;
+inline constexpr struct Fmod : Op<Fmod> {
+  static constexpr OpDef def =
+      detail::arithmetic(detail::real_numbers, "aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor");
+} fmod;
+inline constexpr struct FmodInPlace : Op<FmodInPlace> {
+  static constexpr OpDef def = in_place(fmod, "aten::fmod_.Tensor");
+} fmod_;
+inline constexpr struct FmodScalar : Op<FmodScalar> {
+  static constexpr OpDef def =
+      detail::arithmetic(detail::real_numbers, "aten::fmod.Scalar(Tensor self, Scalar other) -> Tensor");
+} fmod_scalar;
+inline constexpr struct FmodScalarInPlace : Op<FmodScalarInPlace> {
+  static constexpr OpDef def = in_place(fmod_scalar, "aten::fmod_.Scalar");
+} fmod_scalar_;
+
+inline constexpr struct Pow : Op<Pow> {
+  static constexpr OpDef def = detail::power("aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor")
+                                   .accepts(result_in("self", detail::non_bool));
+} pow;
+inline constexpr struct PowInPlace : Op<PowInPlace> {
+  static constexpr OpDef def = in_place(pow, "aten::pow_.Tensor");
+} pow_;
+inline constexpr struct PowTensorScalar : Op<PowTensorScalar> {
+  static constexpr OpDef def = detail::power("aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor");
+} pow_tensor_scalar;
+inline constexpr struct PowTensorScalarInPlace : Op<PowTensorScalarInPlace> {
+  static constexpr OpDef def = in_place(pow_tensor_scalar, "aten::pow_.Scalar");
+} pow_tensor_scalar_;
+inline constexpr struct PowScalar : Op<PowScalar> {
+  static constexpr OpDef def = detail::power("aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
+} pow_scalar;
+inline constexpr struct Copysign : Op<Copysign> {
+  static constexpr OpDef def =
+      detail::floating(detail::non_complex, "aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor");
+} copysign;
+inline constexpr struct CopysignInPlace : Op<CopysignInPlace> {
+  static constexpr OpDef def = in_place(copysign, "aten::copysign_.Tensor");
+} copysign_;
+inline constexpr struct CopysignScalar : Op<CopysignScalar> {
+  static constexpr OpDef def =
+      detail::floating(detail::non_complex, "aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor");
+} copysign_scalar;
+inline constexpr struct CopysignScalarInPlace : Op<CopysignScalarInPlace> {
+  static constexpr OpDef def = in_place(copysign_scalar, "aten::copysign_.Scalar");
+} copysign_scalar_;
+
+inline constexpr struct Lerp : Op<Lerp> {
+  static constexpr OpDef def = pointwise("aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor")
+                                   .accepts(alike("self end", detail::inexact), castable("weight"))
+                                   .linear_in("self end");
+} lerp;
+inline constexpr struct LerpInPlace : Op<LerpInPlace> {
+  static constexpr OpDef def = in_place(lerp, "aten::lerp_.Tensor");
+} lerp_;
+inline constexpr struct LerpScalar : Op<LerpScalar> {
+  static constexpr OpDef def = pointwise("aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor")
+                                   .accepts(alike("self end", detail::inexact))
+                                   .linear_in("self end");
+} lerp_scalar;
+inline constexpr struct LerpScalarInPlace : Op<LerpScalarInPlace> {
+  static constexpr OpDef def = in_place(lerp_scalar, "aten::lerp_.Scalar");
+} lerp_scalar_;
+inline constexpr struct Addcmul : Op<Addcmul> {
+  static constexpr OpDef def =
+      pointwise("aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor")
+          .yields(promote("self tensor1 tensor2"))
+          .accepts(result_in("self", detail::non_bool))
+          .linear_in("self tensor1, self tensor2");
+} addcmul;
+inline constexpr struct AddcmulInPlace : Op<AddcmulInPlace> {
+  static constexpr OpDef def = in_place(addcmul, "aten::addcmul_");
+} addcmul_;
+inline constexpr struct Addcdiv : Op<Addcdiv> {
+  static constexpr OpDef def =
+      pointwise("aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor")
+          .yields(promote("self tensor1 tensor2"))
+          .accepts(result_in("self", detail::inexact))
+          .linear_in("self tensor1");
+} addcdiv;
+inline constexpr struct AddcdivInPlace : Op<AddcdivInPlace> {
+  static constexpr OpDef def = in_place(addcdiv, "aten::addcdiv_");
+} addcdiv_;
+
+inline constexpr struct Complex : Op<Complex> {
+  static constexpr OpDef def =
+      detail::complex_from("real imag", "aten::complex(Tensor real, Tensor imag) -> Tensor").linear_in("real imag");
+} complex;
+inline constexpr struct Polar : Op<Polar> {
+  static constexpr OpDef def = detail::complex_from("abs angle", "aten::polar(Tensor abs, Tensor angle) -> Tensor")
+                                   .accepts(alike("abs angle", dtype_set<Dtype::f32, Dtype::f64>))
+                                   .linear_in("abs");
+} polar;
+
+inline constexpr auto arithmetic_ops =
+    ops(add, add_, add_scalar, add_scalar_, sub, sub_, sub_scalar, sub_scalar_, rsub, rsub_scalar, mul, mul_,
+        mul_scalar, mul_scalar_, multiply, multiply_, div, div_, div_scalar, div_scalar_, div_tensor_mode,
+        div_tensor_mode_, div_scalar_mode, div_scalar_mode_, divide, divide_, true_divide, true_divide_, floor_divide,
+        floor_divide_, floor_divide_scalar, floor_divide_scalar_, remainder, remainder_, remainder_scalar,
+        remainder_scalar_, remainder_scalar_tensor, fmod, fmod_, fmod_scalar, fmod_scalar_, pow, pow_,
+        pow_tensor_scalar, pow_tensor_scalar_, pow_scalar, copysign, copysign_, copysign_scalar, copysign_scalar_, lerp,
+        lerp_, lerp_scalar, lerp_scalar_, addcmul, addcmul_, addcdiv, addcdiv_, complex, polar);
+
+} // namespace graft::aten

@@ -1,0 +1,28 @@
+// All of PyTorch's ops that graft declares.
+#pragma once
+
+#include <graft/aten/activations.hpp>
+#include <graft/aten/arithmetic.hpp>
+#include <graft/aten/assertions.hpp>
+#include <graft/aten/comparison.hpp>
+#include <graft/aten/control_flow.hpp>
+#include <graft/aten/factories.hpp>
+#include <graft/aten/logic.hpp>
+#include <graft/aten/quantized.hpp>
+#include <graft/aten/random.hpp>
+#include <graft/aten/reductions.hpp>
+#include <graft/aten/scans.hpp>
+#include <graft/aten/selection.hpp>
+#include <graft/aten/sizes.hpp>
+#include <graft/aten/transcendental.hpp>
+#include <graft/aten/unary.hpp>
+
+namespace graft::aten {
+
+/// For `Context::make`.
+inline constexpr auto all_ops =
+    ops(unary_ops, transcendental_ops, arithmetic_ops, comparison_ops, logic_ops, activation_ops, selection_ops,
+        reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops, control_flow_ops,
+        quantized::quantized_ops);
+
+} // namespace graft::aten

@@ -1,0 +1,55 @@
+// The dtype families of PyTorch's pointwise ops, and what the other families share with them.
+#pragma once
+
+#include <cstddef>
+#include <graft/op/families.hpp>
+#include <optional>
+
+namespace graft::aten::detail {
+
+// The ops of these names would hide the functions on sizes.
+using graft::max;
+using graft::min;
+
+inline constexpr DtypeSet non_bool = dtypes::all - dtypes::boolean;
+inline constexpr DtypeSet non_complex = dtypes::all - dtypes::complex;
+inline constexpr DtypeSet real_numbers = non_complex - dtypes::boolean;
+inline constexpr DtypeSet inexact = dtypes::floats | dtypes::complex;
+inline constexpr DtypeSet bit_patterns = dtypes::boolean | dtypes::integers | dtypes::wide_unsigned;
+
+/// Stride rule: as `empty_like` of the first argument lays it out, minding `memory_format`.
+constexpr std::optional<Placement> allocated_like_first(const Call& call, Sizes, std::size_t) {
+  return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
+}
+
+/// Stride rule for an op made of several kernels: known only if every operand is contiguous.
+constexpr std::optional<Placement> contiguous_if_operands_are(const Call& call, Sizes shape, std::size_t) {
+  for (const Arg& arg : call.args) {
+    if (arg.is_tensor() && arg.rank() > 1 && !is_contiguous(*arg.type())) return std::nullopt;
+  }
+  return Placement{dense_strides(shape)};
+}
+
+/// A function of `self` that keeps its dtype.
+constexpr OpDef closed_over(DtypeSet allowed, const char* schema) {
+  return pointwise(schema).accepts(any_of("self", allowed));
+}
+
+/// A function of `self` and perhaps `other` that computes in their common dtype, which must be in the set.
+constexpr OpDef promoting(DtypeSet allowed, const char* schema) {
+  return pointwise(schema).yields(promote("self other")).accepts(result_in("self", allowed));
+}
+
+/// Likewise, but bool and integers give float32.
+constexpr OpDef floating(DtypeSet allowed, const char* schema) {
+  return pointwise(schema).yields(promote("self other").to_float()).accepts(any_of("self other", allowed));
+}
+
+/// A test of `self` and perhaps `other`, which need a common dtype.
+constexpr OpDef predicate(DtypeSet allowed, const char* schema) {
+  return pointwise(schema)
+      .yields(promote("self other").then([](Dtype, const Call&) { return Dtype::boolean; }))
+      .accepts(any_of("self other", allowed));
+}
+
+} // namespace graft::aten::detail

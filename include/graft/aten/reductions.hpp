@@ -1,0 +1,328 @@
+// Ops that combine the elements along some dims.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <graft/aten/pointwise.hpp>
+#include <limits>
+#include <optional>
+
+namespace graft::aten {
+namespace detail {
+
+/// `reduce_first`, refusing a dim that is named twice.
+constexpr Axes reduce_distinct(const Call& call, DimMap& map, std::optional<Combiner> combiner) {
+  const Ints dims = call["dim"].as_ints();
+  for (const std::int64_t dim : dims) {
+    if (std::count(dims.begin(), dims.end(), dim) > 1) map.fail("names a dim twice", "dim");
+  }
+  return reduce_first(call, map, combiner);
+}
+
+/// For reductions that have no value for no elements.
+constexpr Axes reduce_nonempty(const Call& call, DimMap& map, std::optional<Combiner> combiner) {
+  const Axes axes = reduce_distinct(call, map, combiner);
+  for (const Factor& factor : map.factors()) {
+    if (factor.role != Role::kept && factor.size == 0) map.fail("is empty along a reduced dim", 0);
+  }
+  return axes;
+}
+
+/// Whether `dtype` drops fractions or imaginary parts first, which no linear op does.
+constexpr bool casts_down(const Call& call) {
+  const Arg& dtype = call["dtype"];
+  return !dtype.is_none() && (dtype.dtype() == Dtype::boolean || !can_cast(call[0].dtype(), dtype.dtype()));
+}
+
+template <Combiner How>
+constexpr void combines(const Call& call, DimMap& map) {
+  map.result(reduce_distinct(call, map, How));
+}
+
+template <Combiner How>
+constexpr void combines_linearly(const Call& call, DimMap& map) {
+  combines<How>(call, map);
+  if (!casts_down(call)) map.linear_in("self");
+}
+
+template <Combiner How>
+constexpr void finds_extreme(const Call& call, DimMap& map) {
+  map.result(reduce_nonempty(call, map, How));
+}
+
+/// Unlike the other reductions, `any` and `all` take an empty list to mean no dims.
+template <Combiner How>
+constexpr void tests_elements(const Call& call, DimMap& map) {
+  if (call["dim"].is_list() && call["dim"].items().empty()) elementwise(call, map);
+  else combines<How>(call, map);
+}
+
+/// A statistic that cannot be put together from those of pieces.
+template <int Results>
+constexpr void summarises(const Call& call, DimMap& map) {
+  const Axes axes = reduce_distinct(call, map, std::nullopt);
+  for (int i = 0; i < Results; ++i) map.result(axes);
+}
+
+/// Finds one element along the dims; an index into a piece would not be one into the whole.
+template <int Results>
+constexpr void finds_element(const Call& call, DimMap& map) {
+  const Axes axes = reduce_nonempty(call, map, std::nullopt);
+  for (int i = 0; i < Results; ++i) map.result(axes);
+}
+
+/// The norms of order 0, 1 and infinity are plain reductions.
+constexpr void norm_dims(const Call& call, DimMap& map) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  const Arg& order = call[1];
+  std::optional<Combiner> combiner;
+  if (order.is_number() && (order.as_double() == 0 || order.as_double() == 1)) combiner = Combiner::sum;
+  if (order.as_double() == infinity) combiner = Combiner::max;
+  if (order.as_double() == -infinity) combiner = Combiner::min;
+  const bool needs_elements = order.as_double() < 0 || order.as_double() == infinity;
+  map.result(needs_elements ? reduce_nonempty(call, map, combiner) : reduce_distinct(call, map, combiner));
+}
+
+/// A vector norm over one dim, and a matrix norm, which is no plain reduction, over two.
+constexpr void linalg_norm_dims(const Call& call, DimMap& map) {
+  const std::size_t count = call["dim"].is_none() ? call["self"].rank() : call["dim"].items().size();
+  if ((count < 1 || count > 2) && !(call["dim"].is_none() && call["ord"].is_none()))
+    map.fail("it takes one dim or two");
+  if (count == 2) summarises<1>(call, map);
+  else norm_dims(call, map);
+}
+
+constexpr OpDef reducing(DimRule dims, DtypeSet allowed, const char* schema) {
+  return OpDef(schema).dims(dims).strides(contiguous_result).accepts(any_of("self", allowed));
+}
+
+/// Integers are accumulated in int64 unless `dtype` says otherwise.
+constexpr OpDef accumulating(DimRule dims, const char* schema) {
+  return reducing(dims, dtypes::all, schema).yields(same_as("self").to_long().unless("dtype"));
+}
+
+constexpr OpDef averaging(const char* schema) {
+  return reducing(combines_linearly<Combiner::mean>, dtypes::all, schema)
+      .yields(same_as("self").unless("dtype"))
+      .accepts(result_in("self", inexact));
+}
+
+/// The result is bool, but uint8 for uint8.
+template <Combiner How>
+constexpr OpDef quantifier(const char* schema) {
+  return reducing(tests_elements<How>, dtypes::all, schema).yields(same_as("self").then([](Dtype dtype, const Call&) {
+    return dtype == Dtype::u8 ? dtype : Dtype::boolean;
+  }));
+}
+
+/// A variance or deviation, and with two results also the mean.
+template <int Results>
+constexpr OpDef spread(const char* schema) {
+  return reducing(summarises<Results>, inexact, schema).yields(same_as("self").to_real(), same_as("self"));
+}
+
+constexpr OpDef norm_of(DimRule dims, const char* schema) {
+  return reducing(dims, inexact, schema).yields(same_as("self").then([](Dtype dtype, const Call& call) {
+    return real_part(call["dtype"].is_none() ? dtype : call["dtype"].dtype());
+  }));
+}
+
+/// Gives an element and its index.
+constexpr OpDef locating(DtypeSet allowed, const char* schema) {
+  return reducing(finds_element<2>, allowed, schema).yields(same_as("self"), Dtype::i64);
+}
+
+} // namespace detail
+
+inline constexpr struct Sum : Op<Sum> {
+  static constexpr OpDef def = detail::accumulating(detail::combines_linearly<Combiner::sum>,
+                                                    "aten::sum(Tensor self, *, ScalarType? dtype=None) -> Tensor");
+} sum;
+inline constexpr struct SumDim : Op<SumDim> {
+  static constexpr OpDef def = detail::accumulating(
+      detail::combines_linearly<Combiner::sum>,
+      "aten::sum.dim_IntList(Tensor self, Dim[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} sum_dim;
+inline constexpr struct Nansum : Op<Nansum> {
+  static constexpr OpDef def =
+      detail::accumulating(
+          detail::combines<Combiner::sum>,
+          "aten::nansum(Tensor self, Dim[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
+          .accepts(any_of("self", detail::non_complex));
+} nansum;
+inline constexpr struct Prod : Op<Prod> {
+  static constexpr OpDef def = detail::accumulating(detail::combines<Combiner::product>,
+                                                    "aten::prod(Tensor self, *, ScalarType? dtype=None) -> Tensor");
+} prod;
+inline constexpr struct ProdDim : Op<ProdDim> {
+  static constexpr OpDef def = detail::accumulating(
+      detail::combines<Combiner::product>,
+      "aten::prod.dim_int(Tensor self, Dim dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} prod_dim;
+inline constexpr struct Mean : Op<Mean> {
+  static constexpr OpDef def = detail::averaging("aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor");
+} mean;
+inline constexpr struct MeanDim : Op<MeanDim> {
+  static constexpr OpDef def = detail::averaging(
+      "aten::mean.dim(Tensor self, Dim[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} mean_dim;
+inline constexpr struct CountNonzero : Op<CountNonzero> {
+  static constexpr OpDef def = detail::reducing(detail::combines<Combiner::sum>, dtypes::all,
+                                                "aten::count_nonzero(Tensor self, Dim? dim=None) -> Tensor")
+                                   .yields(Dtype::i64);
+} count_nonzero;
+inline constexpr struct CountNonzeroDims : Op<CountNonzeroDims> {
+  static constexpr OpDef def = detail::reducing(detail::combines<Combiner::sum>, dtypes::all,
+                                                "aten::count_nonzero.dim_IntList(Tensor self, Dim[] dim) -> Tensor")
+                                   .yields(Dtype::i64);
+} count_nonzero_dims;
+
+inline constexpr struct Any : Op<Any> {
+  static constexpr OpDef def = detail::quantifier<Combiner::any>("aten::any(Tensor self) -> Tensor");
+} any;
+inline constexpr struct AnyDim : Op<AnyDim> {
+  static constexpr OpDef def =
+      detail::quantifier<Combiner::any>("aten::any.dim(Tensor self, Dim dim, bool keepdim=False) -> Tensor");
+} any_dim;
+inline constexpr struct AnyDims : Op<AnyDims> {
+  static constexpr OpDef def =
+      detail::quantifier<Combiner::any>("aten::any.dims(Tensor self, Dim[]? dim=None, bool keepdim=False) -> Tensor");
+} any_dims;
+inline constexpr struct All : Op<All> {
+  static constexpr OpDef def = detail::quantifier<Combiner::all>("aten::all(Tensor self) -> Tensor");
+} all;
+inline constexpr struct AllDim : Op<AllDim> {
+  static constexpr OpDef def =
+      detail::quantifier<Combiner::all>("aten::all.dim(Tensor self, Dim dim, bool keepdim=False) -> Tensor");
+} all_dim;
+inline constexpr struct AllDims : Op<AllDims> {
+  static constexpr OpDef def =
+      detail::quantifier<Combiner::all>("aten::all.dims(Tensor self, Dim[]? dim=None, bool keepdim=False) -> Tensor");
+} all_dims;
+
+inline constexpr struct Max : Op<Max> {
+  static constexpr OpDef def =
+      detail::reducing(detail::finds_extreme<Combiner::max>, detail::non_complex, "aten::max(Tensor self) -> Tensor");
+} max;
+inline constexpr struct Amax : Op<Amax> {
+  static constexpr OpDef def = detail::reducing(detail::finds_extreme<Combiner::max>, detail::non_complex,
+                                                "aten::amax(Tensor self, Dim[1] dim=[], bool keepdim=False) -> Tensor");
+} amax;
+inline constexpr struct Min : Op<Min> {
+  static constexpr OpDef def =
+      detail::reducing(detail::finds_extreme<Combiner::min>, detail::non_complex, "aten::min(Tensor self) -> Tensor");
+} min;
+inline constexpr struct Amin : Op<Amin> {
+  static constexpr OpDef def = detail::reducing(detail::finds_extreme<Combiner::min>, detail::non_complex,
+                                                "aten::amin(Tensor self, Dim[1] dim=[], bool keepdim=False) -> Tensor");
+} amin;
+inline constexpr struct Aminmax : Op<Aminmax> {
+  static constexpr OpDef def =
+      detail::reducing(detail::finds_element<2>, detail::non_complex,
+                       "aten::aminmax(Tensor self, *, Dim? dim=None, bool keepdim=False) -> (Tensor min, Tensor max)");
+} aminmax;
+inline constexpr struct MaxDim : Op<MaxDim> {
+  static constexpr OpDef def =
+      detail::locating(detail::non_complex,
+                       "aten::max.dim(Tensor self, Dim dim, bool keepdim=False) -> (Tensor values, Tensor indices)");
+} max_dim;
+inline constexpr struct MinDim : Op<MinDim> {
+  static constexpr OpDef def =
+      detail::locating(detail::non_complex,
+                       "aten::min.dim(Tensor self, Dim dim, bool keepdim=False) -> (Tensor values, Tensor indices)");
+} min_dim;
+inline constexpr struct Argmax : Op<Argmax> {
+  static constexpr OpDef def =
+      detail::reducing(detail::finds_element<1>, detail::real_numbers,
+                       "aten::argmax(Tensor self, Dim? dim=None, bool keepdim=False) -> Tensor")
+          .yields(Dtype::i64);
+} argmax;
+inline constexpr struct Argmin : Op<Argmin> {
+  static constexpr OpDef def =
+      detail::reducing(detail::finds_element<1>, detail::real_numbers,
+                       "aten::argmin(Tensor self, Dim? dim=None, bool keepdim=False) -> Tensor")
+          .yields(Dtype::i64);
+} argmin;
+inline constexpr struct Median : Op<Median> {
+  static constexpr OpDef def =
+      detail::reducing(detail::summarises<1>, detail::real_numbers, "aten::median(Tensor self) -> Tensor");
+} median;
+inline constexpr struct MedianDim : Op<MedianDim> {
+  static constexpr OpDef def =
+      detail::locating(detail::real_numbers,
+                       "aten::median.dim(Tensor self, Dim dim, bool keepdim=False) -> (Tensor values, Tensor indices)");
+} median_dim;
+
+inline constexpr struct Var : Op<Var> {
+  static constexpr OpDef def = detail::spread<1>("aten::var(Tensor self, bool unbiased=True) -> Tensor");
+} var;
+inline constexpr struct VarDim : Op<VarDim> {
+  static constexpr OpDef def =
+      detail::spread<1>("aten::var.dim(Tensor self, Dim[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor");
+} var_dim;
+inline constexpr struct VarCorrection : Op<VarCorrection> {
+  static constexpr OpDef def = detail::spread<1>(
+      "aten::var.correction(Tensor self, Dim[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor");
+} var_correction;
+inline constexpr struct StdDefault : Op<StdDefault> {
+  static constexpr OpDef def = detail::spread<1>("aten::std(Tensor self, bool unbiased=True) -> Tensor");
+} std_default;
+inline constexpr struct StdDim : Op<StdDim> {
+  static constexpr OpDef def =
+      detail::spread<1>("aten::std.dim(Tensor self, Dim[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor");
+} std_dim;
+inline constexpr struct StdCorrection : Op<StdCorrection> {
+  static constexpr OpDef def = detail::spread<1>(
+      "aten::std.correction(Tensor self, Dim[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor");
+} std_correction;
+inline constexpr struct VarMean : Op<VarMean> {
+  static constexpr OpDef def = detail::spread<2>("aten::var_mean(Tensor self, bool unbiased=True) -> (Tensor, Tensor)");
+} var_mean;
+inline constexpr struct VarMeanDim : Op<VarMeanDim> {
+  static constexpr OpDef def = detail::spread<2>(
+      "aten::var_mean.dim(Tensor self, Dim[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)");
+} var_mean_dim;
+inline constexpr struct VarMeanCorrection : Op<VarMeanCorrection> {
+  static constexpr OpDef def = detail::spread<2>("aten::var_mean.correction(Tensor self, Dim[1]? dim=None, *, Scalar? "
+                                                 "correction=None, bool keepdim=False) -> (Tensor, Tensor)");
+} var_mean_correction;
+inline constexpr struct StdMeanDim : Op<StdMeanDim> {
+  static constexpr OpDef def = detail::spread<2>(
+      "aten::std_mean.dim(Tensor self, Dim[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)");
+} std_mean_dim;
+inline constexpr struct StdMeanCorrection : Op<StdMeanCorrection> {
+  static constexpr OpDef def = detail::spread<2>("aten::std_mean.correction(Tensor self, Dim[1]? dim=None, *, Scalar? "
+                                                 "correction=None, bool keepdim=False) -> (Tensor, Tensor)");
+} std_mean_correction;
+inline constexpr struct Logsumexp : Op<Logsumexp> {
+  static constexpr OpDef def =
+      detail::reducing(detail::summarises<1>, dtypes::all,
+                       "aten::logsumexp(Tensor self, Dim[1] dim, bool keepdim=False) -> Tensor")
+          .yields(same_as("self").to_float());
+} logsumexp;
+inline constexpr struct LinalgVectorNorm : Op<LinalgVectorNorm> {
+  static constexpr OpDef def =
+      detail::norm_of(detail::norm_dims, "aten::linalg_vector_norm(Tensor self, Scalar ord=2, Dim[1]? dim=None, bool "
+                                         "keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} linalg_vector_norm;
+inline constexpr struct Norm : Op<Norm> {
+  static constexpr OpDef def =
+      detail::norm_of(detail::norm_dims, "aten::norm.Scalar(Tensor self, Scalar p=2) -> Tensor");
+} norm;
+inline constexpr struct NormDim : Op<NormDim> {
+  static constexpr OpDef def = detail::norm_of(
+      detail::norm_dims, "aten::norm.ScalarOpt_dim(Tensor self, Scalar? p, Dim[1] dim, bool keepdim=False) -> Tensor");
+} norm_dim;
+inline constexpr struct LinalgNorm : Op<LinalgNorm> {
+  static constexpr OpDef def =
+      detail::norm_of(detail::linalg_norm_dims, "aten::linalg_norm(Tensor self, Scalar? ord=None, Dim[1]? dim=None, "
+                                                "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} linalg_norm;
+
+inline constexpr auto reduction_ops =
+    ops(sum, sum_dim, nansum, prod, prod_dim, mean, mean_dim, count_nonzero, count_nonzero_dims, any, any_dim, any_dims,
+        all, all_dim, all_dims, max, amax, min, amin, aminmax, max_dim, min_dim, argmax, argmin, median, median_dim,
+        var, var_dim, var_correction, std_default, std_dim, std_correction, var_mean, var_mean_dim, var_mean_correction,
+        std_mean_dim, std_mean_correction, logsumexp, linalg_vector_norm, norm, norm_dim, linalg_norm);
+
+} // namespace graft::aten

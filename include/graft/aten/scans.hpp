@@ -1,0 +1,234 @@
+// Ops that run along one dim: scans, differences, sorting and searching.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/pointwise.hpp>
+#include <graft/aten/reductions.hpp>
+#include <optional>
+
+namespace graft::aten {
+namespace detail {
+
+/// Describes the first argument as needed whole along `dim`, and returns its axes.
+constexpr Axes lines_along_dim(const Call& call, DimMap& map) {
+  Axes axes;
+  for (const Size size : call[0].shape()) {
+    axes.push_back(axes.size() == call["dim"].as_dim() ? map.whole(size) : map.kept(size));
+  }
+  map.operand(0, axes);
+  return axes;
+}
+
+template <int Results>
+constexpr void scans(const Call& call, DimMap& map) {
+  const Axes axes = lines_along_dim(call, map);
+  for (int i = 0; i < Results; ++i) map.result(axes);
+}
+
+constexpr void cumsum_dims(const Call& call, DimMap& map) {
+  scans<1>(call, map);
+  if (!casts_down(call)) map.linear_in("self");
+}
+
+constexpr void diff_dims(const Call& call, DimMap& map) {
+  if (call["self"].rank() == 0) return map.fail("needs a dim", "self");
+  if (call["n"].as_int() < 0) return map.fail("must not be negative", "n");
+  const std::size_t dim = call["dim"].as_dim();
+  Axes axes = lines_along_dim(call, map);
+  Size length = call["self"].size(dim);
+  for (const char* edge : {"prepend", "append"}) {
+    if (call[edge].is_none()) continue;
+    axes[dim] = map.whole(call[edge].size(dim));
+    map.operand(edge, axes);
+    // With nothing to subtract, PyTorch ignores the edges.
+    if (call["n"].as_int() > 0) length = length + call[edge].size(dim);
+  }
+  axes[dim] = map.whole(max(length - call["n"].as_size(), 0));
+  map.result(axes);
+  if (call["self"].dtype() != Dtype::boolean) map.linear_in("self prepend append");
+}
+
+constexpr void check_rank_in_line(const Call& call, DimMap& map, Size lowest) {
+  const Size k = call["k"].as_size();
+  if (at_most(lowest, k) == Truth::no || at_most(k, call["self"].size(call["dim"].as_int())) == Truth::no) {
+    map.fail("is out of range", "k");
+  }
+}
+
+constexpr void topk_dims(const Call& call, DimMap& map) {
+  check_rank_in_line(call, map, 0);
+  Axes axes = lines_along_dim(call, map);
+  if (!axes.empty()) axes[call["dim"].as_dim()] = map.whole(call["k"].as_size());
+  map.result(axes);
+  map.result(axes);
+}
+
+constexpr void kthvalue_dims(const Call& call, DimMap& map) {
+  check_rank_in_line(call, map, 1);
+  finds_element<2>(call, map);
+}
+
+/// Each element of the first argument is looked up in all of the second.
+constexpr void looks_up(const Call& call, DimMap& map) {
+  const Axes axes = map.kept(call[0].shape());
+  map.operand(0, axes);
+  map.result(axes);
+}
+
+constexpr void bucketize_dims(const Call& call, DimMap& map) {
+  if (call["boundaries"].rank() != 1) map.fail("must have one dim", "boundaries");
+  looks_up(call, map);
+}
+
+/// One sequence serves all values, or else each row has its own.
+constexpr void searchsorted_dims(const Call& call, DimMap& map) {
+  const Arg& sequence = call["sorted_sequence"];
+  const Axes axes = map.kept(call["self"].shape());
+  if (sequence.rank() != 1 && (axes.empty() || sequence.rank() != axes.size())) {
+    return map.fail("has the wrong rank", "sorted_sequence");
+  }
+  Axes rows = sequence.rank() == 1 ? Axes{Axis{}} : axes;
+  rows.back() = map.whole(sequence.size(-1));
+  map.operand("sorted_sequence", rows);
+  map.operand("sorter", rows);
+  map.operand("self", axes);
+  map.result(axes);
+}
+
+constexpr OpDef searching(DimRule dims, const char* schema) {
+  return OpDef(schema)
+      .dims(dims)
+      .strides(contiguous_result)
+      .accepts(any_of("self boundaries sorted_sequence", non_complex), any_of("sorter", Dtype::i64))
+      .yields(ResultDtype(Dtype::i64).then([](Dtype dtype, const Call& call) {
+        return call["out_int32"].as_bool() ? Dtype::i32 : dtype;
+      }));
+}
+
+/// Without a range of its own, a histogram takes that of the whole data.
+constexpr void histc_dims(const Call& call, DimMap& map) {
+  if (call["bins"].as_int() < 1) map.fail("must be positive", "bins");
+  const bool fixed_range =
+      call["min"].is_number() && call["max"].is_number() && call["min"].as_double() < call["max"].as_double();
+  reduce_first(call, map, fixed_range ? std::optional(Combiner::sum) : std::nullopt);
+  map.result({map.whole(call["bins"].as_size())});
+}
+
+/// Gives elements and their indices.
+constexpr OpDef ranking(DimRule dims, DtypeSet allowed, const char* schema) {
+  return reducing(dims, allowed, schema).yields(same_as("self"), Dtype::i64);
+}
+
+} // namespace detail
+
+inline constexpr struct Cumsum : Op<Cumsum> {
+  static constexpr OpDef def =
+      detail::accumulating(detail::cumsum_dims,
+                           "aten::cumsum(Tensor self, Dim dim, *, ScalarType? dtype=None) -> Tensor")
+          .accepts(result_in("self", detail::non_bool));
+} cumsum;
+inline constexpr struct CumsumInPlace : Op<CumsumInPlace> {
+  static constexpr OpDef def = in_place(cumsum, "aten::cumsum_");
+} cumsum_;
+inline constexpr struct Cumprod : Op<Cumprod> {
+  static constexpr OpDef def =
+      detail::accumulating(detail::scans<1>, "aten::cumprod(Tensor self, Dim dim, *, ScalarType? dtype=None) -> Tensor")
+          .accepts(result_in("self", detail::non_bool));
+} cumprod;
+inline constexpr struct CumprodInPlace : Op<CumprodInPlace> {
+  static constexpr OpDef def = in_place(cumprod, "aten::cumprod_");
+} cumprod_;
+inline constexpr struct Logcumsumexp : Op<Logcumsumexp> {
+  static constexpr OpDef def =
+      detail::reducing(detail::scans<1>, detail::inexact, "aten::logcumsumexp(Tensor self, Dim dim) -> Tensor");
+} logcumsumexp;
+inline constexpr struct Cummax : Op<Cummax> {
+  static constexpr OpDef def = detail::ranking(detail::scans<2>, detail::non_complex,
+                                               "aten::cummax(Tensor self, Dim dim) -> (Tensor values, Tensor indices)");
+} cummax;
+inline constexpr struct Cummin : Op<Cummin> {
+  static constexpr OpDef def = detail::ranking(detail::scans<2>, detail::non_complex,
+                                               "aten::cummin(Tensor self, Dim dim) -> (Tensor values, Tensor indices)");
+} cummin;
+inline constexpr struct Diff : Op<Diff> {
+  static constexpr OpDef def =
+      OpDef("aten::diff(Tensor self, int n=1, Dim dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor")
+          .dims(detail::diff_dims)
+          .strides(detail::contiguous_if_operands_are)
+          .yields(promote("self prepend append"));
+} diff;
+
+inline constexpr struct Sort : Op<Sort> {
+  static constexpr OpDef def =
+      detail::ranking(detail::scans<2>, detail::non_complex,
+                      "aten::sort(Tensor self, Dim dim=-1, bool descending=False) -> (Tensor values, Tensor indices)")
+          .strides(detail::allocated_like_first);
+} sort;
+inline constexpr struct SortStable : Op<SortStable> {
+  static constexpr OpDef def = detail::ranking(detail::scans<2>, detail::non_complex,
+                                               "aten::sort.stable(Tensor self, *, bool? stable, Dim dim=-1, bool "
+                                               "descending=False) -> (Tensor values, Tensor indices)")
+                                   .strides(detail::allocated_like_first);
+} sort_stable;
+inline constexpr struct Argsort : Op<Argsort> {
+  static constexpr OpDef def =
+      detail::reducing(detail::scans<1>, detail::non_complex,
+                       "aten::argsort(Tensor self, Dim dim=-1, bool descending=False) -> Tensor")
+          .strides(detail::allocated_like_first)
+          .yields(Dtype::i64);
+} argsort;
+inline constexpr struct ArgsortStable : Op<ArgsortStable> {
+  static constexpr OpDef def =
+      detail::reducing(detail::scans<1>, detail::non_complex,
+                       "aten::argsort.stable(Tensor self, *, bool stable, Dim dim=-1, bool descending=False) -> Tensor")
+          .strides(detail::allocated_like_first)
+          .yields(Dtype::i64);
+} argsort_stable;
+inline constexpr struct Topk : Op<Topk> {
+  static constexpr OpDef def = detail::ranking(detail::topk_dims, detail::real_numbers,
+                                               "aten::topk(Tensor self, SymInt k, Dim dim=-1, bool largest=True, bool "
+                                               "sorted=True) -> (Tensor values, Tensor indices)");
+} topk;
+inline constexpr struct Kthvalue : Op<Kthvalue> {
+  static constexpr OpDef def = detail::ranking(
+      detail::kthvalue_dims, detail::real_numbers,
+      "aten::kthvalue(Tensor self, SymInt k, Dim dim=-1, bool keepdim=False) -> (Tensor values, Tensor indices)");
+} kthvalue;
+
+inline constexpr struct Bucketize : Op<Bucketize> {
+  static constexpr OpDef def = detail::searching(
+      detail::bucketize_dims,
+      "aten::bucketize.Tensor(Tensor self, Tensor boundaries, *, bool out_int32=False, bool right=False) -> Tensor");
+} bucketize;
+inline constexpr struct Searchsorted : Op<Searchsorted> {
+  static constexpr OpDef def = detail::searching(
+      detail::searchsorted_dims, "aten::searchsorted.Tensor(Tensor sorted_sequence, Tensor self, *, bool "
+                                 "out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor");
+} searchsorted;
+inline constexpr struct Isin : Op<Isin> {
+  static constexpr OpDef def = OpDef("aten::isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool "
+                                     "assume_unique=False, bool invert=False) -> Tensor")
+                                   .dims(detail::looks_up)
+                                   .strides(detail::contiguous_if_operands_are)
+                                   .accepts(any_of("elements test_elements", detail::real_numbers))
+                                   .yields(Dtype::boolean);
+} isin;
+inline constexpr struct IsinTensorScalar : Op<IsinTensorScalar> {
+  static constexpr OpDef def = OpDef("aten::isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool "
+                                     "assume_unique=False, bool invert=False) -> Tensor")
+                                   .dims(detail::looks_up)
+                                   .strides(detail::contiguous_if_operands_are)
+                                   .accepts(any_of("elements test_elements", detail::real_numbers))
+                                   .yields(Dtype::boolean);
+} isin_tensor_scalar;
+inline constexpr struct Histc : Op<Histc> {
+  static constexpr OpDef def =
+      detail::reducing(detail::histc_dims, dtypes::floats,
+                       "aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor");
+} histc;
+
+inline constexpr auto scan_ops =
+    ops(cumsum, cumsum_, cumprod, cumprod_, logcumsumexp, cummax, cummin, diff, sort, sort_stable, argsort,
+        argsort_stable, topk, kthvalue, bucketize, searchsorted, isin, isin_tensor_scalar, histc);
+
+} // namespace graft::aten

@@ -1,0 +1,192 @@
+// Pointwise ops that pick each element from one of their arguments.
+#pragma once
+
+#include <graft/aten/pointwise.hpp>
+
+namespace graft::aten {
+namespace detail {
+
+constexpr bool is_zero(const Arg& arg) { return arg.is_number() && arg.as_double() == 0; }
+
+/// A branch that is the constant 0 need not be scaled with the other.
+constexpr void where_dims(const Call& call, DimMap& map) {
+  elementwise(call, map);
+  if (is_zero(call["other"])) map.linear_in("self");
+  else map.linear_in(is_zero(call["self"]) ? "other" : "self other");
+}
+
+constexpr OpDef choice(const char* schema) {
+  return pointwise(schema)
+      .dims(where_dims)
+      .accepts(any_of("condition", dtypes::boolean | Dtype::u8))
+      .yields(promote("self other"));
+}
+
+constexpr void clamp_dims(const Call& call, DimMap& map) {
+  if (call["min"].is_none() && call["max"].is_none()) map.fail("it needs `min` or `max`");
+  elementwise(call, map);
+}
+
+constexpr OpDef clamping(const char* schema) {
+  return pointwise(schema)
+      .dims(clamp_dims)
+      .accepts(any_of("self min max", non_complex))
+      .yields(promote("self min max"));
+}
+
+constexpr void fill_dims(const Call& call, DimMap& map) {
+  if (call["value"].rank() > 0) map.fail("must have no dims", "value");
+  elementwise(call, map);
+}
+
+constexpr void masked_fill_dims(const Call& call, DimMap& map) {
+  fill_dims(call, map);
+  if (is_zero(call["value"])) map.linear_in("self");
+  else if (category(call["self"].dtype()) >= Category::floating) map.linear_in("self value");
+}
+
+constexpr OpDef masked_filling(const char* schema) {
+  return OpDef(schema).dims(masked_fill_dims).strides(contiguous_result).accepts(any_of("mask", dtypes::boolean));
+}
+
+} // namespace detail
+
+inline constexpr struct Where : Op<Where> {
+  static constexpr OpDef def =
+      detail::choice("aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor");
+} where;
+inline constexpr struct WhereScalarOther : Op<WhereScalarOther> {
+  static constexpr OpDef def =
+      detail::choice("aten::where.ScalarOther(Tensor condition, Tensor self, Scalar other) -> Tensor");
+} where_scalar_other;
+inline constexpr struct WhereScalarSelf : Op<WhereScalarSelf> {
+  static constexpr OpDef def =
+      detail::choice("aten::where.ScalarSelf(Tensor condition, Scalar self, Tensor other) -> Tensor");
+} where_scalar_self;
+inline constexpr struct WhereScalar : Op<WhereScalar> {
+  static constexpr OpDef def =
+      detail::choice("aten::where.Scalar(Tensor condition, Scalar self, Scalar other) -> Tensor");
+} where_scalar;
+
+inline constexpr struct Maximum : Op<Maximum> {
+  static constexpr OpDef def =
+      detail::promoting(detail::non_complex, "aten::maximum(Tensor self, Tensor other) -> Tensor");
+} maximum;
+inline constexpr struct Minimum : Op<Minimum> {
+  static constexpr OpDef def =
+      detail::promoting(detail::non_complex, "aten::minimum(Tensor self, Tensor other) -> Tensor");
+} minimum;
+inline constexpr struct MaxOther : Op<MaxOther> {
+  static constexpr OpDef def =
+      detail::promoting(detail::non_complex, "aten::max.other(Tensor self, Tensor other) -> Tensor");
+} max_other;
+inline constexpr struct MinOther : Op<MinOther> {
+  static constexpr OpDef def =
+      detail::promoting(detail::non_complex, "aten::min.other(Tensor self, Tensor other) -> Tensor");
+} min_other;
+inline constexpr struct Fmax : Op<Fmax> {
+  static constexpr OpDef def =
+      detail::promoting(detail::non_complex, "aten::fmax(Tensor self, Tensor other) -> Tensor");
+} fmax;
+inline constexpr struct Fmin : Op<Fmin> {
+  static constexpr OpDef def =
+      detail::promoting(detail::non_complex, "aten::fmin(Tensor self, Tensor other) -> Tensor");
+} fmin;
+inline constexpr struct Clamp : Op<Clamp> {
+  static constexpr OpDef def =
+      detail::clamping("aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor");
+} clamp;
+inline constexpr struct ClampInPlace : Op<ClampInPlace> {
+  static constexpr OpDef def = in_place(clamp, "aten::clamp_");
+} clamp_;
+inline constexpr struct ClampTensor : Op<ClampTensor> {
+  static constexpr OpDef def =
+      detail::clamping("aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor");
+} clamp_tensor;
+inline constexpr struct ClampTensorInPlace : Op<ClampTensorInPlace> {
+  static constexpr OpDef def = in_place(clamp_tensor, "aten::clamp_.Tensor");
+} clamp_tensor_;
+inline constexpr struct Clip : Op<Clip> {
+  static constexpr OpDef def =
+      detail::clamping("aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor");
+} clip;
+inline constexpr struct ClipInPlace : Op<ClipInPlace> {
+  static constexpr OpDef def = in_place(clip, "aten::clip_");
+} clip_;
+inline constexpr struct ClipTensor : Op<ClipTensor> {
+  static constexpr OpDef def =
+      detail::clamping("aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor");
+} clip_tensor;
+inline constexpr struct ClipTensorInPlace : Op<ClipTensorInPlace> {
+  static constexpr OpDef def = in_place(clip_tensor, "aten::clip_.Tensor");
+} clip_tensor_;
+inline constexpr struct ClampMin : Op<ClampMin> {
+  static constexpr OpDef def = detail::clamping("aten::clamp_min(Tensor self, Scalar min) -> Tensor");
+} clamp_min;
+inline constexpr struct ClampMinInPlace : Op<ClampMinInPlace> {
+  static constexpr OpDef def = in_place(clamp_min, "aten::clamp_min_");
+} clamp_min_;
+inline constexpr struct ClampMinTensor : Op<ClampMinTensor> {
+  static constexpr OpDef def = detail::clamping("aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor");
+} clamp_min_tensor;
+inline constexpr struct ClampMinTensorInPlace : Op<ClampMinTensorInPlace> {
+  static constexpr OpDef def = in_place(clamp_min_tensor, "aten::clamp_min_.Tensor");
+} clamp_min_tensor_;
+inline constexpr struct ClampMax : Op<ClampMax> {
+  static constexpr OpDef def = detail::clamping("aten::clamp_max(Tensor self, Scalar max) -> Tensor");
+} clamp_max;
+inline constexpr struct ClampMaxInPlace : Op<ClampMaxInPlace> {
+  static constexpr OpDef def = in_place(clamp_max, "aten::clamp_max_");
+} clamp_max_;
+inline constexpr struct ClampMaxTensor : Op<ClampMaxTensor> {
+  static constexpr OpDef def = detail::clamping("aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor");
+} clamp_max_tensor;
+inline constexpr struct ClampMaxTensorInPlace : Op<ClampMaxTensorInPlace> {
+  static constexpr OpDef def = in_place(clamp_max_tensor, "aten::clamp_max_.Tensor");
+} clamp_max_tensor_;
+
+inline constexpr struct MaskedFill : Op<MaskedFill> {
+  static constexpr OpDef def =
+      detail::masked_filling("aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor");
+} masked_fill;
+inline constexpr struct MaskedFillInPlace : Op<MaskedFillInPlace> {
+  static constexpr OpDef def = in_place(masked_fill, "aten::masked_fill_.Scalar");
+} masked_fill_;
+inline constexpr struct MaskedFillTensor : Op<MaskedFillTensor> {
+  static constexpr OpDef def =
+      detail::masked_filling("aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor");
+} masked_fill_tensor;
+inline constexpr struct MaskedFillTensorInPlace : Op<MaskedFillTensorInPlace> {
+  static constexpr OpDef def = in_place(masked_fill_tensor, "aten::masked_fill_.Tensor");
+} masked_fill_tensor_;
+inline constexpr struct Fill : Op<Fill> {
+  static constexpr OpDef def = OpDef("aten::fill.Scalar(Tensor self, Scalar value) -> Tensor")
+                                   .dims(detail::fill_dims)
+                                   .strides(detail::allocated_like_first);
+} fill;
+inline constexpr struct FillInPlace : Op<FillInPlace> {
+  static constexpr OpDef def = in_place(fill, "aten::fill_.Scalar");
+} fill_;
+inline constexpr struct FillTensor : Op<FillTensor> {
+  static constexpr OpDef def = OpDef("aten::fill.Tensor(Tensor self, Tensor value) -> Tensor")
+                                   .dims(detail::fill_dims)
+                                   .strides(detail::allocated_like_first);
+} fill_tensor;
+inline constexpr struct FillTensorInPlace : Op<FillTensorInPlace> {
+  static constexpr OpDef def = in_place(fill_tensor, "aten::fill_.Tensor");
+} fill_tensor_;
+inline constexpr struct Zero : Op<Zero> {
+  static constexpr OpDef def =
+      pointwise("aten::zero(Tensor self) -> Tensor").strides(detail::contiguous_if_operands_are).linear_in("self");
+} zero;
+inline constexpr struct ZeroInPlace : Op<ZeroInPlace> {
+  static constexpr OpDef def = in_place(zero, "aten::zero_");
+} zero_;
+
+inline constexpr auto selection_ops =
+    ops(where, where_scalar_other, where_scalar_self, where_scalar, maximum, minimum, max_other, min_other, fmax, fmin,
+        clamp, clamp_, clamp_tensor, clamp_tensor_, clip, clip_, clip_tensor, clip_tensor_, clamp_min, clamp_min_,
+        clamp_min_tensor, clamp_min_tensor_, clamp_max, clamp_max_, clamp_max_tensor, clamp_max_tensor_, masked_fill,
+        masked_fill_, masked_fill_tensor, masked_fill_tensor_, fill, fill_, fill_tensor, fill_tensor_, zero, zero_);
+
+} // namespace graft::aten

@@ -1,0 +1,122 @@
+// Pointwise functions of one tensor: signs, rounding and classification.
+#pragma once
+
+#include <graft/aten/pointwise.hpp>
+
+namespace graft::aten {
+
+inline constexpr struct Abs : Op<Abs> {
+  static constexpr OpDef def =
+      detail::closed_over(detail::non_bool, "aten::abs(Tensor self) -> Tensor").yields(same_as("self").to_real());
+} abs;
+inline constexpr struct AbsInPlace : Op<AbsInPlace> {
+  static constexpr OpDef def = in_place(abs, "aten::abs_");
+} abs_;
+inline constexpr struct Neg : Op<Neg> {
+  static constexpr OpDef def =
+      detail::closed_over(detail::non_bool, "aten::neg(Tensor self) -> Tensor").linear_in("self");
+} neg;
+inline constexpr struct NegInPlace : Op<NegInPlace> {
+  static constexpr OpDef def = in_place(neg, "aten::neg_");
+} neg_;
+inline constexpr struct Sign : Op<Sign> {
+  static constexpr OpDef def = detail::closed_over(detail::non_complex, "aten::sign(Tensor self) -> Tensor");
+} sign;
+inline constexpr struct SignInPlace : Op<SignInPlace> {
+  static constexpr OpDef def = in_place(sign, "aten::sign_");
+} sign_;
+inline constexpr struct Sgn : Op<Sgn> {
+  static constexpr OpDef def = pointwise("aten::sgn(Tensor self) -> Tensor");
+} sgn;
+inline constexpr struct SgnInPlace : Op<SgnInPlace> {
+  static constexpr OpDef def = in_place(sgn, "aten::sgn_");
+} sgn_;
+inline constexpr struct Angle : Op<Angle> {
+  static constexpr OpDef def =
+      pointwise("aten::angle(Tensor self) -> Tensor").yields(same_as("self").then([](Dtype dtype, const Call&) {
+        return category(dtype) < Category::floating ? Dtype::f32 : real_part(dtype);
+      }));
+} angle;
+inline constexpr struct Square : Op<Square> {
+  static constexpr OpDef def =
+      pointwise("aten::square(Tensor self) -> Tensor").yields(same_as("self").then([](Dtype dtype, const Call&) {
+        return dtype == Dtype::boolean ? Dtype::i64 : dtype;
+      }));
+} square;
+inline constexpr struct SquareInPlace : Op<SquareInPlace> {
+  static constexpr OpDef def = in_place(square, "aten::square_");
+} square_;
+
+inline constexpr struct Ceil : Op<Ceil> {
+  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::ceil(Tensor self) -> Tensor");
+} ceil;
+inline constexpr struct CeilInPlace : Op<CeilInPlace> {
+  static constexpr OpDef def = in_place(ceil, "aten::ceil_");
+} ceil_;
+inline constexpr struct Floor : Op<Floor> {
+  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::floor(Tensor self) -> Tensor");
+} floor;
+inline constexpr struct FloorInPlace : Op<FloorInPlace> {
+  static constexpr OpDef def = in_place(floor, "aten::floor_");
+} floor_;
+inline constexpr struct Trunc : Op<Trunc> {
+  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::trunc(Tensor self) -> Tensor");
+} trunc;
+inline constexpr struct TruncInPlace : Op<TruncInPlace> {
+  static constexpr OpDef def = in_place(trunc, "aten::trunc_");
+} trunc_;
+inline constexpr struct Round : Op<Round> {
+  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::round(Tensor self) -> Tensor");
+} round;
+inline constexpr struct RoundInPlace : Op<RoundInPlace> {
+  static constexpr OpDef def = in_place(round, "aten::round_");
+} round_;
+inline constexpr struct RoundDecimals : Op<RoundDecimals> {
+  static constexpr OpDef def =
+      detail::closed_over(dtypes::floats, "aten::round.decimals(Tensor self, *, int decimals) -> Tensor");
+} round_decimals;
+inline constexpr struct RoundDecimalsInPlace : Op<RoundDecimalsInPlace> {
+  static constexpr OpDef def = in_place(round_decimals, "aten::round_.decimals");
+} round_decimals_;
+inline constexpr struct Frac : Op<Frac> {
+  static constexpr OpDef def = detail::closed_over(dtypes::floats, "aten::frac(Tensor self) -> Tensor");
+} frac;
+inline constexpr struct FracInPlace : Op<FracInPlace> {
+  static constexpr OpDef def = in_place(frac, "aten::frac_");
+} frac_;
+inline constexpr struct NanToNum : Op<NanToNum> {
+  static constexpr OpDef def =
+      pointwise("aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor");
+} nan_to_num;
+inline constexpr struct NanToNumInPlace : Op<NanToNumInPlace> {
+  static constexpr OpDef def = in_place(nan_to_num, "aten::nan_to_num_");
+} nan_to_num_;
+
+inline constexpr struct Isnan : Op<Isnan> {
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isnan(Tensor self) -> Tensor");
+} isnan;
+inline constexpr struct Isinf : Op<Isinf> {
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isinf(Tensor self) -> Tensor");
+} isinf;
+inline constexpr struct Isfinite : Op<Isfinite> {
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isfinite(Tensor self) -> Tensor");
+} isfinite;
+inline constexpr struct Isposinf : Op<Isposinf> {
+  static constexpr OpDef def = detail::predicate(detail::non_complex, "aten::isposinf(Tensor self) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
+} isposinf;
+inline constexpr struct Isneginf : Op<Isneginf> {
+  static constexpr OpDef def = detail::predicate(detail::non_complex, "aten::isneginf(Tensor self) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
+} isneginf;
+inline constexpr struct Signbit : Op<Signbit> {
+  static constexpr OpDef def = detail::predicate(detail::non_complex, "aten::signbit(Tensor self) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
+} signbit;
+
+inline constexpr auto unary_ops =
+    ops(abs, abs_, neg, neg_, sign, sign_, sgn, sgn_, angle, square, square_, ceil, ceil_, floor, floor_, trunc, trunc_,
+        round, round_, round_decimals, round_decimals_, frac, frac_, nan_to_num, nan_to_num_, isnan, isinf, isfinite,
+        isposinf, isneginf, signbit);
+
+} // namespace graft::aten
