@@ -1,0 +1,191 @@
+// Softmax and attention.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/shaping.hpp>
+#include <optional>
+
+namespace graft::aten {
+namespace detail {
+
+constexpr void softmax_dims(const Call& call, DimMap& map) {
+  const Axes axes = first_kept_except(call, map, {call["dim"].as_int()});
+  map.operand("output", axes);
+  map.result(axes);
+  // `dtype` casts the input first, so only without it must the input be a float.
+  const Arg& source = call["dtype"].is_none() ? call[0] : call["dtype"];
+  demand(map, dtypes::floats.contains(source.dtype()), "it needs floating-point numbers");
+}
+
+constexpr Dtype softmax_dtype(Dtype dtype, const Call& call) {
+  return call["half_to_float"].as_bool() ? Dtype::f32 : dtype;
+}
+
+constexpr OpDef softmax_like(const char* schema) {
+  return OpDef(schema)
+      .dims(softmax_dims)
+      .strides(contiguous_result)
+      .accepts(any_of("dtype", dtypes::floats))
+      .yields(same_as("self").then(softmax_dtype).unless("dtype"));
+}
+
+constexpr OpDef softmax_gradient(const char* schema) {
+  return OpDef(schema)
+      .dims(softmax_dims)
+      .strides(contiguous_if_all_are)
+      .accepts(alike("grad_output output", dtypes::floats))
+      .yields(same_as("input_dtype"))
+      .linear_in("grad_output");
+}
+
+/// Describes the arguments and the first result, and returns the axes of the queries, without their features.
+constexpr Axes attention_axes(const Call& call, DimMap& map, bool shares_heads) {
+  const Arg& query = call["query"];
+  const Arg& keys = call["key"];
+  const Arg& values = call["value"];
+  const std::size_t own = shares_heads ? 3 : 2;
+  for (const char* name : {"query", "key", "value"}) demand_rank(call, map, name, own);
+  if (map.failed()) return {};
+  const Shape paired = common_shape(map, all_but_last(query.shape(), own), all_but_last(keys.shape(), own), "key");
+  const Axes batch = map.kept(common_shape(map, paired, all_but_last(values.shape(), own), "value"));
+  Axes query_heads;
+  Axes key_heads;
+  Axes value_heads;
+  if (shares_heads) {
+    // Each head of the keys serves a group of neighbouring heads of the queries.
+    const bool alike = keys.size(-3) == values.size(-3);
+    for (const char* name : {"key", "value"}) {
+      demand(map, !surely_indivisible(query.size(-3), call[name].size(-3)),
+             "has a number of heads that does not divide that of `query`", name);
+    }
+    key_heads = {alike ? map.kept(keys.size(-3)) : map.whole(keys.size(-3))};
+    value_heads = alike ? key_heads : Axes{map.whole(values.size(-3))};
+    query_heads = {alike ? key_heads[0] * map.kept(floor_div(query.size(-3), keys.size(-3)))
+                         : map.whole(query.size(-3))};
+  }
+  // The causal mask goes by the position of a query, which a piece would count from its own start.
+  const Axis rows = call["is_causal"].as_bool() ? map.whole(query.size(-2)) : map.kept(query.size(-2));
+  const Axis columns = map.whole(keys.size(-2));
+  const Axis features = map.whole(query.size(-1));
+  // The fused kernel needs values as wide as the keys.
+  const Axis outputs = call.position("enable_gqa") < call.args.size() ? map.kept(values.size(-1)) : features;
+  const auto describe = [&](const char* name, const Axes& heads, const Axes& matrix) {
+    map.operand(name, followed_by(followed_by(broadcast_axes(map, all_but_last(call[name].shape(), own), batch), heads),
+                                  matrix));
+  };
+  describe("query", query_heads, {rows, features});
+  describe("key", key_heads, {columns, features});
+  describe("value", value_heads, {columns, outputs});
+  const Axes queries = followed_by(followed_by(batch, query_heads), {rows});
+  map.broadcast("attn_mask", followed_by(queries, {columns}));
+  map.result(followed_by(queries, {outputs}));
+  return queries;
+}
+
+constexpr void attention_dims(const Call& call, DimMap& map) {
+  attention_axes(call, map, call["enable_gqa"].as_bool());
+}
+
+constexpr void flash_attention_dims(const Call& call, DimMap& map) {
+  for (const char* name : {"query", "key", "value"}) demand_rank(call, map, name, 4, 4);
+  map.result(attention_axes(call, map, true));
+}
+
+/// The output lies like the queries, and the log-sum-exp with its heads innermost.
+constexpr std::optional<Placement> flash_attention_strides(const Call& call, Sizes shape, std::size_t index) {
+  return index == 0 ? cloned_first(call, shape, 0) : placed(dense_strides(shape, DimOrder{1, 2, 0}));
+}
+
+/// The CPU takes the fused kernel where it can, and otherwise multiplies matrices, which gives a contiguous result.
+constexpr std::optional<Placement> attention_strides(const Call& call, Sizes shape, std::size_t) {
+  const Arg& mask = call["attn_mask"];
+  if (!on_cpu(call[0])) return std::nullopt;
+  bool fused = call["dropout_p"].as_double() == 0 && (mask.is_none() || mask.rank() == 2 || mask.rank() == 4);
+  for (const char* name : {"query", "key", "value"}) {
+    const Arg& tensor = call[name];
+    if (!tensor.type()->has_strides) return std::nullopt;
+    fused = fused && tensor.rank() == 4 && tensor.type()->strides.back() == 1 && tensor.size(0) == call[0].size(0) &&
+            tensor.size(-1) == call[0].size(-1);
+  }
+  const Size key_heads = call["key"].size(1);
+  fused = fused && key_heads == call["value"].size(1) && (key_heads == call[0].size(1) || call["enable_gqa"].as_bool());
+  if (!fused) return placed(dense_strides(shape));
+  // A mask that needs a gradient rules the fused kernel out, and whether a computed one does is not recorded.
+  if (mask.is_tensor() && mask.dtype() != Dtype::boolean)
+    return agreed(shape, placed(dense_strides(shape)), cloned_first(call, shape, 0));
+  return cloned_first(call, shape, 0);
+}
+
+constexpr void random_with_dropout(const Call& call, Effects& effects) {
+  effects.random = call["dropout_p"].is_operand() || call["dropout_p"].as_double() != 0;
+}
+
+constexpr OpDef attending(const char* schema, DimRule dims, StrideRule strides) {
+  return OpDef(schema)
+      .dims(dims)
+      .strides(strides)
+      .accepts(alike("query key value", dtypes::floats), any_of("attn_mask", dtypes::floats | dtypes::boolean))
+      .effects(random_with_dropout)
+      .linear_in("value");
+}
+
+} // namespace detail
+
+inline constexpr struct Softmax : Op<Softmax> {
+  static constexpr OpDef def =
+      detail::softmax_like("aten::softmax.int(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor");
+} softmax;
+
+inline constexpr struct SoftmaxKernel : Op<SoftmaxKernel> {
+  static constexpr OpDef def =
+      detail::softmax_like("aten::_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
+          .accepts(any_of("self", dtypes::floats));
+} softmax_kernel;
+
+inline constexpr struct SafeSoftmax : Op<SafeSoftmax> {
+  static constexpr OpDef def =
+      detail::softmax_like("aten::_safe_softmax(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor");
+} safe_softmax;
+
+inline constexpr struct LogSoftmax : Op<LogSoftmax> {
+  static constexpr OpDef def =
+      detail::softmax_like("aten::log_softmax.int(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor");
+} log_softmax;
+
+inline constexpr struct LogSoftmaxKernel : Op<LogSoftmaxKernel> {
+  static constexpr OpDef def =
+      detail::softmax_like("aten::_log_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
+          .accepts(any_of("self", dtypes::floats));
+} log_softmax_kernel;
+
+inline constexpr struct SoftmaxBackwardData : Op<SoftmaxBackwardData> {
+  static constexpr OpDef def = detail::softmax_gradient(
+      "aten::_softmax_backward_data(Tensor grad_output, Tensor output, Dim dim, ScalarType input_dtype) -> Tensor");
+} softmax_backward_data;
+
+inline constexpr struct LogSoftmaxBackwardData : Op<LogSoftmaxBackwardData> {
+  static constexpr OpDef def = detail::softmax_gradient(
+      "aten::_log_softmax_backward_data(Tensor grad_output, Tensor output, Dim dim, ScalarType input_dtype) -> Tensor");
+} log_softmax_backward_data;
+
+inline constexpr struct ScaledDotProductAttention : Op<ScaledDotProductAttention> {
+  static constexpr OpDef def = detail::attending(
+      "aten::scaled_dot_product_attention(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float "
+      "dropout_p=0.0, bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor",
+      detail::attention_dims, detail::attention_strides);
+} scaled_dot_product_attention;
+
+inline constexpr struct ScaledDotProductFlashAttentionForCpu : Op<ScaledDotProductFlashAttentionForCpu> {
+  static constexpr OpDef def =
+      detail::attending("aten::_scaled_dot_product_flash_attention_for_cpu(Tensor query, Tensor key, Tensor value, "
+                        "float dropout_p=0.0, bool is_causal=False, *, Tensor? attn_mask=None, float? scale=None) -> "
+                        "(Tensor output, Tensor logsumexp)",
+                        detail::flash_attention_dims, detail::flash_attention_strides)
+          .yields(same_as("query"), same_as("query").then(detail::at_least_float32));
+} scaled_dot_product_flash_attention_for_cpu;
+
+inline constexpr auto attention_ops =
+    ops(softmax, softmax_kernel, safe_softmax, log_softmax, log_softmax_kernel, softmax_backward_data,
+        log_softmax_backward_data, scaled_dot_product_attention, scaled_dot_product_flash_attention_for_cpu);
+
+} // namespace graft::aten

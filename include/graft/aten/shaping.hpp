@@ -1,0 +1,218 @@
+// What the dim maps and stride rules of the structural ops have in common.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/op/families.hpp>
+#include <optional>
+
+// Ops hide `min`, `max` and `equal` in this namespace, so those on sizes are always qualified.
+namespace graft::aten::detail {
+
+/// Fails the map unless `holds`, which it returns.
+constexpr bool demand(DimMap& map, bool holds, const char* complaint, std::optional<Slot> slot = {}) {
+  if (!holds) map.fail(complaint, slot);
+  return holds;
+}
+
+/// Fails the map unless the argument's rank lies within the bounds.
+constexpr bool demand_rank(const Call& call, DimMap& map, Slot slot, std::size_t low, std::size_t high = SIZE_MAX) {
+  const std::size_t rank = slot.in(call).rank();
+  return demand(map, low <= rank && rank <= high, "has the wrong rank", slot);
+}
+
+constexpr bool surely_below(Size a, Size b) { return at_most(b, a) == Truth::no; }
+constexpr bool surely_differ(Size a, Size b) { return graft::equal(a, b) == Truth::no; }
+constexpr bool surely_indivisible(Size a, Size b) { return surely_differ(floor_mod(a, b), 0); }
+
+constexpr bool none_below(Sizes sizes, Size low) {
+  return std::none_of(sizes.begin(), sizes.end(), [&](Size size) { return surely_below(size, low); });
+}
+
+constexpr bool all_distinct(const Ints& dims) {
+  return std::all_of(dims.begin(), dims.end(),
+                     [&](std::int64_t dim) { return std::count(dims.begin(), dims.end(), dim) == 1; });
+}
+
+/// `a <= b` by proof, or else as in the traced example. Only for the branches that PyTorch guards.
+constexpr Truth guarded_at_most(Size a, Size b) {
+  const Truth proven = at_most(a, b);
+  if (proven != Truth::unknown || !hint(a) || !hint(b)) return proven;
+  return *hint(a) <= *hint(b) ? Truth::yes : Truth::no;
+}
+
+/// A size that depends on the values in a tensor.
+constexpr Size data_dependent(const Call& call, DimMap& map, Range range = {.low = 0}) {
+  if (!demand(map, call.symbols != nullptr, "the size of its result depends on data")) return 0;
+  return call.symbols->fresh(range);
+}
+
+/// The dims that an argument names, be it one dim or a list.
+constexpr Ints named_dims(const Arg& arg) { return arg.is_number() ? Ints{arg.as_int()} : arg.as_ints(); }
+
+/// The dims from `first` up to `last`, which is left out.
+constexpr Ints dims_between(std::size_t first, std::size_t last) {
+  Ints dims;
+  for (std::size_t dim = first; dim < last; ++dim) dims.push_back(static_cast<std::int64_t>(dim));
+  return dims;
+}
+
+/// Axes for `shape`, kept except for `whole_dims`.
+constexpr Axes kept_except(DimMap& map, Sizes shape, const Ints& whole_dims) {
+  Axes axes;
+  for (const Size size : shape) {
+    axes.push_back(whole_dims.contains(static_cast<std::int64_t>(axes.size())) ? map.whole(size) : map.kept(size));
+  }
+  return axes;
+}
+
+/// Describes the first argument by `kept_except`, and returns its axes.
+constexpr Axes first_kept_except(const Call& call, DimMap& map, const Ints& whole_dims) {
+  const Axes axes = kept_except(map, call[0].shape(), whole_dims);
+  map.operand(0, axes);
+  return axes;
+}
+
+/// The same axes with `axis` at `dim`, if there is such a dim.
+constexpr Axes with_axis(Axes axes, std::size_t dim, const Axis& axis) {
+  if (dim < axes.size()) axes[dim] = axis;
+  return axes;
+}
+
+constexpr Axes without_axis(Axes axes, std::size_t dim) {
+  if (dim < axes.size()) axes.erase(dim);
+  return axes;
+}
+
+constexpr Axes leading_axes(Axes axes, std::size_t count) {
+  axes.resize(std::min(count, axes.size()));
+  return axes;
+}
+
+constexpr Axes followed_by(Axes axes, const Axes& more) {
+  axes.append(more);
+  return axes;
+}
+
+/// `shape` without its last `count` dims.
+constexpr Sizes all_but_last(Sizes shape, std::size_t count) {
+  return shape.first(shape.size() - std::min(count, shape.size()));
+}
+
+/// The axes that a tensor of `shape` has when it is broadcast to `axes`.
+constexpr Axes broadcast_axes(const DimMap& map, Sizes shape, const Axes& axes) {
+  Axes own(std::span<const Axis>(axes).last(std::min(shape.size(), axes.size())));
+  for (std::size_t dim = 0; dim < own.size(); ++dim) {
+    if (shape[dim] == 1 && map.size(own[dim]) != 1) own[dim] = {};
+  }
+  return own;
+}
+
+/// The shape that both broadcast to. If there is none, it blames `slot` and gives the longer.
+constexpr Shape common_shape(DimMap& map, Sizes a, Sizes b, Slot slot) {
+  const std::optional<Shape> shape = broadcast_shapes(a, b);
+  demand(map, shape.has_value(), "cannot be broadcast against the other arguments", slot);
+  return shape.value_or(Shape(a.size() > b.size() ? a : b));
+}
+
+/// The result of a backward op that its `output_mask` leaves out.
+inline constexpr Type not_computed{.kind = TypeKind::undefined};
+
+/// Describes the next result of a backward op.
+constexpr void masked_result(const Call& call, DimMap& map, const Axes& axes) {
+  if (Slot("output_mask", map.results().size()).in(call).as_bool()) map.result(axes);
+  else map.typed_result(not_computed);
+}
+
+constexpr Dtype at_least_float32(Dtype dtype, const Call&) { return byte_size(dtype) < 4 ? Dtype::f32 : dtype; }
+
+/// The placement of a tensor argument, if it is known.
+constexpr std::optional<Placement> placement_of(const Arg& tensor) {
+  if (!tensor.is_tensor() || !tensor.type()->has_strides) return std::nullopt;
+  return Placement{tensor.type()->strides, tensor.type()->offset};
+}
+
+constexpr bool on_cpu(const Arg& tensor) { return tensor.is_tensor() && tensor.type()->device == "cpu"; }
+
+/// `shape` packed in the memory format that `tensor` suggests.
+constexpr std::optional<Placement> in_format_of(const Arg& tensor, Sizes shape) {
+  const std::optional<MemoryFormat> format = suggested_format(*tensor.type());
+  return format ? placed(dense_strides(shape, *format)) : std::nullopt;
+}
+
+/// For the ops whose kernel and whose tracing lay a result out differently: the placement on which both agree.
+constexpr std::optional<Placement> agreed(Sizes shape, const std::optional<Placement>& a,
+                                          const std::optional<Placement>& b) {
+  if (!a || !b || a->strides.size() != shape.size() || b->strides.size() != shape.size()) return std::nullopt;
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] != 1 && a->strides[dim] != b->strides[dim]) return std::nullopt;
+  }
+  return a;
+}
+
+/// Stride rule: in the memory format that the first argument suggests.
+constexpr std::optional<Placement> formatted_like_first(const Call& call, Sizes shape, std::size_t) {
+  return in_format_of(call[0], shape);
+}
+
+/// Stride rule: that of a copy of the first argument, in `memory_format` if the op has one.
+constexpr std::optional<Placement> cloned_first(const Call& call, Sizes, std::size_t) {
+  return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
+}
+
+/// Stride rule: contiguous if all tensor arguments are, and otherwise unknown.
+constexpr std::optional<Placement> contiguous_if_all_are(const Call& call, Sizes shape, std::size_t) {
+  bool all = true;
+  for (const Arg& arg : call.args) {
+    arg.for_each_operand([&](const Arg& operand) {
+      if (!operand.is_tensor()) return;
+      all = all && is_contiguous(*operand.type()) && suggested_format(*operand.type()) == MemoryFormat::contiguous;
+    });
+  }
+  return all ? placed(dense_strides(shape)) : std::nullopt;
+}
+
+/// The values of the sizes in the traced example, if all have one.
+constexpr std::optional<Shape> as_traced(Sizes sizes) {
+  Shape values;
+  for (const Size size : sizes) {
+    if (!hint(size)) return std::nullopt;
+    values.push_back(*hint(size));
+  }
+  return values;
+}
+
+/// What an op that copies only when it must does with a tensor.
+enum class Reuse : std::uint8_t {
+  view,
+  copy,
+  copy_as_traced, ///< PyTorch recorded a copy, but other values of the symbols might allow a view.
+  unknown
+};
+
+/// `is_view(type, shape)` must be a proof, and exact on constants.
+constexpr Reuse reuse(const Type& type, Sizes shape, auto&& is_view) {
+  if (!type.has_strides) return Reuse::unknown;
+  if (is_view(type, shape)) return Reuse::view;
+  const std::optional<Shape> sizes = as_traced(type.shape);
+  const std::optional<Shape> strides = as_traced(type.strides);
+  const std::optional<Shape> target = as_traced(shape);
+  if (!sizes || !strides || !target) return Reuse::unknown;
+  if (is_view(Type{.shape = *sizes, .strides = *strides, .has_strides = true}, *target)) return Reuse::unknown;
+  const bool constant = *sizes == Shape(type.shape) && *strides == Shape(type.strides) && *target == Shape(shape);
+  return constant ? Reuse::copy : Reuse::copy_as_traced;
+}
+
+constexpr Truth shares_storage(Reuse outcome) {
+  if (outcome == Reuse::view) return Truth::yes;
+  return outcome == Reuse::copy ? Truth::no : Truth::unknown;
+}
+
+/// Effect rule: the results are views of the first argument, although the schema does not say so.
+constexpr void views_first(const Call&, Effects& effects) {
+  effects.aliased = Effects::bit(0);
+  effects.aliasing = Aliasing::always;
+}
+
+} // namespace graft::aten::detail
