@@ -1,0 +1,120 @@
+// Reads parsed JSON without exceptions, and without trusting its shape.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/support/result.hpp>
+#include <memory>
+#include <optional>
+#include <simdjson.h>
+#include <string_view>
+#include <utility>
+
+namespace graft::detail {
+
+/// A value in a `JsonDocument`, or a missing one. Asked for what it is not, it gives nothing.
+class Json {
+public:
+  using Kind = simdjson::dom::element_type;
+
+  Json() = default;
+  explicit Json(simdjson::dom::element element) : element_(element), kind_(element.type()) {}
+
+  bool is_missing() const { return kind_ == missing; }
+  /// Missing or null.
+  bool is_absent() const { return is_missing() || kind_ == Kind::NULL_VALUE; }
+  bool is_object() const { return kind_ == Kind::OBJECT; }
+  bool is_array() const { return kind_ == Kind::ARRAY; }
+  Kind kind() const { return kind_; }
+
+  std::optional<bool> boolean() const { return get<bool>(Kind::BOOL); }
+  std::optional<std::int64_t> integer() const { return get<std::int64_t>(Kind::INT64); }
+  /// An integer above those that `integer` gives.
+  std::optional<std::uint64_t> large_integer() const { return get<std::uint64_t>(Kind::UINT64); }
+  std::optional<double> real() const { return get<double>(Kind::DOUBLE); }
+  /// Every string of a document has an address of its own, and addresses ascend in the order of the text.
+  std::optional<std::string_view> string() const { return get<std::string_view>(Kind::STRING); }
+  /// The string, or else an empty one.
+  std::string_view text() const { return string().value_or(""); }
+
+  /// The first member of that name.
+  Json operator[](std::string_view key) const {
+    if (!is_object()) return {};
+    const simdjson::dom::object members = object();
+    for (auto member = members.begin(), end = members.end(); member != end; ++member) {
+      if (member.key() == key) return Json(member.value());
+    }
+    return {};
+  }
+
+  /// The number of items or members.
+  std::size_t size() const { return is_array() ? array().size() : (is_object() ? object().size() : 0); }
+
+  /// The key and the value of an object with one member, which is how a union is written.
+  std::pair<std::string_view, Json> variant() const {
+    if (!is_object() || object().size() != 1) return {};
+    const auto member = object().begin();
+    return {member.key(), Json(member.value())};
+  }
+
+  void for_each_item(auto&& visit) const {
+    if (!is_array()) return;
+    for (const simdjson::dom::element item : array()) visit(Json(item));
+  }
+  /// Calls `visit(key, value)`.
+  void for_each_member(auto&& visit) const {
+    if (!is_object()) return;
+    for (const simdjson::dom::key_value_pair member : object()) visit(member.key, Json(member.value));
+  }
+  /// Calls `visit(key, value)` for members at any depth, and descends into those for which it returns false.
+  void search(auto&& visit) const {
+    for_each_item([&](Json item) { item.search(visit); });
+    for_each_member([&](std::string_view key, Json value) {
+      if (!visit(key, value)) value.search(visit);
+    });
+  }
+
+private:
+  static constexpr Kind missing{};
+
+  template <class T>
+  std::optional<T> get(Kind kind) const {
+    if (kind_ != kind) return std::nullopt;
+    return element_.get<T>().value_unsafe();
+  }
+  simdjson::dom::object object() const { return element_.get_object().value_unsafe(); }
+  simdjson::dom::array array() const { return element_.get_array().value_unsafe(); }
+
+  simdjson::dom::element element_;
+  Kind kind_ = missing;
+};
+
+/// Owns its values and strings, which stay where they are when it is moved.
+class JsonDocument {
+public:
+  /// Bounds every recursion over a document, and with it the nesting of subgraphs.
+  static constexpr std::size_t deepest = 256;
+
+  /// `readable_after` bytes past the end of `text` may be read, which can spare a copy.
+  static Result<JsonDocument> parse(std::string_view text, std::size_t readable_after = 0) {
+    if (text.empty()) return failure("is empty");
+    JsonDocument parsed;
+    parsed.document_ = std::make_unique<simdjson::dom::document>();
+    simdjson::dom::parser parser;
+    simdjson::error_code error = parser.allocate(text.size(), deepest);
+    if (error == simdjson::SUCCESS) {
+      const bool copy = readable_after < simdjson::SIMDJSON_PADDING;
+      error = parser.parse_into_document(*parsed.document_, text.data(), text.size(), copy).error();
+    }
+    if (error == simdjson::DEPTH_ERROR) return failure("is nested deeper than the limit of ", deepest, " levels");
+    if (error != simdjson::SUCCESS) return failure("is not valid JSON: ", simdjson::error_message(error));
+    return parsed;
+  }
+
+  Json root() const { return document_ ? Json(document_->root()) : Json(); }
+
+private:
+  std::unique_ptr<simdjson::dom::document> document_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,88 @@
+// What a model keeps of its file, so that saving loses nothing that the graph does not model.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/graph.hpp>
+#include <graft/io/json.hpp>
+#include <graft/io/name_table.hpp>
+#include <graft/io/pt2/sympy_reader.hpp>
+#include <graft/io/zip_reader.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+/// An entry of one of a graph's tables of types.
+struct ValueFacts {
+  std::string_view name;
+  TypeKind kind = TypeKind::tensor;
+  Json json;
+  /// Null if no input or node defines it.
+  ValueId value{};
+  /// As it was read.
+  const Type* type = nullptr;
+};
+
+/// A string in a node's JSON that names one of its operands or results.
+struct Mention {
+  /// The string itself, which its address identifies.
+  std::string_view name;
+  std::uint32_t index = 0;
+  bool is_result = false;
+};
+
+struct NodeFacts {
+  Json json;
+  /// Its own name, if the file gives one.
+  std::string_view name;
+  /// In the order of the text.
+  std::span<const Mention> mentions;
+};
+
+/// Indexed by the ids that the reader gave out. Later ids are those of new nodes, values and subgraphs.
+struct GraphFacts {
+  Json json;
+  /// That of a subgraph, by whose address its node finds it.
+  std::string_view name;
+  std::vector<Json> inputs;
+  std::vector<Json> outputs;
+  std::vector<NodeFacts> nodes;
+  /// Null for a value that has no name in the file.
+  std::vector<const ValueFacts*> values;
+  NameTable<ValueFacts> by_name;
+  /// The entries that belong to no value.
+  std::vector<const ValueFacts*> leftovers;
+  std::vector<GraphFacts> subgraphs;
+  Arena arena;
+};
+
+/// The entries of a .pt2 file that lie in its top folder, named from there.
+struct Contents {
+  ZipReader zip;
+  /// The name of the top folder.
+  std::string_view folder;
+  std::vector<ZipEntry> entries;
+  NameTable<std::size_t> positions;
+  /// `model`, unless the archive's only program has another name.
+  std::string_view program;
+
+  /// The entry of that name, or null.
+  const ZipEntry* find(std::string_view name) const {
+    const std::size_t* position = positions.find(name);
+    return position != nullptr ? &entries[*position] : nullptr;
+  }
+  std::string program_entry() const { return concat("models/", program, ".json"); }
+};
+
+struct Archive {
+  Contents contents;
+  JsonDocument document;
+  GraphFacts graph;
+  Spellings spellings;
+  /// That of the graph that was read, whose ids the facts go by.
+  const Store* store = nullptr;
+};
+
+} // namespace graft::detail

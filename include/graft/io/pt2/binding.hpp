@@ -1,0 +1,74 @@
+// Matches the arguments and the results of a node in a file with the declaration of its op.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/checked_call.hpp>
+#include <graft/graph/context.hpp>
+#include <graft/io/pt2/codes.hpp>
+#include <graft/support/arena.hpp>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace graft::detail {
+
+/// An argument as a file gives it.
+struct GivenArgument {
+  std::string_view name;
+  Arg arg;
+  /// `positional_kind`, `keyword_kind`, or 0 if the file does not say.
+  std::int64_t kind = 0;
+};
+
+/// One argument for each parameter; nothing if the call does not fit the declaration.
+inline std::optional<std::span<const Arg>> bind_arguments(const OpInfo& op, std::span<const GivenArgument> given,
+                                                          Arena& arena) {
+  const std::span<Arg> args = arena.copy(op.defaults);
+  const bool by_name = is_dispatched(op);
+  std::uint64_t bound = 0;
+  std::uint64_t positional = 0;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const bool named = !given[i].name.empty() && (by_name || given[i].kind == keyword_kind);
+    const std::size_t position = named ? find_parameter(op.parameters, given[i].name).value_or(args.size()) : i;
+    if (position >= args.size() || (bound & Effects::bit(position)) != 0) return std::nullopt;
+    bound |= Effects::bit(position);
+    if (given[i].kind == positional_kind) positional |= Effects::bit(position);
+    args[position] = given[i].arg;
+    if (op.parameters[position].variadic && !named) {
+      const std::span<Arg> rest = arena.array<Arg>(given.size() - i);
+      for (Arg& item : rest) {
+        if (given[i].kind == keyword_kind) return std::nullopt;
+        item = given[i++].arg;
+      }
+      args[position] = Arg::list(rest);
+    }
+    if (!fits(args[position], op.parameters[position], op.def->numbers_are_tensors)) return std::nullopt;
+  }
+  // PyTorch shifts a positional argument that follows a gap, whatever its name says.
+  if ((positional & (positional + 1)) != 0) return std::nullopt;
+  for (std::size_t position = 0; position < args.size(); ++position) {
+    if ((bound & Effects::bit(position)) != 0) continue;
+    if (op.parameters[position].variadic) args[position] = Arg::list({});
+    else if (op.parameters[position].default_text.empty()) return std::nullopt;
+  }
+  return args;
+}
+
+/// Whether the op may give results of those types.
+inline bool results_fit(const OpInfo& op, std::span<const Type* const> types) {
+  const auto open = [](const Parameter& result) { return result.is_list || result.kind == Kind::any; };
+  if (std::any_of(op.results.begin(), op.results.end(), open)) {
+    const auto tensors = [](const Parameter& result) { return result.kind == Kind::tensor; };
+    return !is_dispatched(op) || !std::all_of(op.results.begin(), op.results.end(), tensors) ||
+           std::all_of(types.begin(), types.end(),
+                       [](const Type* type) { return type->is_tensor() || type->kind == TypeKind::undefined; });
+  }
+  return std::equal(op.results.begin(), op.results.end(), types.begin(), types.end(),
+                    [](const Parameter& result, const Type* type) {
+                      return type->kind == TypeKind::undefined || type->is_tensor() == (result.kind == Kind::tensor);
+                    });
+}
+
+} // namespace graft::detail

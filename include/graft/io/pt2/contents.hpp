@@ -1,0 +1,138 @@
+// Finds the program in an archive, or says what the file is instead.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <graft/io/pt2/archive.hpp>
+#include <graft/io/zip_reader.hpp>
+#include <graft/support/result.hpp>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace graft::detail {
+
+inline Error foreign_file(std::string_view what) {
+  return failure("it is ", what, ", not a .pt2 archive from torch.export.save");
+}
+
+inline Error old_archive(std::string_view what) {
+  return failure("it is in the format of an older PyTorch, ", what, "; export it again with a current one");
+}
+
+/// For a file that does not start as a zip archive does.
+inline Error describe_bytes(std::string_view bytes) {
+  if (bytes.empty()) return foreign_file("an empty file");
+  if (bytes.size() > 9 && bytes.substr(4, 5) == std::string_view("\0\0\0\0{", 5)) {
+    return foreign_file("a safetensors file, which holds weights and no graph");
+  }
+  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
+      {"\x80\x02", "a pickle, as torch.save once wrote"},
+      {"\x80\x04", "a pickle"},
+      {"\x80\x05", "a pickle"},
+      {"\x1f\x8b", "a gzip file"},
+      {"GGUF", "a GGUF file"},
+      {"version https://git-lfs", "a Git LFS pointer"},
+      {"{", "JSON text"}};
+  for (const auto& [start, what] : signatures) {
+    if (bytes.starts_with(start)) return foreign_file(what);
+  }
+  return foreign_file("no zip archive");
+}
+
+constexpr std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
+/// For a zip archive without `archive_format`.
+inline Error describe_zip(std::span<const ZipEntry> entries) {
+  const auto has = [&](std::string_view name) {
+    return std::any_of(entries.begin(), entries.end(), [&](const ZipEntry& e) { return base_name(e.name) == name; });
+  };
+  if (has("serialized_exported_program.json")) return old_archive("2.7 or before");
+  if (has("constants.pkl")) return foreign_file("a TorchScript file");
+  if (has("data.pkl")) return foreign_file("a torch.save file, which holds pickled objects and no graph");
+  return foreign_file("a zip archive without the entry archive_format");
+}
+
+/// The path up to the outermost `archive_format`. Zipping again may have added folders, or dropped the top one.
+inline std::optional<std::string_view> top_folder(std::span<const ZipEntry> entries) {
+  constexpr std::string_view marker = "archive_format";
+  std::optional<std::string_view> top;
+  for (const ZipEntry& entry : entries) {
+    if (!entry.name.ends_with(marker) || base_name(entry.name) != marker) continue;
+    const std::string_view folder = entry.name.substr(0, entry.name.size() - marker.size());
+    if (!top || folder.size() < top->size()) top = folder;
+  }
+  return top;
+}
+
+inline Result<std::string_view> program_name(const Contents& contents) {
+  std::vector<std::string_view> programs;
+  bool compiled = false;
+  for (const ZipEntry& entry : contents.entries) {
+    std::string_view name = entry.name;
+    compiled = compiled || name.starts_with("data/aotinductor/");
+    if (!consume(name, "models/") || !name.ends_with(".json")) continue;
+    name.remove_suffix(std::string_view(".json").size());
+    if (name == "model") return name;
+    programs.push_back(name);
+  }
+  if (programs.size() == 1) return programs[0];
+  if (!programs.empty()) return failure("it holds ", programs.size(), " programs, and none is called `model`");
+  if (compiled) return foreign_file("an AOTInductor package, which holds compiled code and no graph");
+  return failure("it has no entry models/model.json");
+}
+
+/// The entry, if there is one, must hold `expected`.
+inline Status check_marker(const Contents& contents, std::string_view name, std::string_view expected) {
+  const ZipEntry* entry = contents.find(name);
+  if (entry == nullptr || entry->bytes == expected) return {};
+  return failure("its ", name, " is `", entry->bytes.substr(0, 32), "`, and only `", expected, "` can be read");
+}
+
+inline Result<Contents> read_contents(const std::filesystem::path& path) {
+  Result<MappedFile> file = MappedFile::open(path);
+  if (!file) return file.error();
+  if (!file->bytes().starts_with("PK")) return describe_bytes(file->bytes());
+  Result<ZipReader> zip = ZipReader::open(*std::move(file));
+  if (!zip) return zip.error();
+  const std::optional<std::string_view> top = top_folder(zip->entries());
+  if (!top) return describe_zip(zip->entries());
+
+  Contents contents;
+  contents.zip = *std::move(zip);
+  contents.folder = top->size() > 1 ? base_name(top->substr(0, top->size() - 1)) : "model";
+  contents.entries.reserve(contents.zip.entries().size());
+  for (ZipEntry entry : contents.zip.entries()) {
+    const bool litter = entry.name.starts_with("__MACOSX/") || entry.name.ends_with(".DS_Store");
+    if (litter || !consume(entry.name, *top)) continue;
+    if (!contents.positions.add(entry.name, contents.entries.size()).second) {
+      return failure("it has two entries named ", entry.name);
+    }
+    contents.entries.push_back(entry);
+  }
+
+  for (const auto& [name, expected] :
+       {std::pair("archive_format", "pt2"), {"archive_version", "0"}, {"byteorder", "little"}}) {
+    if (Status marker = check_marker(contents, name, expected); !marker) return marker.error();
+  }
+  const Result<std::string_view> program = program_name(contents);
+  if (!program) return program.error();
+  contents.program = *program;
+  if (contents.find(concat("data/weights/", *program, ".pt")) != nullptr) return old_archive("with pickled weights");
+  return contents;
+}
+
+/// Parses an entry that must exist.
+inline Result<JsonDocument> read_json(const Contents& contents, std::string_view name) {
+  const ZipEntry* entry = contents.find(name);
+  if (entry == nullptr) return failure("it has no entry ", name);
+  if (!entry->is_intact()) return failure("its entry ", name, " is damaged: the checksum is wrong");
+  Result<JsonDocument> document = JsonDocument::parse(entry->bytes, contents.zip.readable_after(*entry));
+  if (!document) return failure("its entry ", name, ' ', document.error().message);
+  contents.zip.release_pages();
+  return document;
+}
+
+} // namespace graft::detail
