@@ -34,11 +34,6 @@ constexpr void native_layer_norm_dims(const Call& call, DimMap& map) {
   for (const Axes& result : {axes.input, axes.statistics, axes.statistics}) map.result(result);
 }
 
-/// Whether a backward op computes the gradient of its weight or bias, which sums over all that its first result keeps.
-constexpr bool sums_over_batch(const Call& call) {
-  return Slot("output_mask", 1).in(call).as_bool() || Slot("output_mask", 2).in(call).as_bool();
-}
-
 constexpr void layer_norm_backward_dims(const Call& call, DimMap& map) {
   const LayerAxes axes = layer_axes(call, map, !sums_over_batch(call));
   map.operand("grad_out", axes.input);

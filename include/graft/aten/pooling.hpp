@@ -23,14 +23,9 @@ constexpr std::optional<Window> pooling_window(const Call& call, std::size_t cou
   return legal ? std::optional(window) : std::nullopt;
 }
 
-/// How far the first window can move within the padded dim.
-constexpr Size window_travel(Size size, const Window& window) {
-  return size + window.padding * 2 - window.dilation * (window.kernel - 1) - 1;
-}
-
 /// With `ceil_mode` a last window may overhang, provided that it starts before the padding.
 constexpr Size pooled_size(Size size, const Window& window, bool ceil_mode) {
-  if (!ceil_mode) return floor_div(window_travel(size, window), window.stride) + 1;
+  if (!ceil_mode) return window_count(size, window);
   const Size count = ceil_div(window_travel(size, window), window.stride) + 1;
   const Truth starts_late = guarded_at_most(size + window.padding, (count - 1) * window.stride);
   if (starts_late == Truth::unknown) return graft::min(count, ceil_div(size + window.padding, window.stride));

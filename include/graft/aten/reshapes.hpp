@@ -125,12 +125,14 @@ constexpr std::optional<Placement> expanded_first(const Call& call, Sizes shape,
   return expanded(call[0], shape);
 }
 
-constexpr void restrided_dims(const Call& call, DimMap& map) {
+constexpr Axes restrided_axes(const Call& call, DimMap& map) {
   demand(map, call["stride"].items().size() == call["size"].items().size(), "needs one item per size", "stride");
   demand(map, none_below(call["stride"].as_sizes(), 0), "is negative", "stride");
   demand(map, !surely_below(call["storage_offset"].as_size(), 0), "is negative", "storage_offset");
-  map.result(map.whole(call["size"].as_sizes()));
+  return map.whole(call["size"].as_sizes());
 }
+
+constexpr void restrided_dims(const Call& call, DimMap& map) { map.result(restrided_axes(call, map)); }
 
 constexpr std::optional<Placement> given_strides(const Call& call, Sizes, std::size_t) {
   const Arg& offset = call["storage_offset"];

@@ -116,6 +116,21 @@ constexpr Shape common_shape(DimMap& map, Sizes a, Sizes b, Slot slot) {
   return shape.value_or(Shape(a.size() > b.size() ? a : b));
 }
 
+/// How far the first window can move within the padded dim.
+constexpr Size window_travel(Size size, const Window& window) {
+  return size + window.padding * 2 - window.dilation * (window.kernel - 1) - 1;
+}
+
+/// The number of windows that fit into a dim.
+constexpr Size window_count(Size size, const Window& window) {
+  return floor_div(window_travel(size, window), window.stride) + 1;
+}
+
+/// Whether a backward op computes the gradient of its weight or bias, which sums over all that its first result keeps.
+constexpr bool sums_over_batch(const Call& call) {
+  return Slot("output_mask", 1).in(call).as_bool() || Slot("output_mask", 2).in(call).as_bool();
+}
+
 /// The result of a backward op that its `output_mask` leaves out.
 inline constexpr Type not_computed{.kind = TypeKind::undefined};
 
@@ -131,6 +146,19 @@ constexpr Dtype at_least_float32(Dtype dtype, const Call&) { return byte_size(dt
 constexpr std::optional<Placement> placement_of(const Arg& tensor) {
   if (!tensor.is_tensor() || !tensor.type()->has_strides) return std::nullopt;
   return Placement{tensor.type()->strides, tensor.type()->offset};
+}
+
+/// Whether the strides are known to fall from the first dim to the last, leaving out the dims that do not move.
+constexpr bool is_row_major(const Type& type) {
+  if (!type.has_strides) return false;
+  std::optional<Size> outer;
+  for (std::size_t dim = 0; dim < type.rank(); ++dim) {
+    const Size stride = type.strides[dim];
+    if (type.shape[dim] == 1 || stride == 0) continue;
+    if (outer && (*outer == stride || guarded_at_most(stride, *outer) != Truth::yes)) return false;
+    outer = stride;
+  }
+  return true;
 }
 
 constexpr bool on_cpu(const Arg& tensor) { return tensor.is_tensor() && tensor.type()->device == "cpu"; }

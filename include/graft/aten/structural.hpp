@@ -2,18 +2,30 @@
 #pragma once
 
 #include <graft/aten/attention.hpp>
+#include <graft/aten/convolution.hpp>
 #include <graft/aten/copies.hpp>
+#include <graft/aten/embeddings.hpp>
+#include <graft/aten/fourier.hpp>
+#include <graft/aten/indexing.hpp>
 #include <graft/aten/joins.hpp>
+#include <graft/aten/losses.hpp>
 #include <graft/aten/normalization.hpp>
+#include <graft/aten/padding.hpp>
 #include <graft/aten/permutations.hpp>
 #include <graft/aten/pooling.hpp>
 #include <graft/aten/products.hpp>
+#include <graft/aten/rearrangements.hpp>
+#include <graft/aten/recurrent.hpp>
+#include <graft/aten/resampling.hpp>
 #include <graft/aten/reshapes.hpp>
+#include <graft/aten/scatters.hpp>
 #include <graft/aten/slices.hpp>
 
 namespace graft::aten {
 
-inline constexpr auto structural_ops = ops(attention_ops, copy_ops, join_ops, normalization_ops, permutation_ops,
-                                           pooling_ops, product_ops, reshape_ops, slice_ops);
+inline constexpr auto structural_ops =
+    ops(attention_ops, convolution_ops, copy_ops, embedding_ops, fourier_ops, indexing_ops, join_ops, loss_ops,
+        normalization_ops, padding_ops, permutation_ops, pooling_ops, product_ops, rearrangement_ops, recurrent_ops,
+        resampling_ops, reshape_ops, scatter_ops, slice_ops);
 
 } // namespace graft::aten

@@ -1,0 +1,142 @@
+// Look-ups in embedding tables.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/aten/shaping.hpp>
+#include <optional>
+
+namespace graft::aten {
+namespace detail {
+
+/// Describes `weight`, and returns the axis of its columns.
+constexpr Axis table_columns(const Call& call, DimMap& map) {
+  const Axis rows = map.indexed(call["weight"].size(0));
+  const Axis columns = map.kept(call["weight"].size(1));
+  map.operand("weight", {rows, columns});
+  return columns;
+}
+
+constexpr void embedding_dims(const Call& call, DimMap& map) {
+  const Axes positions = map.kept(call["indices"].shape());
+  map.operand("indices", positions);
+  map.result(followed_by(positions, {table_columns(call, map)}));
+}
+
+constexpr void embedding_backward_dims(const Call& call, DimMap& map) {
+  Axes positions;
+  for (const Size size : call["indices"].shape()) {
+    positions.push_back(call["scale_grad_by_freq"].as_bool() ? map.whole(size) : map.reduced(size, Combiner::sum));
+  }
+  const Axis columns = map.kept(call[0].size(-1));
+  map.operand("indices", positions);
+  map.operand(0, followed_by(positions, {columns}));
+  map.result({map.indexed(call["num_weights"].as_size()), columns});
+}
+
+enum class BagMode : std::int64_t { sum, mean, max };
+
+/// Whether the CPU sums the bags without noting which index is in which.
+constexpr bool sums_bags_directly(const Call& call) {
+  const auto packed = [](const Arg& tensor) {
+    return !tensor.type()->has_strides || tensor.type()->strides.back() == 1;
+  };
+  const Arg& weights = call["per_sample_weights"];
+  const bool no_padding =
+      call["padding_idx"].is_none() || (call["padding_idx"].as_int() < 0 && !call.parameters.back().optional);
+  return on_cpu(call[0]) && BagMode{call["mode"].as_int()} == BagMode::sum && no_padding && packed(call[0]) &&
+         (call[0].dtype() == Dtype::f32 || call[0].dtype() == Dtype::f16) && (weights.is_none() || packed(weights));
+}
+
+/// The offsets count from the first index, so only the columns can be cut. The last three results serve the gradient,
+/// and have the sizes that tracing gives them.
+constexpr void describe_bags(const Call& call, DimMap& map, bool for_gradient) {
+  const BagMode mode{call["mode"].as_int()};
+  const Axis columns = table_columns(call, map);
+  demand(map, mode >= BagMode::sum && mode <= BagMode::max, "is not a way to combine a bag", "mode");
+  demand_rank(call, map, "indices", 1, 2);
+  demand_rank(call, map, "offsets", 1, 1);
+  demand(map, call["per_sample_weights"].is_none() || mode == BagMode::sum, "needs the mode `sum`",
+         "per_sample_weights");
+  map.operand("per_sample_weights", map.whole(call["indices"].shape()));
+  if (map.failed()) return;
+  const Size offsets = call["offsets"].size(0);
+  const Axis bags = map.whole(offsets - (call["include_last_offset"].as_bool() ? 1 : 0));
+  map.result({bags, columns});
+  map.result({map.whole(sums_bags_directly(call) ? 0 : call["indices"].size(0))});
+  map.result({for_gradient && on_cpu(call[0]) ? bags : map.whole(offsets)});
+  map.result(mode == BagMode::max ? Axes{bags, columns} : Axes{on_cpu(call[0]) ? bags : map.whole(0)});
+  if (mode != BagMode::max) map.linear_in("weight");
+  if (call["per_sample_weights"].is_tensor()) map.linear_in("per_sample_weights");
+}
+
+constexpr void bag_dims(const Call& call, DimMap& map) { describe_bags(call, map, true); }
+constexpr void forward_bag_dims(const Call& call, DimMap& map) { describe_bags(call, map, false); }
+
+/// Which kernel runs depends on whether the table needs a gradient.
+constexpr void any_bag_dims(const Call& call, DimMap& map) { describe_bags(call, map, call[0].type()->requires_grad); }
+
+constexpr OpDef bagging(const char* schema, DimRule dims) {
+  return OpDef(schema)
+      .dims(dims)
+      .strides(contiguous_result)
+      .accepts(alike("weight per_sample_weights", dtypes::floats), any_of("indices offsets", dtypes::indices))
+      .yields(same_as("weight"), promote("indices offsets"));
+}
+
+} // namespace detail
+
+inline constexpr struct Embedding : Op<Embedding> {
+  static constexpr OpDef def = OpDef("aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
+                                     "scale_grad_by_freq=False, bool sparse=False) -> Tensor")
+                                   .dims(detail::embedding_dims)
+                                   .strides(contiguous_result)
+                                   .accepts(any_of("indices", dtypes::indices))
+                                   .linear_in("weight");
+} embedding;
+
+inline constexpr struct EmbeddingDenseBackward : Op<EmbeddingDenseBackward> {
+  static constexpr OpDef def = OpDef("aten::embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt "
+                                     "num_weights, SymInt padding_idx, bool scale_grad_by_freq) -> Tensor")
+                                   .dims(detail::embedding_backward_dims)
+                                   .strides(contiguous_result)
+                                   .accepts(any_of("indices", dtypes::indices))
+                                   .linear_in("grad_output");
+} embedding_dense_backward;
+
+inline constexpr struct EmbeddingBag : Op<EmbeddingBag> {
+  static constexpr OpDef def =
+      detail::bagging("aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
+                      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
+                      "include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)",
+                      detail::any_bag_dims);
+} embedding_bag;
+
+inline constexpr struct EmbeddingBagPaddingIdx : Op<EmbeddingBagPaddingIdx> {
+  static constexpr OpDef def =
+      detail::bagging("aten::embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool "
+                      "scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool "
+                      "include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor)",
+                      detail::any_bag_dims);
+} embedding_bag_padding_idx;
+
+inline constexpr struct EmbeddingBagKernel : Op<EmbeddingBagKernel> {
+  static constexpr OpDef def =
+      detail::bagging("aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
+                      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
+                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
+                      detail::bag_dims);
+} embedding_bag_kernel;
+
+inline constexpr struct EmbeddingBagForwardOnly : Op<EmbeddingBagForwardOnly> {
+  static constexpr OpDef def =
+      detail::bagging("aten::_embedding_bag_forward_only(Tensor weight, Tensor indices, Tensor offsets, bool "
+                      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
+                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
+                      detail::forward_bag_dims);
+} embedding_bag_forward_only;
+
+inline constexpr auto embedding_ops = ops(embedding, embedding_dense_backward, embedding_bag, embedding_bag_padding_idx,
+                                          embedding_bag_kernel, embedding_bag_forward_only);
+
+} // namespace graft::aten

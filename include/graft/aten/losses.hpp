@@ -1,0 +1,266 @@
+// Losses and distances.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/aten/shaping.hpp>
+#include <optional>
+
+namespace graft::aten {
+namespace detail {
+
+enum class LossReduction : std::int64_t { none, mean, sum };
+
+constexpr LossReduction loss_reduction(const Call& call, DimMap& map) {
+  const LossReduction how{call["reduction"].as_int()};
+  demand(map, how >= LossReduction::none && how <= LossReduction::sum, "is out of range", "reduction");
+  return how;
+}
+
+/// Axes for the terms of a loss. A mean whose divisor depends on the targets cannot be joined from those of pieces.
+constexpr Axes loss_terms(const Call& call, DimMap& map, Sizes shape, bool weighted_mean) {
+  const LossReduction how = loss_reduction(call, map);
+  if (how == LossReduction::none) return map.kept(shape);
+  if (how == LossReduction::mean && weighted_mean) return map.whole(shape);
+  Axes axes;
+  for (const Size size : shape)
+    axes.push_back(map.reduced(size, how == LossReduction::mean ? Combiner::mean : Combiner::sum));
+  return axes;
+}
+
+constexpr void loss_result(const Call& call, DimMap& map, const Axes& terms) {
+  map.result(loss_reduction(call, map) == LossReduction::none ? terms : Axes{});
+}
+
+constexpr void elementwise_loss_dims(const Call& call, DimMap& map) {
+  const Axes terms = loss_terms(call, map, common_shape(map, call[0].shape(), call["target"].shape(), "target"), false);
+  call.for_each_named("self target weight pos_weight", [&](std::size_t position) { map.broadcast(position, terms); });
+  loss_result(call, map, terms);
+}
+
+constexpr OpDef elementwise_loss(const char* schema) {
+  return OpDef(schema)
+      .dims(elementwise_loss_dims)
+      .strides(contiguous_if_all_are)
+      .accepts(result_in("self target", dtypes::floats))
+      .yields(promote("self target"));
+}
+
+/// The classes are dim 1 of the scores, or their only dim.
+constexpr std::size_t class_dim(const Call& call) { return call["self"].rank() > 1 ? 1 : 0; }
+
+constexpr Shape without_classes(const Call& call) {
+  Shape shape(call["self"].shape());
+  if (!shape.empty()) shape.erase(class_dim(call));
+  return shape;
+}
+
+/// Describes `self`, `target` and `weight`, and returns the axes of `self`.
+constexpr Axes class_scores(const Call& call, DimMap& map, const Axes& terms, const Axis& classes, bool soft_targets) {
+  Axes scores = terms;
+  scores.insert(class_dim(call), classes);
+  map.operand("self", scores);
+  // One vector of scores takes its target as a scalar, or as a vector of one.
+  const bool lone = terms.empty() && call["target"].rank() == 1 && !soft_targets;
+  map.operand("target", soft_targets ? scores : (lone ? Axes{Axis{}} : terms));
+  map.operand("weight", {classes});
+  return scores;
+}
+
+constexpr void nll_dims(const Call& call, DimMap& map) {
+  const Axes terms = loss_terms(call, map, without_classes(call), true);
+  class_scores(call, map, terms, map.indexed(call[0].size(class_dim(call))), false);
+  loss_result(call, map, terms);
+}
+
+constexpr void nll_forward_dims(const Call& call, DimMap& map) {
+  nll_dims(call, map);
+  map.result({});
+}
+
+constexpr OpDef likelihood_loss(const char* schema, DimRule dims) {
+  return OpDef(schema)
+      .dims(dims)
+      .strides(contiguous_result)
+      .accepts(alike("self weight grad_output", dtypes::floats), any_of("target", DtypeSet(Dtype::i64) | Dtype::u8));
+}
+
+/// The divisor of a mean is an argument here, so the terms are always apart.
+constexpr void nll_backward_dims(const Call& call, DimMap& map) {
+  const Axes terms = map.kept(without_classes(call));
+  const Axes scores = class_scores(call, map, terms, map.indexed(call["self"].size(class_dim(call))), false);
+  if (loss_reduction(call, map) == LossReduction::none && !terms.empty()) map.operand("grad_output", terms);
+  map.result(scores);
+}
+
+constexpr void cross_entropy_dims(const Call& call, DimMap& map) {
+  const bool soft_targets = dtypes::floats.contains(call["target"].dtype());
+  const Axes terms = loss_terms(call, map, without_classes(call), !soft_targets);
+  class_scores(call, map, terms, map.whole(call[0].size(class_dim(call))), soft_targets);
+  loss_result(call, map, terms);
+}
+
+constexpr void cdist_dims(const Call& call, DimMap& map) {
+  demand(map, call["p"].as_double() >= 0, "is negative", "p");
+  const Sizes left = all_but_last(call[0].shape(), 2);
+  const Sizes right = all_but_last(call[1].shape(), 2);
+  const Axes batch = map.kept(common_shape(map, left, right, 1));
+  const Axes points = map.kept(Shape{call[0].size(-2), call[1].size(-2)});
+  const Axis features = map.whole(call[0].size(-1));
+  map.operand(0, followed_by(broadcast_axes(map, left, batch), {points[0], features}));
+  map.operand(1, followed_by(broadcast_axes(map, right, batch), {points[1], features}));
+  map.result(followed_by(batch, points));
+}
+
+constexpr OpDef cross_distance(const char* schema) {
+  return OpDef(schema).dims(cdist_dims).strides(contiguous_result).accepts(alike("x1 x2", dtypes::floats));
+}
+
+constexpr void pdist_dims(const Call& call, DimMap& map) {
+  const Size points = call[0].size(0);
+  if (demand_rank(call, map, 0, 2, 2)) map.result({map.whole(floor_div(points * (points - 1), 2))});
+}
+
+constexpr OpDef pair_distance(const char* schema) {
+  return OpDef(schema)
+      .dims(pdist_dims)
+      .strides(contiguous_result)
+      .accepts(any_of("self", DtypeSet(Dtype::f32) | Dtype::f64));
+}
+
+/// `dim` counts in the shape that both are broadcast to.
+constexpr void cosine_dims(const Call& call, DimMap& map) {
+  const Shape shape = common_shape(map, call[0].shape(), call[1].shape(), 1);
+  const std::optional<std::size_t> dim = normalize_dim(call["dim"].as_int(), shape.size());
+  if (!dim) return map.fail("is out of range", "dim");
+  const Axes axes = kept_except(map, shape, {static_cast<std::int64_t>(*dim)});
+  map.broadcast(0, axes);
+  map.broadcast(1, axes);
+  map.result(without_axis(axes, *dim));
+}
+
+} // namespace detail
+
+inline constexpr struct MseLoss : Op<MseLoss> {
+  static constexpr OpDef def =
+      detail::elementwise_loss("aten::mse_loss(Tensor self, Tensor target, int reduction=1) -> Tensor");
+} mse_loss;
+
+inline constexpr struct L1Loss : Op<L1Loss> {
+  static constexpr OpDef def =
+      detail::elementwise_loss("aten::l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor")
+          .yields(promote("self target").to_real());
+} l1_loss;
+
+inline constexpr struct SmoothL1Loss : Op<SmoothL1Loss> {
+  static constexpr OpDef def = detail::elementwise_loss(
+      "aten::smooth_l1_loss(Tensor self, Tensor target, int reduction=1, float beta=1.0) -> Tensor");
+} smooth_l1_loss;
+
+inline constexpr struct HuberLoss : Op<HuberLoss> {
+  static constexpr OpDef def = detail::elementwise_loss(
+      "aten::huber_loss(Tensor self, Tensor target, int reduction=1, float delta=1.0) -> Tensor");
+} huber_loss;
+
+inline constexpr struct KlDiv : Op<KlDiv> {
+  static constexpr OpDef def = detail::elementwise_loss(
+      "aten::kl_div(Tensor self, Tensor target, int reduction=1, *, bool log_target=False) -> Tensor");
+} kl_div;
+
+inline constexpr struct BinaryCrossEntropy : Op<BinaryCrossEntropy> {
+  static constexpr OpDef def =
+      detail::elementwise_loss(
+          "aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=1) -> Tensor")
+          .accepts(alike("self target", dtypes::floats));
+} binary_cross_entropy;
+
+inline constexpr struct BinaryCrossEntropyWithLogits : Op<BinaryCrossEntropyWithLogits> {
+  static constexpr OpDef def =
+      detail::elementwise_loss("aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? "
+                               "weight=None, Tensor? pos_weight=None, int reduction=1) -> Tensor")
+          .yields(same_as("target"));
+} binary_cross_entropy_with_logits;
+
+inline constexpr struct NllLoss : Op<NllLoss> {
+  static constexpr OpDef def =
+      detail::likelihood_loss("aten::nll_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt "
+                              "ignore_index=-100) -> Tensor",
+                              detail::nll_dims)
+          .linear_in("self");
+} nll_loss;
+
+inline constexpr struct NllLossNd : Op<NllLossNd> {
+  static constexpr OpDef def =
+      detail::likelihood_loss("aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, "
+                              "SymInt ignore_index=-100) -> Tensor",
+                              detail::nll_dims)
+          .linear_in("self");
+} nll_loss_nd;
+
+inline constexpr struct NllLossForward : Op<NllLossForward> {
+  static constexpr OpDef def =
+      detail::likelihood_loss("aten::nll_loss_forward(Tensor self, Tensor target, Tensor? weight, int reduction, "
+                              "SymInt ignore_index) -> (Tensor output, Tensor total_weight)",
+                              detail::nll_forward_dims)
+          .linear_in("self");
+} nll_loss_forward;
+
+inline constexpr struct NllLoss2dForward : Op<NllLoss2dForward> {
+  static constexpr OpDef def =
+      detail::likelihood_loss("aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, "
+                              "SymInt ignore_index) -> (Tensor output, Tensor total_weight)",
+                              detail::nll_forward_dims)
+          .linear_in("self");
+} nll_loss2d_forward;
+
+inline constexpr struct NllLossBackward : Op<NllLossBackward> {
+  static constexpr OpDef def =
+      detail::likelihood_loss("aten::nll_loss_backward(Tensor grad_output, Tensor self, Tensor target, Tensor? weight, "
+                              "int reduction, SymInt ignore_index, Tensor total_weight) -> Tensor",
+                              detail::nll_backward_dims)
+          .linear_in("grad_output");
+} nll_loss_backward;
+
+inline constexpr struct CrossEntropyLoss : Op<CrossEntropyLoss> {
+  static constexpr OpDef def =
+      OpDef("aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt "
+            "ignore_index=-100, float label_smoothing=0.0) -> Tensor")
+          .dims(detail::cross_entropy_dims)
+          .strides(detail::contiguous_if_all_are)
+          .accepts(any_of("self weight", dtypes::floats), any_of("target", dtypes::floats | Dtype::i64 | Dtype::u8))
+          .yields(promote("self target weight"));
+} cross_entropy_loss;
+
+inline constexpr struct Cdist : Op<Cdist> {
+  static constexpr OpDef def =
+      detail::cross_distance("aten::cdist(Tensor x1, Tensor x2, float p=2.0, int? compute_mode=None) -> Tensor");
+} cdist;
+
+inline constexpr struct CdistForward : Op<CdistForward> {
+  static constexpr OpDef def =
+      detail::cross_distance("aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor");
+} cdist_forward;
+
+inline constexpr struct Pdist : Op<Pdist> {
+  static constexpr OpDef def = detail::pair_distance("aten::pdist(Tensor self, float p=2.0) -> Tensor");
+} pdist;
+
+inline constexpr struct PdistForward : Op<PdistForward> {
+  static constexpr OpDef def = detail::pair_distance("aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor");
+} pdist_forward;
+
+inline constexpr struct CosineSimilarity : Op<CosineSimilarity> {
+  static constexpr OpDef def =
+      OpDef("aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor")
+          .dims(detail::cosine_dims)
+          .strides(contiguous_result)
+          .accepts(result_in("x1 x2", dtypes::floats))
+          .yields(promote("x1 x2"));
+} cosine_similarity;
+
+inline constexpr auto loss_ops =
+    ops(mse_loss, l1_loss, smooth_l1_loss, huber_loss, kl_div, binary_cross_entropy, binary_cross_entropy_with_logits,
+        nll_loss, nll_loss_nd, nll_loss_forward, nll_loss2d_forward, nll_loss_backward, cross_entropy_loss, cdist,
+        cdist_forward, pdist, pdist_forward, cosine_similarity);
+
+} // namespace graft::aten

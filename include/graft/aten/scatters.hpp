@@ -1,0 +1,316 @@
+// Ops that give a tensor with some of its elements replaced or added to.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/copies.hpp>
+#include <graft/aten/indexing.hpp>
+#include <graft/aten/reshapes.hpp>
+#include <graft/aten/shaping.hpp>
+#include <graft/aten/slices.hpp>
+#include <optional>
+#include <string_view>
+
+namespace graft::aten {
+namespace detail {
+
+/// Describes `self` and the result. If values are added to it, only one of the partial sums may start from it.
+constexpr void updated_first(DimMap& map, const Axes& axes, bool adds) {
+  if (adds) map.addend(0, axes);
+  else map.operand(0, axes);
+  map.result(axes);
+}
+
+constexpr void scatter_with(const Call& call, DimMap& map, bool adds) {
+  const ElementAxes axes = element_axes(call, map, adds ? Role::reduced : Role::whole);
+  map.operand("index", axes.index);
+  map.operand("src", axes.source);
+  updated_first(map, axes.self, adds);
+}
+
+constexpr void scatter_dims(const Call& call, DimMap& map) {
+  scatter_with(call, map, false);
+  if (call["src"].is_tensor()) map.linear_in("self src");
+  else if (call["value"].is_number() && call["value"].as_double() == 0) map.linear_in("self");
+}
+
+constexpr void scatter_add_dims(const Call& call, DimMap& map) { scatter_with(call, map, true); }
+
+constexpr void scatter_combine_dims(const Call& call, DimMap& map) {
+  const std::string_view how = call["reduce"].as_string();
+  demand(map, how == "add" || how == "multiply", "is neither `add` nor `multiply`", "reduce");
+  scatter_with(call, map, how == "add");
+}
+
+constexpr void scatter_reduce_dims(const Call& call, DimMap& map) {
+  constexpr std::string_view known[] = {"sum", "prod", "mean", "amax", "amin", "max", "min"};
+  const std::string_view how = call["reduce"].as_string();
+  demand(map, std::find(std::begin(known), std::end(known), how) != std::end(known), "is not a reduction", "reduce");
+  scatter_with(call, map, how == "sum" && call["include_self"].as_bool());
+  if (how == "sum" || (how == "mean" && category(call[0].dtype()) >= Category::floating)) map.linear_in("self src");
+}
+
+constexpr OpDef scattering(const char* schema, DimRule dims) {
+  return OpDef(schema)
+      .dims(dims)
+      .strides(contiguous_result)
+      .accepts(any_of("index", dtypes::indices), alike("self src source"));
+}
+
+/// Whole slices along `dim` are written, one for each item of `index`.
+constexpr void slice_update(const Call& call, DimMap& map, bool adds) {
+  if (!demand_rank(call, map, "index", 0, 1)) return;
+  const std::size_t dim = call["dim"].as_dim();
+  const Axes axes = indexed_at(call, map, dim);
+  const Size count = call["index"].size(0);
+  const Axis slices = adds ? map.reduced(count, Combiner::sum) : map.whole(count);
+  if (call["index"].rank() == 1) map.operand("index", {slices});
+  if (call["source"].rank() > 0) map.operand("source", axes.empty() ? Axes{slices} : with_axis(axes, dim, slices));
+  else if (call["source"].is_tensor())
+    demand(map, axes.size() <= 1 && !surely_differ(count, 1), "has the wrong rank", "source");
+  demand_rank(call, map, "value", 0, 0);
+  updated_first(map, axes, adds);
+}
+
+constexpr void index_copy_dims(const Call& call, DimMap& map) { slice_update(call, map, false); }
+constexpr void index_add_dims(const Call& call, DimMap& map) { slice_update(call, map, true); }
+
+constexpr OpDef slice_filling(const char* schema) {
+  return OpDef(schema).dims(index_copy_dims).strides(cloned_first).accepts(any_of("index", Dtype::i64));
+}
+
+constexpr void index_put_dims(const Call& call, DimMap& map) {
+  const bool adds = call["accumulate"].as_bool();
+  const IndexedAxes axes = indexed_axes(call, map, adds ? Role::reduced : Role::whole);
+  map.broadcast("values", axes.selection);
+  updated_first(map, axes.self, adds);
+}
+
+constexpr OpDef putting(const char* schema) {
+  return OpDef(schema)
+      .dims(index_put_dims)
+      .strides(cloned_first)
+      .accepts(any_of("indices", dtypes::indices | masks), alike("self values"))
+      .linear_in("self values");
+}
+
+/// Each true position takes the next element of `source`, so nothing can be cut.
+constexpr void masked_scatter_dims(const Call& call, DimMap& map) {
+  map.result(map.whole(common_shape(map, call[0].shape(), call["mask"].shape(), "mask")));
+}
+
+/// Describes `src` as the part of `self` that has those axes. `self` must be described already.
+constexpr void written_part(DimMap& map, const Axes& part) {
+  if (map.failed()) return;
+  const Axes axes = map.operands()[0].axes;
+  map.operand("src", part);
+  map.result(axes);
+}
+
+constexpr void slice_scatter_dims(const Call& call, DimMap& map) {
+  if (!legal_slice(call, map)) return;
+  const std::size_t dim = call["dim"].as_dim();
+  const std::optional<SliceRange> range = slice_range(call, call[0].size(dim));
+  const Axes axes = first_kept_except(call, map, {call["dim"].as_int()});
+  written_part(map, with_axis(axes, dim, map.whole(range ? range->length : call["src"].size(dim))));
+}
+
+constexpr void select_scatter_dims(const Call& call, DimMap& map) { written_part(map, selected_axes(call, map)); }
+constexpr void diagonal_scatter_dims(const Call& call, DimMap& map) { written_part(map, diagonal_axes(call, map)); }
+
+constexpr void strided_scatter_dims(const Call& call, DimMap& map) {
+  map.operand(0, map.whole(call[0].shape()));
+  written_part(map, restrided_axes(call, map));
+}
+
+constexpr OpDef view_scattering(const char* schema, DimRule dims) {
+  return OpDef(schema).dims(dims).strides(overwritten_first).linear_in("self src");
+}
+
+/// The gradient of `slice` or `select`: zeros of the size `input_sizes` around `grad_output`.
+constexpr void part_backward_dims(const Call& call, DimMap& map) {
+  const Shape shape = call["input_sizes"].as_sizes();
+  const std::optional<std::size_t> dim = normalize_dim(call["dim"].as_int(), shape.size());
+  if (!dim || shape.empty()) return map.fail("is out of range", "dim");
+  const Axes axes = kept_except(map, shape, {static_cast<std::int64_t>(*dim)});
+  if (call["index"].is_none()) map.broadcast(0, with_axis(axes, *dim, map.whole(call[0].size(*dim))));
+  else map.broadcast(0, without_axis(axes, *dim));
+  map.extents("input_sizes", axes);
+  map.result(axes);
+}
+
+constexpr OpDef part_gradient(const char* schema) {
+  return OpDef(schema).dims(part_backward_dims).strides(contiguous_result).linear_in("grad_output");
+}
+
+} // namespace detail
+
+inline constexpr struct Scatter : Op<Scatter> {
+  static constexpr OpDef def = detail::scattering(
+      "aten::scatter.src(Tensor self, Dim dim, Tensor index, Tensor src) -> Tensor", detail::scatter_dims);
+} scatter;
+
+inline constexpr struct ScatterInPlace : Op<ScatterInPlace> {
+  static constexpr OpDef def = in_place(scatter, "aten::scatter_.src");
+} scatter_;
+
+inline constexpr struct ScatterValue : Op<ScatterValue> {
+  static constexpr OpDef def = detail::scattering(
+      "aten::scatter.value(Tensor self, Dim dim, Tensor index, Scalar value) -> Tensor", detail::scatter_dims);
+} scatter_value;
+
+inline constexpr struct ScatterValueInPlace : Op<ScatterValueInPlace> {
+  static constexpr OpDef def = in_place(scatter_value, "aten::scatter_.value");
+} scatter_value_;
+
+inline constexpr struct ScatterSrcReduce : Op<ScatterSrcReduce> {
+  static constexpr OpDef def = detail::scattering(
+      "aten::scatter.reduce(Tensor self, Dim dim, Tensor index, Tensor src, *, str reduce) -> Tensor",
+      detail::scatter_combine_dims);
+} scatter_src_reduce;
+
+inline constexpr struct ScatterSrcReduceInPlace : Op<ScatterSrcReduceInPlace> {
+  static constexpr OpDef def = in_place(scatter_src_reduce, "aten::scatter_.reduce");
+} scatter_src_reduce_;
+
+inline constexpr struct ScatterValueReduce : Op<ScatterValueReduce> {
+  static constexpr OpDef def = detail::scattering(
+      "aten::scatter.value_reduce(Tensor self, Dim dim, Tensor index, Scalar value, *, str reduce) -> Tensor",
+      detail::scatter_combine_dims);
+} scatter_value_reduce;
+
+inline constexpr struct ScatterValueReduceInPlace : Op<ScatterValueReduceInPlace> {
+  static constexpr OpDef def = in_place(scatter_value_reduce, "aten::scatter_.value_reduce");
+} scatter_value_reduce_;
+
+inline constexpr struct ScatterAdd : Op<ScatterAdd> {
+  static constexpr OpDef def =
+      detail::scattering("aten::scatter_add(Tensor self, Dim dim, Tensor index, Tensor src) -> Tensor",
+                         detail::scatter_add_dims)
+          .linear_in("self src");
+} scatter_add;
+
+inline constexpr struct ScatterAddInPlace : Op<ScatterAddInPlace> {
+  static constexpr OpDef def = in_place(scatter_add, "aten::scatter_add_");
+} scatter_add_;
+
+inline constexpr struct ScatterReduce : Op<ScatterReduce> {
+  static constexpr OpDef def = detail::scattering("aten::scatter_reduce.two(Tensor self, Dim dim, Tensor index, Tensor "
+                                                  "src, str reduce, *, bool include_self=True) -> Tensor",
+                                                  detail::scatter_reduce_dims);
+} scatter_reduce;
+
+inline constexpr struct ScatterReduceInPlace : Op<ScatterReduceInPlace> {
+  static constexpr OpDef def = in_place(scatter_reduce, "aten::scatter_reduce_.two");
+} scatter_reduce_;
+
+inline constexpr struct IndexAdd : Op<IndexAdd> {
+  static constexpr OpDef def =
+      detail::scattering(
+          "aten::index_add(Tensor self, Dim dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor",
+          detail::index_add_dims)
+          .linear_in("self source");
+} index_add;
+
+inline constexpr struct IndexAddInPlace : Op<IndexAddInPlace> {
+  static constexpr OpDef def = in_place(index_add, "aten::index_add_");
+} index_add_;
+
+inline constexpr struct IndexCopy : Op<IndexCopy> {
+  static constexpr OpDef def =
+      detail::scattering("aten::index_copy(Tensor self, Dim dim, Tensor index, Tensor source) -> Tensor",
+                         detail::index_copy_dims)
+          .accepts(any_of("index", Dtype::i64), alike("self source"))
+          .linear_in("self source");
+} index_copy;
+
+inline constexpr struct IndexCopyInPlace : Op<IndexCopyInPlace> {
+  static constexpr OpDef def = in_place(index_copy, "aten::index_copy_");
+} index_copy_;
+
+inline constexpr struct IndexFill : Op<IndexFill> {
+  static constexpr OpDef def =
+      detail::slice_filling("aten::index_fill.int_Scalar(Tensor self, Dim dim, Tensor index, Scalar value) -> Tensor");
+} index_fill;
+
+inline constexpr struct IndexFillInPlace : Op<IndexFillInPlace> {
+  static constexpr OpDef def = in_place(index_fill, "aten::index_fill_.int_Scalar");
+} index_fill_;
+
+inline constexpr struct IndexFillTensor : Op<IndexFillTensor> {
+  static constexpr OpDef def =
+      detail::slice_filling("aten::index_fill.int_Tensor(Tensor self, Dim dim, Tensor index, Tensor value) -> Tensor");
+} index_fill_tensor;
+
+inline constexpr struct IndexFillTensorInPlace : Op<IndexFillTensorInPlace> {
+  static constexpr OpDef def = in_place(index_fill_tensor, "aten::index_fill_.int_Tensor");
+} index_fill_tensor_;
+
+inline constexpr struct IndexPut : Op<IndexPut> {
+  static constexpr OpDef def = detail::putting(
+      "aten::index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
+} index_put;
+
+inline constexpr struct IndexPutInPlace : Op<IndexPutInPlace> {
+  static constexpr OpDef def = in_place(index_put, "aten::index_put_");
+} index_put_;
+
+inline constexpr struct UnsafeIndexPut : Op<UnsafeIndexPut> {
+  static constexpr OpDef def = detail::putting(
+      "aten::_unsafe_index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
+} unsafe_index_put;
+
+inline constexpr struct MaskedScatter : Op<MaskedScatter> {
+  static constexpr OpDef def = OpDef("aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor")
+                                   .dims(detail::masked_scatter_dims)
+                                   .strides(contiguous_result)
+                                   .accepts(any_of("mask", dtypes::boolean), alike("self source"))
+                                   .linear_in("self source");
+} masked_scatter;
+
+inline constexpr struct MaskedScatterInPlace : Op<MaskedScatterInPlace> {
+  static constexpr OpDef def = in_place(masked_scatter, "aten::masked_scatter_");
+} masked_scatter_;
+
+inline constexpr struct SliceScatter : Op<SliceScatter> {
+  static constexpr OpDef def = detail::view_scattering("aten::slice_scatter(Tensor self, Tensor src, Dim dim=0, "
+                                                       "SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor",
+                                                       detail::slice_scatter_dims);
+} slice_scatter;
+
+inline constexpr struct SelectScatter : Op<SelectScatter> {
+  static constexpr OpDef def = detail::view_scattering(
+      "aten::select_scatter(Tensor self, Tensor src, Dim dim, SymInt index) -> Tensor", detail::select_scatter_dims);
+} select_scatter;
+
+inline constexpr struct DiagonalScatter : Op<DiagonalScatter> {
+  static constexpr OpDef def = detail::view_scattering(
+      "aten::diagonal_scatter(Tensor self, Tensor src, int offset=0, Dim dim1=0, Dim dim2=1) -> Tensor",
+      detail::diagonal_scatter_dims);
+} diagonal_scatter;
+
+inline constexpr struct AsStridedScatter : Op<AsStridedScatter> {
+  static constexpr OpDef def = OpDef("aten::as_strided_scatter(Tensor self, Tensor src, SymInt[] size, SymInt[] "
+                                     "stride, SymInt? storage_offset=None) -> Tensor")
+                                   .dims(detail::strided_scatter_dims)
+                                   .strides(detail::overwritten_first)
+                                   .uses_strides(StrideUse::observes);
+} as_strided_scatter;
+
+inline constexpr struct SliceBackward : Op<SliceBackward> {
+  static constexpr OpDef def = detail::part_gradient("aten::slice_backward(Tensor grad_output, SymInt[] input_sizes, "
+                                                     "int dim, SymInt start, SymInt end, SymInt step) -> Tensor");
+} slice_backward;
+
+inline constexpr struct SelectBackward : Op<SelectBackward> {
+  static constexpr OpDef def = detail::part_gradient(
+      "aten::select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor");
+} select_backward;
+
+inline constexpr auto scatter_ops =
+    ops(scatter, scatter_, scatter_value, scatter_value_, scatter_src_reduce, scatter_src_reduce_, scatter_value_reduce,
+        scatter_value_reduce_, scatter_add, scatter_add_, scatter_reduce, scatter_reduce_, index_add, index_add_,
+        index_copy, index_copy_, index_fill, index_fill_, index_fill_tensor, index_fill_tensor_, index_put, index_put_,
+        unsafe_index_put, masked_scatter, masked_scatter_, slice_scatter, select_scatter, diagonal_scatter,
+        as_strided_scatter, slice_backward, select_backward);
+
+} // namespace graft::aten
