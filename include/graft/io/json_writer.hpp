@@ -19,6 +19,11 @@ public:
   std::string_view text() const { return {buffer_.data(), size_}; }
   /// Forgets the text, but not the place in the document.
   void clear() { size_ = 0; }
+  /// Starts another document.
+  void reset() {
+    clear();
+    after_value_ = false;
+  }
 
   JsonWriter& key(std::string_view name) {
     string(name);

@@ -18,10 +18,10 @@ namespace detail {
 
 inline constexpr std::int64_t schema_major = 8;
 
-/// PyTorch's verifiers forbid writes in the ATen and Edge dialects, and an empty list means the former.
+/// PyTorch's verifiers forbid writes in the ATen dialect, which an empty list also means.
 inline UnknownOps unknown_ops_of(Json verifiers) {
   bool functional = verifiers.is_array();
-  verifiers.for_each_item([&](Json name) { functional &= name.text() == "ATEN" || name.text() == "EDGE"; });
+  verifiers.for_each_item([&](Json name) { functional &= name.text() == "ATEN"; });
   return functional ? UnknownOps::are_functional : UnknownOps::may_write;
 }
 

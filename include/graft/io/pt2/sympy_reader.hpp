@@ -19,6 +19,13 @@
 
 namespace graft::detail {
 
+/// Whether the text is an ASCII name in Python's syntax.
+constexpr bool is_identifier(std::string_view text) {
+  const auto letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
+  return !text.empty() && letter(text[0]) &&
+         std::all_of(text.begin(), text.end(), [&](char c) { return letter(c) || (c >= '0' && c <= '9'); });
+}
+
 /// The text in which each size first appeared, by itself or as part of another.
 class Spellings {
 public:
@@ -66,12 +73,6 @@ private:
   static constexpr std::size_t most_terms = 256;
   static constexpr std::size_t highest_degree = 32;
 
-  static bool is_word(std::string_view text) {
-    const auto letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-    return !text.empty() && letter(text[0]) &&
-           std::all_of(text.begin(), text.end(), [&](char c) { return letter(c) || (c >= '0' && c <= '9'); });
-  }
-
   Result<Size> parse(std::string_view text, std::size_t depth) {
     if (depth > deepest) return failure("is nested deeper than the limit of ", deepest, " levels");
     Result<Size> size = text.ends_with(')') ? call(text, depth) : leaf(text);
@@ -84,14 +85,14 @@ private:
     if (text == "true" || text == "True") return Size(1);
     if (text == "false" || text == "False") return Size(0);
     if (facts_->find(text) != nullptr) return symbol(text, {});
-    if (!is_word(text.substr(text.starts_with('-') ? 1 : 0)) && !parse_number<double>(text)) return malformed();
+    if (!is_identifier(text.substr(text.starts_with('-') ? 1 : 0)) && !parse_number<double>(text)) return malformed();
     return symbols_->function(text, {});
   }
 
   Result<Size> call(std::string_view text, std::size_t depth) {
     std::string_view rest = text;
     const std::string_view name = take_until(rest, '(');
-    if (rest.empty() || !(name.empty() || is_word(name))) return malformed();
+    if (rest.empty() || !(name.empty() || is_identifier(name))) return malformed();
     // With one more character, what follows the matching bracket shows whether that was the last one.
     const std::string padded = concat(rest, '.');
     std::string_view after = padded;

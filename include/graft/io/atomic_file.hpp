@@ -1,0 +1,97 @@
+// A file that appears whole or not at all.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdio>
+#include <fcntl.h>
+#include <filesystem>
+#include <graft/io/mapped_file.hpp>
+#include <graft/support/result.hpp>
+#include <string>
+#include <string_view>
+#include <sys/stat.h>
+#include <system_error>
+#include <unistd.h>
+
+namespace graft::detail {
+
+/// Writes a temporary file beside the target, which `commit` renames. Without that, the target stays as it was.
+/// After the first failure nothing more is written.
+class AtomicFile {
+public:
+  /// A symbolic link is followed, and a file that is replaced passes on its permissions.
+  explicit AtomicFile(const std::filesystem::path& target) {
+    std::error_code unresolved;
+    target_ = std::filesystem::weakly_canonical(target, unresolved);
+    if (unresolved) target_ = target;
+    struct stat existing{};
+    const bool exists = ::stat(target_.c_str(), &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode)) {
+      status_ = failure("it is a ", S_ISDIR(existing.st_mode) ? "folder" : "pipe or a device", ", not a file");
+      return;
+    }
+    for (int attempt = 0; !file_; ++attempt) {
+      const std::filesystem::path name = target_.parent_path() / concat(".graft-", ::getpid(), '-', attempt, ".tmp");
+      file_ = Descriptor(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+      if (file_) temporary_ = name;
+      else if (!check(errno == EEXIST)) return;
+    }
+    // Some file systems have no permissions to set.
+    if (exists) static_cast<void>(::fchmod(file_.number(), existing.st_mode & 0777));
+    buffer_.reserve(buffer_size);
+  }
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile() {
+    if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  }
+
+  const Status& status() const { return status_; }
+  std::size_t size() const { return flushed_ + buffer_.size(); }
+
+  void append(std::string_view bytes) {
+    if (buffer_.size() + bytes.size() > buffer_size) flush();
+    buffer_ += bytes;
+  }
+
+  /// Replaces bytes that have been appended.
+  void overwrite(std::size_t offset, std::string_view bytes) {
+    if (offset >= flushed_) {
+      bytes.copy(buffer_.data() + (offset - flushed_), size() - offset);
+      return;
+    }
+    if (offset + bytes.size() > flushed_) flush();
+    if (status_) check(file_.write_at(offset, bytes));
+  }
+
+  Status commit() {
+    flush();
+    if (status_ && check(file_.close()) && check(std::rename(temporary_.c_str(), target_.c_str()) == 0)) {
+      temporary_.clear();
+    }
+    return status_;
+  }
+
+private:
+  static constexpr std::size_t buffer_size = std::size_t{1} << 18;
+
+  bool check(bool succeeded) {
+    if (!succeeded) status_ = failure("it cannot be written: ", system_message());
+    return succeeded;
+  }
+  void flush() {
+    if (status_) check(file_.write_at(flushed_, buffer_));
+    flushed_ += buffer_.size();
+    buffer_.clear();
+  }
+
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  Descriptor file_;
+  std::string buffer_;
+  std::size_t flushed_ = 0;
+  Status status_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,6 @@
+// PyTorch's .pt2 archives, in and out.
+#pragma once
+
+#include <graft/io/load_pt2.hpp>
+#include <graft/io/model.hpp>
+#include <graft/io/save_pt2.hpp>

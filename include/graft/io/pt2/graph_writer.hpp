@@ -1,0 +1,242 @@
+// Writes a graph as JSON. What was read is copied, with the names that values have now.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <graft/graph/concept.hpp>
+#include <graft/graph/graph.hpp>
+#include <graft/graph/value_names.hpp>
+#include <graft/io/json_writer.hpp>
+#include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/call_writer.hpp>
+#include <graft/io/pt2/codes.hpp>
+#include <graft/io/pt2/metadata_writer.hpp>
+#include <graft/io/pt2/python_names.hpp>
+#include <graft/io/pt2/type_writer.hpp>
+#include <graft/support/result.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+/// What the writers of a program share.
+struct ProgramOutput {
+  SympyWriter sympy;
+  /// Takes the text piece by piece, so that it is never all in memory.
+  std::function<void(std::string_view)> sink;
+  JsonWriter json{};
+  /// The first failure. Writing carries on, and its text is to be discarded.
+  Status status{};
+
+  void fail(const auto&... parts) {
+    if (status) status = failure(parts...);
+  }
+  /// Passes on the text if there is more of it than that.
+  void drain(std::size_t above = std::size_t{1} << 16) {
+    if (json.text().size() <= above) return;
+    sink(json.text());
+    json.clear();
+  }
+};
+
+class GraphWriter {
+public:
+  GraphWriter(ProgramOutput& output, const Graph& graph, const GraphFacts& facts)
+      : output_(&output), out_(&output.json), graph_(&graph), facts_(&facts), names_(python_names(graph, facts)),
+        calls_(output.json, names_, [this](std::size_t index) { write_new_subgraph(index); }), metadata_(graph, facts) {
+  }
+  GraphWriter(const GraphWriter&) = delete;
+  GraphWriter& operator=(const GraphWriter&) = delete;
+
+  std::string_view name(ValueId value) const { return names_[value]; }
+
+  /// Copies an argument or a spec that mentions one value, which is now `value`.
+  void write_renamed(Json json, ValueId value) {
+    out_->copy(json, [&](std::string_view key, Json) {
+      if (is_name_key(key)) out_->string(names_[value]);
+      return is_name_key(key);
+    });
+  }
+
+  void write() {
+    const Json read = facts_->json;
+    out_->object([&] {
+      out_->key("inputs").array([&] { write_inputs(); });
+      out_->key("outputs").array([&] { write_outputs(); });
+      out_->key("nodes").array([&] { write_nodes(); });
+      for (const ValueSpelling& spelling : value_spellings) write_table(spelling);
+      read.for_each_member([&](std::string_view key, Json value) {
+        for (const ValueSpelling& spelling : value_spellings) {
+          if (key == spelling.table) return;
+        }
+        if (key != "inputs" && key != "outputs" && key != "nodes") out_->key(key).copy(value);
+      });
+    });
+  }
+
+private:
+  Arg operand(ValueId value) const { return Arg::operand(&graph_->type(value), value.index); }
+  /// Null for a value that is new, or has no name in the file.
+  const ValueFacts* facts_of(ValueId value) const {
+    return value.index < facts_->values.size() ? facts_->values[value.index] : nullptr;
+  }
+
+  /// Notes that the value needs an entry in a table.
+  void define(ValueId value) {
+    const bool was_read = value.index < facts_->values.size();
+    if (was_read ? facts_of(value) == nullptr : graph_->type(value).kind == TypeKind::undefined) return;
+    defined_.push_back(value);
+    if (was_read && facts_of(value)->name == names_[value]) return;
+    if (facts_->by_name.find(names_[value]) == nullptr && !is_free_identifier(names_[value])) {
+      output_->fail("Python cannot have a variable called `", names_[value], '`');
+    }
+  }
+
+  void write_inputs() {
+    for (std::size_t i = 0; i < graph_->inputs().size(); ++i) {
+      const ValueId input = graph_->inputs()[i];
+      define(input);
+      if (i >= facts_->inputs.size()) calls_.argument(operand(input));
+      else if (facts_of(input) != nullptr) write_renamed(facts_->inputs[i], input);
+      else out_->copy(facts_->inputs[i]);
+    }
+  }
+
+  void write_outputs() {
+    for (std::size_t i = 0; i < graph_->output_count(); ++i) {
+      const Arg output = graph_->output(i);
+      if (i >= facts_->outputs.size()) calls_.argument(output);
+      else if (output.is_operand()) write_renamed(facts_->outputs[i], value_id(output));
+      else out_->copy(facts_->outputs[i]);
+    }
+  }
+
+  void write_nodes() {
+    for (const NodeId node : graph_->nodes()) {
+      for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) define(graph_->result(node, i));
+      if (node.index < facts_->nodes.size()) write_read_node(node);
+      else write_new_node(node);
+      if (!calls_.status()) output_->fail(graph_->op(node).name, ": ", calls_.status().error().message);
+      output_->drain();
+    }
+  }
+
+  void write_read_node(NodeId node) {
+    const NodeFacts& facts = facts_->nodes[node.index];
+    std::span<const Mention> mentions = facts.mentions;
+    out_->copy(facts.json, [&](std::string_view key, Json value) {
+      if (key == "as_graph") return write_read_subgraph(node, value);
+      if (!is_name_key(key)) return false;
+      const char* const address = value.text().data();
+      if (!mentions.empty() && address == mentions[0].name.data()) {
+        const Mention& mention = mentions[0];
+        mentions = mentions.subspan(1);
+        out_->string(
+            names_[mention.is_result ? graph_->result(node, mention.index) : graph_->operand(node, mention.index)]);
+        return true;
+      }
+      if (address != facts.name.data() || !shares_name_with_result(*graph_, *facts_, node)) return false;
+      out_->string(names_[graph_->result(node)]);
+      return true;
+    });
+  }
+
+  /// False if `json` is none of the node's subgraphs.
+  bool write_read_subgraph(NodeId node, Json json) {
+    bool found = false;
+    for_each_leaf(graph_->form(node).call, [&](const Arg& leaf) {
+      if (leaf.tag() != ArgTag::graph || facts_->subgraphs[leaf.id()].name.data() != json["name"].text().data()) return;
+      found = true;
+      out_->copy(json, [&](std::string_view key, Json) {
+        if (key == "graph") write_subgraph(leaf.id());
+        return key == "graph";
+      });
+    });
+    return found;
+  }
+
+  void write_subgraph(std::size_t index) {
+    const GraphFacts no_facts;
+    const GraphFacts& facts = index < facts_->subgraphs.size() ? facts_->subgraphs[index] : no_facts;
+    GraphWriter(*output_, graph_->subgraph(index), facts).write();
+  }
+
+  /// Of two subgraphs with one name PyTorch keeps only one, so each use gets its own.
+  void write_new_subgraph(std::size_t index) {
+    out_->object([&] {
+      out_->key("name").string(names_.fresh("subgraph"));
+      out_->key("graph");
+      write_subgraph(index);
+    });
+  }
+
+  void write_new_node(NodeId node) {
+    const OpInfo& op = graph_->op(node);
+    Arena arena;
+    const std::span<const Arg> args =
+        arguments(*graph_, node, arena, [&](std::size_t i) { return operand(graph_->operand(node, i)); });
+    SmallVector<Arg, 4> results;
+    for (std::size_t i = 0; i < graph_->form(node).result_count; ++i)
+      results.push_back(operand(graph_->result(node, i)));
+    const bool gives_list = op.results.size() == 1 && op.results[0].is_list;
+    const bool is_its_result = results.size() == 1 && !gives_list && !is_higher_order(op.name);
+    out_->object([&] {
+      out_->key("target").string(concat(is_dispatched(op) ? dispatcher_prefix : "", op.name));
+      out_->key("inputs").array([&] { calls_.inputs(op, args); });
+      out_->key("outputs").array([&] { calls_.outputs(op, results); });
+      metadata_.write(out_->key("metadata"), node);
+      write_single_return(node);
+      out_->key("name").string(is_its_result ? names_[graph_->result(node)] : names_.fresh(short_name(op)));
+    });
+  }
+
+  /// Whether a higher-order op gives a tensor and not a tuple of one, which follows from how its subgraphs return.
+  void write_single_return(NodeId node) {
+    out_->key("is_hop_single_tensor_return");
+    if (!is_higher_order(graph_->op(node).name)) return out_->null();
+    const NodeId ancestor = graph_->ancestor(node);
+    const bool same_op = ancestor.index < facts_->nodes.size() && &graph_->op(ancestor) == &graph_->op(node);
+    out_->boolean(same_op && facts_->nodes[ancestor.index].json["is_hop_single_tensor_return"].boolean() == true);
+  }
+
+  void write_table(const ValueSpelling& spelling) {
+    const auto belongs = [&](ValueId value) { return graph_->type(value).kind == spelling.kind; };
+    const Json read = facts_->json[spelling.table];
+    if (facts_->json.is_object() && !read.is_object() && std::none_of(defined_.begin(), defined_.end(), belongs)) {
+      if (!read.is_missing()) out_->key(spelling.table).copy(read);
+      return;
+    }
+    out_->key(spelling.table).object([&] {
+      for (const ValueId value : defined_) {
+        if (belongs(value)) write_entry(value);
+      }
+      for (const ValueFacts* leftover : facts_->leftovers) {
+        if (leftover->kind == spelling.kind) out_->key(leftover->name).copy(leftover->json);
+      }
+    });
+  }
+
+  void write_entry(ValueId value) {
+    const Type& type = graph_->type(value);
+    const ValueFacts* facts = facts_of(value);
+    out_->key(names_[value]);
+    if (facts != nullptr && type.kind == TypeKind::opaque) write_renamed(facts->json, value);
+    else if (facts != nullptr && facts->type == &type) out_->copy(facts->json);
+    else if (type.kind != TypeKind::opaque) write_type(*out_, output_->sympy, type);
+    else output_->fail("the class of the new object `", names_[value], "` is not known");
+    output_->drain();
+  }
+
+  ProgramOutput* output_;
+  JsonWriter* out_;
+  const Graph* graph_;
+  const GraphFacts* facts_;
+  ValueNames names_;
+  CallWriter calls_;
+  MetadataWriter metadata_;
+  std::vector<ValueId> defined_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,78 @@
+// Writes the metadata of a node that was not read from the file.
+#pragma once
+
+#include <cstddef>
+#include <graft/graph/graph.hpp>
+#include <graft/graph/value_names.hpp>
+#include <graft/io/json_writer.hpp>
+#include <graft/io/pt2/archive.hpp>
+#include <span>
+#include <string_view>
+
+namespace graft::detail {
+
+/// Gives a node that a rule made the metadata of its ancestor, and its history as torch.fx's `from_node`.
+class MetadataWriter {
+public:
+  MetadataWriter(const Graph& graph, const GraphFacts& facts) : graph_(&graph), facts_(&facts) {}
+
+  void write(JsonWriter& out, NodeId node) {
+    out.object([&] {
+      if (graph_->made_by(node).empty()) return;
+      read_json(graph_->ancestor(node))["metadata"].for_each_member([&](std::string_view key, Json value) {
+        if (key != "from_node") out.key(key).copy(value);
+      });
+      history_.reset();
+      budget_ = most_steps;
+      write_sources(node);
+      out.key("from_node").string(history_.text());
+    });
+  }
+
+private:
+  /// A history may be as long as the graph, and branch. Past this many steps it skips to the ancestors.
+  static constexpr std::size_t most_steps = 8;
+
+  /// Missing for a node that was not read.
+  Json read_json(NodeId node) const {
+    return node.index < facts_->nodes.size() ? facts_->nodes[node.index].json : Json();
+  }
+
+  std::string_view name(NodeId node) const {
+    if (const std::string_view own = read_json(node)["name"].text(); !own.empty()) return own;
+    const std::string_view result = graph_->form(node).result_count == 1 ? graph_->name(graph_->result(node)) : "";
+    return result.empty() ? short_name(graph_->op(node)) : result;
+  }
+
+  /// The list of torch.fx's `NodeSource`s of a node.
+  void write_sources(NodeId node) {
+    const std::string_view rule = graph_->made_by(node);
+    if (rule.empty()) {
+      const std::string_view recorded = read_json(node)["metadata"]["from_node"].text();
+      return history_.raw(recorded.starts_with('[') ? recorded : "[]");
+    }
+    const NodeId ancestor = graph_->ancestor(node);
+    const std::span<const NodeId> sources = budget_ > 0 ? graph_->sources(node) : std::span(&ancestor, 1);
+    if (budget_ > 0) --budget_;
+    history_.array([&] {
+      for (const NodeId source : sources) {
+        history_.object([&] {
+          history_.key("name").string(name(source));
+          history_.key("target").string(graph_->op(source).name);
+          history_.key("graph_id").integer(-1);
+          history_.key("pass_name").string(rule);
+          history_.key("action").string("create");
+          history_.key("from_node");
+          write_sources(source);
+        });
+      }
+    });
+  }
+
+  const Graph* graph_;
+  const GraphFacts* facts_;
+  JsonWriter history_;
+  std::size_t budget_ = 0;
+};
+
+} // namespace graft::detail

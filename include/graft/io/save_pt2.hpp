@@ -1,0 +1,96 @@
+// Writes archives that `torch.export.load` reads.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <graft/graph/expand.hpp>
+#include <graft/io/model.hpp>
+#include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/program_writer.hpp>
+#include <graft/io/zip_writer.hpp>
+#include <graft/support/result.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace graft {
+
+/// How `save_pt2` writes.
+struct SaveOptions {
+  /// Writes an op that has a definition as `torch.ops.<name>`, which PyTorch loads only where it is registered.
+  /// By default the op is spelled out.
+  bool keep_custom_ops = false;
+  /// If given, it is told now and then how many bytes of how many have been copied.
+  std::function<void(std::size_t done, std::size_t total)> progress{};
+};
+
+namespace detail {
+
+inline bool has_definitions(const Graph& graph) {
+  for (const NodeId node : graph.nodes()) {
+    if (graph.op(node).def != nullptr && graph.op(node).def->definition != nullptr) return true;
+  }
+  for (std::size_t i = 0; i < graph.subgraph_count(); ++i) {
+    if (has_definitions(graph.subgraph(i))) return true;
+  }
+  return false;
+}
+
+inline Status write_archive(const Graph& graph, const Archive& archive, const std::filesystem::path& path,
+                            const SaveOptions& options) {
+  const Contents& contents = archive.contents;
+  const ZipEntry* const program = contents.find(contents.program_entry());
+  std::size_t total = 0;
+  for (const ZipEntry& entry : contents.entries) total += &entry == program ? 0 : entry.bytes.size();
+
+  ZipWriter zip(path);
+  std::size_t done = 0;
+  std::size_t released = 0;
+  std::string name = concat(contents.folder, '/');
+  for (const ZipEntry& entry : contents.entries) {
+    name.replace(contents.folder.size() + 1, name.size(), entry.name);
+    zip.begin(name, &entry == program ? nullptr : &entry);
+    if (&entry == program) {
+      ProgramOutput output{SympyWriter(archive.spellings), [&](std::string_view text) { zip.write(text); }};
+      ProgramWriter(output, graph, archive).write();
+      if (!output.status) return output.status;
+    }
+    for (std::string_view rest = &entry == program ? "" : entry.bytes; !rest.empty() && zip.ok();) {
+      const std::string_view piece = rest.substr(0, resident_window / 2);
+      zip.write(piece);
+      rest.remove_prefix(piece.size());
+      if ((done += piece.size()) - released < resident_window / 2) continue;
+      released = done;
+      contents.zip.release_pages();
+      if (options.progress) options.progress(done, total);
+    }
+    zip.end();
+    if (!zip.ok()) break;
+  }
+  return zip.commit();
+}
+
+inline Status write_model(const Model& model, const std::filesystem::path& path, const SaveOptions& options) {
+  const Graph& graph = model.graph();
+  if (&graph.store() != model.archive().store) return failure("the graph is not the one that was loaded");
+  if (graph.inputs().size() != model.inputs().size() || graph.output_count() != model.outputs().size()) {
+    return failure("the graph no longer has the inputs and outputs of its signature");
+  }
+  if (options.keep_custom_ops || !has_definitions(graph)) return write_archive(graph, model.archive(), path, options);
+  Graph expanded = graph;
+  if (Status status = expand_definitions(expanded); !status) return status;
+  return write_archive(expanded, model.archive(), path, options);
+}
+
+} // namespace detail
+
+/// Saves a model, whole or not at all; `path` may be the file that it came from. The error starts with the path.
+///
+/// Whatever has not been rewritten is written as it was read. The graph is not verified.
+inline Status save_pt2(const Model& model, const std::filesystem::path& path, const SaveOptions& options = {}) {
+  const Status status = detail::write_model(model, path, options);
+  return status ? status : detail::failure(path.string(), ": ", status.error().message);
+}
+
+} // namespace graft
