@@ -16,6 +16,14 @@ constexpr void gelu_dims(const Call& call, DimMap& map) {
   elementwise(call, map);
 }
 
+constexpr void hardtanh_dims(const Call& call, DimMap& map) {
+  for (const char* bound : {"min_val", "max_val"}) {
+    if (call["self"].dtype() == Dtype::u8 && call[bound].as_double() <= -1)
+      map.fail("cannot be negative for u8", bound);
+  }
+  elementwise(call, map);
+}
+
 /// One slope, or one for each channel.
 constexpr void prelu_dims(const Call& call, DimMap& map) {
   const Axes axes = map.kept(call["self"].shape());
@@ -63,13 +71,6 @@ inline constexpr struct Relu6 : Op<Relu6> {
 inline constexpr struct Relu6InPlace : Op<Relu6InPlace> {
   static constexpr OpDef def = in_place(relu6, "aten::relu6_");
 } relu6_;
-inline constexpr struct Hardtanh : Op<Hardtanh> {
-  static constexpr OpDef def = detail::closed_over(
-      detail::real_numbers, "aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor");
-} hardtanh;
-inline constexpr struct HardtanhInPlace : Op<HardtanhInPlace> {
-  static constexpr OpDef def = in_place(hardtanh, "aten::hardtanh_");
-} hardtanh_;
 inline constexpr struct Threshold : Op<Threshold> {
   static constexpr OpDef def = detail::closed_over(
       detail::real_numbers, "aten::threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor");
@@ -77,6 +78,21 @@ inline constexpr struct Threshold : Op<Threshold> {
 inline constexpr struct ThresholdInPlace : Op<ThresholdInPlace> {
   static constexpr OpDef def = in_place(threshold, "aten::threshold_");
 } threshold_;
+inline constexpr struct Hardtanh : Op<Hardtanh> {
+  static constexpr OpDef def =
+      detail::closed_over(detail::real_numbers,
+                          "aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor")
+          .dims(detail::hardtanh_dims);
+} hardtanh;
+inline constexpr struct HardtanhInPlace : Op<HardtanhInPlace> {
+  static constexpr OpDef def = in_place(hardtanh, "aten::hardtanh_");
+} hardtanh_;
+inline constexpr struct Silu : Op<Silu> {
+  static constexpr OpDef def = detail::closed_over(detail::inexact, "aten::silu(Tensor self) -> Tensor");
+} silu;
+inline constexpr struct SiluInPlace : Op<SiluInPlace> {
+  static constexpr OpDef def = in_place(silu, "aten::silu_");
+} silu_;
 inline constexpr struct LeakyRelu : Op<LeakyRelu> {
   static constexpr OpDef def =
       detail::activation("aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor");
@@ -103,12 +119,6 @@ inline constexpr struct Celu : Op<Celu> {
 inline constexpr struct CeluInPlace : Op<CeluInPlace> {
   static constexpr OpDef def = in_place(celu, "aten::celu_");
 } celu_;
-inline constexpr struct Silu : Op<Silu> {
-  static constexpr OpDef def = detail::activation("aten::silu(Tensor self) -> Tensor");
-} silu;
-inline constexpr struct SiluInPlace : Op<SiluInPlace> {
-  static constexpr OpDef def = in_place(silu, "aten::silu_");
-} silu_;
 inline constexpr struct Mish : Op<Mish> {
   static constexpr OpDef def = detail::activation("aten::mish(Tensor self) -> Tensor");
 } mish;
@@ -195,8 +205,8 @@ inline constexpr struct GeluBackward : Op<GeluBackward> {
 } gelu_backward;
 
 inline constexpr auto activation_ops =
-    ops(relu, relu_, relu6, relu6_, hardtanh, hardtanh_, threshold, threshold_, leaky_relu, leaky_relu_, elu, elu_,
-        selu, selu_, celu, celu_, silu, silu_, mish, mish_, hardsigmoid, hardsigmoid_, hardswish, hardswish_, softplus,
+    ops(relu, relu_, relu6, relu6_, threshold, threshold_, hardtanh, hardtanh_, silu, silu_, leaky_relu, leaky_relu_,
+        elu, elu_, selu, selu_, celu, celu_, mish, mish_, hardsigmoid, hardsigmoid_, hardswish, hardswish_, softplus,
         softshrink, hardshrink, gelu, gelu_, sigmoid, sigmoid_, log_sigmoid, prelu, prelu_kernel, glu,
         threshold_backward, sigmoid_backward, tanh_backward, silu_backward, gelu_backward);
 

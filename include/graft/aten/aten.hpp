@@ -14,6 +14,7 @@
 #include <graft/aten/scans.hpp>
 #include <graft/aten/selection.hpp>
 #include <graft/aten/sizes.hpp>
+#include <graft/aten/structural.hpp>
 #include <graft/aten/transcendental.hpp>
 #include <graft/aten/unary.hpp>
 
@@ -22,7 +23,7 @@ namespace graft::aten {
 /// For `Context::make`.
 inline constexpr auto all_ops =
     ops(unary_ops, transcendental_ops, arithmetic_ops, comparison_ops, logic_ops, activation_ops, selection_ops,
-        reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops, control_flow_ops,
+        reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops, control_flow_ops, structural_ops,
         quantized::quantized_ops);
 
 } // namespace graft::aten

@@ -76,6 +76,11 @@ constexpr std::optional<Placement> in_physical_order(const Call& call, Sizes sha
   return order ? placed(dense_strides(shape, *order)) : std::nullopt;
 }
 
+/// `std::trunc`, which is not constexpr.
+constexpr double truncated(double value) {
+  return value > -0x1p53 && value < 0x1p53 ? static_cast<double>(static_cast<std::int64_t>(value)) : value;
+}
+
 /// The number of steps from `start` to `end`, in the doubles in which PyTorch counts; nothing if there is none.
 constexpr std::optional<Size> count_real_steps(double start, double end, double step) {
   if (step == 0) return std::nullopt;
@@ -91,7 +96,9 @@ constexpr std::optional<Size> count_steps(const Call& call) {
   const Arg& end = call["end"];
   if (start.dtype() != Dtype::i64 || end.dtype() != Dtype::i64 || step.dtype() != Dtype::i64) {
     if (!start.is_number() || !end.is_number() || !step.is_number()) return call.symbols->fresh();
-    return count_real_steps(start.as_double(), end.as_double(), step.as_double());
+    const bool truncates = !call["dtype"].is_none() && call["dtype"].dtype() == Dtype::i64;
+    const auto read = [&](const Arg& arg) { return truncates ? truncated(arg.as_double()) : arg.as_double(); };
+    return count_real_steps(read(start), read(end), read(step));
   }
   const Size sign = step.as_size().range().high < 0 ? -1 : 1;
   const Size distance = (end.as_size() - start.as_size()) * sign;

@@ -129,6 +129,7 @@ inline constexpr struct QuantizePerToken : Op<QuantizePerToken> {
       aten::detail::quantization(elementwise,
                                  "quantized_decomposed::quantize_per_token(Tensor input, Tensor scales, Tensor "
                                  "zero_points, int quant_min, int quant_max, ScalarType dtype) -> Tensor")
+          .accepts(any_of("input", aten::detail::non_complex))
           .yields(same_as("dtype"));
 } quantize_per_token;
 inline constexpr struct DequantizePerToken : Op<DequantizePerToken> {
@@ -136,6 +137,7 @@ inline constexpr struct DequantizePerToken : Op<DequantizePerToken> {
       aten::detail::quantization(
           elementwise, "quantized_decomposed::dequantize_per_token(Tensor input, Tensor scales, Tensor zero_points, "
                        "int quant_min, int quant_max, ScalarType dtype, ScalarType output_dtype) -> Tensor")
+          .accepts(any_of("input", aten::detail::non_bool))
           .yields(same_as("output_dtype"));
 } dequantize_per_token;
 inline constexpr struct QuantizePerChannelGroup : Op<QuantizePerChannelGroup> {
@@ -144,6 +146,7 @@ inline constexpr struct QuantizePerChannelGroup : Op<QuantizePerChannelGroup> {
           aten::detail::per_group_dims,
           "quantized_decomposed::quantize_per_channel_group(Tensor input, Tensor scales, Tensor zero_points, int "
           "quant_min, int quant_max, ScalarType dtype, int group_size) -> Tensor")
+          .accepts(any_of("input", aten::detail::non_complex))
           .yields(same_as("dtype"));
 } quantize_per_channel_group;
 inline constexpr struct DequantizePerChannelGroup : Op<DequantizePerChannelGroup> {
@@ -152,6 +155,7 @@ inline constexpr struct DequantizePerChannelGroup : Op<DequantizePerChannelGroup
           aten::detail::per_group_dims,
           "quantized_decomposed::dequantize_per_channel_group(Tensor input, Tensor scales, Tensor? zero_points, int "
           "quant_min, int quant_max, ScalarType dtype, int group_size, ScalarType output_dtype) -> Tensor")
+          .accepts(any_of("input", aten::detail::non_bool))
           .yields(same_as("output_dtype"));
 } dequantize_per_channel_group;
 inline constexpr struct ChooseQparams : Op<ChooseQparams> {
@@ -165,9 +169,11 @@ inline constexpr struct ChooseQparamsSymmetric : Op<ChooseQparamsSymmetric> {
                                          "quant_min, int quant_max, float eps, ScalarType dtype) -> (Tensor, Tensor)");
 } choose_qparams_symmetric;
 inline constexpr struct ChooseQparamsPerTokenAsymmetric : Op<ChooseQparamsPerTokenAsymmetric> {
-  static constexpr OpDef def = aten::detail::choosing_qparams(
-      aten::detail::token_qparams_dims,
-      "quantized_decomposed::choose_qparams_per_token_asymmetric(Tensor input, ScalarType dtype) -> (Tensor, Tensor)");
+  static constexpr OpDef def =
+      aten::detail::choosing_qparams(aten::detail::token_qparams_dims,
+                                     "quantized_decomposed::choose_qparams_per_token_asymmetric(Tensor input, "
+                                     "ScalarType dtype) -> (Tensor, Tensor)")
+          .accepts(any_of("input", dtypes::reals));
 } choose_qparams_per_token_asymmetric;
 
 inline constexpr auto quantized_ops =

@@ -75,13 +75,19 @@ constexpr void looks_up(const Call& call, DimMap& map) {
   map.result(axes);
 }
 
+constexpr void refuse_all_bool(const Call& call, DimMap& map) {
+  if (call[0].dtype() == Dtype::boolean && call[1].dtype() == Dtype::boolean) map.fail("it cannot search among bools");
+}
+
 constexpr void bucketize_dims(const Call& call, DimMap& map) {
+  refuse_all_bool(call, map);
   if (call["boundaries"].rank() != 1) map.fail("must have one dim", "boundaries");
   looks_up(call, map);
 }
 
 /// One sequence serves all values, or else each row has its own.
 constexpr void searchsorted_dims(const Call& call, DimMap& map) {
+  refuse_all_bool(call, map);
   const Arg& sequence = call["sorted_sequence"];
   const Axes axes = map.kept(call["self"].shape());
   if (sequence.rank() != 1 && (axes.empty() || sequence.rank() != axes.size())) {

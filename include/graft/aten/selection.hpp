@@ -1,6 +1,7 @@
 // Pointwise ops that pick each element from one of their arguments.
 #pragma once
 
+#include <algorithm>
 #include <graft/aten/pointwise.hpp>
 
 namespace graft::aten {
@@ -24,14 +25,13 @@ constexpr OpDef choice(const char* schema) {
 
 constexpr void clamp_dims(const Call& call, DimMap& map) {
   if (call["min"].is_none() && call["max"].is_none()) map.fail("it needs `min` or `max`");
+  const auto is_bool = [](const Arg& arg) { return !arg.is_none() && arg.dtype() == Dtype::boolean; };
+  if (std::all_of(call.args.begin(), call.args.end(), is_bool)) map.fail("cannot be bool if both bounds are", "self");
   elementwise(call, map);
 }
 
 constexpr OpDef clamping(const char* schema) {
-  return pointwise(schema)
-      .dims(clamp_dims)
-      .accepts(any_of("self min max", non_complex))
-      .yields(promote("self min max"));
+  return pointwise(schema).accepts(any_of("self min max", non_complex)).yields(promote("self min max"));
 }
 
 constexpr void fill_dims(const Call& call, DimMap& map) {
@@ -94,28 +94,31 @@ inline constexpr struct Fmin : Op<Fmin> {
 } fmin;
 inline constexpr struct Clamp : Op<Clamp> {
   static constexpr OpDef def =
-      detail::clamping("aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor");
+      detail::clamping("aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor")
+          .dims(detail::clamp_dims);
 } clamp;
 inline constexpr struct ClampInPlace : Op<ClampInPlace> {
   static constexpr OpDef def = in_place(clamp, "aten::clamp_");
 } clamp_;
 inline constexpr struct ClampTensor : Op<ClampTensor> {
   static constexpr OpDef def =
-      detail::clamping("aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor");
+      detail::clamping("aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor")
+          .dims(detail::clamp_dims);
 } clamp_tensor;
 inline constexpr struct ClampTensorInPlace : Op<ClampTensorInPlace> {
   static constexpr OpDef def = in_place(clamp_tensor, "aten::clamp_.Tensor");
 } clamp_tensor_;
 inline constexpr struct Clip : Op<Clip> {
-  static constexpr OpDef def =
-      detail::clamping("aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor");
+  static constexpr OpDef def = detail::clamping("aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor")
+                                   .dims(detail::clamp_dims);
 } clip;
 inline constexpr struct ClipInPlace : Op<ClipInPlace> {
   static constexpr OpDef def = in_place(clip, "aten::clip_");
 } clip_;
 inline constexpr struct ClipTensor : Op<ClipTensor> {
   static constexpr OpDef def =
-      detail::clamping("aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor");
+      detail::clamping("aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor")
+          .dims(detail::clamp_dims);
 } clip_tensor;
 inline constexpr struct ClipTensorInPlace : Op<ClipTensorInPlace> {
   static constexpr OpDef def = in_place(clip_tensor, "aten::clip_.Tensor");

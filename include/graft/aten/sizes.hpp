@@ -18,6 +18,7 @@ constexpr Type condition_type(Size value) {
 inline Type unknown_number(const Call& call, Category kind) {
   if (kind == Category::boolean) return condition_type(call.symbols->fresh({0, 1}));
   if (kind == Category::integer) return integer_type(call.symbols->fresh({}));
+  if (kind == Category::complex) return {.kind = TypeKind::opaque, .value = call.symbols->fresh({})};
   return {.kind = TypeKind::real, .dtype = Dtype::f64, .value = call.symbols->fresh({})};
 }
 
@@ -157,12 +158,10 @@ inline constexpr struct SymIsContiguous : Op<SymIsContiguous> {
           .uses_strides(StrideUse::observes);
 } sym_is_contiguous;
 inline constexpr struct Item : Op<Item> {
-  static constexpr OpDef def = detail::number_op(detail::item_dims, "aten::item(Tensor self) -> Scalar")
-                                   .accepts(any_of("self", detail::non_complex));
+  static constexpr OpDef def = detail::number_op(detail::item_dims, "aten::item(Tensor self) -> Scalar");
 } item;
 inline constexpr struct LocalScalarDense : Op<LocalScalarDense> {
-  static constexpr OpDef def = detail::number_op(detail::item_dims, "aten::_local_scalar_dense(Tensor self) -> Scalar")
-                                   .accepts(any_of("self", detail::non_complex));
+  static constexpr OpDef def = detail::number_op(detail::item_dims, "aten::_local_scalar_dense(Tensor self) -> Scalar");
 } local_scalar_dense;
 
 // Given a float, these give a float, whatever their schemas say.

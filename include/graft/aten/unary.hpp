@@ -10,7 +10,7 @@ inline constexpr struct Abs : Op<Abs> {
       detail::closed_over(detail::non_bool, "aten::abs(Tensor self) -> Tensor").yields(same_as("self").to_real());
 } abs;
 inline constexpr struct AbsInPlace : Op<AbsInPlace> {
-  static constexpr OpDef def = in_place(abs, "aten::abs_");
+  static constexpr OpDef def = in_place(abs, "aten::abs_").accepts(any_of("self", detail::non_complex));
 } abs_;
 inline constexpr struct Neg : Op<Neg> {
   static constexpr OpDef def =
