@@ -1,0 +1,91 @@
+"""Compares the set of declared ops and their schemas with PyTorch's."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import declared
+import torch
+from calls import torch_op
+from declared import Record
+
+HEADERS = Path(__file__).parents[2] / "include" / "graft" / "aten"
+
+# How PyTorch's schemas spell the enumerators that occur as defaults.
+_ENUMERATORS = {
+    torch.int64: "long",
+    torch.float32: "float",
+    torch.strided: "strided",
+    torch.contiguous_format: "contiguous_format",
+}
+
+
+def _default_text(value: Any) -> str:
+    if isinstance(value, torch.dtype | torch.layout | torch.memory_format):
+        return _ENUMERATORS[value]
+    return repr(value)
+
+
+def _parameter_text(parameter: Record) -> str:
+    symbolic = {"int": "SymInt", "bool": "SymBool"} if parameter.symbolic else {}
+    text = (symbolic | {"Any": "Generator"}).get(parameter.kind, parameter.kind)
+    if parameter.alias:
+        text += f"({parameter.alias}{'!' * parameter.written})"
+    if parameter.is_list:
+        text += f"{'?' * parameter.optional_items}[{parameter.length or ''}]"
+    return f"{text}{'?' * parameter.optional} {parameter.name}"
+
+
+def declared_schema(op: Record) -> str:
+    """The schema as graft parsed it, in PyTorch's spelling."""
+    parameters = []
+    for parameter, default in zip(op.parameters, op.defaults, strict=True):
+        if parameter.keyword_only and "*" not in parameters:
+            parameters.append("*")
+        value = f"={_default_text(declared.decode(default))}" if parameter.has_default else ""
+        parameters.append(_parameter_text(parameter) + value)
+    name = op.name.replace(".", "::", 1).removesuffix(".default")
+    return str(
+        torch._C.parse_schema(f"{name}({', '.join(parameters)}) -> ({', '.join(map(_parameter_text, op.results))})")
+    )
+
+
+def pytorch_schema(name: str) -> str | None:
+    """None for a Python function, which has none."""
+    op = torch_op(name)
+    return str(op._schema).replace(" -> *)", ")") if isinstance(op, torch._ops.OpOverload) else None
+
+
+def aten_ops() -> dict[str, torch._ops.OpOverload]:
+    names = [name[6:] for name in torch._C._dispatch_get_all_op_names() if name.startswith("aten::")]
+    names = [f"aten.{name}" if "." in name else f"aten.{name}.default" for name in names]
+    return {name: torch_op(name) for name in names}
+
+
+def _signature(op: torch._ops.OpOverload) -> list[tuple[str, str]]:
+    """The first argument's name differs between some twins."""
+    return [(argument.name if at else "", str(argument.type)) for at, argument in enumerate(op._schema.arguments)]
+
+
+def in_place_forms() -> dict[str, set[str]]:
+    """The in-place overloads of PyTorch that take the arguments of a declared functional op, each with such ops."""
+    known = aten_ops()
+    forms = {}
+    for name in declared.ops().keys() & known.keys():
+        base = name.split(".")[1].removesuffix("_functional")
+        packet = f"aten.__i{base[2:]}." if base.endswith("__") else f"aten.{base}_."
+        for candidate in (other for other in known if other.startswith(packet)):
+            if _signature(known[candidate]) == _signature(known[name]) and not known[name]._schema.is_mutable:
+                forms.setdefault(candidate, set()).add(name)
+    return forms
+
+
+def op_structs() -> set[str]:
+    """The name of every op that a header in aten/ declares."""
+    names = set()
+    for header in HEADERS.glob("*.hpp"):
+        for struct, body in re.findall(r"struct (\w+) : Op<\w+> \{(.*?)\n\} \w+;", header.read_text(), re.DOTALL):
+            found = re.search(r'"(\w+::\w+(?:\.\w+)?|\w+(?:\.\w+)+)["(]', body)
+            name = found[1] if found else f"{struct} in {header.name}, whose schema was not found"
+            names.add(name.replace("::", ".") + (".default" if "::" in name and "." not in name else ""))
+    return names
