@@ -114,7 +114,7 @@ private:
   Arg arg(const std::string& text) { return arena_.copy(text); }
   template <class T>
   Arg arg(const std::optional<T>& item) {
-    return item ? arg(*item) : none;
+    return item ? arg(*item) : Arg();
   }
   template <class... Items>
   Arg arg(const List<Items...>& items) {

@@ -15,7 +15,9 @@ namespace graft {
 ///
 /// Optional parts, each found by its presence:
 /// - `set_type(value, type)`: types carry strides. Without it strides are neither kept up nor checked.
-/// - `subgraph(index)`, giving a `G&` for an `ArgTag::graph`, with `output_args(arena)`: see `Graph`.
+/// - `subgraph(index)`, giving a `G&` for an `ArgTag::graph`, with `subgraph_count`, `output_count`, `for_each_output`
+/// and
+///   `output_args` as in `Graph`.
 /// - `index` members on both handles: side tables are then arrays, and hash maps otherwise.
 template <class G>
 concept RewritableGraph =

@@ -66,7 +66,9 @@ struct MethodTraits<R (Function::*)(Parameters...) const> {
       if constexpr (requires { returned.has_value(); }) {
         if (!returned) return builder.fail("a function declined");
       }
-      return builder.value(returned);
+      if constexpr (std::same_as<R, Truth>)
+        return builder.value(returned == Truth::unknown ? Arg() : returned == Truth::yes);
+      else return builder.value(returned);
     }(std::index_sequence_for<Parameters...>{});
   }
 };

@@ -89,6 +89,12 @@ public:
   }
   /// The name that the value had when it became an output, which outlasts rewrites.
   std::string_view output_name(std::size_t index) const { return outputs_[index].name; }
+  /// Calls `visit` with each output that is not a constant.
+  void for_each_output(std::invocable<ValueId> auto&& visit) const {
+    for (const Output& output : outputs_) {
+      if (output.use) visit(uses_[output.use.index].value);
+    }
+  }
   std::span<const Arg> output_args(detail::Arena& arena) const {
     const std::span<Arg> args = arena.array<Arg>(outputs_.size());
     for (std::size_t i = 0; i < args.size(); ++i) args[i] = output(i);

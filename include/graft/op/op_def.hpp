@@ -70,7 +70,7 @@ public:
 
   constexpr explicit OpDef(const char* schema) : schema_text(schema) {}
 
-  /// The dim map, from which shapes are inferred. An op without one takes its types from its definition.
+  /// The dim map, from which shapes are inferred.
   constexpr OpDef dims(DimRule rule) const { return with(&OpDef::dim_rule, rule); }
   /// The strides of the results. Without a rule they are unknown.
   constexpr OpDef strides(StrideRule rule) const { return with(&OpDef::stride_rule, rule); }
@@ -106,6 +106,7 @@ public:
   constexpr OpDef effects(void (*rule)(const Call&, Effects&)) const { return with(&OpDef::effect_rule, rule); }
 
   /// The op in terms of other ops: a lambda without captures that takes one parameter per argument.
+  /// It gives the types of an op that lacks a dim map or a stride rule, and is saved in the op's place.
   template <std::default_initializable Function>
   constexpr OpDef defined_as(Function) const {
     return with(&OpDef::definition, &detail::Erased<Function>::call);

@@ -178,6 +178,7 @@ private:
 };
 
 /// Python's `None`, as an argument.
-inline constexpr Arg none{};
+inline constexpr struct None : Arg {
+} none;
 
 } // namespace graft

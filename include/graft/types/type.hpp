@@ -57,6 +57,14 @@ struct Type {
 /// The type of an integer that is computed at run time and equals `value`.
 constexpr Type integer_type(Size value) { return {.kind = TypeKind::integer, .dtype = Dtype::i64, .value = value}; }
 
+/// The same type with unknown strides.
+constexpr Type without_strides(Type type) {
+  type.has_strides = false;
+  type.strides = {};
+  type.offset = 0;
+  return type;
+}
+
 /// Whether a value of one type can stand for a value of the other, strides aside.
 constexpr bool interchangeable(const Type& a, const Type& b) {
   if (a.kind != b.kind) return false;

@@ -1,0 +1,16 @@
+// The core in one include.
+#pragma once
+
+// First, so that the compiler's notes show a short chain of includes.
+#include <graft/op/mistake.hpp>
+
+#include <graft/aten/aten.hpp>
+#include <graft/graph/expand.hpp>
+#include <graft/graph/graph_builder.hpp>
+#include <graft/graph/text.hpp>
+#include <graft/graph/verify.hpp>
+#include <graft/op/families.hpp>
+#include <graft/passes/passes.hpp>
+#include <graft/pattern/rules.hpp>
+#include <graft/rewrite/pipeline.hpp>
+#include <graft/rewrite/rewrite.hpp>

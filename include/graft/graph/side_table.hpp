@@ -1,0 +1,40 @@
+// Data that an algorithm keeps beside the nodes or values of a graph.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <unordered_map>
+#include <vector>
+
+namespace graft::detail {
+
+/// Every handle starts with a default `T`. References last until the next access.
+template <class Handle, class T>
+class SideTable {
+public:
+  T& operator[](Handle handle) { return entries_[handle]; }
+  /// For an erased node or value, whose handle the graph may give out again.
+  void forget(Handle handle) { entries_.erase(handle); }
+
+private:
+  std::unordered_map<Handle, T> entries_;
+};
+
+template <class Handle, class T>
+  requires requires(Handle handle) { std::size_t{handle.index}; }
+class SideTable<Handle, T> {
+public:
+  T& operator[](Handle handle) {
+    if (handle.index >= entries_.size())
+      entries_.resize(std::max(std::size_t{handle.index} + 1, entries_.size() * 3 / 2));
+    return entries_[handle.index];
+  }
+  void forget(Handle handle) {
+    if (handle.index < entries_.size()) entries_[handle.index] = {};
+  }
+
+private:
+  std::vector<T> entries_;
+};
+
+} // namespace graft::detail

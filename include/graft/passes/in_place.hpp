@@ -1,0 +1,31 @@
+// In-place ops to their functional twins. The engine refuses wherever the write could be seen.
+#pragma once
+
+#include <graft/aten/copies.hpp>
+#include <graft/pattern/rules.hpp>
+
+namespace graft::detail::stock {
+
+struct HasTwin {
+  constexpr bool operator()(const OpDef& op) const { return op.twin != nullptr; }
+};
+
+/// The twin on the same arguments, cast to the dtype of the tensor that was written.
+struct AsTwin {
+  Value operator()(const Value& call) const {
+    Builder& build = call.builder();
+    const Context& context = build.store().context();
+    const OpDef& def = *context.ops()[call.id()].def->twin;
+    const OpInfo* twin = context.find(def);
+    if (twin == nullptr) return build.fail(concat(def.name(), " is not in the context"));
+    const Value computed = build.call(*twin, call.items());
+    return computed.dtype() == call[0].dtype() ? computed : aten::to_copy(computed, "dtype"_a = call[0].dtype());
+  }
+};
+
+inline constexpr auto call = capture<"call">;
+
+/// `op_(x, ...)` is `op(x, ...)`.
+inline constexpr auto in_place_rules = rule<"in_place_to_functional">(any_op(HasTwin{}, call) >> fn(AsTwin{})(call));
+
+} // namespace graft::detail::stock

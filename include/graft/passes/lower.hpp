@@ -1,0 +1,38 @@
+// The rules of the `lower` pipeline, for use in sets of one's own.
+#pragma once
+
+#include <graft/passes/chunks.hpp>
+#include <graft/passes/in_place.hpp>
+#include <graft/passes/multi_slice.hpp>
+#include <graft/passes/products.hpp>
+#include <graft/passes/single_result.hpp>
+#include <graft/passes/views.hpp>
+
+namespace graft::lowering {
+
+/// In-place ops to their functional twins, where nobody can see the write.
+inline constexpr auto in_place = detail::stock::in_place_rules;
+/// `native_layer_norm` to `layer_norm`.
+inline constexpr auto layer_norm = detail::stock::layer_norm_rules;
+/// The native batch norms to `batch_norm`.
+inline constexpr auto batch_norm = detail::stock::batch_norm_rules;
+/// Max-pooling with unused indices to plain max-pooling.
+inline constexpr auto max_pool = detail::stock::max_pool_rules;
+/// Expand, view, `bmm` and view to `matmul`.
+inline constexpr auto matmul = detail::stock::matmul_rules;
+/// Products with a transposed weight to `linear`, without the views around them.
+inline constexpr auto linear = detail::stock::linear_rules;
+/// Clones removed.
+inline constexpr auto clone = detail::stock::clone_rules;
+/// `_reshape_alias` and `_unsafe_view` to `reshape`.
+inline constexpr auto reshape = detail::stock::reshape_rules;
+/// Chains of slices to `multi_slice`.
+inline constexpr auto slices = detail::stock::multi_slice_rules;
+/// Size arithmetic and `split` to `chunk`.
+inline constexpr auto chunk = detail::stock::chunk_rules;
+
+/// All of the above. Rules that take in more nodes come first.
+inline constexpr auto all =
+    rules(in_place, layer_norm, batch_norm, max_pool, matmul, linear, clone, reshape, slices, chunk);
+
+} // namespace graft::lowering

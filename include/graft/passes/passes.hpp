@@ -1,0 +1,61 @@
+// The passes that graft ships, by name.
+#pragma once
+
+#include <graft/aten/aten.hpp>
+#include <graft/passes/common_subexpressions.hpp>
+#include <graft/passes/dead_code.hpp>
+#include <graft/passes/lower.hpp>
+#include <graft/passes/projections.hpp>
+#include <graft/rewrite/pipeline.hpp>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// PyTorch's ops, and graft's own that the stock passes make.
+inline constexpr auto stock_ops = ops(aten::all_ops, multi_slice, getitem);
+
+namespace detail {
+
+/// A pass that makes one kind of change, and whose function counts them.
+inline Pass counting_pass(std::string_view name, std::string summary, Result<std::size_t> (*run)(Graph&)) {
+  return {std::string(name), std::move(summary), [name, run](Graph& graph) -> Result<Report> {
+            const Clock::time_point start = Clock::now();
+            const Result<std::size_t> count = run(graph);
+            if (!count) return count.error();
+            return Report{{{name, *count, seconds_since(start)}}};
+          }};
+}
+
+} // namespace detail
+
+/// What `graft opt --list` shows. They need a context with `stock_ops`.
+inline std::vector<Pass> stock_passes() {
+  using Count = Result<std::size_t>;
+  const Pass dce = detail::counting_pass("dce", "remove dead code and proven assertions",
+                                         [](Graph& graph) -> Count { return remove_dead_code(graph); });
+  const Pass cse = detail::counting_pass("cse", "merge common subexpressions",
+                                         [](Graph& graph) -> Count { return merge_common_subexpressions(graph); });
+  return {
+      // Merging comes last, since it gives the inner values of a pattern further users.
+      pipeline("lower", "all passes below but `project`, until none changes the graph",
+               {dce, rule_pass("lower", "", lowering::all), cse}),
+      rule_pass("in_place", "in-place ops to functional ones, where nobody can see the write", lowering::in_place),
+      rule_pass("layer_norm", "native_layer_norm to layer_norm", lowering::layer_norm),
+      rule_pass("batch_norm", "the native batch norms to batch_norm", lowering::batch_norm),
+      rule_pass("max_pool", "max-pooling with unused indices to plain max-pooling", lowering::max_pool),
+      rule_pass("matmul", "expand, view, bmm and view to matmul", lowering::matmul),
+      rule_pass("linear", "products with a transposed weight to linear, without the views around them",
+                lowering::linear),
+      rule_pass("clone", "remove clones", lowering::clone),
+      rule_pass("reshape", "_reshape_alias and _unsafe_view to reshape", lowering::reshape),
+      rule_pass("slices", "chains of slices to graft.multi_slice", lowering::slices),
+      rule_pass("chunk", "size arithmetic and split to chunk", lowering::chunk),
+      dce,
+      cse,
+      detail::counting_pass("project", "a graft.getitem node for each of several results",
+                            [](Graph& graph) { return project_results(graph); }),
+  };
+}
+
+} // namespace graft

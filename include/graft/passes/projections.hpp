@@ -1,0 +1,70 @@
+// An explicit node for each use of one of several results, for back ends that want one.
+#pragma once
+
+#include <cstddef>
+#include <graft/graph/graph_builder.hpp>
+#include <graft/op/op.hpp>
+#include <graft/support/result.hpp>
+#include <utility>
+
+namespace graft {
+namespace detail {
+
+struct Itself {
+  Value operator()(const Value& tensor, const Arg&) const { return tensor; }
+};
+
+inline bool is_projected(const Graph& graph, ValueId value, const OpDef& projection) {
+  for (const NodeId user : graph.users(value)) {
+    if (!user || graph.op(user).def != &projection) return false;
+  }
+  return true;
+}
+
+inline Result<std::size_t> project_results(Graph& graph, const OpDef& projection) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < graph.subgraph_count(); ++i) {
+    const Result<std::size_t> inside = project_results(graph.subgraph(i), projection);
+    if (!inside) return inside;
+    count += *inside;
+  }
+  GraphBuilder build(graph);
+  for (NodeId next = graph.first(); next;) {
+    const NodeId node = std::exchange(next, graph.next(next));
+    const Form& form = graph.form(node);
+    if (form.result_count == 1 && (form.op->results.empty() || !form.op->results[0].is_list)) continue;
+    for (std::size_t index = 0; index < form.result_count; ++index) {
+      const ValueId result = graph.result(node, index);
+      if (!graph.type(result).is_tensor() || is_projected(graph, result, projection)) continue;
+      build.insert_before(next, graph.derive("project", {&node, 1}));
+      const Value projected =
+          build.call(projection, std::array<std::size_t, 2>{0, 1}, std::array<Arg, 2>{build.value(result), index});
+      if (!build.status()) return build.status().error();
+      if (!projected.is_tensor() || !interchangeable(*projected.type(), graph.type(result))) {
+        return failure(projection.name(), " does not return its first argument's type");
+      }
+      graph.replace_uses(result, value_id(projected));
+      graph.set_operand(graph.producer(value_id(projected)), 0, result);
+      ++count;
+    }
+  }
+  return count;
+}
+
+} // namespace detail
+
+/// Result number `index` of the op that made `self`. Stock PyTorch has no need of it, so it vanishes on saving.
+inline constexpr struct Getitem : Op<Getitem> {
+  static constexpr OpDef def =
+      OpDef("graft::getitem(Tensor(a) self, int index) -> Tensor(a)").linear_in("self").defined_as(detail::Itself{});
+} getitem;
+
+/// Sends every use of a tensor that is one of several results, or an item of a list result, through
+/// `projection(tensor, index)`, an op that returns its first argument. Returns the number of nodes added.
+template <Operator O = Getitem>
+  requires(detail::Signature<O>::arity >= 2)
+Result<std::size_t> project_results(Graph& graph, O projection = {}) {
+  return detail::project_results(graph, projection.def);
+}
+
+} // namespace graft

@@ -1,0 +1,132 @@
+// The types that patterns are made of. Each knows its number of steps and literals, and writes its steps.
+#pragma once
+
+#include <array>
+#include <boost/hana/unpack.hpp>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/erased.hpp>
+#include <graft/op/op.hpp>
+#include <graft/pattern/table.hpp>
+#include <optional>
+#include <type_traits>
+
+namespace graft::detail {
+
+/// The sort of a C++ type, as a literal or in the signature of a function.
+template <class T>
+constexpr Sort sort_of() {
+  if constexpr (std::same_as<T, bool> || std::same_as<T, Truth>) return {Kind::boolean};
+  else if constexpr (std::integral<T> || std::same_as<T, Size>) return {Kind::integer};
+  else if constexpr (std::floating_point<T>) return {Kind::real};
+  else if constexpr (std::convertible_to<T, std::string_view>) return {Kind::string};
+  else if constexpr (std::same_as<T, Dtype>) return {Kind::dtype};
+  else if constexpr (std::same_as<T, MemoryFormat>) return {Kind::memory_format};
+  else if constexpr (std::same_as<T, Layout>) return {Kind::layout};
+  else if constexpr (std::same_as<T, Type>) return {Kind::tensor};
+  else if constexpr (std::same_as<T, Shape> || std::same_as<T, Ints>) return {Kind::integer, true};
+  else if constexpr (requires(T optional) { optional.has_value(); }) return sort_of<typename T::value_type>();
+  else return {};
+}
+
+template <class... Children>
+struct Parent {
+  static constexpr std::uint32_t size = (1 + ... + Children::size);
+  static constexpr std::size_t literal_count = (0 + ... + Children::literal_count);
+
+  /// Writes `head` and the children, and returns the place of the head.
+  static constexpr Step& write(Step*& out, const Step& head) {
+    Step& step = *out++ = head;
+    step.size = size;
+    (Children::emit(out), ...);
+    return step;
+  }
+};
+
+/// A step that is no more than its action and its children.
+template <Action What, class... Children>
+struct Plain : Parent<Children...> {
+  static constexpr Step& emit(Step*& out) { return Parent<Children...>::write(out, {.action = What}); }
+};
+
+template <Name Text, class... Inner>
+struct CaptureTree : Parent<Inner...> {
+  static constexpr Step& emit(Step*& out) {
+    return Parent<Inner...>::write(out, {.action = Action::capture, .name = Key<Text>::name});
+  }
+};
+
+template <Sort Holds, bool IsNone>
+struct LiteralTree {
+  static constexpr std::uint32_t size = 1;
+  static constexpr std::size_t literal_count = 1;
+  static constexpr Step& emit(Step*& out) {
+    return *out++ = {.action = Action::literal, .sort = Holds, .is_none = IsNone};
+  }
+};
+
+template <class O>
+inline constexpr OpFacts op_facts{&O::def, Signature<O>::parsed.parameters, Signature<O>::parsed.results};
+
+/// `Positions` is the `ArgumentPositions` of the call.
+template <class O, class Positions, class... Arguments>
+struct CallTree : Parent<Arguments...> {
+  static constexpr Step& emit(Step*& out) {
+    Step& step =
+        Parent<Arguments...>::write(out, {.action = Action::call, .op = &op_facts<O>, .mistake = &Positions::mistake});
+    Step* child = &step + 1;
+    for (const std::size_t position : Positions::positions) {
+      child->position = static_cast<std::uint32_t>(position);
+      child += child->size;
+    }
+    return step;
+  }
+};
+
+template <class Select, Name Text>
+struct AnyOpTree : Parent<> {
+  static constexpr Step& emit(Step*& out) {
+    return write(out, {.action = Action::any_op, .name = Key<Text>::name, .select = select});
+  }
+  static bool select(const OpDef& op) { return Select{}(op); }
+};
+
+template <class Function>
+inline constexpr auto parameter_sorts =
+    boost::hana::unpack(typename Erased<Function>::ParameterTypes{}, [](auto... type) {
+      return std::array<Sort, sizeof...(type)>{sort_of<typename decltype(type)::type>()...};
+    });
+
+template <class Function>
+inline constexpr FunctionFacts function_facts{&Erased<Function>::call, parameter_sorts<Function>};
+
+template <class Function, class... Arguments>
+struct FunctionTree : Parent<Arguments...> {
+  static constexpr Step& emit(Step*& out) {
+    constexpr Sort returned = sort_of<std::remove_cvref_t<typename Erased<Function>::Returned>>();
+    return Parent<Arguments...>::write(
+        out, {.action = Action::function, .sort = returned, .function = &function_facts<Function>});
+  }
+};
+
+/// `Inner` with one field of its first step changed.
+template <auto Field, auto Setting, class Inner>
+struct Marked {
+  static constexpr std::uint32_t size = Inner::size;
+  static constexpr std::size_t literal_count = Inner::literal_count;
+  static constexpr Step& emit(Step*& out) {
+    Step& step = Inner::emit(out);
+    step.*Field = Setting;
+    return step;
+  }
+};
+
+template <class Tree>
+inline constexpr bool is_call_tree = false;
+template <class O, class Positions, class... Arguments>
+inline constexpr bool is_call_tree<CallTree<O, Positions, Arguments...>> = true;
+template <auto Field, auto Setting, class Inner>
+inline constexpr bool is_call_tree<Marked<Field, Setting, Inner>> = is_call_tree<Inner>;
+
+} // namespace graft::detail

@@ -1,0 +1,163 @@
+// Selects the rules that may match a node, by its op and the ops of its operands.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/concept.hpp>
+#include <graft/rewrite/bound_rule.hpp>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace graft::detail {
+
+/// Each fork looks at the op at one path from the root. Rules that do not care go down a branch of their own, and both
+/// branches are followed; no rule is copied, so the tree is no larger than the rules.
+class DecisionTree {
+public:
+  using Candidates = SmallVector<std::uint32_t, 16>;
+
+  DecisionTree(const Context& context, std::span<const BoundRule> rules) : roots_(context.ops().size() + 1, no_fork) {
+    std::vector<std::vector<Entry>> by_op(context.ops().size());
+    for (std::uint32_t rule = 0; rule < rules.size(); ++rule)
+      add_roots(context, rule, rules[rule].tests.front(), by_op);
+    for (std::size_t op = 0; op < by_op.size(); ++op) roots_[op] = build(std::move(by_op[op]));
+  }
+
+  bool has_rules_for(const Form& form) const { return roots_[form.op_id] != no_fork; }
+
+  /// In the order of the set. Valid until `scratch` changes.
+  template <RewritableGraph G>
+  std::span<const std::uint32_t> candidates(const G& graph, typename G::NodeRef node, Candidates& scratch) const {
+    const Fork& root = forks_[roots_[graph.form(node).op_id]];
+    if (root.path.empty()) return root.rules;
+    scratch.clear();
+    collect(graph, node, roots_[graph.form(node).op_id], scratch);
+    std::sort(scratch.begin(), scratch.end());
+    return {scratch.begin(), std::unique(scratch.begin(), scratch.end())};
+  }
+
+private:
+  /// Argument positions, from the root down.
+  using Path = std::vector<std::uint32_t>;
+  struct Requirement {
+    Path path;
+    std::uint32_t op_id;
+  };
+  struct Entry {
+    std::uint32_t rule;
+    std::vector<Requirement> requirements;
+  };
+  struct Fork {
+    std::vector<std::uint32_t> rules;
+    Path path;
+    /// Op ids with their forks, sorted.
+    std::vector<std::pair<std::uint32_t, std::uint32_t>> branches;
+    std::uint32_t otherwise = no_fork;
+  };
+
+  static constexpr std::uint32_t no_fork = ~std::uint32_t{0};
+  // The matcher rejects this many rules as fast as a fork would.
+  static constexpr std::size_t few_rules = 2;
+
+  static void add_roots(const Context& context, std::uint32_t rule, const Test& root,
+                        std::vector<std::vector<Entry>>& by_op) {
+    if (root.action == Action::choice) {
+      for_each_child(root, [&](const Test& child) { add_roots(context, rule, child, by_op); });
+    } else if (root.action == Action::any_op) {
+      for (const OpInfo& op : context.ops()) {
+        if (root.select(*op.def)) by_op[op.id].push_back({rule, {}});
+      }
+    } else if (root.op_id != no_op) {
+      Entry entry{rule, {}};
+      add_requirements(root, {}, entry.requirements);
+      by_op[root.op_id].push_back(std::move(entry));
+    }
+  }
+
+  static void add_requirements(const Test& call, const Path& path, std::vector<Requirement>& requirements) {
+    for_each_child(call, [&](const Test& child) {
+      const Test& inner = child.action == Action::capture && child.size > 1 ? *(&child + 1) : child;
+      if (inner.action != Action::call || inner.optional) return;
+      Path longer = path;
+      longer.push_back(child.position);
+      requirements.push_back({longer, inner.op_id});
+      add_requirements(inner, longer, requirements);
+    });
+  }
+
+  /// The path that most entries look at, the shortest of equals; empty if none looks at any.
+  static Path commonest_path(std::span<const Entry> entries) {
+    std::vector<std::pair<const Path*, std::size_t>> counts;
+    for (const Entry& entry : entries) {
+      for (const Requirement& requirement : entry.requirements) {
+        const auto known =
+            std::ranges::find_if(counts, [&](const auto& count) { return *count.first == requirement.path; });
+        if (known == counts.end()) counts.emplace_back(&requirement.path, 1);
+        else ++known->second;
+      }
+    }
+    const auto best = std::ranges::max_element(counts, [](const auto& a, const auto& b) {
+      return a.second != b.second ? a.second < b.second : a.first->size() > b.first->size();
+    });
+    return best == counts.end() ? Path{} : *best->first;
+  }
+
+  std::uint32_t build(std::vector<Entry> entries) {
+    if (entries.empty()) return no_fork;
+    Fork fork{{}, entries.size() > few_rules ? commonest_path(entries) : Path{}, {}};
+    std::vector<std::pair<std::uint32_t, Entry>> deciding;
+    std::vector<Entry> indifferent;
+    for (Entry& entry : entries) {
+      const auto required = std::ranges::find(entry.requirements, fork.path, &Requirement::path);
+      if (fork.path.empty() || entry.requirements.empty()) {
+        if (fork.rules.empty() || fork.rules.back() != entry.rule) fork.rules.push_back(entry.rule);
+      } else if (required == entry.requirements.end()) {
+        indifferent.push_back(std::move(entry));
+      } else {
+        const std::uint32_t op_id = required->op_id;
+        entry.requirements.erase(required);
+        deciding.emplace_back(op_id, std::move(entry));
+      }
+    }
+    std::ranges::stable_sort(deciding, {}, [](const auto& pair) { return pair.first; });
+    for (auto next = deciding.begin(); next != deciding.end();) {
+      const std::uint32_t op_id = next->first;
+      std::vector<Entry> group;
+      for (; next != deciding.end() && next->first == op_id; ++next) group.push_back(std::move(next->second));
+      fork.branches.emplace_back(op_id, build(std::move(group)));
+    }
+    fork.otherwise = build(std::move(indifferent));
+    forks_.push_back(std::move(fork));
+    return static_cast<std::uint32_t>(forks_.size() - 1);
+  }
+
+  template <class G>
+  void collect(const G& graph, typename G::NodeRef root, std::uint32_t index, Candidates& found) const {
+    for (; index != no_fork; index = forks_[index].otherwise) {
+      const Fork& fork = forks_[index];
+      found.append(fork.rules);
+      if (fork.path.empty()) continue;
+      const std::uint32_t op_id = op_at(graph, root, fork.path);
+      const auto branch = std::lower_bound(fork.branches.begin(), fork.branches.end(), std::pair(op_id, 0U));
+      if (branch != fork.branches.end() && branch->first == op_id) collect(graph, root, branch->second, found);
+    }
+  }
+
+  template <class G>
+  static std::uint32_t op_at(const G& graph, typename G::NodeRef node, const Path& path) {
+    for (const std::uint32_t position : path) {
+      const Form& form = graph.form(node);
+      if (position >= form.args().size() || !form.args()[position].is_operand()) return no_op;
+      node = graph.producer(graph.operand(node, form.first_operand[position]));
+      if (node == typename G::NodeRef{}) return no_op;
+    }
+    return graph.form(node).op_id;
+  }
+
+  std::vector<std::uint32_t> roots_;
+  std::vector<Fork> forks_;
+};
+
+} // namespace graft::detail

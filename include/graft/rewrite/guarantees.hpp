@@ -1,0 +1,179 @@
+// Whether a plan keeps writes, aliases and randomness as observable as they were. Each check returns why not, if so.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/graph/storage.hpp>
+#include <graft/graph/write_order.hpp>
+#include <graft/rewrite/plan.hpp>
+#include <iterator>
+#include <span>
+#include <string_view>
+
+namespace graft::detail {
+
+/// A plan at a place. The new nodes go where the root is, so they come after their inputs and before every user.
+template <RewritableGraph G>
+struct Proposal {
+  std::string_view rule;
+  /// The root first.
+  std::span<const typename G::NodeRef> matched;
+  std::span<const typename G::ValueRef> inputs;
+  const Plan& plan;
+
+  typename G::NodeRef root() const { return matched.front(); }
+};
+
+template <RewritableGraph G>
+class Guarantees {
+public:
+  using Node = typename G::NodeRef;
+  using Val = typename G::ValueRef;
+
+  Guarantees(const G& graph, Storage<G>& storage, WriteOrder<G>& order)
+      : graph_(&graph), storage_(&storage), order_(&order) {}
+
+  std::string_view check(const Proposal<G>& proposal) {
+    std::string_view refusal;
+    if (order_->active() || proposal.plan.draws > 0 || !proposal.plan.written.empty()) {
+      refusal = check_reads(proposal);
+      if (refusal.empty()) refusal = check_writes(proposal);
+      if (refusal.empty()) refusal = check_draws(proposal);
+    }
+    for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
+      if (refusal.empty()) refusal = check_aliases(proposal, outcome);
+    }
+    return refusal;
+  }
+
+private:
+  /// The inner nodes' work moves down to the root, so what they read and made must be the same there.
+  std::string_view check_reads(const Proposal<G>& proposal) {
+    for (const Node inner : proposal.matched.subspan(1)) {
+      const Effects effects = storage_->effects(inner);
+      if (effects.written != 0) return "an inner op of the match writes";
+      const auto changes = [&](Val value) {
+        return effects.is_view() ? order_->reshaped_between(value, inner, proposal.root())
+                                 : order_->written_between(value, inner, proposal.root());
+      };
+      const Form& form = graph_->form(inner);
+      for (std::size_t i = 0; i < form.operand_count + form.result_count; ++i) {
+        const Val value =
+            i < form.operand_count ? graph_->operand(inner, i) : graph_->result(inner, i - form.operand_count);
+        if (graph_->type(value).is_tensor() && changes(value)) return "a read would move across a write";
+      }
+    }
+    return {};
+  }
+
+  /// A write may go only if nobody can see it, and may come only where the root wrote.
+  std::string_view check_writes(const Proposal<G>& proposal) {
+    SmallVector<Val, 4> before;
+    SmallVector<Val, 4> after;
+    storage_->for_each_written(proposal.root(), [&](Val target) { before.push_back(target); });
+    for (const std::uint32_t input : proposal.plan.written) after.push_back(proposal.inputs[input]);
+    for (const Val target : after) {
+      if (!before.contains(target)) return "it would write to a tensor that was not written";
+    }
+    for (const Val target : before) {
+      if (!after.contains(target) && !is_private(target, proposal.root()))
+        return "it would drop a write that can be seen";
+    }
+    return {};
+  }
+
+  /// Random ops are replaced one for one, and stay in order with the others.
+  std::string_view check_draws(const Proposal<G>& proposal) {
+    SmallVector<Node, 4> matched;
+    for (const Node node : proposal.matched) {
+      if (storage_->effects(node).random && !matched.contains(node)) matched.push_back(node);
+    }
+    if (proposal.plan.draws == 0) return matched.contains(proposal.root()) ? "it would drop a random op" : "";
+    if (proposal.plan.draws != matched.size()) return "it would change the number of random ops";
+    auto draw = order_->draws().upper_bound(proposal.root());
+    for (std::size_t i = 0; i < matched.size(); ++i) {
+      if (!matched.contains(*--draw)) return "a random op would move across another";
+    }
+    const bool only_root = matched.size() == 1 && matched[0] == proposal.root();
+    return only_root || inner_nodes_die(proposal) ? "" : "a random op would be repeated";
+  }
+
+  bool inner_nodes_die(const Proposal<G>& proposal) {
+    for (const Node inner : proposal.matched.subspan(1)) {
+      if (storage_->effects(inner).must_stay) return false;
+      for (std::size_t i = 0; i < graph_->form(inner).result_count; ++i) {
+        const Val result = graph_->result(inner, i);
+        if (std::ranges::count(proposal.inputs, result) > 0) return false;
+        for (const Node user : graph_->users(result)) {
+          if (std::ranges::count(proposal.matched, user) == 0) return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  /// What a result shares storage with may change only if no write, output or `as_strided` can tell.
+  std::string_view check_aliases(const Proposal<G>& proposal, const Plan::Outcome& outcome) {
+    const Node root = proposal.root();
+    const Aliasing aliasing = storage_->aliasing(root);
+    if (aliasing == Aliasing::none && outcome.bases.empty() && !proposal.plan.entangled) return {};
+    const Val result = graph_->result(root, outcome.result);
+    if (!graph_->type(result).is_tensor()) return {};
+    if (outcome.certain && aliasing == Aliasing::always &&
+        stays_in_storage(root, result, proposal.inputs[outcome.bases[0]]))
+      return {};
+
+    const auto own = storage_->audience(result, root);
+    const bool written = order_->written_between(result, root);
+    if (proposal.plan.entangled && aliasing == Aliasing::none && (written || own.output))
+      return "two results would share storage";
+    if (own.observer && !keeps_whole_storage(proposal, outcome)) return "a later op may see the whole storage";
+    SmallVector<Val, 4> bases;
+    storage_->for_each_aliased(root, [&](Val base) { bases.push_back(base); });
+    for (const std::uint32_t base : outcome.bases) bases.push_back(proposal.inputs[base]);
+    for (const Val base : bases) {
+      const bool any_write = written || order_->written_between(base, root);
+      if (!any_write && !own.output) continue;
+      const auto other = storage_->audience(base, root);
+      const bool exposed = other.input || other.output;
+      if (any_write && (exposed || other.later_user || proposal.plan.outcomes.size() > 1))
+        return "a later write would reach other tensors";
+      if (own.output && (exposed || shares_base(proposal, outcome, aliasing)))
+        return "an output would share storage with other tensors";
+    }
+    return {};
+  }
+
+  /// Whether the result is a view of the same storage before and after.
+  bool stays_in_storage(Node root, Val result, Val new_base) {
+    const Val old_base = storage_->base(result, new_base);
+    return (old_base == new_base || old_base == storage_->base(new_base)) && !order_->reshaped_between(result, root);
+  }
+
+  bool keeps_whole_storage(const Proposal<G>& proposal, const Plan::Outcome& outcome) {
+    if (!outcome.fills || !storage_->fills_storage(graph_->result(proposal.root(), outcome.result))) return false;
+    return outcome.bases.empty() || storage_->fills_storage(proposal.inputs[outcome.bases[0]]);
+  }
+
+  /// Whether results that had storage of their own may now lie in the same.
+  bool shares_base(const Proposal<G>& proposal, const Plan::Outcome& outcome, Aliasing aliasing) {
+    if (aliasing != Aliasing::none) return false;
+    const auto owner = [&](std::uint32_t input) { return storage_->base(proposal.inputs[input]); };
+    return std::ranges::any_of(proposal.plan.outcomes, [&](const Plan::Outcome& other) {
+      return &other != &outcome &&
+             std::ranges::find_first_of(other.bases, outcome.bases, {}, owner, owner) != other.bases.end();
+    });
+  }
+
+  /// Whether nothing outside the graph, and nothing after the root, sees the storage other than through the root.
+  bool is_private(Val value, Node root) {
+    const auto audience = storage_->audience(value, root);
+    return !audience.input && !audience.output && !audience.later_user;
+  }
+
+  const G* graph_;
+  Storage<G>* storage_;
+  WriteOrder<G>* order_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,97 @@
+// Passes, and running several of them.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <graft/graph/graph.hpp>
+#include <graft/rewrite/rewrite.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// A named change to a graph. Its report has an entry for each rule, or for each kind of change that it makes.
+struct Pass {
+  std::string name;
+  /// One line, for a list of passes.
+  std::string summary;
+  std::function<Result<Report>(Graph&)> run;
+};
+
+struct PassReport {
+  std::string name;
+  double seconds = 0;
+  /// Not counting those in subgraphs.
+  std::size_t nodes_before = 0;
+  std::size_t nodes_after = 0;
+  Report report{};
+};
+
+/// The pass that applies a set of rules.
+template <RuleSet Set>
+Pass rule_pass(std::string name, std::string summary, const Set& set) {
+  return {std::move(name), std::move(summary), [set](Graph& graph) { return rewrite(graph, set, {.timed = true}); }};
+}
+
+/// Runs each pass once, in order, up to the first that fails or stops at its limit.
+inline Result<std::vector<PassReport>> run_passes(Graph& graph, std::span<const Pass> passes) {
+  std::vector<PassReport> reports;
+  for (const Pass& pass : passes) {
+    const std::size_t before = graph.size();
+    const detail::Clock::time_point start = detail::Clock::now();
+    Result<Report> report = pass.run(graph);
+    if (!report) return detail::failure(pass.name, ": ", report.error().message);
+    reports.push_back({pass.name, detail::seconds_since(start), before, graph.size(), *std::move(report)});
+    if (reports.back().report.stop == Stop::limit) break;
+  }
+  return reports;
+}
+
+namespace detail {
+
+/// Adds the counts and times of `part` to the entries of the same names.
+inline void accumulate(Report& sum, const Report& part) {
+  for (const RuleReport& rule : part.rules) {
+    auto entry = std::ranges::find(sum.rules, rule.name, &RuleReport::name);
+    if (entry == sum.rules.end()) entry = sum.rules.insert(entry, {rule.name});
+    entry->count += rule.count;
+    entry->seconds += rule.seconds;
+    entry->refusal = rule.refusal;
+  }
+  sum.stop = part.stop;
+  sum.looping = part.looping;
+}
+
+inline Result<Report> run_to_fixed_point(Graph& graph, std::span<const Pass> passes) {
+  constexpr std::size_t most_rounds = 64;
+  Report sum;
+  std::vector<std::string_view> active;
+  std::size_t idle = 0;
+  for (std::size_t turn = 0; idle < passes.size() && sum.stop == Stop::fixed_point; ++turn) {
+    const Pass& pass = passes[turn % passes.size()];
+    const Result<Report> report = pass.run(graph);
+    if (!report) return failure(pass.name, ": ", report.error().message);
+    accumulate(sum, *report);
+    idle = report->total() == 0 ? idle + 1 : 0;
+    if (turn < most_rounds * passes.size()) continue;
+    for (const RuleReport& rule : report->rules) {
+      if (rule.count > 0) active.push_back(rule.name);
+    }
+    if (turn + 1 == (most_rounds + 1) * passes.size() && !active.empty()) return Report{sum.rules, Stop::limit, active};
+  }
+  return sum;
+}
+
+} // namespace detail
+
+/// The pass that runs `passes` in turn until none of them changes the graph.
+inline Pass pipeline(std::string name, std::string summary, std::vector<Pass> passes) {
+  return {std::move(name), std::move(summary),
+          [passes = std::move(passes)](Graph& graph) { return detail::run_to_fixed_point(graph, passes); }};
+}
+
+} // namespace graft

@@ -1,0 +1,197 @@
+// A replacement, built and checked as far as types alone allow. It holds for every match with the same types.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/draft.hpp>
+#include <graft/graph/storage.hpp>
+#include <graft/support/arena.hpp>
+#include <graft/types/strides.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+/// Values are numbered: first the inputs, which are values of the graph, then the results of each node.
+struct Plan {
+  struct Node {
+    const Form* form;
+    std::span<const std::uint32_t> operands;
+    std::span<const Type* const> types;
+  };
+
+  /// What takes the place of one result of the root.
+  struct Outcome {
+    std::uint32_t result = 0;
+    std::uint32_t value = 0;
+    const Type* type = nullptr;
+    /// The inputs whose storage it may share.
+    std::span<const std::uint32_t> bases{};
+    /// It certainly shares that of its one base.
+    bool certain = false;
+    /// It has as many elements as its own storage or, if it is certain of one, as its base.
+    bool fills = false;
+    /// Its strides and offset are known to be those of the result that it replaces.
+    bool same_placement = false;
+  };
+
+  /// Empty if the types allow the rewrite.
+  std::string_view refusal{};
+  std::span<const Node> nodes{};
+  std::span<const Outcome> outcomes{};
+  /// The inputs that its nodes may write.
+  std::span<const std::uint32_t> written{};
+  std::uint32_t draws = 0;
+  /// Two outcomes may share storage that is not an input's.
+  bool entangled = false;
+};
+
+inline bool same_placement(const Type& a, const Type& b) {
+  return !a.is_tensor() || (a.offset == b.offset && same_strides(a, b));
+}
+
+/// Turns a finished draft into a plan, which lives in `arena`.
+class PlanMaker {
+public:
+  /// Without `strided`, strides are left out of the types and nothing is asked of them.
+  PlanMaker(Draft& draft, Arena& arena, bool strided) : draft_(&draft), arena_(&arena), strided_(strided) {}
+
+  /// `replaced` has the types of the root's results from number `first` on, and `values` what is to replace them.
+  Plan make(const Form& root, std::uint32_t first, std::span<const Type* const> replaced, std::span<const Arg> values) {
+    if (values.size() != replaced.size())
+      return refuse("it gives ", values.size(), " values for ", replaced.size(), " results");
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (!values[i].is_operand()) return refuse("it gives a constant for a result");
+      if (!interchangeable(*replaced[i], *values[i].type())) {
+        return refuse("it gives ", to_string(*values[i].type()), " in place of ", to_string(*replaced[i]));
+      }
+    }
+    Plan plan;
+    trace_storage();
+    const bool stays = add_nodes(plan, values);
+    if (!plan.refusal.empty()) return plan;
+    if (root.effects.must_stay && !stays) return refuse("the op must stay");
+    const std::span<Plan::Outcome> outcomes = arena_->array<Plan::Outcome>(values.size());
+    std::vector<std::size_t> owners_so_far;
+    for (std::uint32_t i = 0; i < outcomes.size(); ++i) {
+      const Sharing& sharing = sharing_[values[i].id()];
+      Numbers bases;
+      for (const std::size_t owner : sharing.owners) {
+        if (owner < draft_->input_count()) bases.push_back(static_cast<std::uint32_t>(owner));
+        else plan.entangled |= std::ranges::count(owners_so_far, owner) > 0;
+        if (owner >= draft_->input_count()) owners_so_far.push_back(owner);
+      }
+      const Type& type = *values[i].type();
+      const Type& owner = *draft_->types()[sharing.owners[0]];
+      outcomes[i] = {.result = first + i,
+                     .value = numbers_[values[i].id()],
+                     .type = stored(&type),
+                     .bases = arena_->copy<std::uint32_t>(bases),
+                     .certain = sharing.certain && bases.size() == 1,
+                     .fills = sharing.certain && numel(type.shape) == numel(owner.shape),
+                     .same_placement = !strided_ || same_placement(*replaced[i], type)};
+    }
+    plan.outcomes = outcomes;
+    return plan;
+  }
+
+  Plan refuse(const auto&... reason) const { return {.refusal = arena_->copy(concat(reason...))}; }
+
+private:
+  using Numbers = SmallVector<std::uint32_t, 8>;
+
+  /// The inputs and fresh values in whose storage a value may lie.
+  struct Sharing {
+    SmallVector<std::size_t, 2> owners;
+    bool certain = true;
+  };
+
+  void trace_storage() {
+    sharing_.reserve(draft_->types().size());
+    for (std::size_t id = 0; id < draft_->input_count(); ++id) sharing_.push_back({{id}});
+    for (const Draft::Node& node : draft_->nodes()) {
+      const Aliasing aliasing = aliasing_of(node);
+      Sharing shared{{}, aliasing == Aliasing::always};
+      node.form->for_each_operand_of(aliasing == Aliasing::none ? 0 : node.form->effects.aliased, [&](std::size_t i) {
+        const Sharing& operand = sharing_[node.operands[i]];
+        shared.certain &= operand.certain;
+        for (const std::size_t owner : operand.owners) {
+          if (!shared.owners.contains(owner)) shared.owners.push_back(owner);
+        }
+      });
+      for (std::size_t i = 0; i < node.form->result_count; ++i) {
+        sharing_.push_back(shared.owners.empty() ? Sharing{{sharing_.size()}} : shared);
+      }
+    }
+  }
+
+  Aliasing aliasing_of(const Draft::Node& node) const {
+    if (node.form->effects.aliasing != Aliasing::maybe) return node.form->effects.aliasing;
+    std::size_t next = 0;
+    const Arg call = map_leaves(node.form->call, draft_->arena(), [&](const Arg& leaf) {
+      return leaf.is_operand() ? Arg::operand(draft_->types()[node.operands[next++]]) : leaf;
+    });
+    return refined_aliasing(draft_->store(), *node.form->op, call.items(), draft_->arena());
+  }
+
+  /// Adds the nodes that have an effect or lead to `values`. Returns whether one of them must stay.
+  bool add_nodes(Plan& plan, std::span<const Arg> values) {
+    const std::span<const Draft::Node> nodes = draft_->nodes();
+    SmallVector<bool, 32> used(draft_->types().size(), false);
+    for (const Arg& value : values) used[value.id()] = true;
+    const auto is_live = [&](const Draft::Node& node) {
+      const bool* results = used.data() + node.first_result;
+      return !node.form->effects.removable() || std::count(results, results + node.form->result_count, true) > 0;
+    };
+    for (std::size_t i = nodes.size(); i-- > 0;) {
+      if (!is_live(nodes[i])) continue;
+      for (const std::size_t operand : nodes[i].operands) used[operand] = true;
+    }
+    SmallVector<Plan::Node, 4> planned;
+    Numbers written;
+    bool stays = false;
+    std::uint32_t count = 0;
+    while (count < draft_->input_count()) numbers_.push_back(count++);
+    for (const Draft::Node& node : nodes) {
+      const Form& form = *node.form;
+      const bool live = is_live(node);
+      for (std::size_t i = 0; i < form.result_count; ++i) numbers_.push_back(live ? count++ : 0);
+      if (!live) continue;
+      const std::span<std::uint32_t> operands = arena_->array<std::uint32_t>(form.operand_count);
+      for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = numbers_[node.operands[i]];
+      const std::span<const Type*> types = arena_->copy(draft_->types().subspan(node.first_result, form.result_count));
+      for (const Type*& type : types) {
+        if (strided_ && form.effects.stride_use == StrideUse::must_fit && type->is_tensor() && !type->has_strides) {
+          plan = refuse("the strides may not allow ", form.op->name);
+        }
+        type = stored(type);
+      }
+      form.for_each_operand_of(form.effects.written, [&](std::size_t i) {
+        for (const std::size_t owner : sharing_[node.operands[i]].owners) {
+          if (owner < draft_->input_count()) written.push_back(static_cast<std::uint32_t>(owner));
+        }
+      });
+      plan.draws += form.effects.random ? 1 : 0;
+      stays |= form.effects.must_stay;
+      planned.push_back({&form, operands, types});
+    }
+    plan.nodes = arena_->copy<Plan::Node>(planned);
+    plan.written = arena_->copy<std::uint32_t>(written);
+    return stays;
+  }
+
+  const Type* stored(const Type* type) const {
+    return strided_ || !type->has_strides ? type : draft_->store().intern(without_strides(*type));
+  }
+
+  Draft* draft_;
+  Arena* arena_;
+  bool strided_;
+  std::vector<Sharing> sharing_;
+  /// The plan's number for each value of the draft.
+  SmallVector<std::uint32_t, 32> numbers_;
+};
+
+} // namespace graft::detail

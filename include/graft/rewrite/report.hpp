@@ -1,0 +1,57 @@
+// What a run of rules did.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+struct RuleReport {
+  std::string_view name;
+  std::size_t count = 0;
+  /// Spent in matching and applying it, if the run was timed.
+  double seconds = 0;
+  /// Why the last match that was not applied was not; empty if there was none.
+  std::string refusal{};
+};
+
+enum class Stop : std::uint8_t {
+  fixed_point, ///< No rule applies anywhere.
+  limit        ///< The rules did not come to an end. The graph is valid all the same.
+};
+
+struct Report {
+  /// In the order of the set.
+  std::vector<RuleReport> rules{};
+  Stop stop = Stop::fixed_point;
+  /// With `Stop::limit`, the rules that were still firing.
+  std::vector<std::string_view> looping{};
+
+  /// How often the rule of that name was applied.
+  std::size_t count(std::string_view rule) const {
+    for (const RuleReport& entry : rules) {
+      if (entry.name == rule) return entry.count;
+    }
+    return 0;
+  }
+
+  /// How often any rule was.
+  std::size_t total() const {
+    std::size_t sum = 0;
+    for (const RuleReport& entry : rules) sum += entry.count;
+    return sum;
+  }
+};
+
+struct RewriteOptions {
+  /// The run stops with `Stop::limit` rather than make more than `spare_rewrites + rewrites_per_node * nodes`.
+  std::size_t rewrites_per_node = 16;
+  std::size_t spare_rewrites = 1024;
+  /// Fills in `RuleReport::seconds`, at the price of reading the clock twice for each attempt.
+  bool timed = false;
+};
+
+} // namespace graft

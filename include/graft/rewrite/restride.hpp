@@ -1,0 +1,165 @@
+// Follows a change of strides through the users of a value, to see whether any of them would notice.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/graph/draft.hpp>
+#include <graft/graph/storage.hpp>
+#include <graft/graph/write_order.hpp>
+#include <graft/rewrite/plan.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+template <RewritableGraph G>
+class Restride {
+public:
+  using Node = typename G::NodeRef;
+  using Val = typename G::ValueRef;
+
+  struct Change {
+    Val value;
+    const Type* type;
+  };
+
+  Restride(const G& graph, Storage<G>& storage, WriteOrder<G>& order)
+      : graph_(&graph), storage_(&storage), order_(&order) {}
+
+  /// Works out what follows if the root's results take the types of the outcomes. Returns why they cannot, if so.
+  /// `inputs` are those of the plan.
+  std::string_view follow(Node root, const Plan& plan, std::span<const Val> inputs) {
+    changes_.clear();
+    pending_.clear();
+    regrouped_.clear();
+    for (const Plan::Outcome& outcome : plan.outcomes) {
+      if (outcome.same_placement) continue;
+      if (const auto refusal = change(graph_->result(root, outcome.result), outcome.type); !refusal.empty())
+        return refusal;
+    }
+    first_downstream_ = changes_.size();
+    for (std::size_t visited = 0; !pending_.empty(); ++visited) {
+      if (visited + pending_.size() > most_nodes) return "the change of strides reaches too far to follow";
+      const auto earliest =
+          std::ranges::min_element(pending_, [&](Node a, Node b) { return graph_->comes_before(a, b); });
+      const Node node = *earliest;
+      pending_.erase(earliest);
+      if (const auto refusal = visit(node); !refusal.empty()) return refusal;
+    }
+    for (const Node node : regrouped_) {
+      if (may_show(root, node, plan, inputs)) return "other strides would change whether a later op copies";
+    }
+    return {};
+  }
+
+  /// The new types of values other than the root's results.
+  std::span<const Change> downstream() const { return std::span(changes_).subspan(first_downstream_); }
+  /// The nodes that may come to share their operand's storage, or cease to.
+  std::span<const Node> regrouped() const { return regrouped_; }
+
+private:
+  // Keeps the cost of a rewrite constant.
+  static constexpr std::size_t most_nodes = 256;
+
+  const Type* type_of(Val value) const {
+    const auto changed = std::ranges::find(changes_, value, &Change::value);
+    return changed != changes_.end() ? changed->type : &graph_->type(value);
+  }
+
+  bool strides_move(Val value) const {
+    const auto changed = std::ranges::find(changes_, value, &Change::value);
+    return changed != changes_.end() && !same_strides(graph_->type(value), *changed->type);
+  }
+
+  std::string_view change(Val value, const Type* type) {
+    const Type& old = graph_->type(value);
+    changes_.push_back({value, type});
+    // Nothing that follows was promised any strides, and nothing asks for them.
+    if (!old.has_strides && !order_->has_stride_users()) return {};
+    for (const Node user : graph_->users(value)) {
+      if (user == Node{}) {
+        if (old.has_strides && !same_strides(old, *type)) return "an output would have other strides";
+      } else if (pending_.size() <= most_nodes && std::ranges::count(pending_, user) == 0) {
+        pending_.push_back(user);
+      }
+    }
+    return {};
+  }
+
+  std::string_view visit(Node node) {
+    const Form& form = graph_->form(node);
+    const Effects effects = storage_->effects(node);
+    bool moved = false;
+    for (std::size_t i = 0; i < form.operand_count; ++i) moved |= strides_move(graph_->operand(node, i));
+    if (!moved && effects.aliasing == Aliasing::none) return {};
+    if (form.op->def == nullptr || form.has_subgraphs || effects.stride_use == StrideUse::observes) {
+      return moved ? "a later op may depend on the strides" : "";
+    }
+    // The values that a random op gives each element follow the order in memory.
+    if (moved && effects.random) return "a later random op may depend on the strides";
+    bool overlaps = false;
+    storage_->for_each_written(node,
+                               [&](Val target) { overlaps |= strides_move(target) && may_overlap(*type_of(target)); });
+    if (overlaps) return "a later op would write to elements that may overlap";
+
+    Arena arena;
+    const auto args = arguments(*graph_, node, arena,
+                                [&](std::size_t i) { return Arg::operand(type_of(graph_->operand(node, i)), i); });
+    const Result<ResultTypes> types = infer_types(graph_->store(), *form.op, args);
+    const bool inferred = types && types->size() == form.result_count;
+    if (moved && effects.aliasing == Aliasing::maybe && form.op->def->sharing_rule != nullptr) {
+      const Aliasing now = refined_aliasing(graph_->store(), *form.op, args, arena);
+      if (now == Aliasing::maybe || now != storage_->aliasing(node)) regrouped_.push_back(node);
+    }
+    for (std::size_t i = 0; i < form.result_count; ++i) {
+      const Val result = graph_->result(node, i);
+      Type type = graph_->type(result);
+      if (!type.is_tensor()) continue;
+      const bool known = inferred && (*types)[i]->has_strides && same_shape(type.shape, (*types)[i]->shape);
+      if (!known && !moved) continue;
+      if (!known && effects.stride_use == StrideUse::must_fit) return "a later view may not fit the strides";
+      type = without_strides(type);
+      if (known) {
+        type.has_strides = true;
+        type.strides = (*types)[i]->strides;
+        type.offset = (*types)[i]->offset;
+      }
+      if (same_placement(graph_->type(result), type)) continue;
+      if (const auto refusal = change(result, graph_->store().intern(type)); !refusal.empty()) return refusal;
+    }
+    return {};
+  }
+
+  static bool may_overlap(const Type& type) {
+    const std::optional<Shape> packed = copy_strides(type, MemoryFormat::preserve);
+    return !packed || !type.has_strides || !std::ranges::equal(*packed, type.strides);
+  }
+
+  /// Whether anyone could tell that `node` shares its operand's storage now and did not before, or the reverse.
+  bool may_show(Node root, Node node, const Plan& plan, std::span<const Val> inputs) {
+    bool shows = false;
+    const auto written_later = [&](Val value) { shows |= order_->written_between(value, root); };
+    for (const Plan::Outcome& outcome : plan.outcomes) {
+      for (const std::uint32_t base : outcome.bases) written_later(inputs[base]);
+    }
+    const Form& form = graph_->form(node);
+    form.for_each_operand_of(form.effects.aliased, [&](std::size_t i) { written_later(graph_->operand(node, i)); });
+    for (std::size_t i = 0; i < form.result_count; ++i) {
+      written_later(graph_->result(node, i));
+      const auto audience = storage_->audience(graph_->result(node, i), node);
+      shows |= audience.output || audience.observer;
+    }
+    return shows;
+  }
+
+  const G* graph_;
+  Storage<G>* storage_;
+  WriteOrder<G>* order_;
+  std::vector<Change> changes_;
+  std::size_t first_downstream_ = 0;
+  std::vector<Node> pending_;
+  std::vector<Node> regrouped_;
+};
+
+} // namespace graft::detail

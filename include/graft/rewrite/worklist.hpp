@@ -1,0 +1,108 @@
+// The nodes at which a rule may yet match.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/concept.hpp>
+#include <graft/graph/side_table.hpp>
+#include <graft/rewrite/decision_tree.hpp>
+#include <utility>
+#include <vector>
+
+namespace graft::detail {
+
+/// A sweep through the graph in order, and a stack of the nodes behind the sweep that an edit has touched.
+/// It is the editor's listener.
+template <RewritableGraph G>
+class Worklist {
+public:
+  using Node = typename G::NodeRef;
+
+  /// `depth` is that of the deepest pattern.
+  Worklist(const G& graph, const DecisionTree& tree, std::size_t depth)
+      : graph_(&graph), tree_(&tree), depth_(depth), sweep_(graph.first()) {}
+
+  /// Null when there is none left.
+  Node pop() {
+    while (!stack_.empty()) {
+      const Node node = stack_.back();
+      stack_.pop_back();
+      if (std::exchange(marks_[node].queued, false)) return node;
+    }
+    while (sweep_ != Node{}) {
+      const Node node = std::exchange(sweep_, graph_->next(sweep_));
+      if (tree_->has_rules_for(graph_->form(node))) return node;
+    }
+    return {};
+  }
+
+  /// Keeps a node whose match was stopped by uses, aliases or strides elsewhere, which later rewrites may change.
+  void defer(Node node) {
+    if (!std::exchange(marks_[node].deferred, true)) deferred_.push_back(node);
+  }
+
+  /// Queues the deferred nodes; false if there are none. The direction alternates, so that a chain in which each
+  /// rewrite frees its neighbour takes two rounds and not one for each link.
+  bool retry_deferred() {
+    std::erase_if(deferred_, [&](Node node) { return !std::exchange(marks_[node].deferred, false); });
+    backwards_ = !backwards_;
+    std::ranges::sort(deferred_, [&](Node a, Node b) {
+      return backwards_ ? graph_->comes_before(a, b) : graph_->comes_before(b, a);
+    });
+    for (const Node node : deferred_) push(node);
+    deferred_.clear();
+    return !stack_.empty();
+  }
+
+  void on_insert(Node node) { push(node); }
+
+  /// Queues every node from which a pattern could reach the value.
+  void on_change(typename G::ValueRef value) {
+    ++visit_;
+    level_.clear();
+    add_users(value);
+    std::size_t begin = 0;
+    for (std::size_t distance = 1; distance < depth_ && begin < level_.size(); ++distance) {
+      for (const std::size_t end = level_.size(); begin < end; ++begin) {
+        const Node node = level_[begin];
+        for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) add_users(graph_->result(node, i));
+      }
+    }
+    for (std::size_t i = level_.size(); i-- > 0;) push(level_[i]);
+  }
+
+  void on_erase(Node node) { marks_.forget(node); }
+
+private:
+  struct Marks {
+    std::uint32_t visit = 0;
+    bool queued = false;
+    bool deferred = false;
+  };
+
+  void push(Node node) {
+    if (tree_->has_rules_for(graph_->form(node)) && !std::exchange(marks_[node].queued, true)) stack_.push_back(node);
+  }
+
+  /// The sweep will come to the nodes ahead of it, and so to all their users.
+  void add_users(typename G::ValueRef value) {
+    for (const Node user : graph_->users(value)) {
+      if (user == Node{} || (sweep_ != Node{} && !graph_->comes_before(user, sweep_))) continue;
+      if (std::exchange(marks_[user].visit, visit_) != visit_) level_.push_back(user);
+    }
+  }
+
+  const G* graph_;
+  const DecisionTree* tree_;
+  std::size_t depth_;
+  Node sweep_;
+  std::vector<Node> stack_;
+  std::vector<Node> deferred_;
+  std::vector<Node> level_;
+  SideTable<Node, Marks> marks_;
+  std::uint32_t visit_ = 0;
+  bool backwards_ = false;
+};
+
+} // namespace graft::detail
