@@ -172,6 +172,11 @@ public:
   /// The integer at `slot` is the padding of the windowed `axis`.
   constexpr void padding(Slot slot, const Axis& axis) { vary(slot, axis, PieceArgument::Meaning::padding); }
 
+  /// Makes every factor so far whole: for a call that, with its arguments, draws random numbers.
+  constexpr void keep_whole() {
+    for (Factor& factor : factors_) factor.role = Role::whole;
+  }
+
   /// Refuses the call; the first complaint is kept. With a slot, the text goes on from the argument's name.
   constexpr void fail(const char* complaint, std::optional<Slot> slot = {}) {
     if (failed()) return;
