@@ -29,14 +29,21 @@ constexpr OpDef softmax_like(const char* schema) {
       .yields(same_as("self").then(softmax_dtype).unless("dtype"));
 }
 
+/// Undoes `half_to_float`.
+constexpr Dtype softmax_input_dtype(Dtype dtype, const Call& call) {
+  return dtype == Dtype::f32 && call["input_dtype"].dtype() == Dtype::f16 ? Dtype::f16 : dtype;
+}
+
 constexpr OpDef softmax_gradient(const char* schema) {
   return OpDef(schema)
       .dims(softmax_dims)
       .strides(contiguous_if_all_are)
       .accepts(alike("grad_output output", dtypes::floats))
-      .yields(same_as("input_dtype"))
+      .yields(same_as("grad_output").then(softmax_input_dtype))
       .linear_in("grad_output");
 }
+
+constexpr bool drops_weights(const Call& call) { return may_be_nonzero(call["dropout_p"]); }
 
 /// Describes the arguments and the first result, and returns the axes of the queries, without their features.
 constexpr Axes attention_axes(const Call& call, DimMap& map, bool shares_heads) {
@@ -84,6 +91,7 @@ constexpr Axes attention_axes(const Call& call, DimMap& map, bool shares_heads) 
 
 constexpr void attention_dims(const Call& call, DimMap& map) {
   attention_axes(call, map, call["enable_gqa"].as_bool());
+  if (drops_weights(call)) map.keep_whole();
 }
 
 constexpr void flash_attention_dims(const Call& call, DimMap& map) {
@@ -91,8 +99,11 @@ constexpr void flash_attention_dims(const Call& call, DimMap& map) {
   map.result(attention_axes(call, map, true));
 }
 
-/// The output lies like the queries, and the log-sum-exp with its heads innermost.
+/// The features must be packed. The output lies like the queries, and the log-sum-exp with its heads innermost.
 constexpr std::optional<Placement> flash_attention_strides(const Call& call, Sizes shape, std::size_t index) {
+  for (const char* name : {"query", "key", "value"}) {
+    if (!has_packed_rows(call[name]) && call[name].size(-1) != 1) return std::nullopt;
+  }
   return index == 0 ? cloned_first(call, shape, 0) : placed(dense_strides(shape, DimOrder{1, 2, 0}));
 }
 
@@ -100,11 +111,11 @@ constexpr std::optional<Placement> flash_attention_strides(const Call& call, Siz
 constexpr std::optional<Placement> attention_strides(const Call& call, Sizes shape, std::size_t) {
   const Arg& mask = call["attn_mask"];
   if (!on_cpu(call[0])) return std::nullopt;
-  bool fused = call["dropout_p"].as_double() == 0 && (mask.is_none() || mask.rank() == 2 || mask.rank() == 4);
+  bool fused = !drops_weights(call) && (mask.is_none() || mask.rank() == 2 || mask.rank() == 4);
   for (const char* name : {"query", "key", "value"}) {
     const Arg& tensor = call[name];
     if (!tensor.type()->has_strides) return std::nullopt;
-    fused = fused && tensor.rank() == 4 && tensor.type()->strides.back() == 1 && tensor.size(0) == call[0].size(0) &&
+    fused = fused && tensor.rank() == 4 && has_packed_rows(tensor) && tensor.size(0) == call[0].size(0) &&
             tensor.size(-1) == call[0].size(-1);
   }
   const Size key_heads = call["key"].size(1);
@@ -116,16 +127,12 @@ constexpr std::optional<Placement> attention_strides(const Call& call, Sizes sha
   return cloned_first(call, shape, 0);
 }
 
-constexpr void random_with_dropout(const Call& call, Effects& effects) {
-  effects.random = call["dropout_p"].is_operand() || call["dropout_p"].as_double() != 0;
-}
-
 constexpr OpDef attending(const char* schema, DimRule dims, StrideRule strides) {
   return OpDef(schema)
       .dims(dims)
       .strides(strides)
       .accepts(alike("query key value", dtypes::floats), any_of("attn_mask", dtypes::floats | dtypes::boolean))
-      .effects(random_with_dropout)
+      .effects([](const Call& call, Effects& effects) { effects.random = drops_weights(call); })
       .linear_in("value");
 }
 
@@ -181,6 +188,7 @@ inline constexpr struct ScaledDotProductFlashAttentionForCpu : Op<ScaledDotProdu
                         "float dropout_p=0.0, bool is_causal=False, *, Tensor? attn_mask=None, float? scale=None) -> "
                         "(Tensor output, Tensor logsumexp)",
                         detail::flash_attention_dims, detail::flash_attention_strides)
+          .uses_strides(StrideUse::must_fit)
           .yields(same_as("query"), same_as("query").then(detail::at_least_float32));
 } scaled_dot_product_flash_attention_for_cpu;
 

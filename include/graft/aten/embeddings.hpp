@@ -36,21 +36,22 @@ constexpr void embedding_backward_dims(const Call& call, DimMap& map) {
 
 enum class BagMode : std::int64_t { sum, mean, max };
 
-/// Whether the CPU sums the bags without noting which index is in which.
-constexpr bool sums_bags_directly(const Call& call) {
-  const auto packed = [](const Arg& tensor) {
-    return !tensor.type()->has_strides || tensor.type()->strides.back() == 1;
-  };
+/// The length of the second result, which tells the bag of each index. The CPU leaves it empty when it can sum rows
+/// directly. For bfloat16 its kernel and its tracing disagree on that.
+constexpr Size bag_index_count(const Call& call, DimMap& map) {
+  const Arg& padding = call["padding_idx"];
   const Arg& weights = call["per_sample_weights"];
-  const bool no_padding =
-      call["padding_idx"].is_none() || (call["padding_idx"].as_int() < 0 && !call.parameters.back().optional);
-  return on_cpu(call[0]) && BagMode{call["mode"].as_int()} == BagMode::sum && no_padding && packed(call[0]) &&
-         (call[0].dtype() == Dtype::f32 || call[0].dtype() == Dtype::f16) && (weights.is_none() || packed(weights));
+  // Only the kernels take a negative `padding_idx` for none.
+  const bool pads = !padding.is_none() && (padding.as_int() >= 0 || call.parameters.back().optional);
+  const bool direct = on_cpu(call[0]) && BagMode{call["mode"].as_int()} == BagMode::sum && !pads &&
+                      call[0].dtype() != Dtype::f64 && has_packed_rows(call[0]) &&
+                      (weights.is_none() || has_packed_rows(weights));
+  if (!direct) return call["indices"].size(0);
+  return call[0].dtype() == Dtype::bf16 ? data_dependent(call, map) : 0;
 }
 
-/// The offsets count from the first index, so only the columns can be cut. The last three results serve the gradient,
-/// and have the sizes that tracing gives them.
-constexpr void describe_bags(const Call& call, DimMap& map, bool for_gradient) {
+/// The offsets count from the first index, so only the columns can be cut. The last three results serve the gradient.
+constexpr void bag_dims(const Call& call, DimMap& map) {
   const BagMode mode{call["mode"].as_int()};
   const Axis columns = table_columns(call, map);
   demand(map, mode >= BagMode::sum && mode <= BagMode::max, "is not a way to combine a bag", "mode");
@@ -60,25 +61,27 @@ constexpr void describe_bags(const Call& call, DimMap& map, bool for_gradient) {
          "per_sample_weights");
   map.operand("per_sample_weights", map.whole(call["indices"].shape()));
   if (map.failed()) return;
-  const Size offsets = call["offsets"].size(0);
-  const Axis bags = map.whole(offsets - (call["include_last_offset"].as_bool() ? 1 : 0));
+  const bool closed = call["include_last_offset"].as_bool();
+  const Axis bags = map.whole(call["offsets"].size(0) - (closed ? 1 : 0));
+  // Whether a closing offset counts here differs from kernel to kernel.
+  const auto per_bag = [&] { return closed ? map.whole(data_dependent(call, map)) : bags; };
   map.result({bags, columns});
-  map.result({map.whole(sums_bags_directly(call) ? 0 : call["indices"].size(0))});
-  map.result({for_gradient && on_cpu(call[0]) ? bags : map.whole(offsets)});
-  map.result(mode == BagMode::max ? Axes{bags, columns} : Axes{on_cpu(call[0]) ? bags : map.whole(0)});
+  map.result({map.whole(bag_index_count(call, map))});
+  map.result({per_bag()});
+  map.result(mode == BagMode::max ? Axes{bags, columns} : Axes{on_cpu(call[0]) ? per_bag() : map.whole(0)});
   if (mode != BagMode::max) map.linear_in("weight");
   if (call["per_sample_weights"].is_tensor()) map.linear_in("per_sample_weights");
 }
 
-constexpr void bag_dims(const Call& call, DimMap& map) { describe_bags(call, map, true); }
-constexpr void forward_bag_dims(const Call& call, DimMap& map) { describe_bags(call, map, false); }
+/// See `bag_index_count`.
+constexpr void bag_effects(const Call& call, Effects& effects) {
+  if (BagMode{call["mode"].as_int()} == BagMode::sum) effects.stride_use = StrideUse::observes;
+}
 
-/// Which kernel runs depends on whether the table needs a gradient.
-constexpr void any_bag_dims(const Call& call, DimMap& map) { describe_bags(call, map, call[0].type()->requires_grad); }
-
-constexpr OpDef bagging(const char* schema, DimRule dims) {
+constexpr OpDef bagging(const char* schema) {
   return OpDef(schema)
-      .dims(dims)
+      .dims(bag_dims)
+      .effects(bag_effects)
       .strides(contiguous_result)
       .accepts(alike("weight per_sample_weights", dtypes::floats), any_of("indices offsets", dtypes::indices))
       .yields(same_as("weight"), promote("indices offsets"));
@@ -108,32 +111,28 @@ inline constexpr struct EmbeddingBag : Op<EmbeddingBag> {
   static constexpr OpDef def =
       detail::bagging("aten::embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
                       "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
-                      "include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)",
-                      detail::any_bag_dims);
+                      "include_last_offset=False) -> (Tensor, Tensor, Tensor, Tensor)");
 } embedding_bag;
 
 inline constexpr struct EmbeddingBagPaddingIdx : Op<EmbeddingBagPaddingIdx> {
   static constexpr OpDef def =
       detail::bagging("aten::embedding_bag.padding_idx(Tensor weight, Tensor indices, Tensor offsets, bool "
                       "scale_grad_by_freq, int mode, bool sparse, Tensor? per_sample_weights, bool "
-                      "include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor)",
-                      detail::any_bag_dims);
+                      "include_last_offset, int? padding_idx) -> (Tensor, Tensor, Tensor, Tensor)");
 } embedding_bag_padding_idx;
 
 inline constexpr struct EmbeddingBagKernel : Op<EmbeddingBagKernel> {
   static constexpr OpDef def =
       detail::bagging("aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
                       "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
-                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
-                      detail::bag_dims);
+                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
 } embedding_bag_kernel;
 
 inline constexpr struct EmbeddingBagForwardOnly : Op<EmbeddingBagForwardOnly> {
   static constexpr OpDef def =
       detail::bagging("aten::_embedding_bag_forward_only(Tensor weight, Tensor indices, Tensor offsets, bool "
                       "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
-                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
-                      detail::forward_bag_dims);
+                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
 } embedding_bag_forward_only;
 
 inline constexpr auto embedding_ops = ops(embedding, embedding_dense_backward, embedding_bag, embedding_bag_padding_idx,

@@ -74,6 +74,11 @@ constexpr void take_along_dims(const Call& call, DimMap& map) {
   map.result(axes);
 }
 
+/// Without a dim, both tensors are viewed as vectors.
+constexpr void take_along_effects(const Call& call, Effects& effects) {
+  if (call["dim"].is_none()) effects.stride_use = StrideUse::observes;
+}
+
 constexpr void index_select_dims(const Call& call, DimMap& map) {
   if (!demand_rank(call, map, "index", 0, 1)) return;
   const Axes axes = indexed_at(call, map, call["dim"].as_dim());
@@ -151,7 +156,7 @@ constexpr IndexedAxes indexed_axes(const Call& call, DimMap& map, Role role) {
   IndexedAxes axes;
   for (const Size size : call[0].shape()) {
     const bool indexed = plan.indexed.contains(std::ssize(axes.self));
-    axes.self.push_back(indexed ? map.indexed(size) : map.kept(size));
+    axes.self.push_back(indexed ? (plan.has_masks ? map.whole(size) : map.indexed(size)) : map.kept(size));
     if (!indexed) axes.selection.push_back(axes.self.back());
   }
   for (std::size_t i = 0; i < chosen.size(); ++i) axes.selection.insert(plan.position + i, chosen[i]);
@@ -237,6 +242,7 @@ inline constexpr struct TakeAlongDim : Op<TakeAlongDim> {
                                    .dims(detail::take_along_dims)
                                    .strides(contiguous_result)
                                    .accepts(any_of("indices", Dtype::i64))
+                                   .effects(detail::take_along_effects)
                                    .linear_in("self");
 } take_along_dim;
 

@@ -149,6 +149,7 @@ inline constexpr struct MseLoss : Op<MseLoss> {
 inline constexpr struct L1Loss : Op<L1Loss> {
   static constexpr OpDef def =
       detail::elementwise_loss("aten::l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor")
+          .accepts(any_of("self target", dtypes::numbers))
           .yields(promote("self target").to_real());
 } l1_loss;
 
@@ -246,7 +247,9 @@ inline constexpr struct Pdist : Op<Pdist> {
 } pdist;
 
 inline constexpr struct PdistForward : Op<PdistForward> {
-  static constexpr OpDef def = detail::pair_distance("aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor");
+  static constexpr OpDef def = detail::pair_distance("aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor")
+                                   .strides(detail::contiguous_if_all_are)
+                                   .uses_strides(StrideUse::must_fit);
 } pdist_forward;
 
 inline constexpr struct CosineSimilarity : Op<CosineSimilarity> {

@@ -194,6 +194,14 @@ constexpr void native_group_norm_dims(const Call& call, DimMap& map) {
   for (const Axes& result : {axes.input, axes.statistics, axes.statistics}) map.result(result);
 }
 
+/// The kernels take only what is packed in the memory format that it suggests, and a gradient packed likewise.
+constexpr std::optional<Placement> native_group_norm_strides(const Call& call, Sizes shape, std::size_t index) {
+  const std::optional<MemoryFormat> format = suggested_format(*call["input"].type());
+  if (!format || !is_contiguous(*call["input"].type(), *format) || !is_contiguous(*call[0].type(), *format))
+    return std::nullopt;
+  return placed(dense_strides(shape, index == 0 ? *format : MemoryFormat::contiguous));
+}
+
 constexpr void group_norm_backward_dims(const Call& call, DimMap& map) {
   const GroupAxes axes = group_axes(call, map, "group", !sums_over_batch(call));
   map.operand("grad_out", axes.input);
@@ -321,14 +329,18 @@ inline constexpr struct NativeGroupNorm : Op<NativeGroupNorm> {
   static constexpr OpDef def =
       detail::normalizing("aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, "
                           "SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
-                          detail::native_group_norm_dims, detail::formatted_like_first);
+                          detail::native_group_norm_dims, detail::native_group_norm_strides)
+          .uses_strides(StrideUse::must_fit);
 } native_group_norm;
 
 inline constexpr struct NativeGroupNormBackward : Op<NativeGroupNormBackward> {
-  static constexpr OpDef def = detail::normalizing_backward(
-      "aten::native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, "
-      "SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
-      detail::group_norm_backward_dims);
+  static constexpr OpDef def =
+      detail::normalizing_backward(
+          "aten::native_group_norm_backward(Tensor grad_out, Tensor input, Tensor mean, Tensor rstd, Tensor? weight, "
+          "SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+          detail::group_norm_backward_dims)
+          .strides(detail::native_group_norm_strides)
+          .uses_strides(StrideUse::must_fit);
 } native_group_norm_backward;
 
 inline constexpr struct WeightNorm : Op<WeightNorm> {
@@ -343,6 +355,7 @@ inline constexpr struct WeightNormInterface : Op<WeightNormInterface> {
   static constexpr OpDef def = OpDef("aten::_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)")
                                    .dims(detail::weight_norm_interface_dims)
                                    .strides(detail::contiguous_if_all_are)
+                                   .uses_strides(StrideUse::must_fit)
                                    .accepts(alike("v g", dtypes::floats))
                                    .yields(same_as("v"), same_as("g").then(detail::at_least_float32))
                                    .linear_in("g");

@@ -34,7 +34,7 @@ constexpr void pad_with(const Call& call, DimMap& map, Border border) {
     if (before == 0 && after == 0) {
       result.push_back(map.kept(size));
       source.push_back(result.back());
-    } else if (border == Border::constant && !call["value"].is_operand()) {
+    } else if (border == Border::constant && (call["value"].is_none() || call["value"].is_number())) {
       result.push_back(map.windowed(length, {.padding = before, .fill = call["value"].as_double()}));
       source.push_back(result.back());
       map.padding({1, 2 * pair}, result.back());
@@ -46,7 +46,7 @@ constexpr void pad_with(const Call& call, DimMap& map, Border border) {
   }
   map.operand(0, source);
   map.result(result);
-  if (!call["value"].is_operand() && call["value"].as_double() == 0) map.linear_in("self");
+  if (!may_be_nonzero(call["value"])) map.linear_in("self");
 }
 
 constexpr std::optional<Border> named_border(const Call& call) {

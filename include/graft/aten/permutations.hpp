@@ -154,10 +154,18 @@ inline constexpr struct Swapaxes : Op<Swapaxes> {
       detail::dim_shuffle<detail::swapped_order>("aten::swapaxes(Tensor(a) self, Dim axis0, Dim axis1) -> Tensor(a)");
 } swapaxes;
 
+inline constexpr struct SwapaxesInPlace : Op<SwapaxesInPlace> {
+  static constexpr OpDef def = in_place(swapaxes, "aten::swapaxes_");
+} swapaxes_;
+
 inline constexpr struct Swapdims : Op<Swapdims> {
   static constexpr OpDef def =
       detail::dim_shuffle<detail::swapped_order>("aten::swapdims(Tensor(a) self, Dim dim0, Dim dim1) -> Tensor(a)");
 } swapdims;
+
+inline constexpr struct SwapdimsInPlace : Op<SwapdimsInPlace> {
+  static constexpr OpDef def = in_place(swapdims, "aten::swapdims_");
+} swapdims_;
 
 inline constexpr struct T : Op<T> {
   static constexpr OpDef def = detail::dim_shuffle<detail::matrix_transposed>("aten::t(Tensor(a) self) -> Tensor(a)");
@@ -226,8 +234,8 @@ inline constexpr struct SqueezeDimsInPlace : Op<SqueezeDimsInPlace> {
 } squeeze_dims_;
 
 inline constexpr auto permutation_ops =
-    ops(alias, detach, detach_, lift_fresh, permute, transpose, transpose_, swapaxes, swapdims, t, t_, mT, numpy_T,
-        movedim, movedim_intlist, moveaxis, unsqueeze, unsqueeze_, squeeze, squeeze_, squeeze_dim, squeeze_dim_,
-        squeeze_dims, squeeze_dims_);
+    ops(alias, detach, detach_, lift_fresh, permute, transpose, transpose_, swapaxes, swapaxes_, swapdims, swapdims_, t,
+        t_, mT, numpy_T, movedim, movedim_intlist, moveaxis, unsqueeze, unsqueeze_, squeeze, squeeze_, squeeze_dim,
+        squeeze_dim_, squeeze_dims, squeeze_dims_);
 
 } // namespace graft::aten

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 namespace graft::aten {
 namespace detail {
@@ -148,7 +149,7 @@ constexpr void einsum_effects(const Call& call, Effects& effects) {
 }
 
 /// For two tensors with a sum between them, PyTorch makes one `bmm` and shows its dims, which lie in the
-/// order batch, left, right, in the order asked for. Other cases depend on more than is worth modelling.
+/// order batch, left, right, in the order asked for. The two swap places if all the right dims are asked for first.
 constexpr std::optional<Placement> einsum_strides(const Call& call, Sizes shape, std::size_t) {
   const std::span<const Arg> tensors = call["tensors"].items();
   if (tensors.size() != 2 || !call["path"].is_none()) return std::nullopt;
@@ -161,13 +162,16 @@ constexpr std::optional<Placement> einsum_strides(const Call& call, Sizes shape,
     return !parsed.result.contains(label) && spans(0, label) && spans(1, label);
   };
   if (std::none_of(parsed.operands[0].begin(), parsed.operands[0].end(), summed)) return std::nullopt;
-  DimOrder order;
-  for (const int group : {0, 1, 2}) {
-    for (std::size_t dim = shape.size(); dim-- > 0;) {
-      if ((spans(0, parsed.result[dim]) ? (spans(1, parsed.result[dim]) ? 2 : 1) : 0) == group) order.push_back(dim);
-    }
+  DimOrder batch;
+  DimOrder outer;
+  DimOrder inner;
+  for (std::size_t dim = shape.size(); dim-- > 0;) {
+    (spans(0, parsed.result[dim]) ? (spans(1, parsed.result[dim]) ? batch : outer) : inner).push_back(dim);
   }
-  return placed(dense_strides(shape, order));
+  if (!outer.empty() && !inner.empty() && inner[0] < outer.back()) std::swap(outer, inner);
+  inner.append(outer);
+  inner.append(batch);
+  return placed(dense_strides(shape, inner));
 }
 
 /// Integers that are summed within one tensor widen, as in `sum`; those that meet in a product do not.
@@ -232,6 +236,10 @@ inline constexpr struct Addmv : Op<Addmv> {
           .linear_in("self mat, self vec");
 } addmv;
 
+inline constexpr struct AddmvInPlace : Op<AddmvInPlace> {
+  static constexpr OpDef def = in_place(addmv, "aten::addmv_");
+} addmv_;
+
 inline constexpr struct Baddbmm : Op<Baddbmm> {
   static constexpr OpDef def =
       contraction<"+,bmk,bkn->bmn">(
@@ -278,6 +286,6 @@ inline constexpr struct Einsum : Op<Einsum> {
 } einsum;
 
 inline constexpr auto product_ops =
-    ops(mm, bmm, mv, dot, outer, addmm, addmm_, addmv, baddbmm, baddbmm_, matmul, linear, bilinear, einsum);
+    ops(mm, bmm, mv, dot, outer, addmm, addmm_, addmv, addmv_, baddbmm, baddbmm_, matmul, linear, bilinear, einsum);
 
 } // namespace graft::aten

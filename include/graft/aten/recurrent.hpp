@@ -26,6 +26,10 @@ constexpr void carry_states(const Call& call, DimMap& map, const Axes& outer) {
   }
 }
 
+constexpr bool drops_between_layers(const Call& call) {
+  return call["train"].as_bool() && may_be_nonzero(call["dropout"]);
+}
+
 constexpr void recurrent_dims(const Call& call, DimMap& map) {
   const std::span<const Arg> states = recurrent_states(call, map);
   const std::span<const Arg> parameters = call["params"].items();
@@ -41,6 +45,7 @@ constexpr void recurrent_dims(const Call& call, DimMap& map) {
   map.operand(0, followed_by(outer, {map.whole(parameters[0].size(1))}));
   map.result(followed_by(outer, {map.whole(states[0].size(-1) * directions)}));
   carry_states(call, map, {map.whole(cells), batch});
+  if (drops_between_layers(call)) map.keep_whole();
 }
 
 /// The steps lie outermost, also with `batch_first`.
@@ -49,16 +54,12 @@ constexpr std::optional<Placement> recurrent_strides(const Call& call, Sizes sha
   return placed(dense_strides(shape, index == 0 && call["batch_first"].as_bool() ? DimOrder{2, 0, 1} : dim_order(3)));
 }
 
-constexpr void random_between_layers(const Call& call, Effects& effects) {
-  effects.random = call["train"].as_bool() && (call["dropout"].is_operand() || call["dropout"].as_double() != 0);
-}
-
 constexpr OpDef recurrent_layer(const char* schema) {
   return OpDef(schema)
       .dims(recurrent_dims)
       .strides(recurrent_strides)
-      .accepts(alike("input hx params", dtypes::floats | dtypes::complex))
-      .effects(random_between_layers);
+      .accepts(alike("input hx params", dtypes::numbers))
+      .effects([](const Call& call, Effects& effects) { effects.random = drops_between_layers(call); });
 }
 
 constexpr void cell_dims(const Call& call, DimMap& map) {
@@ -71,7 +72,7 @@ constexpr OpDef recurrent_cell(const char* schema) {
   return OpDef(schema)
       .dims(cell_dims)
       .strides(contiguous_if_all_are)
-      .accepts(alike("input hx w_ih w_hh b_ih b_hh", dtypes::floats | dtypes::complex));
+      .accepts(alike("input hx w_ih w_hh b_ih b_hh", dtypes::numbers));
 }
 
 } // namespace detail
@@ -113,7 +114,8 @@ inline constexpr struct GruCell : Op<GruCell> {
 
 inline constexpr struct RnnTanhCell : Op<RnnTanhCell> {
   static constexpr OpDef def = detail::recurrent_cell("aten::rnn_tanh_cell(Tensor input, Tensor hx, Tensor w_ih, "
-                                                      "Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor");
+                                                      "Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor")
+                                   .yields(same_as("input").to_float());
 } rnn_tanh_cell;
 
 inline constexpr struct RnnReluCell : Op<RnnReluCell> {

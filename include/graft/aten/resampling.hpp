@@ -263,7 +263,7 @@ inline constexpr struct AffineGridGenerator : Op<AffineGridGenerator> {
       OpDef("aten::affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor")
           .dims(detail::affine_grid_dims)
           .strides(contiguous_result)
-          .accepts(any_of("theta", dtypes::floats))
+          .accepts(any_of("theta", dtypes::numbers))
           .linear_in("theta");
 } affine_grid_generator;
 

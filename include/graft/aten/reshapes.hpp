@@ -140,6 +140,11 @@ constexpr std::optional<Placement> given_strides(const Call& call, Sizes, std::s
   return Placement{call["stride"].as_sizes(), offset.is_none() ? call[0].type()->offset : offset.as_size()};
 }
 
+/// Tracing records a plain view, whatever strides the call gives.
+constexpr std::optional<Placement> aliased_strides(const Call& call, Sizes shape, std::size_t) {
+  return agreed(shape, given_strides(call, shape, 0), regrouped_view(call, shape, 0));
+}
+
 constexpr OpDef restriding(const char* schema) {
   return OpDef(schema).dims(restrided_dims).strides(given_strides).uses_strides(StrideUse::observes);
 }
@@ -271,7 +276,8 @@ inline constexpr struct BroadcastTo : Op<BroadcastTo> {
 
 inline constexpr struct ReshapeAlias : Op<ReshapeAlias> {
   static constexpr OpDef def =
-      detail::restriding("aten::_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)");
+      detail::restriding("aten::_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)")
+          .strides(detail::aliased_strides);
 } reshape_alias;
 
 inline constexpr struct AsStrided : Op<AsStrided> {

@@ -30,7 +30,7 @@ constexpr void scatter_with(const Call& call, DimMap& map, bool adds) {
 constexpr void scatter_dims(const Call& call, DimMap& map) {
   scatter_with(call, map, false);
   if (call["src"].is_tensor()) map.linear_in("self src");
-  else if (call["value"].is_number() && call["value"].as_double() == 0) map.linear_in("self");
+  else if (!may_be_nonzero(call["value"])) map.linear_in("self");
 }
 
 constexpr void scatter_add_dims(const Call& call, DimMap& map) { scatter_with(call, map, true); }

@@ -48,6 +48,11 @@ constexpr Size data_dependent(const Call& call, DimMap& map, Range range = {.low
   return call.symbols->fresh(range);
 }
 
+/// Whether a number, constant or computed, may be other than 0.
+constexpr bool may_be_nonzero(const Arg& number) {
+  return !number.is_none() && (!number.is_number() || number.as_double() != 0);
+}
+
 /// The dims that an argument names, be it one dim or a list.
 constexpr Ints named_dims(const Arg& arg) { return arg.is_number() ? Ints{arg.as_int()} : arg.as_ints(); }
 
@@ -159,6 +164,11 @@ constexpr bool is_row_major(const Type& type) {
     outer = stride;
   }
   return true;
+}
+
+/// Whether the last dim is known to have stride 1.
+constexpr bool has_packed_rows(const Arg& tensor) {
+  return tensor.rank() > 0 && tensor.type()->has_strides && tensor.type()->strides.back() == 1;
 }
 
 constexpr bool on_cpu(const Arg& tensor) { return tensor.is_tensor() && tensor.type()->device == "cpu"; }
