@@ -179,6 +179,6 @@ private:
 
 /// Python's `None`, as an argument.
 inline constexpr struct None : Arg {
-} none;
+} none{};
 
 } // namespace graft
