@@ -160,6 +160,9 @@ inline constexpr struct Sigmoid : Op<Sigmoid> {
 inline constexpr struct SigmoidInPlace : Op<SigmoidInPlace> {
   static constexpr OpDef def = in_place(sigmoid, "aten::sigmoid_");
 } sigmoid_;
+inline constexpr struct SpecialExpit : Op<SpecialExpit> {
+  static constexpr OpDef def = detail::floating(dtypes::all, "aten::special_expit(Tensor self) -> Tensor");
+} special_expit;
 inline constexpr struct LogSigmoid : Op<LogSigmoid> {
   static constexpr OpDef def =
       detail::activation("aten::log_sigmoid(Tensor self) -> Tensor").strides(detail::contiguous_if_operands_are);
@@ -207,7 +210,7 @@ inline constexpr struct GeluBackward : Op<GeluBackward> {
 inline constexpr auto activation_ops =
     ops(relu, relu_, relu6, relu6_, threshold, threshold_, hardtanh, hardtanh_, silu, silu_, leaky_relu, leaky_relu_,
         elu, elu_, selu, selu_, celu, celu_, mish, mish_, hardsigmoid, hardsigmoid_, hardswish, hardswish_, softplus,
-        softshrink, hardshrink, gelu, gelu_, sigmoid, sigmoid_, log_sigmoid, prelu, prelu_kernel, glu,
+        softshrink, hardshrink, gelu, gelu_, sigmoid, sigmoid_, special_expit, log_sigmoid, prelu, prelu_kernel, glu,
         threshold_backward, sigmoid_backward, tanh_backward, silu_backward, gelu_backward);
 
 } // namespace graft::aten

@@ -45,6 +45,12 @@ constexpr OpDef division(const char* schema) {
 
 constexpr OpDef power(const char* schema) { return pointwise(schema).yields(promote("self exponent")); }
 
+constexpr void lerp_dims(const Call& call, DimMap& map) {
+  const Arg& weight = call["weight"];
+  if (weight.rank() > 0 && weight.dtype() != call["self"].dtype()) map.fail("must have the dtype of `self`", "weight");
+  elementwise(call, map);
+}
+
 /// Joins two real tensors into a complex one.
 constexpr OpDef complex_from(const char* names, const char* schema) {
   return pointwise(schema)
@@ -127,20 +133,6 @@ inline constexpr struct DivScalar : Op<DivScalar> {
 inline constexpr struct DivScalarInPlace : Op<DivScalarInPlace> {
   static constexpr OpDef def = in_place(div_scalar, "aten::div_.Scalar");
 } div_scalar_;
-inline constexpr struct DivTensorMode : Op<DivTensorMode> {
-  static constexpr OpDef def =
-      detail::division("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor");
-} div_tensor_mode;
-inline constexpr struct DivTensorModeInPlace : Op<DivTensorModeInPlace> {
-  static constexpr OpDef def = in_place(div_tensor_mode, "aten::div_.Tensor_mode");
-} div_tensor_mode_;
-inline constexpr struct DivScalarMode : Op<DivScalarMode> {
-  static constexpr OpDef def =
-      detail::division("aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor");
-} div_scalar_mode;
-inline constexpr struct DivScalarModeInPlace : Op<DivScalarModeInPlace> {
-  static constexpr OpDef def = in_place(div_scalar_mode, "aten::div_.Scalar_mode");
-} div_scalar_mode_;
 inline constexpr struct Divide : Op<Divide> {
   static constexpr OpDef def = detail::division("aten::divide.Tensor(Tensor self, Tensor other) -> Tensor");
 } divide;
@@ -153,16 +145,34 @@ inline constexpr struct TrueDivide : Op<TrueDivide> {
 inline constexpr struct TrueDivideInPlace : Op<TrueDivideInPlace> {
   static constexpr OpDef def = in_place(true_divide, "aten::true_divide_.Tensor");
 } true_divide_;
+inline constexpr struct DivTensorMode : Op<DivTensorMode> {
+  static constexpr OpDef def =
+      detail::division("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} div_tensor_mode;
+inline constexpr struct DivTensorModeInPlace : Op<DivTensorModeInPlace> {
+  static constexpr OpDef def = in_place(div_tensor_mode, "aten::div_.Tensor_mode");
+} div_tensor_mode_;
+inline constexpr struct DivScalarMode : Op<DivScalarMode> {
+  static constexpr OpDef def =
+      detail::division("aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} div_scalar_mode;
+inline constexpr struct DivScalarModeInPlace : Op<DivScalarModeInPlace> {
+  static constexpr OpDef def = in_place(div_scalar_mode, "aten::div_.Scalar_mode");
+} div_scalar_mode_;
 inline constexpr struct FloorDivide : Op<FloorDivide> {
   static constexpr OpDef def =
-      detail::arithmetic(detail::real_numbers, "aten::floor_divide(Tensor self, Tensor other) -> Tensor");
+      detail::arithmetic(detail::real_numbers, "aten::floor_divide(Tensor self, Tensor other) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } floor_divide;
 inline constexpr struct FloorDivideInPlace : Op<FloorDivideInPlace> {
   static constexpr OpDef def = in_place(floor_divide, "aten::floor_divide_.Tensor");
 } floor_divide_;
 inline constexpr struct FloorDivideScalar : Op<FloorDivideScalar> {
   static constexpr OpDef def =
-      detail::arithmetic(detail::real_numbers, "aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor");
+      detail::arithmetic(detail::real_numbers, "aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } floor_divide_scalar;
 inline constexpr struct FloorDivideScalarInPlace : Op<FloorDivideScalarInPlace> {
   static constexpr OpDef def = in_place(floor_divide_scalar, "aten::floor_divide_.Scalar");
@@ -219,14 +229,16 @@ inline constexpr struct PowScalar : Op<PowScalar> {
 } pow_scalar;
 inline constexpr struct Copysign : Op<Copysign> {
   static constexpr OpDef def =
-      detail::floating(detail::non_complex, "aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor");
+      detail::floating(detail::non_complex, "aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } copysign;
 inline constexpr struct CopysignInPlace : Op<CopysignInPlace> {
   static constexpr OpDef def = in_place(copysign, "aten::copysign_.Tensor");
 } copysign_;
 inline constexpr struct CopysignScalar : Op<CopysignScalar> {
   static constexpr OpDef def =
-      detail::floating(detail::non_complex, "aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor");
+      detail::floating(detail::non_complex, "aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } copysign_scalar;
 inline constexpr struct CopysignScalarInPlace : Op<CopysignScalarInPlace> {
   static constexpr OpDef def = in_place(copysign_scalar, "aten::copysign_.Scalar");
@@ -234,7 +246,8 @@ inline constexpr struct CopysignScalarInPlace : Op<CopysignScalarInPlace> {
 
 inline constexpr struct Lerp : Op<Lerp> {
   static constexpr OpDef def = pointwise("aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor")
-                                   .accepts(alike("self end", detail::inexact), castable("weight"))
+                                   .dims(detail::lerp_dims)
+                                   .accepts(alike("self end", detail::inexact))
                                    .linear_in("self end");
 } lerp;
 inline constexpr struct LerpInPlace : Op<LerpInPlace> {
@@ -281,11 +294,11 @@ inline constexpr struct Polar : Op<Polar> {
 
 inline constexpr auto arithmetic_ops =
     ops(add, add_, add_scalar, add_scalar_, sub, sub_, sub_scalar, sub_scalar_, rsub, rsub_scalar, mul, mul_,
-        mul_scalar, mul_scalar_, multiply, multiply_, div, div_, div_scalar, div_scalar_, div_tensor_mode,
-        div_tensor_mode_, div_scalar_mode, div_scalar_mode_, divide, divide_, true_divide, true_divide_, floor_divide,
-        floor_divide_, floor_divide_scalar, floor_divide_scalar_, remainder, remainder_, remainder_scalar,
-        remainder_scalar_, remainder_scalar_tensor, fmod, fmod_, fmod_scalar, fmod_scalar_, pow, pow_,
-        pow_tensor_scalar, pow_tensor_scalar_, pow_scalar, copysign, copysign_, copysign_scalar, copysign_scalar_, lerp,
-        lerp_, lerp_scalar, lerp_scalar_, addcmul, addcmul_, addcdiv, addcdiv_, complex, polar);
+        mul_scalar, mul_scalar_, multiply, multiply_, div, div_, div_scalar, div_scalar_, divide, divide_, true_divide,
+        true_divide_, div_tensor_mode, div_tensor_mode_, div_scalar_mode, div_scalar_mode_, floor_divide, floor_divide_,
+        floor_divide_scalar, floor_divide_scalar_, remainder, remainder_, remainder_scalar, remainder_scalar_,
+        remainder_scalar_tensor, fmod, fmod_, fmod_scalar, fmod_scalar_, pow, pow_, pow_tensor_scalar,
+        pow_tensor_scalar_, pow_scalar, copysign, copysign_, copysign_scalar, copysign_scalar_, lerp, lerp_,
+        lerp_scalar, lerp_scalar_, addcmul, addcmul_, addcdiv, addcdiv_, complex, polar);
 
 } // namespace graft::aten

@@ -138,8 +138,10 @@ constexpr OpDef counting(const char* schema) {
   return factory(arange_dims, schema, promote("start end step").to_long()).accepts(result_in("dtype", dtypes::reals));
 }
 
-/// Two calls of `empty` do not give equal elements.
-constexpr OpDef uninitialised(const OpDef& def) { return def.random(); }
+/// Two calls of `empty` do not give equal elements, so neither may stand for the other. One that is unused may go.
+constexpr OpDef uninitialised(const OpDef& def) {
+  return def.must_stay([](const Call&) { return true; });
+}
 
 } // namespace detail
 
@@ -282,10 +284,23 @@ inline constexpr struct HannWindowPeriodic : Op<HannWindowPeriodic> {
                       "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
           .accepts(any_of("dtype", dtypes::floats));
 } hann_window_periodic;
+inline constexpr struct HammingWindow : Op<HammingWindow> {
+  static constexpr OpDef def =
+      detail::factory(detail::vector_dims, "aten::hamming_window(int window_length, *, ScalarType? dtype=None, Layout? "
+                                           "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
+          .accepts(any_of("dtype", dtypes::floats));
+} hamming_window;
+inline constexpr struct KaiserWindowBeta : Op<KaiserWindowBeta> {
+  static constexpr OpDef def =
+      detail::factory(detail::vector_dims,
+                      "aten::kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? "
+                      "dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
+          .accepts(any_of("dtype", dtypes::floats));
+} kaiser_window_beta;
 
 inline constexpr auto factory_ops =
     ops(zeros, ones, full, zeros_like, ones_like, full_like, new_zeros, new_ones, new_full, empty, empty_strided,
         empty_permuted, empty_like, new_empty, new_empty_strided, scalar_tensor, arange, arange_start,
-        arange_start_step, linspace, eye, eye_m, hann_window, hann_window_periodic);
+        arange_start_step, linspace, eye, eye_m, hann_window, hann_window_periodic, hamming_window, kaiser_window_beta);
 
 } // namespace graft::aten

@@ -18,19 +18,22 @@ inline constexpr struct LogicalNotInPlace : Op<LogicalNotInPlace> {
   static constexpr OpDef def = in_place(logical_not, "aten::logical_not_");
 } logical_not_;
 inline constexpr struct LogicalAnd : Op<LogicalAnd> {
-  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_and(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_and(Tensor self, Tensor other) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
 } logical_and;
 inline constexpr struct LogicalAndInPlace : Op<LogicalAndInPlace> {
   static constexpr OpDef def = in_place(logical_and, "aten::logical_and_");
 } logical_and_;
 inline constexpr struct LogicalOr : Op<LogicalOr> {
-  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_or(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_or(Tensor self, Tensor other) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
 } logical_or;
 inline constexpr struct LogicalOrInPlace : Op<LogicalOrInPlace> {
   static constexpr OpDef def = in_place(logical_or, "aten::logical_or_");
 } logical_or_;
 inline constexpr struct LogicalXor : Op<LogicalXor> {
-  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_xor(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_xor(Tensor self, Tensor other) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
 } logical_xor;
 inline constexpr struct LogicalXorInPlace : Op<LogicalXorInPlace> {
   static constexpr OpDef def = in_place(logical_xor, "aten::logical_xor_");

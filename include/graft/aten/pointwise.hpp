@@ -22,7 +22,7 @@ constexpr std::optional<Placement> allocated_like_first(const Call& call, Sizes,
   return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
 }
 
-/// Stride rule for an op made of several kernels: known only if every operand is contiguous.
+/// Stride rule for an op that is run or traced as several kernels: known only if every operand is contiguous.
 constexpr std::optional<Placement> contiguous_if_operands_are(const Call& call, Sizes shape, std::size_t) {
   for (const Arg& arg : call.args) {
     if (arg.is_tensor() && arg.rank() > 1 && !is_contiguous(*arg.type())) return std::nullopt;

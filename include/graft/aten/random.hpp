@@ -85,7 +85,7 @@ constexpr std::optional<Placement> dropout_strides(const Call& call, Sizes shape
   const Type& input = *call[0].type();
   if (drops_elements(call)) return contiguous_if_operands_are(call, shape, index);
   const std::optional<Shape> copied = copy_strides(input, MemoryFormat::preserve);
-  return input.has_strides && copied == Shape(input.strides) ? placed(copied, input.offset) : std::nullopt;
+  return input.has_strides && input.offset == 0 && copied == Shape(input.strides) ? placed(copied) : std::nullopt;
 }
 
 constexpr OpDef dropping(const char* schema) {
@@ -142,17 +142,21 @@ inline constexpr struct RandnLike : Op<RandnLike> {
                        "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
 } randn_like;
 inline constexpr struct Uniform : Op<Uniform> {
-  static constexpr OpDef def = detail::drawn_like(
-      detail::inexact,
-      "aten::uniform(Tensor self, float from=0.0, float to=1.0, *, Generator? generator=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::drawn_like(
+          detail::inexact,
+          "aten::uniform(Tensor self, float from=0.0, float to=1.0, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } uniform;
 inline constexpr struct UniformInPlace : Op<UniformInPlace> {
   static constexpr OpDef def = in_place(uniform, "aten::uniform_");
 } uniform_;
 inline constexpr struct NormalFunctional : Op<NormalFunctional> {
-  static constexpr OpDef def = detail::drawn_like(
-      detail::inexact,
-      "aten::normal_functional(Tensor self, float mean=0.0, float std=1.0, *, Generator? generator=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::drawn_like(
+          detail::inexact,
+          "aten::normal_functional(Tensor self, float mean=0.0, float std=1.0, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } normal_functional;
 inline constexpr struct NormalInPlace : Op<NormalInPlace> {
   static constexpr OpDef def = in_place(normal_functional, "aten::normal_");
@@ -169,6 +173,15 @@ inline constexpr struct RandintLikeLowDtype : Op<RandintLikeLowDtype> {
       "aten::randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? "
       "layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
 } randint_like_low_dtype;
+inline constexpr struct RandomFrom : Op<RandomFrom> {
+  static constexpr OpDef def =
+      detail::drawn_like(detail::non_complex,
+                         "aten::random.from(Tensor self, int from, int? to, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} random_from;
+inline constexpr struct RandomFromInPlace : Op<RandomFromInPlace> {
+  static constexpr OpDef def = in_place(random_from, "aten::random_.from");
+} random_from_;
 inline constexpr struct Exponential : Op<Exponential> {
   static constexpr OpDef def = detail::drawn_like(
       dtypes::floats, "aten::exponential(Tensor self, float lambd=1.0, *, Generator? generator=None) -> Tensor");
@@ -242,22 +255,23 @@ inline constexpr struct FeatureAlphaDropoutInPlace : Op<FeatureAlphaDropoutInPla
 inline constexpr struct NativeDropout : Op<NativeDropout> {
   static constexpr OpDef def = OpDef("aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)")
                                    .dims(detail::native_dropout_dims)
-                                   .strides(detail::allocated_like_first)
+                                   .strides(detail::contiguous_if_operands_are)
                                    .effects(detail::random_if<detail::is_training>)
                                    .yields(same_as("input"), Dtype::boolean);
 } native_dropout;
 inline constexpr struct NativeDropoutBackward : Op<NativeDropoutBackward> {
   static constexpr OpDef def =
       pointwise("aten::native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor")
+          .strides(detail::contiguous_if_operands_are)
           .yields(promote("grad_output mask scale"))
           .linear_in("grad_output");
 } native_dropout_backward;
 
 inline constexpr auto random_ops =
     ops(rand, randn, randint, randint_low, normal_float_float, randperm, rand_like, randn_like, uniform, uniform_,
-        normal_functional, normal_, randint_like, randint_like_low_dtype, exponential, exponential_, bernoulli,
-        bernoulli_p, bernoulli_tensor, bernoulli_tensor_, bernoulli_p_, multinomial, dropout, dropout_, feature_dropout,
-        feature_dropout_, alpha_dropout, alpha_dropout_, feature_alpha_dropout, feature_alpha_dropout_, native_dropout,
-        native_dropout_backward);
+        normal_functional, normal_, randint_like, randint_like_low_dtype, random_from, random_from_, exponential,
+        exponential_, bernoulli, bernoulli_p, bernoulli_tensor, bernoulli_tensor_, bernoulli_p_, multinomial, dropout,
+        dropout_, feature_dropout, feature_dropout_, alpha_dropout, alpha_dropout_, feature_alpha_dropout,
+        feature_alpha_dropout_, native_dropout, native_dropout_backward);
 
 } // namespace graft::aten

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <graft/aten/pointwise.hpp>
 #include <limits>
@@ -71,9 +72,18 @@ constexpr void finds_element(const Call& call, DimMap& map) {
   for (int i = 0; i < Results; ++i) map.result(axes);
 }
 
+constexpr void check_norm_dtype(const Call& call, DimMap& map) {
+  const Dtype given = call["self"].dtype();
+  const Dtype wanted = call["dtype"].is_none() ? given : call["dtype"].dtype();
+  if (category(wanted) != category(given) || promote_types(given, wanted) != wanted) {
+    map.fail("must be a wider type of the same kind as that of `self`", "dtype");
+  }
+}
+
 /// The norms of order 0, 1 and infinity are plain reductions.
 constexpr void norm_dims(const Call& call, DimMap& map) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
+  check_norm_dtype(call, map);
   const Arg& order = call[1];
   std::optional<Combiner> combiner;
   if (order.is_number() && (order.as_double() == 0 || order.as_double() == 1)) combiner = Combiner::sum;
@@ -88,6 +98,7 @@ constexpr void linalg_norm_dims(const Call& call, DimMap& map) {
   const std::size_t count = call["dim"].is_none() ? call["self"].rank() : call["dim"].items().size();
   if ((count < 1 || count > 2) && !(call["dim"].is_none() && call["ord"].is_none()))
     map.fail("it takes one dim or two");
+  check_norm_dtype(call, map);
   if (count == 2) summarises<1>(call, map);
   else norm_dims(call, map);
 }
@@ -148,7 +159,7 @@ inline constexpr struct Nansum : Op<Nansum> {
       detail::accumulating(
           detail::combines<Combiner::sum>,
           "aten::nansum(Tensor self, Dim[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
-          .accepts(any_of("self", detail::non_complex));
+          .accepts(any_of("self dtype", detail::non_complex));
 } nansum;
 inline constexpr struct Prod : Op<Prod> {
   static constexpr OpDef def = detail::accumulating(detail::combines<Combiner::product>,
@@ -186,7 +197,8 @@ inline constexpr struct AnyDim : Op<AnyDim> {
 } any_dim;
 inline constexpr struct AnyDims : Op<AnyDims> {
   static constexpr OpDef def =
-      detail::quantifier<Combiner::any>("aten::any.dims(Tensor self, Dim[]? dim=None, bool keepdim=False) -> Tensor");
+      detail::quantifier<Combiner::any>("aten::any.dims(Tensor self, Dim[]? dim=None, bool keepdim=False) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } any_dims;
 inline constexpr struct All : Op<All> {
   static constexpr OpDef def = detail::quantifier<Combiner::all>("aten::all(Tensor self) -> Tensor");
@@ -195,9 +207,14 @@ inline constexpr struct AllDim : Op<AllDim> {
   static constexpr OpDef def =
       detail::quantifier<Combiner::all>("aten::all.dim(Tensor self, Dim dim, bool keepdim=False) -> Tensor");
 } all_dim;
+inline constexpr struct IsAllTrue : Op<IsAllTrue> {
+  static constexpr OpDef def =
+      detail::reducing(detail::combines<Combiner::all>, dtypes::boolean, "aten::_is_all_true(Tensor self) -> Tensor");
+} is_all_true;
 inline constexpr struct AllDims : Op<AllDims> {
   static constexpr OpDef def =
-      detail::quantifier<Combiner::all>("aten::all.dims(Tensor self, Dim[]? dim=None, bool keepdim=False) -> Tensor");
+      detail::quantifier<Combiner::all>("aten::all.dims(Tensor self, Dim[]? dim=None, bool keepdim=False) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } all_dims;
 
 inline constexpr struct Max : Op<Max> {
@@ -319,10 +336,10 @@ inline constexpr struct LinalgNorm : Op<LinalgNorm> {
                                                 "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
 } linalg_norm;
 
-inline constexpr auto reduction_ops =
-    ops(sum, sum_dim, nansum, prod, prod_dim, mean, mean_dim, count_nonzero, count_nonzero_dims, any, any_dim, any_dims,
-        all, all_dim, all_dims, max, amax, min, amin, aminmax, max_dim, min_dim, argmax, argmin, median, median_dim,
-        var, var_dim, var_correction, std_default, std_dim, std_correction, var_mean, var_mean_dim, var_mean_correction,
-        std_mean_dim, std_mean_correction, logsumexp, linalg_vector_norm, norm, norm_dim, linalg_norm);
+inline constexpr auto reduction_ops = ops(
+    sum, sum_dim, nansum, prod, prod_dim, mean, mean_dim, count_nonzero, count_nonzero_dims, any, any_dim, any_dims,
+    all, all_dim, is_all_true, all_dims, max, amax, min, amin, aminmax, max_dim, min_dim, argmax, argmin, median,
+    median_dim, var, var_dim, var_correction, std_default, std_dim, std_correction, var_mean, var_mean_dim,
+    var_mean_correction, std_mean_dim, std_mean_correction, logsumexp, linalg_vector_norm, norm, norm_dim, linalg_norm);
 
 } // namespace graft::aten

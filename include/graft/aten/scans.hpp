@@ -1,4 +1,4 @@
-// Ops that run along one dim: scans, differences, sorting and searching.
+// Ops that run along one dim: scans, differences, sorting, searching and counting.
 #pragma once
 
 #include <cstddef>
@@ -120,6 +120,39 @@ constexpr void histc_dims(const Call& call, DimMap& map) {
   map.result({map.whole(call["bins"].as_size())});
 }
 
+/// A size that depends on data and is at most `most`.
+inline Size counted(const Call& call, Size most) {
+  return most == 0 ? most : call.symbols->fresh({0, most.range().high});
+}
+
+inline void bincount_dims(const Call& call, DimMap& map) {
+  if (call["minlength"].as_size().range().high < 0) map.fail("must not be negative", "minlength");
+  const Axes axes = {map.whole(call["self"].size(0))};
+  map.operand("self", axes);
+  map.operand("weights", axes);
+  map.result({map.whole(call.symbols->fresh())});
+}
+
+constexpr Dtype bincount_dtype(Dtype, const Call& call) {
+  if (call["weights"].is_none()) return Dtype::i64;
+  return call["weights"].dtype() == Dtype::f32 ? Dtype::f32 : Dtype::f64;
+}
+
+/// The distinct elements or slices, the place of each among them, and their counts. Those not asked for are empty,
+/// except along a `dim`.
+inline void unique_dims(const Call& call, DimMap& map) {
+  const Arg& self = call["self"];
+  const bool flat = call["dim"].is_none();
+  if (!flat && self.rank() == 0) return map.fail("needs a dim", "self");
+  const Shape places = flat ? Shape(self.shape()) : Shape{self.size(call["dim"].as_int())};
+  const Axis distinct = map.whole(counted(call, numel(places)));
+  Axes values = flat ? Axes{distinct} : map.whole(self.shape());
+  values[call["dim"].as_dim()] = distinct;
+  map.result(values);
+  map.result(!flat || call["return_inverse"].as_bool() ? map.whole(places) : Axes{map.whole(0)});
+  map.result({!flat || call["return_counts"].as_bool() ? distinct : map.whole(0)});
+}
+
 /// Gives elements and their indices.
 constexpr OpDef ranking(DimRule dims, DtypeSet allowed, const char* schema) {
   return reducing(dims, allowed, schema).yields(same_as("self"), Dtype::i64);
@@ -134,7 +167,7 @@ inline constexpr struct Cumsum : Op<Cumsum> {
           .accepts(result_in("self", detail::non_bool));
 } cumsum;
 inline constexpr struct CumsumInPlace : Op<CumsumInPlace> {
-  static constexpr OpDef def = in_place(cumsum, "aten::cumsum_");
+  static constexpr OpDef def = in_place(cumsum, "aten::cumsum_").accepts(alike("self dtype"));
 } cumsum_;
 inline constexpr struct Cumprod : Op<Cumprod> {
   static constexpr OpDef def =
@@ -142,7 +175,7 @@ inline constexpr struct Cumprod : Op<Cumprod> {
           .accepts(result_in("self", detail::non_bool));
 } cumprod;
 inline constexpr struct CumprodInPlace : Op<CumprodInPlace> {
-  static constexpr OpDef def = in_place(cumprod, "aten::cumprod_");
+  static constexpr OpDef def = in_place(cumprod, "aten::cumprod_").accepts(alike("self dtype"));
 } cumprod_;
 inline constexpr struct Logcumsumexp : Op<Logcumsumexp> {
   static constexpr OpDef def =
@@ -232,9 +265,26 @@ inline constexpr struct Histc : Op<Histc> {
       detail::reducing(detail::histc_dims, dtypes::floats,
                        "aten::histc(Tensor self, int bins=100, Scalar min=0, Scalar max=0) -> Tensor");
 } histc;
+inline constexpr struct Bincount : Op<Bincount> {
+  static constexpr OpDef def =
+      detail::reducing(detail::bincount_dims, dtypes::integers,
+                       "aten::bincount(Tensor self, Tensor? weights=None, SymInt minlength=0) -> Tensor")
+          .yields(same_as("self").then(detail::bincount_dtype));
+} bincount;
+inline constexpr struct Unique2 : Op<Unique2> {
+  static constexpr OpDef def =
+      detail::ranking(detail::unique_dims, detail::non_complex,
+                      "aten::_unique2(Tensor self, bool sorted=True, bool return_inverse=False, bool "
+                      "return_counts=False) -> (Tensor, Tensor, Tensor)");
+} unique2;
+inline constexpr struct UniqueConsecutive : Op<UniqueConsecutive> {
+  static constexpr OpDef def = detail::ranking(detail::unique_dims, detail::non_complex,
+                                               "aten::unique_consecutive(Tensor self, bool return_inverse=False, bool "
+                                               "return_counts=False, Dim? dim=None) -> (Tensor, Tensor, Tensor)");
+} unique_consecutive;
 
-inline constexpr auto scan_ops =
-    ops(cumsum, cumsum_, cumprod, cumprod_, logcumsumexp, cummax, cummin, diff, sort, sort_stable, argsort,
-        argsort_stable, topk, kthvalue, bucketize, searchsorted, isin, isin_tensor_scalar, histc);
+inline constexpr auto scan_ops = ops(cumsum, cumsum_, cumprod, cumprod_, logcumsumexp, cummax, cummin, diff, sort,
+                                     sort_stable, argsort, argsort_stable, topk, kthvalue, bucketize, searchsorted,
+                                     isin, isin_tensor_scalar, histc, bincount, unique2, unique_consecutive);
 
 } // namespace graft::aten

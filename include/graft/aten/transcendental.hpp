@@ -219,6 +219,10 @@ inline constexpr struct Logit : Op<Logit> {
 inline constexpr struct LogitInPlace : Op<LogitInPlace> {
   static constexpr OpDef def = in_place(logit, "aten::logit_");
 } logit_;
+inline constexpr struct SpecialLogit : Op<SpecialLogit> {
+  static constexpr OpDef def =
+      detail::floating(detail::non_complex, "aten::special_logit(Tensor self, float? eps=None) -> Tensor");
+} special_logit;
 
 inline constexpr struct Atan2 : Op<Atan2> {
   static constexpr OpDef def =
@@ -227,13 +231,6 @@ inline constexpr struct Atan2 : Op<Atan2> {
 inline constexpr struct Atan2InPlace : Op<Atan2InPlace> {
   static constexpr OpDef def = in_place(atan2, "aten::atan2_");
 } atan2_;
-inline constexpr struct Xlogy : Op<Xlogy> {
-  static constexpr OpDef def =
-      detail::floating(detail::non_complex, "aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor");
-} xlogy;
-inline constexpr struct XlogyInPlace : Op<XlogyInPlace> {
-  static constexpr OpDef def = in_place(xlogy, "aten::xlogy_.Tensor");
-} xlogy_;
 /// Core ATen lists this form, which writes into `out`.
 inline constexpr struct Atan2Out : Op<Atan2Out> {
   static constexpr OpDef def =
@@ -252,14 +249,23 @@ inline constexpr struct HypotInPlace : Op<HypotInPlace> {
 } hypot_;
 inline constexpr struct Logaddexp : Op<Logaddexp> {
   static constexpr OpDef def =
-      detail::promoting(detail::inexact, "aten::logaddexp(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(detail::inexact, "aten::logaddexp(Tensor self, Tensor other) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
 } logaddexp;
+inline constexpr struct Xlogy : Op<Xlogy> {
+  static constexpr OpDef def =
+      detail::floating(detail::non_complex, "aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} xlogy;
+inline constexpr struct XlogyInPlace : Op<XlogyInPlace> {
+  static constexpr OpDef def = in_place(xlogy, "aten::xlogy_.Tensor");
+} xlogy_;
 
 inline constexpr auto transcendental_ops =
     ops(reciprocal, reciprocal_, sqrt, sqrt_, rsqrt, rsqrt_, exp, exp_, exp2, exp2_, expm1, expm1_, log, log_, log2,
         log2_, log10, log10_, log1p, log1p_, sin, sin_, cos, cos_, tan, tan_, asin, asin_, acos, acos_, atan, atan_,
         sinh, sinh_, cosh, cosh_, tanh, tanh_, asinh, asinh_, acosh, acosh_, atanh, atanh_, sinc, sinc_, deg2rad,
         deg2rad_, rad2deg, rad2deg_, erf, erf_, erfc, erfc_, erfinv, erfinv_, lgamma, lgamma_, digamma, digamma_, i0,
-        i0_, logit, logit_, atan2, atan2_, xlogy, xlogy_, atan2_out, hypot, hypot_, logaddexp);
+        i0_, logit, logit_, special_logit, atan2, atan2_, atan2_out, hypot, hypot_, logaddexp, xlogy, xlogy_);
 
 } // namespace graft::aten
