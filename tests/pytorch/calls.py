@@ -72,6 +72,11 @@ class Call:
     def schema(self) -> declared.Record:
         return declared.ops()[self.op]
 
+    @property
+    def has_subgraphs(self) -> bool:
+        """If so, its operands must stay of the types for which those were traced."""
+        return any(parameter.kind == "Graph" for parameter in self.schema.parameters)
+
     def names(self, bits: int) -> list[str]:
         """The given arguments in a set of positions."""
         parameters = enumerate(self.schema.parameters)

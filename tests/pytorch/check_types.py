@@ -1,11 +1,16 @@
 """Compares inferred types with PyTorch's results. Each check raises AssertionError."""
 
+import contextlib
+import itertools
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from calls import REFUSALS, Call, assert_same, with_dims_reversed
-from declared import DTYPE_NAMES, DTYPES, Record
+from declared import DTYPE_NAMES, DTYPES, Record, decode
+from torch._dispatch.python import enable_python_dispatcher
+from torch._subclasses.fake_tensor import FakeTensorMode
 
 COMMON_DTYPES = [DTYPES[name] for name in ("bool", "u8", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "c64")]
 _KINDS = {bool: "boolean", int: "integer", float: "real", complex: "opaque", type(None): "undefined"}
@@ -16,6 +21,24 @@ def _agree(inferred: list[int | None], real: Any) -> bool:
     return len(inferred) == len(real) and all(a is None or a == b for a, b in zip(inferred, real, strict=True))
 
 
+@contextlib.contextmanager
+def _naming(variant: Call) -> Iterator[None]:
+    try:
+        yield
+    except AssertionError as error:
+        raise AssertionError(f"as {variant}: {error}") from None
+
+
+def _compare_strides(inferred: Record, real: torch.Tensor) -> None:
+    if inferred.strides is not None and real.numel() > 0:
+        # The stride of a dim of size 1 places no element.
+        strides = [stride if size > 1 else None for stride, size in zip(inferred.strides, real.shape, strict=True)]
+        assert _agree(strides, real.stride()), f"strides {inferred.strides} instead of {list(real.stride())}"
+        assert inferred.offset in (None, real.storage_offset()), (
+            f"offset {inferred.offset}, not {real.storage_offset()}"
+        )
+
+
 def _compare(inferred: Record, real: Any, with_strides: bool) -> None:
     if not isinstance(real, torch.Tensor):
         assert inferred.kind == _KINDS[type(real)], f"kind {inferred.kind} for {real}"
@@ -24,13 +47,8 @@ def _compare(inferred: Record, real: Any, with_strides: bool) -> None:
     assert inferred.kind == "tensor", f"kind {inferred.kind} for a tensor"
     assert inferred.dtype == DTYPE_NAMES[real.dtype], f"dtype {inferred.dtype} instead of {DTYPE_NAMES[real.dtype]}"
     assert _agree(inferred.shape, real.shape), f"shape {inferred.shape} instead of {list(real.shape)}"
-    if with_strides and inferred.strides is not None and real.numel() > 0:
-        # The stride of a dim of size 1 places no element.
-        strides = [stride if size > 1 else None for stride, size in zip(inferred.strides, real.shape, strict=True)]
-        assert _agree(strides, real.stride()), f"strides {inferred.strides} instead of {list(real.stride())}"
-        assert inferred.offset in (None, real.storage_offset()), (
-            f"offset {inferred.offset}, not {real.storage_offset()}"
-        )
+    if with_strides:
+        _compare_strides(inferred, real)
 
 
 def compare_types(description: Record, results: list[Any], with_strides: bool = True) -> None:
@@ -57,39 +75,61 @@ def check_symbolic_types(call: Call) -> None:
         compare_types(description, call.run())
 
 
+def _layouts(call: Call) -> Iterator[Call]:
+    """The call with its first operand, its other operands, and all of them in another order in memory."""
+    operands = call.operands()
+    for group in [operands, operands[:1], operands[1:]] if len(operands) > 1 else [operands]:
+        reordered = {id(tensor): with_dims_reversed(tensor) for tensor in group}
+        yield call.with_tensors(lambda tensor, reordered=reordered: reordered.get(id(tensor), tensor))
+
+
 def check_other_strides(call: Call) -> None:
     """An op that is indifferent to strides gives the same elements for operands in another order."""
     if call.describe().effects.stride_use != "indifferent":
         return
     expected = call.run()
-    count = len(call.operands())
-    for reordered in {range(count), range(1), range(1, count)}:
-        positions = iter(range(count))
-        variant = call.with_tensors(
-            lambda t, at=positions, of=reordered: with_dims_reversed(t) if next(at) in of else t
-        )
+    for variant in _layouts(call):
         results = variant.run()
-        try:
+        with _naming(variant):
             compare_types(variant.describe(), results)
             for actual, whole in zip(results, expected, strict=True):
                 assert_same(actual, whole, "a result")
-        except AssertionError as error:
-            raise AssertionError(f"as {variant}: {error}") from None
+
+
+def check_traced_strides(call: Call) -> None:
+    """A file records the strides of fake tensors, which may differ from the real ones. Known strides equal both."""
+    for variant in [call] if call.has_subgraphs else [call, *_layouts(call)]:
+        mode = FakeTensorMode()
+        fake = variant.copy().with_tensors(mode.from_tensor)
+        try:
+            with mode, enable_python_dispatcher():
+                results = fake.run_in_place()
+        except REFUSALS:
+            continue  # It depends on data, or cannot take this layout.
+        description = variant.describe()
+        for inferred, traced in zip(getattr(description, "types", []), results, strict=False):
+            if isinstance(traced, torch.Tensor) and inferred.shape == list(traced.shape):
+                with _naming(variant):
+                    _compare_strides(inferred, traced)
 
 
 def dtype_variants(call: Call) -> Iterator[Call]:
     """The call with its data in each common dtype. The data are its float32 tensors, or else those like the first."""
-    dtypes = [tensor.dtype for tensor in call.operands()]
-    if not dtypes:
-        if any(parameter.name == "dtype" for parameter in call.schema.parameters):
-            yield from (call.with_args({"dtype": dtype}) for dtype in COMMON_DTYPES)
+    if call.has_subgraphs:
         return
-    if any(parameter.kind == "Graph" for parameter in call.schema.parameters):
+    operands = call.operands()
+    takes_dtype = any(parameter.name == "dtype" and parameter.optional for parameter in call.schema.parameters)
+    if takes_dtype and (call.exact_dtypes or not operands) and call.schema.results:
+        yield from (call.with_args({"dtype": dtype}) for dtype in COMMON_DTYPES)
+    if not operands:
         return
-    data = torch.float32 if torch.float32 in dtypes else dtypes[0]
-    for dtype in COMMON_DTYPES:
+    data = [t for t in operands if t.dtype == torch.float32] or [t for t in operands if t.dtype == operands[0].dtype]
+    # Where the constraint claims to be exact, the data also differ among themselves.
+    groups = [data, *([tensor] for tensor in data if call.exact_dtypes and len(data) > 1)]
+    for group, dtype in itertools.product(groups, COMMON_DTYPES):
         # Ones lie in the domain of nearly every op, so that only the dtype can be refused.
-        yield call.with_tensors(lambda t, to=dtype: torch.ones_like(t, dtype=to) if t.dtype == data else t)
+        recast = {id(tensor): torch.ones_like(tensor, dtype=dtype) for tensor in group}
+        yield call.with_tensors(lambda tensor, recast=recast: recast.get(id(tensor), tensor))
 
 
 def check_dtypes(call: Call) -> None:
@@ -107,3 +147,22 @@ def check_dtypes(call: Call) -> None:
         except AssertionError as error:
             wrong.append(f"{variant}: {error}")
     assert not wrong, "\n  ".join(["", *wrong])
+
+
+def _absurd(value: Any) -> list[Any]:
+    """What a damaged file might hold in its place."""
+    if isinstance(value, torch.Tensor):
+        return [None, 1, *(value.new_zeros(shape) for shape in [(), (0,), (1,), (2, 0), (5, 3, 2), (2,) * 7])]
+    if isinstance(value, list | tuple):
+        first = [[item, *value[1:]] for item in _absurd(value[0])] if value else [[0]]
+        return [None, [], [*value, *value], *first]
+    return [None, -1, 0, 2**63 - 1, -(2**63), math.nan, "?"]
+
+
+def check_absurd_arguments(call: Call) -> None:
+    """Inference ends in an error or in sizes that a tensor can have."""
+    for parameter, default in zip(call.schema.parameters, call.schema.defaults, strict=True):
+        for value in _absurd(call.args.get(parameter.name, decode(default))):
+            variant = call.with_args({parameter.name: value})
+            for inferred in getattr(variant.describe(), "types", []):
+                assert all(size is None or size >= 0 for size in inferred.shape), f"{variant} gives {inferred.shape}"

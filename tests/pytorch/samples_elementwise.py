@@ -26,6 +26,7 @@ add("reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p erf erfc erfinv l
 add("sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh sinc deg2rad rad2deg", *UNARY)
 add("relu relu6 hardtanh leaky_relu elu selu celu silu mish hardsigmoid hardswish gelu sigmoid", *UNARY)
 add("softplus softshrink hardshrink log_sigmoid", *UNARY)
+add("special_logit special_expit", *UNARY)
 add("round.decimals", call(f32(3, 4), decimals=1))
 add("gelu", call(f32(3), approximate="tanh"), illegal(f32(3), approximate="fast"))
 add("threshold", call(f32(3, 4), 1, 2))
@@ -33,6 +34,7 @@ add("prelu", call(f32(2, 3, 4), f32(3)), call(f32(2, 3), f32(1)), call(f32(3), f
 add("_prelu_kernel", call(f32(2, 3, 4), f32(1, 3, 1)))
 add("glu", call(f32(3, 8)), call(f32(6, 3), 0), illegal(f32(3, 5)), illegal(f32()))
 add("threshold_backward", call(f32(3, 4), f32(3, 4), 0))
+add("gelu_backward", call(f32(3, 4), f32(4), approximate="tanh"))
 add("sigmoid_backward tanh_backward silu_backward gelu_backward", call(f32(3, 4), f32(3, 4)))
 
 ARITHMETIC = "add.{0} sub.{0} rsub.{0} mul.{0} div.{0} remainder.{0} fmod.{0}"
@@ -55,6 +57,7 @@ add("pow.Scalar remainder.Scalar_Tensor", *NUMBER_FIRST)
 add("atan2.out", call(f32(3, 4), f32(4), out=f32(3, 4)))
 add("isclose complex polar", *BINARY, illegal(f32(3), f32(3).double()))
 add("lerp.Tensor", call(f32(3, 4), f32(4), unit(3, 1)), illegal(f32(3), f32(3).double(), f32(3)))
+add("lerp.Tensor", call(f32(3), f32(3), unit().double()))
 add("lerp.Scalar", call(f32(3, 4), f32(4), 1))
 add("addcmul addcdiv", call(f32(3, 4), f32(4), unit(3, 1), value=2), call(f32(3), i64(3), unit(3).double()))
 
@@ -75,7 +78,7 @@ add("clamp.Tensor clip.Tensor", call(f32(3, 4), f32(4), f32(3, 1)), call(i64(3),
 add("clamp_min clamp_max", *WITH_NUMBER)
 add("clamp_min.Tensor clamp_max.Tensor", *BINARY, *MIXED)
 add("masked_fill.Scalar", call(f32(3, 4), mask(4), 0), call(f32(4), mask(3, 4), -math.inf), call(i64(3), mask(3), 2.5))
-add("masked_fill.Tensor", call(f32(3, 4), mask(4), f32()), illegal(f32(3), mask(3), f32(3)))
+add("masked_fill.Tensor", call(f32(3, 4), mask(4), unit()), illegal(f32(3), mask(3), f32(3)))
 add("masked_fill.Scalar", illegal(f32(3), i64(3), 0))
 add("fill.Scalar", *WITH_NUMBER, call(f32(4, 6)[1:, ::2], 1))
 add("fill.Tensor", call(f32(3, 4), f32()), call(f32(3), i64()), illegal(f32(3), f32(3)))
@@ -95,6 +98,7 @@ add("logsumexp", *OVER_DIMS[:2])
 add("any.dim all.dim", call(mask(6, 3), 1))
 add("any.dims all.dims sum.dim_IntList mean.dim", call(f32(3, 4), None, True))
 add("count_nonzero.dim_IntList", call(i64(3, 7, high=2), [1]), call(i64(3, 7, high=2), []))
+add("_is_all_true", call(mask(3, 7)), call(unit(3) > 0))
 add("aminmax", call(f32(3, 4), dim=1, keepdim=True))
 add("sum prod mean", call(i64(3, 2), dtype=torch.float64))
 add("sum", call(f32(7) * 3, dtype=torch.int32))
@@ -118,6 +122,17 @@ add("bucketize.Tensor", call(f32(3, 4), EDGES), call(f32(3), EDGES, out_int32=Tr
 add("searchsorted.Tensor", call(EDGES, f32(3, 4)), call(EDGES.repeat(3, 1), f32(3, 4)), illegal(f32(2, 2), f32(3, 4)))
 add("isin.Tensor_Tensor", call(i64(3, 4), i64(5)))
 add("isin.Tensor_Scalar", call(i64(3, 4), 2))
+add(
+    "bincount",
+    call(i64(7)),
+    call(i64(7), f32(7), 12),
+    call(i64(7), i64(7)),
+    illegal(i64(2, 2)),
+    illegal(i64(2), f32(3)),
+)
+add("_unique2 unique_consecutive", call(i64(3, 4)), call(i64(3, 4), return_inverse=True, return_counts=True))
+add("_unique2 unique_consecutive", call(i64(7), return_inverse=True), call(i64(7), return_counts=True), call(i64(0)))
+add("unique_consecutive", call(i64(6, 2, high=2), dim=0), illegal(i64(), dim=0))
 add("histc", call(f32(3, 7), 4, -1, 1), call(f32(7), 4), illegal(f32(3), 0))
 
 # Factories and random ops
@@ -143,9 +158,11 @@ add("arange.start_step", call(1, 8, 3), call(Computed(9), 0, -2), call(0, 1, 0.3
 add("arange.start_step", call(0.5, 4.2, 1.5, dtype=torch.int64), call(0.5, 4.2, 1.5, dtype=torch.int32))
 add("arange.start_step", illegal(0, 5, 0), illegal(0, 5, -1), illegal(0, math.nan, 1))
 add("linspace", call(0, 1, 5), call(0, 1, 0), illegal(0, 1, -1))
-add("eye hann_window randperm", call(4), call(0), illegal(-1))
+add("eye hann_window hamming_window randperm", call(4), call(0), illegal(-1))
 add("eye.m", call(3, Computed(4)))
 add("hann_window.periodic", call(4, False))
+add("kaiser_window.beta", call(4, False, 12.0))
+add("random.from", call(i64(3, 4), 0, 2), call(f32(4, 3).t(), 1, 5))
 add("randint", call(2, [3, 4]), illegal(0, [3]))
 add("randint.low", call(0, 2, [3, 4]), illegal(2, 2, [3]))
 add("randint_like", call(f32(3, 4), 2), call(i64(4, 3).t(), 5))

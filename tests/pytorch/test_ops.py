@@ -3,6 +3,7 @@
 GRAFT_BUILD names the folder that holds `describe_calls`. GRAFT_OPS, a regular expression, limits the ops that are run.
 """
 
+import logging
 import os
 import re
 import unittest
@@ -14,12 +15,21 @@ import torch
 from calls import REFUSALS, Call, bind, calls_by_op
 from check_dims import check_factors, check_linearity
 from check_effects import check_effects, check_twin
-from check_types import check_dtypes, check_other_strides, check_refusal, check_symbolic_types, check_types
+from check_types import (
+    check_absurd_arguments,
+    check_dtypes,
+    check_other_strides,
+    check_refusal,
+    check_symbolic_types,
+    check_traced_strides,
+    check_types,
+)
 from notation import Computed, call, f32, graph, i64, qualified
 
 
 def setUpModule() -> None:
     torch.set_num_threads(1)
+    logging.getLogger("torch._subclasses.fake_tensor").disabled = True
     # This also fills the results of `empty`, so that they can be compared.
     torch.use_deterministic_algorithms(True, warn_only=True)
 
@@ -85,6 +95,12 @@ class EverySample(unittest.TestCase):
     def test_other_strides(self) -> None:
         self.check(check_other_strides)
 
+    def test_traced_strides(self) -> None:
+        self.check(check_traced_strides)
+
+    def test_absurd_arguments(self) -> None:
+        self.check(check_absurd_arguments, per_op=1)
+
     def test_dtypes(self) -> None:
         self.check(check_dtypes, per_op=1)
 
@@ -125,6 +141,10 @@ class Precision(unittest.TestCase):
     def test_idle_dropout_returns_its_input_and_is_not_random(self) -> None:
         effects = call_of("dropout", f32(3), 0.5, False).describe().effects
         self.assertEqual((effects.random, effects.shares, effects.stride_use), (False, "yes", "indifferent"))
+
+    def test_empty_is_never_merged_but_goes_when_unused(self) -> None:
+        effects = call_of("empty.memory_format", [3]).describe().effects
+        self.assertEqual((effects.must_stay, effects.proven, effects.random), (True, True, False))
 
     def test_metadata_is_proved_by_the_type_alone(self) -> None:
         facts = {"size": [3, 4], "stride": [4, 1], "dtype": torch.float32, "device": torch.device("cpu")}
