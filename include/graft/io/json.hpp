@@ -13,34 +13,35 @@
 namespace graft::detail {
 
 /// A value in a `JsonDocument`, or a missing one. Asked for what it is not, it gives nothing.
+///
+/// Its steps are a few instructions each and run millions of times, so they are inlined by force: in a large source
+/// file g++ runs out of its budget for inlining before it gets to them.
 class Json {
 public:
   using Kind = simdjson::dom::element_type;
 
   Json() = default;
-  explicit Json(simdjson::dom::element element) : element_(element), kind_(element.type()) {}
+  [[gnu::always_inline]] explicit Json(simdjson::dom::element element) : element_(element), kind_(element.type()) {}
 
   bool is_missing() const { return kind_ == missing; }
-  /// Missing or null.
-  bool is_absent() const { return is_missing() || kind_ == Kind::NULL_VALUE; }
   bool is_object() const { return kind_ == Kind::OBJECT; }
   bool is_array() const { return kind_ == Kind::ARRAY; }
   Kind kind() const { return kind_; }
 
-  std::optional<bool> boolean() const { return get<bool>(Kind::BOOL); }
-  std::optional<std::int64_t> integer() const { return get<std::int64_t>(Kind::INT64); }
+  [[gnu::always_inline]] std::optional<bool> boolean() const { return get<bool, Kind::BOOL>(); }
+  [[gnu::always_inline]] std::optional<std::int64_t> integer() const { return get<std::int64_t, Kind::INT64>(); }
   /// An integer above those that `integer` gives.
-  std::optional<std::uint64_t> large_integer() const { return get<std::uint64_t>(Kind::UINT64); }
-  std::optional<double> real() const { return get<double>(Kind::DOUBLE); }
+  std::optional<std::uint64_t> large_integer() const { return get<std::uint64_t, Kind::UINT64>(); }
+  std::optional<double> real() const { return get<double, Kind::DOUBLE>(); }
   /// Every string of a document has an address of its own, and addresses ascend in the order of the text.
-  std::optional<std::string_view> string() const { return get<std::string_view>(Kind::STRING); }
+  std::optional<std::string_view> string() const { return get<std::string_view, Kind::STRING>(); }
   /// The string, or else an empty one.
-  std::string_view text() const { return string().value_or(""); }
+  [[gnu::flatten]] std::string_view text() const { return kind_ == Kind::STRING ? unchecked<std::string_view>() : ""; }
 
   /// The first member of that name.
-  Json operator[](std::string_view key) const {
+  [[gnu::flatten]] Json operator[](std::string_view key) const {
     if (!is_object()) return {};
-    const simdjson::dom::object members = object();
+    const simdjson::dom::object members = unchecked<simdjson::dom::object>();
     for (auto member = members.begin(), end = members.end(); member != end; ++member) {
       if (member.key() == key) return Json(member.value());
     }
@@ -48,28 +49,34 @@ public:
   }
 
   /// The number of items or members.
-  std::size_t size() const { return is_array() ? array().size() : (is_object() ? object().size() : 0); }
+  [[gnu::flatten]] std::size_t size() const {
+    if (is_array()) return unchecked<simdjson::dom::array>().size();
+    return is_object() ? unchecked<simdjson::dom::object>().size() : 0;
+  }
 
   /// The key and the value of an object with one member, which is how a union is written.
-  std::pair<std::string_view, Json> variant() const {
-    if (!is_object() || object().size() != 1) return {};
-    const auto member = object().begin();
+  [[gnu::flatten]] std::pair<std::string_view, Json> variant() const {
+    if (!is_object() || size() != 1) return {};
+    const auto member = unchecked<simdjson::dom::object>().begin();
     return {member.key(), Json(member.value())};
   }
 
   void for_each_item(auto&& visit) const {
     if (!is_array()) return;
-    for (const simdjson::dom::element item : array()) visit(Json(item));
+    Cursor<simdjson::dom::array> items(*this);
+    for (Json item; items.next(item);) visit(item);
   }
   /// Calls `visit(key, value)`.
   void for_each_member(auto&& visit) const {
     if (!is_object()) return;
-    for (const simdjson::dom::key_value_pair member : object()) visit(member.key, Json(member.value));
+    Cursor<simdjson::dom::object> members(*this);
+    std::string_view key;
+    for (Json value; members.next(value, key);) visit(key, value);
   }
   /// Calls `visit(key, value)` for members at any depth, and descends into those for which it returns false.
   void search(auto&& visit) const {
-    for_each_item([&](Json item) { item.search(visit); });
-    for_each_member([&](std::string_view key, Json value) {
+    for_each_item([&](const Json& item) { item.search(visit); });
+    for_each_member([&](std::string_view key, const Json& value) {
       if (!visit(key, value)) value.search(visit);
     });
   }
@@ -77,13 +84,40 @@ public:
 private:
   static constexpr Kind missing{};
 
+  template <class Container>
+  class Cursor {
+  public:
+    [[gnu::flatten]] explicit Cursor(const Json& json)
+        : at_(json.unchecked<Container>().begin()), end_(json.unchecked<Container>().end()) {}
+
+    [[gnu::flatten]] bool next(Json& item) {
+      if (at_ == end_) return false;
+      item = Json(*at_);
+      ++at_;
+      return true;
+    }
+    [[gnu::flatten]] bool next(Json& value, std::string_view& key) {
+      if (at_ == end_) return false;
+      key = at_.key();
+      value = Json(at_.value());
+      ++at_;
+      return true;
+    }
+
+  private:
+    typename Container::iterator at_;
+    typename Container::iterator end_;
+  };
+
   template <class T>
-  std::optional<T> get(Kind kind) const {
-    if (kind_ != kind) return std::nullopt;
+  [[gnu::flatten]] T unchecked() const {
     return element_.get<T>().value_unsafe();
   }
-  simdjson::dom::object object() const { return element_.get_object().value_unsafe(); }
-  simdjson::dom::array array() const { return element_.get_array().value_unsafe(); }
+  template <class T, Kind Wanted>
+  [[gnu::always_inline]] std::optional<T> get() const {
+    if (kind_ != Wanted) return std::nullopt;
+    return unchecked<T>();
+  }
 
   simdjson::dom::element element_;
   Kind kind_ = missing;

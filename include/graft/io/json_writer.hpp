@@ -25,7 +25,7 @@ public:
     after_value_ = false;
   }
 
-  JsonWriter& key(std::string_view name) {
+  [[gnu::flatten]] JsonWriter& key(std::string_view name) {
     string(name);
     put(':');
     after_value_ = false;
@@ -45,7 +45,7 @@ public:
     size_ += json.size();
   }
 
-  void string(std::string_view text) {
+  [[gnu::flatten]] void string(std::string_view text) {
     constexpr std::size_t longest_escape = 6;
     char* out = start_value(longest_escape * text.size() + 2);
     *out++ = '"';
@@ -113,19 +113,20 @@ private:
   }
 
   /// Writes a comma if one is due, and returns where `size` more bytes fit.
-  char* start_value(std::size_t size) {
+  [[gnu::always_inline]] char* start_value(std::size_t size) {
     make_room(size + 1);
     if (after_value_) buffer_[size_++] = ',';
     after_value_ = true;
     return buffer_.data() + size_;
   }
-  void put(char c) {
+  [[gnu::always_inline]] void put(char c) {
     make_room(1);
     buffer_[size_++] = c;
   }
-  void make_room(std::size_t size) {
-    if (size > buffer_.size() - size_) buffer_.resize(2 * size_ + size);
+  [[gnu::always_inline]] void make_room(std::size_t size) {
+    if (size > buffer_.size() - size_) grow(size);
   }
+  [[gnu::noinline]] void grow(std::size_t size) { buffer_.resize(2 * size_ + size); }
 
   std::string buffer_;
   std::size_t size_ = 0;

@@ -18,6 +18,7 @@ namespace graft::detail {
 struct ValueFacts {
   std::string_view name;
   TypeKind kind = TypeKind::tensor;
+  /// Missing once it is known to hold nothing that `type` does not.
   Json json;
   /// Null if no input or node defines it.
   ValueId value{};

@@ -47,6 +47,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t nodes_per_scratch = 64;
+
   /// A value that a node or an input is about to define.
   struct Definition {
     const Type* type = nullptr;
@@ -94,6 +96,7 @@ private:
       fail("two values are named `", name, '`');
     } else if (const Result<const Type*> type = types_->read(entry->kind, entry->json)) {
       entry->type = *type;
+      if (types_->was_plain()) entry->json = {};
       return {*type, entry, name};
     } else {
       fail("the type of `", name, "`: ", type.error().message);
@@ -253,6 +256,7 @@ private:
     if (target.text().empty() || !inputs.is_array() || !outputs.is_array())
       fail("it lacks a target, inputs or outputs");
 
+    if (facts_->nodes.size() % nodes_per_scratch == 0) scratch_ = {};
     given_.clear();
     references_.clear();
     hides_operands_ = false;

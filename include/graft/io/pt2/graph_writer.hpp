@@ -16,7 +16,9 @@
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>
 #include <span>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace graft::detail {
@@ -29,6 +31,18 @@ struct ProgramOutput {
   JsonWriter json{};
   /// The first failure. Writing carries on, and its text is to be discarded.
   Status status{};
+  std::unordered_map<const Type*, std::string> type_texts{};
+
+  /// A graph has few types and many values, so each type is spelled once.
+  std::string_view type_json(const Type& interned) {
+    std::string& text = type_texts[&interned];
+    if (text.empty()) {
+      JsonWriter writer;
+      write_type(writer, sympy, interned);
+      text = writer.text();
+    }
+    return text;
+  }
 
   void fail(const auto&... parts) {
     if (status) status = failure(parts...);
@@ -223,8 +237,8 @@ private:
     const ValueFacts* facts = facts_of(value);
     out_->key(names_[value]);
     if (facts != nullptr && type.kind == TypeKind::opaque) write_renamed(facts->json, value);
-    else if (facts != nullptr && facts->type == &type) out_->copy(facts->json);
-    else if (type.kind != TypeKind::opaque) write_type(*out_, output_->sympy, type);
+    else if (facts != nullptr && facts->type == &type && !facts->json.is_missing()) out_->copy(facts->json);
+    else if (type.kind != TypeKind::opaque) out_->raw(output_->type_json(type));
     else output_->fail("the class of the new object `", names_[value], "` is not known");
     output_->drain();
   }

@@ -46,6 +46,7 @@ public:
 
   /// An entry of the table for values of that kind.
   Result<const Type*> read(TypeKind kind, Json json) {
+    plain_ = false;
     if (kind == TypeKind::tensor) return tensor(json);
     if (kind == TypeKind::opaque) return store_->intern({.kind = kind});
     const Result<Size> value = scalar(json);
@@ -54,6 +55,9 @@ public:
     return store_->intern(
         {.kind = kind, .dtype = kind == TypeKind::real ? Dtype::f64 : Dtype::boolean, .value = *value});
   }
+
+  /// Whether writing the type that was read last gives the JSON that it was read from.
+  bool was_plain() const { return plain_; }
 
 private:
   Result<const Type*> tensor(Json json) {
@@ -80,6 +84,10 @@ private:
       return failure("it has ", sizes.size(), " sizes and ", strides.size(), " strides");
     }
 
+    constexpr std::size_t known_members = 7;
+    plain_ = strided && json.size() == known_members && requires_grad.boolean() && *device_name == Type{}.device &&
+             device.size() == 2 && device["index"].kind() == Json::Kind::NULL_VALUE;
+
     // The sizes, then the strides and the offset.
     SmallVector<Size, 16> numbers;
     std::optional<Error> error;
@@ -90,6 +98,7 @@ private:
         if (*constant < 0) error = failure("it has a negative size, stride or offset");
         numbers.push_back(*constant);
       } else if (const Result<Size> size = scalar(item)) {
+        plain_ = false;
         numbers.push_back(*size);
       } else {
         error = size.error();
@@ -154,6 +163,7 @@ private:
   Store* store_;
   Json program_;
   bool knows_symbols_ = false;
+  bool plain_ = false;
   NameTable<SymbolFacts> symbol_facts_;
   SympyReader sympy_;
 };
