@@ -1,0 +1,85 @@
+// Where a command's results, errors and progress go.
+#pragma once
+
+#include <graft/io/json_writer.hpp>
+#include <iostream>
+#include <simdjson.h>
+#include <string>
+#include <string_view>
+#include <unistd.h>
+
+namespace graft {
+
+/// The exit status of a command.
+enum class Exit : int {
+  done = 0,
+  no = 1,       ///< The work was done, and the answer is no.
+  bad_input = 2 ///< Also wrong usage, and an output that cannot be written.
+};
+
+/// The standard streams, or others in their place.
+struct Streams {
+  std::ostream* out = &std::cout;
+  std::ostream* err = &std::cerr;
+  /// Whether `err` is a terminal, on which progress is shown.
+  bool terminal = ::isatty(STDERR_FILENO) != 0;
+};
+
+namespace detail {
+
+/// One line of UTF-8 without control characters, out of text that may come from any file.
+inline std::string printable(std::string_view text) {
+  const bool is_utf8 = simdjson::validate_utf8(text.data(), text.size());
+  std::string line(text);
+  for (char& c : line) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < 0x20 || byte == 0x7f || (byte > 0x7f && !is_utf8)) c = '?';
+  }
+  return line;
+}
+
+/// A command ends with one call of `finish` or `fail`, so that `--json` gives exactly one object.
+class Console {
+public:
+  Console(std::string_view program, Streams streams, bool json) : program_(program), streams_(streams), json_(json) {}
+
+  /// Replaces the line of progress; an empty one removes it.
+  void progress(std::string_view line) {
+    if (!streams_.terminal || (line.empty() && !shows_progress_)) return;
+    shows_progress_ = !line.empty();
+    *streams_.err << "\r\x1b[K" << printable(line) << std::flush;
+  }
+
+  /// Prints `text`, or else an object with the members that `write_members` gives. `error` is empty when done.
+  Exit finish(Exit exit, std::string_view error, std::string_view text, auto&& write_members) {
+    progress("");
+    if (json_) {
+      JsonWriter json;
+      json.object([&] {
+        json.key("ok").boolean(exit == Exit::done);
+        if (!error.empty()) json.key("error").string(printable(error));
+        write_members(json);
+      });
+      *streams_.out << json.text() << '\n';
+    } else {
+      *streams_.out << text;
+    }
+    const bool written = streams_.out->flush().good();
+    if (!json_ && !error.empty()) *streams_.err << program_ << ": " << printable(error) << '\n';
+    if (!written) *streams_.err << program_ << ": standard output cannot be written\n";
+    return written ? exit : Exit::bad_input;
+  }
+
+  Exit fail(std::string_view error) {
+    return finish(Exit::bad_input, error, "", [](JsonWriter&) {});
+  }
+
+private:
+  std::string_view program_;
+  Streams streams_;
+  bool json_;
+  bool shows_progress_ = false;
+};
+
+} // namespace detail
+} // namespace graft

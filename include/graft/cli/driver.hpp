@@ -1,0 +1,82 @@
+// The command line, for the graft program and for compilers that are built on graft.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <graft/cli/console.hpp>
+#include <graft/cli/opt.hpp>
+#include <graft/cli/print.hpp>
+#include <graft/cli/suggestion.hpp>
+#include <graft/graph/context.hpp>
+#include <graft/rewrite/pipeline.hpp>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// graft's commands over a choice of ops and passes.
+///
+///     int main(int argc, char** argv) {
+///       return Driver(*Context::make(stock_ops, my_ops), my_passes(), "mycc").run(argc, argv);
+///     }
+class Driver {
+public:
+  /// `name` is that of the program, for its help and its errors.
+  Driver(Context context, std::vector<Pass> passes, std::string name = "graft")
+      : context_(std::move(context)), passes_(std::move(passes)), name_(std::move(name)) {}
+
+  /// Takes the arguments of `main`, and gives its result.
+  int run(int argc, const char* const* argv) const {
+    return static_cast<int>(run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc)));
+  }
+
+  /// Runs the command that `arguments`, without the program's name, spell.
+  Exit run(std::span<const std::string> arguments, Streams streams = {}) const {
+    // Known before parsing, since an error in parsing is reported in that form too.
+    const auto options_end = std::ranges::find(arguments, "--");
+    detail::Console console(name_, streams, std::find(arguments.begin(), options_end, "--json") != options_end);
+
+    CLI::App app("Rewrites the graphs of models that torch.export.save wrote.", name_);
+    app.require_subcommand(1);
+    app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
+    detail::OptCommand opt;
+    detail::PrintCommand print;
+    CLI::App* const opt_line = opt.declare(app);
+    CLI::App* const print_line = print.declare(app);
+    for (CLI::App* line : {&app, opt_line, print_line}) {
+      line->add_flag("--json")
+          ->description("Print one JSON object on standard output, also for an error")
+          ->disable_flag_override();
+    }
+
+    try {
+      app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    } catch (const CLI::CallForHelp&) {
+      const std::string help = app.help();
+      return console.finish(Exit::done, "", help, [&](detail::JsonWriter& json) { json.key("help").string(help); });
+    } catch (const CLI::ParseError& error) {
+      return console.fail(usage_error(app, arguments, error));
+    }
+    return opt_line->parsed() ? opt.run(context_, passes_, console) : print.run(context_, console);
+  }
+
+private:
+  std::string usage_error(const CLI::App& app, std::span<const std::string> arguments,
+                          const CLI::ParseError& error) const {
+    const auto word = std::ranges::find_if(arguments, [](const std::string& text) { return !text.starts_with('-'); });
+    if (!app.get_subcommands().empty() || word == arguments.end()) {
+      return detail::concat(error.what(), "; see ", name_, " --help");
+    }
+    std::vector<std::string> commands;
+    for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+    return detail::unknown_name("command", *word, commands).message;
+  }
+
+  Context context_;
+  std::vector<Pass> passes_;
+  std::string name_;
+};
+
+} // namespace graft
