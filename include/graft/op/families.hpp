@@ -54,12 +54,15 @@ constexpr void elementwise(const Call& call, DimMap& map) {
 /// the axes of the result, minding `keepdim`. Without a combiner the reduced dims are needed whole.
 constexpr Axes reduce_first(const Call& call, DimMap& map, std::optional<Combiner> combiner) {
   const Arg& named = call["dim"];
-  const Ints dims = named.is_number() ? Ints{named.as_int()} : named.as_ints();
+  // Dim maps avoid `?:` between vectors or axes: in a constant expression, g++ 12 destroys its result twice.
+  Ints dims = named.as_ints();
+  if (named.is_number()) dims.push_back(named.as_int());
   Axes source;
   Axes result;
   for (const Size size : call[0].shape()) {
     if (dims.empty() || dims.contains(static_cast<std::int64_t>(source.size()))) {
-      source.push_back(combiner ? map.reduced(size, *combiner) : map.whole(size));
+      if (combiner) source.push_back(map.reduced(size, *combiner));
+      else source.push_back(map.whole(size));
       if (call["keepdim"].as_bool()) result.push_back({});
     } else {
       source.push_back(map.kept(size));
@@ -156,7 +159,8 @@ constexpr void contract(const Call& call, DimMap& map, std::string_view equation
     for (const char letter : letters) {
       const Size size = call[position].size(axes.size());
       const bool kept = result.find(letter) != std::string_view::npos;
-      if (!axis(letter)) axis(letter) = kept ? map.kept(size) : map.reduced(size, Combiner::sum);
+      if (!axis(letter) && kept) axis(letter) = map.kept(size);
+      if (!axis(letter)) axis(letter) = map.reduced(size, Combiner::sum);
       axes.push_back(*axis(letter));
     }
     map.operand(position, axes);
