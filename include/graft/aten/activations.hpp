@@ -27,9 +27,9 @@ constexpr void hardtanh_dims(const Call& call, DimMap& map) {
 /// One slope, or one for each channel.
 constexpr void prelu_dims(const Call& call, DimMap& map) {
   const Axes axes = map.kept(call["self"].shape());
-  const Arg& weight = call["weight"];
   map.operand("self", axes);
-  if (weight.rank() > 0) map.operand("weight", {weight.size(0) == 1 || axes.size() < 2 ? Axis{} : axes[1]});
+  if (axes.size() < 2) map.broadcast("weight", {Axis{}});
+  else map.broadcast("weight", {axes[1]});
   map.result(axes);
 }
 
@@ -40,7 +40,8 @@ constexpr void glu_dims(const Call& call, DimMap& map) {
   Axes result;
   for (const Size size : call["self"].shape()) {
     const bool halved = source.size() == call["dim"].as_dim();
-    const Axis halves = halved ? map.whole(2) : Axis{};
+    Axis halves;
+    if (halved) halves = map.whole(2);
     result.push_back(map.kept(halved ? floor_div(size, 2) : size));
     source.push_back(halves * result.back());
   }

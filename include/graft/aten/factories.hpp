@@ -63,7 +63,8 @@ constexpr std::optional<DimOrder> physical_order(const Call& call) {
     if (dim.as_dim() >= rank || order.contains(dim.as_dim())) return std::nullopt;
     order.insert(0, dim.as_dim());
   }
-  return order.size() == rank ? std::optional(order) : std::nullopt;
+  if (order.size() != rank) return std::nullopt;
+  return order;
 }
 
 constexpr void permuted_dims(const Call& call, DimMap& map) {

@@ -35,7 +35,9 @@ constexpr void multinomial_dims(const Call& call, DimMap& map) {
   if (count.range().high < 1 || (!call["replacement"].as_bool() && at_most(count, weights.size(-1)) == Truth::no)) {
     map.fail("is out of range", "num_samples");
   }
-  make_whole(call, map, weights.rank() == 1 ? Shape{count} : Shape{weights.size(0), count});
+  Shape shape(weights.shape());
+  shape.back() = count;
+  make_whole(call, map, shape);
 }
 
 constexpr OpDef drawn(DtypeSet allowed, const char* schema) {

@@ -90,7 +90,7 @@ constexpr void norm_dims(const Call& call, DimMap& map) {
   if (order.as_double() == infinity) combiner = Combiner::max;
   if (order.as_double() == -infinity) combiner = Combiner::min;
   const bool needs_elements = order.as_double() < 0 || order.as_double() == infinity;
-  map.result(needs_elements ? reduce_nonempty(call, map, combiner) : reduce_distinct(call, map, combiner));
+  map.result((needs_elements ? reduce_nonempty : reduce_distinct)(call, map, combiner));
 }
 
 /// A vector norm over one dim, and a matrix norm, which is no plain reduction, over two.

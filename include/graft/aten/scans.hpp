@@ -5,6 +5,7 @@
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/reductions.hpp>
 #include <optional>
+#include <span>
 
 namespace graft::aten {
 namespace detail {
@@ -13,7 +14,8 @@ namespace detail {
 constexpr Axes lines_along_dim(const Call& call, DimMap& map) {
   Axes axes;
   for (const Size size : call[0].shape()) {
-    axes.push_back(axes.size() == call["dim"].as_dim() ? map.whole(size) : map.kept(size));
+    if (axes.size() == call["dim"].as_dim()) axes.push_back(map.whole(size));
+    else axes.push_back(map.kept(size));
   }
   map.operand(0, axes);
   return axes;
@@ -93,8 +95,8 @@ constexpr void searchsorted_dims(const Call& call, DimMap& map) {
   if (sequence.rank() != 1 && (axes.empty() || sequence.rank() != axes.size())) {
     return map.fail("has the wrong rank", "sorted_sequence");
   }
-  Axes rows = sequence.rank() == 1 ? Axes{Axis{}} : axes;
-  rows.back() = map.whole(sequence.size(-1));
+  Axes rows(std::span<const Axis>(axes).first(sequence.rank() - 1));
+  rows.push_back(map.whole(sequence.size(-1)));
   map.operand("sorted_sequence", rows);
   map.operand("sorter", rows);
   map.operand("self", axes);
