@@ -51,7 +51,7 @@ public:
 
   template <Operator O, class... Args>
     requires detail::MistakenCall<O, Args...>
-  detail::RefusedCall<O, Args...> operator()(O, const Args&...);
+  auto operator()(O, const Args&...) -> decltype(detail::undefined(detail::call_verdict<O, Args...>()));
 
   /// Calls an op with one argument per parameter.
   Value call(const OpInfo& op, std::span<const Arg> args) {

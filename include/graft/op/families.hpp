@@ -1,6 +1,7 @@
 // The common shapes of op, and the rules that they are made of.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <graft/op/op.hpp>
@@ -29,7 +30,19 @@ constexpr std::optional<Placement> ordered_like_operands(const Call& call, Sizes
   for (const Arg& arg : call.args) {
     if (arg.is_tensor()) operands.push_back(arg.type());
   }
-  return placed(elementwise_strides(operands, shape));
+  const std::optional<Shape> strides = elementwise_strides(operands, shape);
+  // Promotion copies an operand, after which its expanded dims have a say too. Which one it copies is the op's affair.
+  for (const Type*& operand : operands) {
+    const Type* const given = operand;
+    const auto differs = [&](const Type* other) { return other->dtype != given->dtype; };
+    if (std::ranges::count(given->strides, Size(0)) == 0 || std::ranges::none_of(operands, differs)) continue;
+    const Shape packed = copy_strides(*given, MemoryFormat::preserve).value_or(Shape{});
+    const Type copy{.dtype = given->dtype, .shape = given->shape, .strides = packed, .has_strides = !packed.empty()};
+    operand = &copy;
+    if (elementwise_strides(operands, shape) != strides) return std::nullopt;
+    operand = given;
+  }
+  return placed(strides);
 }
 
 /// Stride rule: a view of the first argument in the result's shape.

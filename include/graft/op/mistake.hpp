@@ -118,8 +118,9 @@ constexpr auto verdict() {
   // clang-format on
 }
 
-/// A function that returns this type gives one short error at the place of its call.
-template <Name Where, class Source>
-using Refused = typename decltype(verdict<Where, Source>())::type;
+/// A function that returns `decltype(undefined(verdict<...>()))` gives one short error at the place of its call.
+/// An alias for that type would hide it behind the whole pattern in g++'s message.
+template <class T>
+T undefined(std::type_identity<T>);
 
 } // namespace graft::detail

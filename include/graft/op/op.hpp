@@ -25,7 +25,9 @@ template <class O, class... Args>
 concept MistakenCall = static_cast<bool>(ArgumentPositions<O, std::decay_t<const Args>...>::mistake);
 
 template <class O, class... Args>
-using RefusedCall = Refused<"a call on values", ArgumentPositions<O, std::decay_t<const Args>...>>;
+constexpr auto call_verdict() {
+  return verdict<"a call on values", ArgumentPositions<O, std::decay_t<const Args>...>>();
+}
 
 } // namespace detail
 
@@ -45,7 +47,7 @@ struct Op {
 
   template <class... Args>
     requires((detail::is_value<Args> || ...) && detail::MistakenCall<Derived, Args...>)
-  detail::RefusedCall<Derived, Args...> operator()(const Args&...) const;
+  auto operator()(const Args&...) const -> decltype(detail::undefined(detail::call_verdict<Derived, Args...>()));
 
   /// A Hana map from `key<"name">` to `ArgumentInfo`.
   static constexpr auto arguments() {

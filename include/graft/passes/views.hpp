@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/aten/copies.hpp>
+#include <graft/aten/permutations.hpp>
 #include <graft/aten/reshapes.hpp>
 #include <graft/passes/captures.hpp>
 
@@ -24,9 +25,17 @@ inline constexpr auto reshape_rules =
               .when(fn(AreStridesOfView{})(x, sizes, strides)),
           rule<"unsafe_view">(aten::unsafe_view(x, sizes) >> aten::reshape(x, sizes)));
 
+constexpr auto permuted(const AnyPattern auto& tensor) {
+  return aten::permute(tensor, _) | aten::transpose(tensor, _, _) | aten::t(tensor);
+}
+
+inline constexpr auto a_clone = aten::clone(_, _);
+
 inline constexpr auto clone_rules =
     rules(rule<"drop_clone">(aten::clone(x, _) >> x),
-          // Where the clone only made the view possible.
-          rule<"reshape_of_clone">(reshaped(aten::clone(x, _), sizes) >> aten::reshape(x, sizes)));
+          // Where the clone only made a view possible, `reshape` copies in its place.
+          rule<"reshape_of_clone">(reshaped(aten::clone(x, _), sizes) >> aten::reshape(x, sizes)),
+          rule<"reshape_after_clone">(aten::view(as(x, permuted(a_clone | permuted(a_clone))), sizes) >>
+                                      aten::reshape(x, sizes)));
 
 } // namespace graft::detail::stock

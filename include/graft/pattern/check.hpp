@@ -62,14 +62,26 @@ constexpr std::size_t value_count(const Step& root) {
   }
 }
 
+/// The kind of each of them, if that is one and the same.
+constexpr Kind value_kind(const Step& root) {
+  if (root.action == Action::choice) return value_kind(*(&root + 1));
+  if (root.action != Action::call || root.op->results.empty() || root.op->results[0].is_list) return Kind::any;
+  for (const Parameter& result : root.op->results) {
+    if (result.kind != root.op->results[0].kind) return Kind::any;
+  }
+  return is_numeric(root.op->results[0].kind) ? Kind::scalar : root.op->results[0].kind;
+}
+
 enum class Side : std::uint8_t { left, right, guard };
 
 class SideCheck {
 public:
-  /// `bound` is what the left side binds, and is empty when that is the side being checked.
-  constexpr SideCheck(Side side, Step& root, std::span<const Binding> bound) : side_(side), bindings_(bound) {
+  /// `bound` is what the left side binds, and `wanted` the kind of what the side must give.
+  constexpr SideCheck(Side side, Step& root, std::span<const Binding> bound, Kind wanted)
+      : side_(side), bindings_(bound) {
     if (side == Side::left) check_root(root);
-    const std::uint64_t certain = check(root, side == Side::guard ? condition : Place{}, true);
+    const std::uint64_t certain =
+        check(root, side == Side::guard ? condition : Place{.sort = {wanted}, .op = "the right side"}, true);
     for (std::size_t i = 0; side == Side::left && i < bindings_.size(); ++i) {
       bindings_[i].certain = (certain & Effects::bit(i)) != 0;
     }
@@ -142,7 +154,7 @@ private:
       break;
     case Action::results:
       forbid(left || !at_root, "results inside a pattern");
-      check_children({});
+      check_children(place);
       break;
     }
     return bound;
@@ -204,8 +216,12 @@ private:
       return report({given > parameters.size() ? Slip::too_many_arguments : Slip::missing_argument, "a function"});
     }
     std::size_t position = 0;
-    for_each_child(step,
-                   [&](Step& child) { check(child, {.sort = parameters[position++], .op = "a function"}, false); });
+    for_each_child(step, [&](Step& child) {
+      Sort sort = parameters[position++];
+      // Which kind of number a `Scalar` is shows only in the graph.
+      if (is_numeric(sort.kind)) sort.kind = Kind::scalar;
+      check(child, {.sort = sort, .op = "a function"}, false);
+    });
   }
 
   Side side_;

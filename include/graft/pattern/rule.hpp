@@ -49,10 +49,10 @@ struct Lowered {
 };
 
 template <class Tree, Side Which>
-consteval auto lower(std::span<const Binding> bound) {
+consteval auto lower(std::span<const Binding> bound, Kind wanted) {
   Lowered<Tree::size, Which == Side::left ? Tree::size : 1> lowered;
   Step* out = lowered.steps;
-  const SideCheck check(Which, Tree::emit(out), bound);
+  const SideCheck check(Which, Tree::emit(out), bound, wanted);
   lowered.mistake = check.mistake();
   lowered.binding_count = Which == Side::left ? check.bindings().size() : 0;
   for (std::size_t i = 0; i < lowered.binding_count; ++i) lowered.bindings[i] = check.bindings()[i];
@@ -60,7 +60,7 @@ consteval auto lower(std::span<const Binding> bound) {
 }
 
 template <class Tree>
-inline constexpr auto left_side = lower<Tree, Side::left>({});
+inline constexpr auto left_side = lower<Tree, Side::left>({}, Kind::any);
 
 template <class Tree, std::size_t... I>
 auto capture_tuple(std::index_sequence<I...>) -> boost::hana::basic_tuple<
@@ -82,8 +82,8 @@ struct AsBindings {
 template <class CaptureTuple>
 inline constexpr auto bindings_of = boost::hana::unpack(CaptureTuple{}, AsBindings{});
 
-template <class CaptureTuple, class Tree, Side Which>
-inline constexpr auto other_side = lower<Tree, Which>(bindings_of<CaptureTuple>);
+template <class CaptureTuple, class Tree, Side Which, Kind Wanted = Kind::boolean>
+inline constexpr auto other_side = lower<Tree, Which>(bindings_of<CaptureTuple>, Wanted);
 
 constexpr Mistake count_mistake(const Step& left, const Step& right) {
   const std::size_t wanted = value_count(left);
@@ -94,7 +94,7 @@ constexpr Mistake count_mistake(const Step& left, const Step& right) {
 
 template <class Left, class Right>
 struct IdentityCheck {
-  static constexpr auto& right = other_side<Captures<Left>, Right, Side::right>;
+  static constexpr auto& right = other_side<Captures<Left>, Right, Side::right, value_kind(left_side<Left>.steps[0])>;
   static constexpr Mistake mistake =
       first_mistake({left_side<Left>.mistake, right.mistake, count_mistake(left_side<Left>.steps[0], right.steps[0])});
 };
@@ -145,7 +145,8 @@ struct Rule {
 
   template <class Condition>
     requires detail::Mistaken<detail::GuardCheck<Left, Condition>>
-  detail::Refused<Text, detail::GuardCheck<Left, Condition>> when(const Pattern<Condition>&) const;
+  auto when(const Pattern<Condition>&) const
+      -> decltype(detail::undefined(detail::verdict<Text, detail::GuardCheck<Left, Condition>>()));
 
   /// A Hana map from `key<"name">` to `CaptureInfo`.
   static constexpr auto captures() {
@@ -172,6 +173,7 @@ constexpr Rule<Text, Left, Right> rule(const Identity<Left, Right>& identity) {
 
 template <Name Text, class Left, class Right>
   requires detail::Mistaken<detail::IdentityCheck<Left, Right>>
-detail::Refused<Text, detail::IdentityCheck<Left, Right>> rule(const Identity<Left, Right>&);
+auto rule(const Identity<Left, Right>&)
+    -> decltype(detail::undefined(detail::verdict<Text, detail::IdentityCheck<Left, Right>>()));
 
 } // namespace graft

@@ -243,7 +243,7 @@ inline std::string to_string(Size size) {
     const bool alone = term.atoms.size() == 1 && term.coefficient == 1;
     const std::string atoms = detail::join(term.atoms, "*", [&](const detail::Atom* atom) {
       using enum detail::AtomKind;
-      if (atom->kind == symbol) return atom->name;
+      if (atom->arguments.empty()) return atom->name;
       if (atom->kind == floor_div) {
         return detail::concat(alone ? "" : "(", grouped(atom->arguments[0]), "//", grouped(atom->arguments[1]),
                               alone ? "" : ")");

@@ -1,0 +1,87 @@
+// Each mistake in a rule, beside the rule without it. The ops are local, to keep each compilation short.
+#include <graft/op/families.hpp>
+#include <graft/pattern/rules.hpp>
+
+using namespace graft;
+
+inline constexpr struct Scale : Op<Scale> {
+  static constexpr OpDef def = pointwise("my::scale(Tensor self, Tensor by, *, Scalar alpha=1) -> Tensor");
+} scale;
+inline constexpr struct Top : Op<Top> {
+  static constexpr OpDef def = OpDef("my::top(Tensor self, Dim dim) -> (Tensor, Tensor)");
+} top;
+
+constexpr auto x = capture<"x">;
+constexpr auto y = capture<"y">;
+constexpr auto d = capture<"d">;
+constexpr auto bias = capture<"bias">;
+
+constexpr auto swap = rule<"swap">(scale(x, y, "alpha"_a = 2) >> scale(y, x));
+constexpr auto first = rule<"first">(result<1>(top(x, d)) >> result<0>(top(x, d))).when(rank(x) == d);
+constexpr auto both = rule<"both">(top(maybe(scale(x, _)), -1) >> results(x, x));
+constexpr auto all = rules(swap, rules(first, both));
+static_assert(all.tables.size() == 3);
+
+#ifdef TOO_MANY // error: too_many_arguments "bad" "my::top"
+constexpr auto bad = rule<"bad">(result<0>(top(x, d, y)) >> x);
+#endif
+#ifdef TOO_FEW // error: missing_argument "bad" "my::scale" "by"
+constexpr auto bad = rule<"bad">(scale(x, y) >> scale(x));
+#endif
+#ifdef UNKNOWN_NAME // error: unknown_argument "bad" "my::scale" "alpa"
+constexpr auto bad = rule<"bad">(scale(x, y, "alpa"_a = 2) >> x);
+#endif
+#ifdef GIVEN_TWICE // error: argument_given_twice "bad" "my::scale" "by"
+constexpr auto bad = rule<"bad">(scale(x, y, "by"_a = x) >> x);
+#endif
+#ifdef LITERAL_OF_WRONG_KIND // error: wrong_kind_of_argument "bad" "my::top" "dim"
+constexpr auto bad = rule<"bad">(result<0>(top(x, 0.5)) >> x);
+#endif
+#ifdef TENSOR_FOR_A_DIM // error: wrong_kind_of_argument "bad" "my::top" "dim"
+constexpr auto bad = rule<"bad">(scale(x, y) >> result<0>(top(x, scale(x, y))));
+#endif
+#ifdef NONE_FOR_A_TENSOR // error: wrong_kind_of_argument "bad" "my::scale" "by"
+constexpr auto bad = rule<"bad">(scale(x, y) >> scale(x, none));
+#endif
+#ifdef UNBOUND // error: capture_not_bound_on_the_left "bad" "bias"
+constexpr auto bad = rule<"bad">(scale(x, y) >> scale(x, bias));
+#endif
+#ifdef UNBOUND_IN_GUARD // error: capture_not_bound_on_the_left "bad" "bias"
+constexpr auto bad = rule<"bad">(scale(x, y) >> x).when(rank(bias) == 1);
+#endif
+#ifdef BOUND_IN_ONE_ALTERNATIVE // error: capture_not_bound_on_the_left "bad" "y"
+constexpr auto bad = rule<"bad">((scale(x, y) | scale(x, x)) >> y);
+#endif
+#ifdef TWO_KINDS_ON_THE_LEFT // error: capture_used_as_two_kinds "bad" "x"
+constexpr auto bad = rule<"bad">(result<0>(top(x, x)) >> x);
+#endif
+#ifdef TWO_KINDS_ACROSS // error: capture_used_as_two_kinds "bad" "d"
+constexpr auto bad = rule<"bad">(result<0>(top(x, d)) >> scale(x, d));
+#endif
+#ifdef ATTRIBUTE_AS_RESULT // error: capture_used_as_two_kinds "bad" "d"
+constexpr auto bad = rule<"bad">(result<0>(top(x, d)) >> d);
+#endif
+#ifdef RESULT_INDEX // error: result_index_out_of_range "bad" "my::top" 2>
+constexpr auto bad = rule<"bad">(result<2>(top(x, d)) >> x);
+#endif
+#ifdef NO_RESULT_INDEX // error: op_needs_a_result_index "bad" "my::top"
+constexpr auto bad = rule<"bad">(scale(top(x, d), y) >> x);
+#endif
+#ifdef RESULT_COUNT // error: wrong_number_of_results "bad" "my::top"
+constexpr auto bad = rule<"bad">(top(x, d) >> x);
+#endif
+#ifdef CAPTURE_AS_ROOT // error: not_allowed_on_the_left "bad" root
+constexpr auto bad = rule<"bad">(x >> scale(x, x));
+#endif
+#ifdef WILDCARD_ON_THE_RIGHT // error: not_allowed_on_the_right "bad" "_"
+constexpr auto bad = rule<"bad">(scale(x, _) >> scale(x, _));
+#endif
+#ifdef GUARD_OF_WRONG_KIND // error: guard_is_not_a_condition "bad"
+constexpr auto bad = rule<"bad">(scale(x, y) >> x).when(dtype(x));
+#endif
+#ifdef SAME_NAME // error: two_rules_of_one_name "swap"
+constexpr auto bad = rules(all, rule<"swap">(scale(x, x) >> x));
+#endif
+#ifdef CALL_ON_VALUES // error: unknown_argument "my::scale" "alpa"
+void bad(const Value& value) { scale(value, value, "alpa"_a = 2); }
+#endif

@@ -1,0 +1,47 @@
+// What the core's tests share. The stock ops and passes are compiled once, in fixture.cpp.
+#pragma once
+
+#include <doctest/doctest.h>
+#include <graft/aten/aten.hpp>
+#include <graft/graph/graph_builder.hpp>
+#include <graft/rewrite/rewrite.hpp>
+#include <ostream>
+#include <string>
+#include <string_view>
+
+namespace graft::test {
+
+const Context& stock_context();
+
+/// A graph under construction.
+struct Fixture {
+  Graph graph;
+  GraphBuilder build{graph};
+
+  explicit Fixture(const Context& context = stock_context(), UnknownOps unknown = UnknownOps::may_write)
+      : graph(context, unknown) {}
+
+  Value input(std::string_view name, const Shape& shape = {4, 4}, Dtype dtype = Dtype::f32) {
+    return build.input(name, dtype, shape);
+  }
+  Size symbol(std::string_view name, std::int64_t hint) const {
+    return graph.store().symbols().symbol(name, {.low = 2}, hint);
+  }
+  /// A call of an op that the context lacks, with a result of the operand's type.
+  Value unknown(const Value& operand);
+
+  /// Applies the rules, and checks that the graph is valid before and after.
+  template <RuleSet Set>
+  Report apply(const Set& set, RewriteOptions options = {}) {
+    return apply(*Rewriter::make(graph.store().context(), set), options);
+  }
+  Report apply(const Rewriter& rewriter, RewriteOptions options = {});
+  /// The same for a stock pass.
+  Report run(std::string_view pass);
+  void require_valid() const;
+
+  /// The nodes and outputs on one line, with nested calls for values that are used once: `relu(add(x, 1))`.
+  std::string text() const;
+};
+
+} // namespace graft::test
