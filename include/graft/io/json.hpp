@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <graft/io/mapped_file.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
 #include <optional>
@@ -136,7 +137,10 @@ public:
     parsed.document_ = std::make_unique<simdjson::dom::document>();
     simdjson::dom::parser parser;
     simdjson::error_code error = parser.allocate(text.size(), deepest);
+    if (error == simdjson::SUCCESS) error = parsed.document_->allocate(text.size());
     if (error == simdjson::SUCCESS) {
+      prefer_large_pages(parsed.document_->tape.get(), text.size());
+      prefer_large_pages(parsed.document_->string_buf.get(), text.size() / 2);
       const bool copy = readable_after < simdjson::SIMDJSON_PADDING;
       error = parser.parse_into_document(*parsed.document_, text.data(), text.size(), copy).error();
     }

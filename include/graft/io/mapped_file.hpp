@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <filesystem>
 #include <graft/support/result.hpp>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <sys/mman.h>
@@ -18,6 +19,14 @@ namespace graft::detail {
 
 /// What `errno` says.
 inline std::string system_message() { return std::generic_category().message(errno); }
+
+/// Says that this fresh memory is about to be filled, which is quicker in large pages where the system has them.
+inline void prefer_large_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t large_page = std::size_t{2} << 20;
+  if (std::align(large_page, large_page, start, size) != nullptr) ::madvise(start, size, MADV_HUGEPAGE);
+#endif
+}
 
 /// Owns a file descriptor; false if opening failed.
 class Descriptor {

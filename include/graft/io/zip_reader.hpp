@@ -5,14 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <functional>
 #include <graft/io/mapped_file.hpp>
+#include <graft/io/zip_directory.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
-#include <minizip/unzip.h>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,39 +33,6 @@ struct ZipEntry {
 
   /// Reads every byte.
   bool is_intact() const { return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == crc; }
-};
-
-/// Lets minizip read from memory.
-struct ZipInput {
-  std::string_view bytes;
-  std::size_t position = 0;
-
-  zlib_filefunc64_def functions() {
-    zlib_filefunc64_def table{};
-    table.opaque = this;
-    table.zopen64_file = [](void* self, const void*, int) { return self; };
-    table.zread_file = [](void* self, void*, void* buffer, uLong wanted) -> uLong {
-      ZipInput& input = *static_cast<ZipInput*>(self);
-      const std::size_t count = std::min<std::size_t>(wanted, input.bytes.size() - input.position);
-      // minizip reads its headers byte by byte.
-      if (count == 1) *static_cast<char*>(buffer) = input.bytes[input.position];
-      else std::memcpy(buffer, input.bytes.data() + input.position, count);
-      input.position += count;
-      return count;
-    };
-    table.ztell64_file = [](void* self, void*) -> ZPOS64_T { return static_cast<ZipInput*>(self)->position; };
-    table.zseek64_file = [](void* self, void*, ZPOS64_T offset, int origin) -> long {
-      ZipInput& input = *static_cast<ZipInput*>(self);
-      if (origin != ZLIB_FILEFUNC_SEEK_SET) {
-        offset += origin == ZLIB_FILEFUNC_SEEK_CUR ? input.position : input.bytes.size();
-      }
-      if (offset > input.bytes.size()) return -1;
-      input.position = offset;
-      return 0;
-    };
-    table.zclose_file = table.zerror_file = [](void*, void*) { return 0; };
-    return table;
-  }
 };
 
 /// Stored entries point into the file. Deflated ones are unpacked into a nameless temporary file, which is mapped too.
@@ -112,76 +78,81 @@ private:
     std::vector<Unpacked> parts;
     std::size_t size = 0;
   };
-  struct Close {
-    void operator()(void* zip) const { unzClose(zip); }
-  };
 
   Status read_entries() {
-    ZipInput input{file_.bytes()};
-    zlib_filefunc64_def functions = input.functions();
-    const std::unique_ptr<void, Close> zip(unzOpen2_64("", &functions));
-    if (!zip) return failure("it is a truncated or damaged zip archive: the directory at its end is missing");
+    const Result<std::vector<ZipRecord>> records = read_zip_directory(file_.bytes());
+    if (!records) return records.error();
+    entries_.reserve(records->size());
     Scratch scratch;
-    std::string name(std::size_t{1} << 16, '\0');
-    std::size_t resident = 0;
-    for (int step = unzGoToFirstFile(zip.get()); step != UNZ_END_OF_LIST_OF_FILE; step = unzGoToNextFile(zip.get())) {
-      unz_file_info64 info{};
-      if (step != UNZ_OK ||
-          unzGetCurrentFileInfo64(zip.get(), &info, name.data(), name.size(), nullptr, 0, nullptr, 0) != UNZ_OK) {
-        return failure("its zip directory is damaged");
-      }
-      std::replace(name.data(), name.data() + info.size_filename, '\\', '/');
-      const std::string_view path = names_.copy(std::string_view(name.data(), info.size_filename));
+    std::size_t passed = 0;
+    std::size_t released = 0;
+    for (const ZipRecord& record : *records) {
+      const std::span<char> name = names_.copy(std::span(record.name));
+      std::replace(name.begin(), name.end(), '\\', '/');
+      const std::string_view path(name.data(), name.size());
       if (path.ends_with('/')) continue;
-      entries_.push_back({path, {}, static_cast<std::uint32_t>(info.crc)});
-      if (Status read = read_entry(zip.get(), info, scratch); !read) {
+      entries_.push_back({path, {}, record.crc});
+      if (Status read = read_entry(record, scratch); !read)
         return failure("its entry ", path, ' ', read.error().message);
-      }
+      passed += record.packed_size;
+      if (passed > file_.bytes().size()) return failure("its entries overlap");
       // Reading a header brings in the pages around it.
-      if ((resident += info.compressed_size) > resident_window) {
-        resident = 0;
+      if (passed - released > resident_window) {
+        released = passed;
         release_pages();
       }
     }
     return map_unpacked(scratch);
   }
 
-  Status read_entry(unzFile zip, const unz_file_info64& info, Scratch& scratch) {
-    if ((info.flag & 1) != 0) return failure("is encrypted");
-    const bool stored = info.compression_method == 0;
-    if (!stored && info.compression_method != Z_DEFLATED) {
-      return failure("is compressed by method ", info.compression_method, "; only deflate can be read");
+  Status read_entry(const ZipRecord& record, Scratch& scratch) {
+    if (record.encrypted) return failure("is encrypted");
+    if (record.method != 0 && record.method != Z_DEFLATED) {
+      return failure("is compressed by method ", record.method, "; only deflate can be read");
     }
-    if (unzOpenCurrentFile(zip) != UNZ_OK) return failure("has a damaged header");
-    const std::size_t offset = unzGetCurrentFileZStreamPos64(zip);
-    const std::size_t size = file_.bytes().size();
-    if (offset > size || info.compressed_size > size - offset) return failure("reaches past the end of the file");
-    if (!stored) return unpack(zip, info.uncompressed_size, scratch);
-    if (info.compressed_size != info.uncompressed_size) return failure("has two different sizes");
-    entries_.back().bytes = file_.bytes().substr(offset, info.compressed_size);
+    const Result<std::string_view> packed = packed_bytes(file_.bytes(), record);
+    if (!packed) return packed.error();
+    if (record.method == Z_DEFLATED) return unpack(*packed, record, scratch);
+    if (record.packed_size != record.size) return failure("has two different sizes");
+    entries_.back().bytes = *packed;
     return {};
   }
 
-  Status unpack(unzFile zip, std::size_t size, Scratch& scratch) const {
+  Status unpack(std::string_view packed, const ZipRecord& record, Scratch& scratch) const {
     const std::size_t limit = std::max(unpack_allowance, most_growth * file_.bytes().size());
-    if (size > limit || scratch.size > limit - size) {
+    if (record.size > limit || scratch.size > limit - record.size) {
       return failure("unpacks past the limit of ", limit, " bytes for an archive of this size");
     }
+    if (record.size == 0) return {};
+    const auto unwritable = [] { return failure("cannot be unpacked into a temporary file: ", system_message()); };
     if (!scratch.file) scratch.file = temporary_file();
-    if (!scratch.file) return failure("cannot be unpacked into a temporary file: ", system_message());
-    std::string buffer(std::clamp<std::size_t>(size, 1, resident_window / 8), '\0');
+    if (!scratch.file) return unwritable();
+
+    constexpr std::size_t piece_size = resident_window / 8;
+    std::string buffer(std::min(record.size + 1, piece_size), '\0');
+    z_stream stream{};
+    int state = inflateInit2(&stream, -MAX_WBITS);
+    const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
+    uLong crc = 0;
     std::size_t done = 0;
-    for (int count = 0; (count = unzReadCurrentFile(zip, buffer.data(), static_cast<unsigned>(buffer.size()))) > 0;) {
-      const std::string_view piece(buffer.data(), static_cast<std::size_t>(count));
-      if (!scratch.file.write_at(scratch.size + done, piece)) {
-        return failure("cannot be unpacked into a temporary file: ", system_message());
-      }
+    while (state == Z_OK && done <= record.size) {
+      const auto offered = static_cast<uInt>(std::min(packed.size(), piece_size));
+      stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(packed.data()));
+      stream.avail_in = offered;
+      stream.next_out = reinterpret_cast<Bytef*>(buffer.data());
+      stream.avail_out = static_cast<uInt>(buffer.size());
+      state = inflate(&stream, Z_NO_FLUSH);
+      packed.remove_prefix(offered - stream.avail_in);
+      const std::string_view piece(buffer.data(), buffer.size() - stream.avail_out);
+      if (!scratch.file.write_at(scratch.size + done, piece)) return unwritable();
+      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
       done += piece.size();
-      if (size > buffer.size()) release_pages();
+      if (record.size > piece_size) release_pages();
     }
-    if (done != size || unzCloseCurrentFile(zip) != UNZ_OK) return failure("is damaged: it does not unpack");
-    if (size > 0) scratch.parts.push_back({entries_.size() - 1, scratch.size, size});
-    scratch.size += (size + zip_alignment - 1) / zip_alignment * zip_alignment;
+    if (state != Z_STREAM_END || done != record.size || crc != record.crc)
+      return failure("is damaged: it does not unpack");
+    scratch.parts.push_back({entries_.size() - 1, scratch.size, record.size});
+    scratch.size += (record.size + zip_alignment - 1) / zip_alignment * zip_alignment;
     return {};
   }
 
