@@ -37,7 +37,7 @@ constexpr Dtype softmax_input_dtype(Dtype dtype, const Call& call) {
 constexpr OpDef softmax_gradient(const char* schema) {
   return OpDef(schema)
       .dims(softmax_dims)
-      .strides(contiguous_if_all_are)
+      .strides(contiguous_if_row_major)
       .accepts(alike("grad_output output", dtypes::floats))
       .yields(same_as("grad_output").then(softmax_input_dtype))
       .linear_in("grad_output");

@@ -104,19 +104,28 @@ constexpr void convolution_backward_dims(const Call& call, DimMap& map) {
   for (const Axes& result : {axes.input, axes.weight, Axes{axes.channels}}) masked_result(call, map, result);
 }
 
+/// The memory format of the input or the weight as the kernel sees it: with a batch, and at least two spatial dims.
+constexpr std::optional<MemoryFormat> kernel_format(const Type& type, std::size_t weight_rank) {
+  DimOrder added;
+  if (type.rank() < weight_rank) added.push_back(0);
+  if (weight_rank == 3) added.push_back(2);
+  return unsqueezed_format(type, added);
+}
+
 /// Images are channels-last if the input or the weight is. At other ranks that depends on the kernel that is chosen.
 constexpr std::optional<Placement> convolution_strides(const Call& call, Sizes shape, std::size_t) {
   const Type& input = *call["input"].type();
   const Type& weight = *call["weight"].type();
-  const std::optional<MemoryFormat> formats[] = {suggested_format(input), suggested_format(weight)};
+  const std::optional<MemoryFormat> of_input = kernel_format(input, weight.rank());
+  const std::optional<MemoryFormat> of_weight = kernel_format(weight, weight.rank());
+  const MemoryFormat interleaved = MemoryFormat::channels_last;
   if (input.rank() == 4 && weight.rank() == 4 &&
-      (formats[0] == MemoryFormat::channels_last || formats[1] == MemoryFormat::channels_last)) {
-    return placed(dense_strides(shape, MemoryFormat::channels_last));
+      (of_input == interleaved || (of_weight == interleaved && is_contiguous(weight, interleaved)))) {
+    return placed(dense_strides(shape, interleaved));
   }
-  // A kernel sees what lacks a batch, or a second spatial dim, with one added.
-  const bool plain = formats[0] == MemoryFormat::contiguous && formats[1] == MemoryFormat::contiguous &&
-                     (input.rank() == weight.rank() || is_contiguous(input)) &&
-                     (weight.rank() > 3 || is_contiguous(weight));
+  // A sequence is made contiguous first.
+  const bool repacked = weight.rank() == 3 && input.has_strides && !is_contiguous(input);
+  const bool plain = (repacked || of_input == MemoryFormat::contiguous) && of_weight == MemoryFormat::contiguous;
   return plain ? placed(dense_strides(shape)) : std::nullopt;
 }
 
@@ -204,7 +213,7 @@ inline constexpr struct ConvolutionBackward : Op<ConvolutionBackward> {
             "SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, SymInt[] output_padding, SymInt "
             "groups, bool[3] output_mask) -> (Tensor, Tensor, Tensor)")
           .dims(detail::convolution_backward_dims)
-          .strides(detail::contiguous_if_all_are)
+          .strides(detail::contiguous_if_row_major)
           .accepts(alike("grad_output input weight", dtypes::floats))
           .linear_in("grad_output");
 } convolution_backward;

@@ -56,7 +56,7 @@ constexpr void transform(const Call& call, DimMap& map, RealSide real_side) {
 /// Known only along the last dim; otherwise the layout is the FFT library's choice.
 constexpr std::optional<Placement> transform_strides(const Call& call, Sizes shape, std::size_t) {
   const bool rows = *transformed_dims(call) == Ints{std::ssize(shape) - 1};
-  return rows ? contiguous_if_all_are(call, shape, 0) : std::nullopt;
+  return rows ? contiguous_if_first_is(call, shape, 0) : std::nullopt;
 }
 
 constexpr Dtype signal_dtype(Dtype dtype, const Call&) { return real_part(complex_of(dtype)); }

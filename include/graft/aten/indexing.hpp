@@ -183,7 +183,10 @@ constexpr std::optional<Placement> index_strides(const Call& call, Sizes shape, 
     if (!is_mask(item) && item.rank() > 1 && !is_row_major(*item.type())) return std::nullopt;
   }
   const Type spread{.shape = shape, .strides = strides, .has_strides = true};
-  return is_row_major(spread) ? placed(dense_strides(shape)) : std::nullopt;
+  if (is_row_major(spread)) return placed(dense_strides(shape));
+  const Type* const operands[] = {&spread};
+  return shape.size() == self.rank() && plan.indexed.size() == 1 ? placed(elementwise_strides(operands, shape))
+                                                                 : std::nullopt;
 }
 
 constexpr OpDef advanced_indexing(const char* schema) {
@@ -290,7 +293,7 @@ inline constexpr struct NonzeroNumpy : Op<NonzeroNumpy> {
 inline constexpr struct OneHot : Op<OneHot> {
   static constexpr OpDef def = OpDef("aten::one_hot(Tensor self, int num_classes=-1) -> Tensor")
                                    .dims(detail::one_hot_dims)
-                                   .strides(contiguous_result)
+                                   .strides(detail::contiguous_if_row_major)
                                    .accepts(any_of("self", Dtype::i64));
 } one_hot;
 

@@ -64,12 +64,7 @@ constexpr void stack_dims(const Call& call, DimMap& map) {
 constexpr std::optional<Placement> stack_strides(const Call& call, Sizes shape, std::size_t) {
   const std::size_t dim = call["dim"].as_dim();
   const auto plain = [&](const Arg& part) {
-    if (!part.type()->has_strides) return false;
-    Shape sizes(part.shape());
-    Shape strides(part.type()->strides);
-    strides.insert(dim, dim < part.rank() ? strides[dim] * sizes[dim] : 1);
-    sizes.insert(dim, 1);
-    return suggested_format({.shape = sizes, .strides = strides, .has_strides = true}) == MemoryFormat::contiguous &&
+    return unsqueezed_format(*part.type(), {dim}) == MemoryFormat::contiguous &&
            suggested_format(*part.type()) == MemoryFormat::contiguous;
   };
   const bool known = shape.size() < 4 || std::any_of(call[0].items().begin(), call[0].items().end(), plain);
@@ -223,7 +218,7 @@ inline constexpr struct RepeatInterleaveSelfTensor : Op<RepeatInterleaveSelfTens
   static constexpr OpDef def = OpDef("aten::repeat_interleave.self_Tensor(Tensor self, Tensor repeats, Dim? dim=None, "
                                      "*, SymInt? output_size=None) -> Tensor")
                                    .dims(detail::interleave_dims)
-                                   .strides(detail::contiguous_if_all_are)
+                                   .strides(detail::contiguous_if_row_major)
                                    .accepts(any_of("repeats", dtypes::indices))
                                    .linear_in("self");
 } repeat_interleave_self_tensor;

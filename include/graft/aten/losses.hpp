@@ -41,7 +41,7 @@ constexpr void elementwise_loss_dims(const Call& call, DimMap& map) {
 constexpr OpDef elementwise_loss(const char* schema) {
   return OpDef(schema)
       .dims(elementwise_loss_dims)
-      .strides(contiguous_if_all_are)
+      .strides(contiguous_if_row_major)
       .accepts(result_in("self target", dtypes::floats))
       .yields(promote("self target"));
 }
@@ -195,6 +195,7 @@ inline constexpr struct NllLossNd : Op<NllLossNd> {
       detail::likelihood_loss("aten::nll_loss_nd(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, "
                               "SymInt ignore_index=-100) -> Tensor",
                               detail::nll_dims)
+          .strides(detail::contiguous_if_row_major)
           .linear_in("self");
 } nll_loss_nd;
 
@@ -211,6 +212,7 @@ inline constexpr struct NllLoss2dForward : Op<NllLoss2dForward> {
       detail::likelihood_loss("aten::nll_loss2d_forward(Tensor self, Tensor target, Tensor? weight, int reduction, "
                               "SymInt ignore_index) -> (Tensor output, Tensor total_weight)",
                               detail::nll_forward_dims)
+          .strides(detail::contiguous_if_row_major)
           .linear_in("self");
 } nll_loss2d_forward;
 
@@ -227,7 +229,7 @@ inline constexpr struct CrossEntropyLoss : Op<CrossEntropyLoss> {
       OpDef("aten::cross_entropy_loss(Tensor self, Tensor target, Tensor? weight=None, int reduction=1, SymInt "
             "ignore_index=-100, float label_smoothing=0.0) -> Tensor")
           .dims(detail::cross_entropy_dims)
-          .strides(detail::contiguous_if_all_are)
+          .strides(detail::contiguous_if_row_major)
           .accepts(any_of("self weight", dtypes::floats), any_of("target", dtypes::floats | Dtype::i64 | Dtype::u8))
           .yields(promote("self target weight"));
 } cross_entropy_loss;
@@ -248,7 +250,7 @@ inline constexpr struct Pdist : Op<Pdist> {
 
 inline constexpr struct PdistForward : Op<PdistForward> {
   static constexpr OpDef def = detail::pair_distance("aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor")
-                                   .strides(detail::contiguous_if_all_are)
+                                   .strides(detail::contiguous_if_first_is)
                                    .uses_strides(StrideUse::must_fit);
 } pdist_forward;
 

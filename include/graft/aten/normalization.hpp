@@ -58,7 +58,7 @@ constexpr OpDef normalizing(const char* schema, DimRule dims, StrideRule strides
 constexpr OpDef normalizing_backward(const char* schema, DimRule dims) {
   return OpDef(schema)
       .dims(dims)
-      .strides(contiguous_if_all_are)
+      .strides(contiguous_if_row_major)
       .accepts(alike("grad_out input", dtypes::floats))
       .yields(same_as("input"), promote("input weight"))
       .linear_in("grad_out");
@@ -252,7 +252,7 @@ inline constexpr struct RmsNorm : Op<RmsNorm> {
   static constexpr OpDef def =
       OpDef("aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor")
           .dims(detail::layer_norm_dims)
-          .strides(detail::contiguous_if_all_are)
+          .strides(detail::formatted_like_first)
           .accepts(any_of("input", dtypes::floats | dtypes::complex));
 } rms_norm;
 
@@ -346,7 +346,7 @@ inline constexpr struct NativeGroupNormBackward : Op<NativeGroupNormBackward> {
 inline constexpr struct WeightNorm : Op<WeightNorm> {
   static constexpr OpDef def = OpDef("aten::_weight_norm(Tensor v, Tensor g, int dim=0) -> Tensor")
                                    .dims(detail::weight_norm_dims)
-                                   .strides(detail::contiguous_if_all_are)
+                                   .strides(detail::contiguous_if_row_major)
                                    .accepts(alike("v g", dtypes::floats))
                                    .linear_in("g");
 } weight_norm;
@@ -354,7 +354,7 @@ inline constexpr struct WeightNorm : Op<WeightNorm> {
 inline constexpr struct WeightNormInterface : Op<WeightNormInterface> {
   static constexpr OpDef def = OpDef("aten::_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)")
                                    .dims(detail::weight_norm_interface_dims)
-                                   .strides(detail::contiguous_if_all_are)
+                                   .strides(detail::contiguous_if_first_is)
                                    .uses_strides(StrideUse::must_fit)
                                    .accepts(alike("v g", dtypes::floats))
                                    .yields(same_as("v"), same_as("g").then(detail::at_least_float32))

@@ -75,19 +75,20 @@ constexpr void fixed_pad_dims(const Call& call, DimMap& map) {
 constexpr std::optional<Placement> constant_pad_strides(const Call& call, Sizes shape, std::size_t) {
   const auto widens = [](const Arg& width) { return guarded_at_most(1, width.as_size()) == Truth::yes; };
   if (std::any_of(call[1].items().begin(), call[1].items().end(), widens)) return in_format_of(call[0], shape);
-  return contiguous_if_all_are(call, shape, 0);
+  return contiguous_if_row_major(call, shape, 0);
 }
 
 constexpr std::optional<Placement> pad_strides(const Call& call, Sizes shape, std::size_t) {
   if (named_border(call) == Border::constant) return constant_pad_strides(call, shape, 0);
-  return contiguous_if_all_are(call, shape, 0);
+  return named_border(call) == Border::circular ? placed(dense_strides(shape))
+                                                : contiguous_unless_channels_last(call, shape, 0);
 }
 
 template <Border Kind>
 constexpr OpDef bordering(const char* schema) {
   return OpDef(schema)
       .dims(fixed_pad_dims<Kind>)
-      .strides(contiguous_if_all_are)
+      .strides(contiguous_unless_channels_last)
       .accepts(any_of("self", dtypes::numbers));
 }
 

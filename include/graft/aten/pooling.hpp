@@ -124,12 +124,7 @@ constexpr void adaptive_backward_dims(const Call& call, DimMap& map) {
 template <std::size_t Count>
 constexpr std::optional<Placement> pooled_strides(const Call& call, Sizes shape, std::size_t) {
   if (Count > 1 && shape.size() == Count + 2) return in_format_of(call["self"], shape);
-  return contiguous_if_all_are(call, shape, 0);
-}
-
-/// Stride rule: for the ops that tracing takes to be contiguous whatever their kernels do.
-constexpr std::optional<Placement> contiguous_unless_channels_last(const Call& call, Sizes shape, std::size_t) {
-  return agreed(shape, in_format_of(call[0], shape), placed(dense_strides(shape)));
+  return contiguous_if_row_major(call, shape, 0);
 }
 
 template <std::size_t Count>

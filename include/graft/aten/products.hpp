@@ -211,7 +211,6 @@ inline constexpr struct Dot : Op<Dot> {
 
 inline constexpr struct Outer : Op<Outer> {
   static constexpr OpDef def = contraction<"m,n->mn">("aten::outer(Tensor self, Tensor vec2) -> Tensor")
-                                   .strides(detail::contiguous_if_all_are)
                                    .yields(promote("self vec2"))
                                    .linear_in("self, vec2");
 } outer;

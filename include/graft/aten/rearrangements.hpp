@@ -129,6 +129,11 @@ constexpr void col2im_dims(const Call& call, DimMap& map) {
   map.result(followed_by(followed_by(batch, {channels}), map.whole(plane)));
 }
 
+/// A batch of images keeps its memory format.
+constexpr std::optional<Placement> shuffled_strides(const Call& call, Sizes shape, std::size_t) {
+  return shape.size() == 4 && on_cpu(call[0]) ? in_format_of(call[0], shape) : contiguous_if_row_major(call, shape, 0);
+}
+
 constexpr OpDef rearranging(const char* schema, DimRule dims, StrideRule strides) {
   return OpDef(schema).dims(dims).strides(strides).linear_in("self");
 }
@@ -145,7 +150,7 @@ inline constexpr struct Flip : Op<Flip> {
 inline constexpr struct Roll : Op<Roll> {
   static constexpr OpDef def =
       detail::rearranging("aten::roll(Tensor self, SymInt[1] shifts, Dim[1] dims=[]) -> Tensor", detail::roll_dims,
-                          detail::contiguous_if_all_are);
+                          detail::contiguous_if_row_major);
 } roll;
 
 inline constexpr struct Tril : Op<Tril> {
@@ -174,17 +179,17 @@ inline constexpr struct DiagEmbed : Op<DiagEmbed> {
 
 inline constexpr struct PixelShuffle : Op<PixelShuffle> {
   static constexpr OpDef def = detail::rearranging("aten::pixel_shuffle(Tensor self, int upscale_factor) -> Tensor",
-                                                   detail::pixel_shuffle_dims, detail::contiguous_if_all_are);
+                                                   detail::pixel_shuffle_dims, detail::shuffled_strides);
 } pixel_shuffle;
 
 inline constexpr struct PixelUnshuffle : Op<PixelUnshuffle> {
   static constexpr OpDef def = detail::rearranging("aten::pixel_unshuffle(Tensor self, int downscale_factor) -> Tensor",
-                                                   detail::pixel_unshuffle_dims, detail::contiguous_if_all_are);
+                                                   detail::pixel_unshuffle_dims, detail::contiguous_if_row_major);
 } pixel_unshuffle;
 
 inline constexpr struct ChannelShuffle : Op<ChannelShuffle> {
   static constexpr OpDef def = detail::rearranging("aten::channel_shuffle(Tensor self, SymInt groups) -> Tensor",
-                                                   detail::channel_shuffle_dims, detail::contiguous_if_all_are);
+                                                   detail::channel_shuffle_dims, detail::contiguous_if_row_major);
 } channel_shuffle;
 
 inline constexpr struct Im2col : Op<Im2col> {

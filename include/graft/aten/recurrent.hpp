@@ -66,12 +66,15 @@ constexpr void cell_dims(const Call& call, DimMap& map) {
   const Axis batch = map.kept(call[0].size(0));
   map.operand(0, {batch, map.whole(call["w_ih"].size(1))});
   carry_states(call, map, {batch});
+  if (map.failed()) return;
+  const Axis gates = map.whole(call["w_ih"].size(0));
+  map.operand("w_hh", {gates, map.whole(recurrent_states(call, map)[0].size(-1))});
 }
 
 constexpr OpDef recurrent_cell(const char* schema) {
   return OpDef(schema)
       .dims(cell_dims)
-      .strides(contiguous_if_all_are)
+      .strides(contiguous_if_row_major)
       .accepts(alike("input hx w_ih w_hh b_ih b_hh", dtypes::numbers));
 }
 

@@ -56,7 +56,7 @@ template <std::size_t Count, bool Nearest>
 constexpr OpDef resampling(const char* schema) {
   return OpDef(schema)
       .dims([](const Call& call, DimMap& map) { resample(call, map, Count, Nearest); })
-      .strides(formatted_like_first)
+      .strides(Count == 1 ? contiguous_if_row_major : formatted_like_first)
       .accepts(any_of("self input", dtypes::floats | Dtype::u8));
 }
 

@@ -188,6 +188,9 @@ constexpr std::optional<Placement> rescaled_rows(const Arg& tensor, Size from, S
   std::optional<Placement> placement = placement_of(tensor);
   if (!placement || placement->strides.back() != 1) return std::nullopt;
   placement->strides.pop_back();
+  for (std::size_t dim = 0; dim < placement->strides.size(); ++dim) {
+    if (tensor.size(dim) == 1 && !exact_quotient(placement->strides[dim] * from, to)) placement->strides[dim] = to;
+  }
   return rescaled(placement, from, to);
 }
 
@@ -219,6 +222,15 @@ constexpr void as_complex_dims(const Call& call, DimMap& map) {
 
 constexpr std::optional<Placement> as_complex_strides(const Call& call, Sizes, std::size_t) {
   return rescaled_rows(call[0], 1, 2);
+}
+
+/// Stride rule: the real (0) or imaginary (1) parts. A real tensor is its own real part.
+template <int Part>
+constexpr std::optional<Placement> complex_part(const Call& call, Sizes, std::size_t) {
+  if (category(call[0].dtype()) != Category::complex) return placement_of(call[0]);
+  std::optional<Placement> placement = rescaled(placement_of(call[0]), 2, 1);
+  if (placement) placement->offset = placement->offset + Part;
+  return placement;
 }
 
 constexpr Dtype to_complex(Dtype dtype, const Call&) { return complex_of(dtype); }
@@ -321,8 +333,19 @@ inline constexpr struct ViewAsComplex : Op<ViewAsComplex> {
           .yields(same_as("self").then(detail::to_complex));
 } view_as_complex;
 
+inline constexpr struct Real : Op<Real> {
+  static constexpr OpDef def = view_op("aten::real(Tensor(a) self) -> Tensor(a)", elementwise, detail::complex_part<0>)
+                                   .yields(same_as("self").to_real());
+} real;
+
+inline constexpr struct Imag : Op<Imag> {
+  static constexpr OpDef def = view_op("aten::imag(Tensor(a) self) -> Tensor(a)", elementwise, detail::complex_part<1>)
+                                   .accepts(any_of("self", dtypes::complex))
+                                   .yields(same_as("self").to_real());
+} imag;
+
 inline constexpr auto reshape_ops =
     ops(view, view_as, unsafe_view, reshape, reshape_as, flatten, unflatten, expand, expand_as, broadcast_to,
-        reshape_alias, as_strided, as_strided_, resize_, view_dtype, view_as_real, view_as_complex);
+        reshape_alias, as_strided, as_strided_, resize_, view_dtype, view_as_real, view_as_complex, real, imag);
 
 } // namespace graft::aten

@@ -173,6 +173,18 @@ constexpr bool has_packed_rows(const Arg& tensor) {
 
 constexpr bool on_cpu(const Arg& tensor) { return tensor.is_tensor() && tensor.type()->device == "cpu"; }
 
+/// The memory format that a tensor suggests once dims of size 1 are inserted at `dims`, one after the other.
+constexpr std::optional<MemoryFormat> unsqueezed_format(const Type& type, const DimOrder& dims) {
+  if (!type.has_strides) return std::nullopt;
+  Shape sizes(type.shape);
+  Shape strides(type.strides);
+  for (const std::size_t dim : dims) {
+    strides.insert(dim, dim < sizes.size() ? strides[dim] * sizes[dim] : 1);
+    sizes.insert(dim, 1);
+  }
+  return suggested_format({.shape = sizes, .strides = strides, .has_strides = true});
+}
+
 /// `shape` packed in the memory format that `tensor` suggests.
 constexpr std::optional<Placement> in_format_of(const Arg& tensor, Sizes shape) {
   const std::optional<MemoryFormat> format = suggested_format(*tensor.type());
@@ -199,16 +211,26 @@ constexpr std::optional<Placement> cloned_first(const Call& call, Sizes, std::si
   return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
 }
 
-/// Stride rule: contiguous if all tensor arguments are, and otherwise unknown.
-constexpr std::optional<Placement> contiguous_if_all_are(const Call& call, Sizes shape, std::size_t) {
+/// Stride rule: for the ops that tracing takes to be contiguous whatever their kernels do.
+constexpr std::optional<Placement> contiguous_unless_channels_last(const Call& call, Sizes shape, std::size_t) {
+  return agreed(shape, in_format_of(call[0], shape), placed(dense_strides(shape)));
+}
+
+/// Stride rule: contiguous if all tensor arguments are row-major, and otherwise unknown.
+constexpr std::optional<Placement> contiguous_if_row_major(const Call& call, Sizes shape, std::size_t) {
   bool all = true;
   for (const Arg& arg : call.args) {
     arg.for_each_operand([&](const Arg& operand) {
       if (!operand.is_tensor()) return;
-      all = all && is_contiguous(*operand.type()) && suggested_format(*operand.type()) == MemoryFormat::contiguous;
+      all = all && is_row_major(*operand.type()) && suggested_format(*operand.type()) == MemoryFormat::contiguous;
     });
   }
   return all ? placed(dense_strides(shape)) : std::nullopt;
+}
+
+/// Stride rule: contiguous if the first argument is, and otherwise unknown.
+constexpr std::optional<Placement> contiguous_if_first_is(const Call& call, Sizes shape, std::size_t) {
+  return is_contiguous(*call[0].type()) ? placed(dense_strides(shape)) : std::nullopt;
 }
 
 /// The values of the sizes in the traced example, if all have one.
