@@ -9,6 +9,7 @@
 #include <graft/graph/id.hpp>
 #include <graft/graph/provenance.hpp>
 #include <graft/graph/store.hpp>
+#include <graft/support/flat_array.hpp>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -218,8 +219,9 @@ private:
   }
   UseId add_use(ValueId value, NodeId user) {
     const UseId use = UseId::at(uses_.size());
-    uses_.push_back({{}, user, {}, {}});
-    link(use, value);
+    const UseId next = std::exchange(values_[value.index].first_use, use);
+    uses_.push_back({value, user, {}, next});
+    if (next) uses_[next.index].previous = use;
     return use;
   }
   void link(UseId use, ValueId value) {
@@ -252,9 +254,9 @@ private:
   }
 
   std::shared_ptr<Store> store_;
-  std::vector<Node> nodes_;
-  std::vector<ValueRecord> values_;
-  std::vector<Use> uses_;
+  detail::FlatArray<Node> nodes_;
+  detail::FlatArray<ValueRecord> values_;
+  detail::FlatArray<Use> uses_;
   std::vector<std::string_view> names_;
   std::vector<ValueId> inputs_;
   std::vector<Output> outputs_;

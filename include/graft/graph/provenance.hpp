@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <graft/graph/id.hpp>
+#include <graft/support/flat_array.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -36,15 +37,15 @@ public:
   Origin derive(std::string_view rule, std::span<const NodeId> sources, NodeId ancestor) {
     derivations_.push_back(
         {rule, static_cast<std::uint32_t>(sources_.size()), static_cast<std::uint32_t>(sources.size()), ancestor});
-    for (const NodeId source : sources) sources_.push_back(source);
+    NodeId* copy = sources_.extend(sources.size());
+    for (const NodeId source : sources) *copy++ = source;
     return Origin::at(derivations_.size() - 1);
   }
 
   std::string_view rule(Origin origin) const { return origin ? derivations_[origin.index].rule : std::string_view(); }
   std::span<const NodeId> sources(Origin origin) const {
     if (!origin) return {};
-    return std::span(sources_).subspan(derivations_[origin.index].first_source,
-                                       derivations_[origin.index].source_count);
+    return {sources_.data() + derivations_[origin.index].first_source, derivations_[origin.index].source_count};
   }
   NodeId ancestor(Origin origin, NodeId node) const { return origin ? derivations_[origin.index].ancestor : node; }
 
@@ -57,8 +58,8 @@ public:
   }
 
 private:
-  std::vector<Derivation> derivations_;
-  std::vector<NodeId> sources_;
+  FlatArray<Derivation> derivations_;
+  FlatArray<NodeId> sources_;
   std::vector<SourceLocation> locations_;
 };
 

@@ -25,8 +25,7 @@ template <class Handle, class T>
 class SideTable<Handle, T> {
 public:
   T& operator[](Handle handle) {
-    if (handle.index >= entries_.size())
-      entries_.resize(std::max(std::size_t{handle.index} + 1, entries_.size() * 3 / 2));
+    if (handle.index >= entries_.size()) grow(handle.index);
     return entries_[handle.index];
   }
   void forget(Handle handle) {
@@ -34,6 +33,8 @@ public:
   }
 
 private:
+  [[gnu::noinline]] void grow(std::size_t index) { entries_.resize(std::max(index + 1, entries_.size() * 3 / 2)); }
+
   std::vector<T> entries_;
 };
 

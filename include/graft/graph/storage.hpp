@@ -39,22 +39,14 @@ public:
   /// Those of the op and, if it is declared, of its subgraphs.
   Effects effects(Node node) {
     const Form& form = graph_->form(node);
-    if (!form.has_subgraphs || form.op->def == nullptr) return form.effects;
-    if (!summaries_[node]) {
-      Effects effects = form.effects;
-      for_each_subgraph(*graph_, node, [&](const G& body) { Storage(body).add_body_effects(effects); });
-      summaries_[node] = effects;
-    }
-    return *summaries_[node];
+    return form.has_subgraphs && form.op->def != nullptr ? summary(node) : form.effects;
   }
 
   /// As in `effects`, but as exact as the types allow.
   Aliasing aliasing(Node node) {
     const Form& form = graph_->form(node);
     if (form.has_subgraphs) return effects(node).aliasing;
-    if (form.effects.aliasing != Aliasing::maybe) return form.effects.aliasing;
-    Arena arena;
-    return refined_aliasing(graph_->store(), *form.op, arguments(*graph_, node, arena), arena);
+    return form.effects.aliasing == Aliasing::maybe ? aliasing_by_types(node) : form.effects.aliasing;
   }
 
   /// Calls `visit` with each tensor whose storage the node's results may share.
@@ -83,7 +75,7 @@ public:
   }
 
   /// Looks at every value that may share storage with `start`, as if the node `barrier` were not there.
-  Audience audience(Val start, Node barrier) {
+  [[gnu::noinline]] Audience audience(Val start, Node barrier) {
     Audience found;
     SmallVector<Val, 16> values{start};
     const auto reach = [&](Val value) {
@@ -131,6 +123,20 @@ private:
     graph_->form(node).for_each_operand_of(positions, [&](std::size_t i) {
       if (const Val operand = graph_->operand(node, i); graph_->type(operand).is_tensor()) visit(operand);
     });
+  }
+
+  [[gnu::noinline]] Aliasing aliasing_by_types(Node node) {
+    Arena arena;
+    return refined_aliasing(graph_->store(), *graph_->form(node).op, arguments(*graph_, node, arena), arena);
+  }
+
+  [[gnu::noinline]] Effects summary(Node node) {
+    if (!summaries_[node]) {
+      Effects effects = graph_->form(node).effects;
+      for_each_subgraph(*graph_, node, [&](const G& body) { Storage(body).add_body_effects(effects); });
+      summaries_[node] = effects;
+    }
+    return *summaries_[node];
   }
 
   /// Adds what this graph does, seen from the node whose body it is.

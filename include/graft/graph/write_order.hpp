@@ -70,14 +70,7 @@ public:
 
   /// Before the node is erased.
   void on_erase(Node node) {
-    if (!active_) return;
-    draws_.erase(node);
-    storage_->for_each_written(node, [&](Val target) {
-      Set& set = sets_[find(target)];
-      set.writers.erase(node);
-      set.reshapers.erase(node);
-    });
-    for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) set_of_.forget(graph_->result(node, i));
+    if (active_) remove(node);
   }
 
 private:
@@ -95,13 +88,13 @@ private:
   // A value's entry is 0 until it has a set.
   static constexpr std::uint32_t inputs = 0;
 
-  void activate() {
+  [[gnu::noinline]] void activate() {
     active_ = true;
     new_set();
     for (Node node = graph_->first(); node != Node{}; node = graph_->next(node)) add(node);
   }
 
-  void add(Node node) {
+  [[gnu::noinline]] void add(Node node) {
     const Effects effects = storage_->effects(node);
     if (effects.random) draws_.insert(node);
     storage_->for_each_written(node, [&](Val target) {
@@ -121,20 +114,30 @@ private:
     for (std::size_t i = 1; i < result_count; ++i) share(graph_->result(node, i));
   }
 
+  [[gnu::noinline]] void remove(Node node) {
+    draws_.erase(node);
+    storage_->for_each_written(node, [&](Val target) {
+      Set& set = sets_[find(target)];
+      set.writers.erase(node);
+      set.reshapers.erase(node);
+    });
+    for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) set_of_.forget(graph_->result(node, i));
+  }
+
   std::uint32_t new_set() {
     const auto id = static_cast<std::uint32_t>(sets_.size());
     sets_.push_back({id, Nodes(Earlier{graph_}), Nodes(Earlier{graph_})});
     return id;
   }
 
-  std::uint32_t find(Val value) {
+  [[gnu::noinline]] std::uint32_t find(Val value) {
     std::uint32_t set = set_of_[value];
     if (set == 0 && graph_->producer(value) != Node{}) set = set_of_[value] = new_set();
     while (sets_[set].parent != set) set = sets_[set].parent = sets_[sets_[set].parent].parent;
     return set;
   }
 
-  void unite(std::uint32_t a, std::uint32_t b) {
+  [[gnu::noinline]] void unite(std::uint32_t a, std::uint32_t b) {
     if (a == b) return;
     if (sets_[a].writers.size() > sets_[b].writers.size() ||
         (sets_[a].writers.size() == sets_[b].writers.size() && a < b))

@@ -31,8 +31,9 @@ struct Call {
 
   /// Calls `visit` with the position of each parameter in `names`, which are separated by spaces.
   constexpr void for_each_named(std::string_view names, auto&& visit) const {
-    while (!names.empty()) {
-      if (const std::size_t at = position(detail::take_until(names, ' ')); at < args.size()) visit(at);
+    for (std::size_t begin = 0, end = 0; begin < names.size(); begin = ++end) {
+      while (end < names.size() && names[end] != ' ') ++end;
+      if (const std::size_t at = position({names.data() + begin, end - begin}); at < args.size()) visit(at);
     }
   }
 };

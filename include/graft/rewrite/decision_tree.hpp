@@ -31,11 +31,7 @@ public:
   template <RewritableGraph G>
   std::span<const std::uint32_t> candidates(const G& graph, typename G::NodeRef node, Candidates& scratch) const {
     const Fork& root = forks_[roots_[graph.form(node).op_id]];
-    if (root.path.empty()) return root.rules;
-    scratch.clear();
-    collect(graph, node, roots_[graph.form(node).op_id], scratch);
-    std::sort(scratch.begin(), scratch.end());
-    return {scratch.begin(), std::unique(scratch.begin(), scratch.end())};
+    return root.path.empty() ? root.rules : select(graph, node, scratch);
   }
 
 private:
@@ -131,6 +127,15 @@ private:
     fork.otherwise = build(std::move(indifferent));
     forks_.push_back(std::move(fork));
     return static_cast<std::uint32_t>(forks_.size() - 1);
+  }
+
+  template <class G>
+  [[gnu::noinline]] std::span<const std::uint32_t> select(const G& graph, typename G::NodeRef node,
+                                                          Candidates& scratch) const {
+    scratch.clear();
+    collect(graph, node, roots_[graph.form(node).op_id], scratch);
+    std::sort(scratch.begin(), scratch.end());
+    return {scratch.begin(), std::unique(scratch.begin(), scratch.end())};
   }
 
   template <class G>

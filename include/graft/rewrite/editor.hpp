@@ -7,7 +7,6 @@
 #include <graft/rewrite/restride.hpp>
 #include <span>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -74,7 +73,7 @@ private:
     }
   }
 
-  void set_strides(auto& listener) {
+  [[gnu::noinline]] void set_strides(auto& listener) {
     for (const auto& [value, type] : restride_.downstream()) {
       listener.on_change(value);
       graph_->set_type(value, type);
@@ -86,7 +85,7 @@ private:
 
   /// `redrawn` nodes may go although they are random: the replacement draws in their place.
   void erase_with_operands(Node root, std::span<const Node> redrawn, auto& listener) {
-    dead_.assign(1, root);
+    dead_.push_back(root);
     while (!dead_.empty()) {
       const Node node = dead_.back();
       dead_.pop_back();
@@ -109,10 +108,10 @@ private:
   }
 
   /// A producer is found once for each operand that it made.
-  void drop_repeats(std::size_t from) {
-    const auto first = dead_.begin() + static_cast<std::ptrdiff_t>(from);
+  [[gnu::noinline]] void drop_repeats(std::size_t from) {
+    Node* const first = dead_.begin() + from;
     std::sort(first, dead_.end(), [&](Node a, Node b) { return graph_->comes_before(a, b); });
-    dead_.erase(std::unique(first, dead_.end()), dead_.end());
+    dead_.resize(static_cast<std::size_t>(std::unique(first, dead_.end()) - dead_.begin()));
   }
 
   G* graph_;
@@ -123,7 +122,7 @@ private:
   bool restrided_ = false;
   SmallVector<Val, 16> values_;
   SmallVector<Val, 16> operands_;
-  std::vector<Node> dead_;
+  SmallVector<Node, 16> dead_;
 };
 
 } // namespace graft::detail

@@ -36,9 +36,7 @@ public:
   std::string_view check(const Proposal<G>& proposal) {
     std::string_view refusal;
     if (order_->active() || proposal.plan.draws > 0 || !proposal.plan.written.empty()) {
-      refusal = check_reads(proposal);
-      if (refusal.empty()) refusal = check_writes(proposal);
-      if (refusal.empty()) refusal = check_draws(proposal);
+      refusal = check_effects(proposal);
     }
     for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
       if (refusal.empty()) refusal = check_aliases(proposal, outcome);
@@ -47,6 +45,12 @@ public:
   }
 
 private:
+  [[gnu::noinline]] std::string_view check_effects(const Proposal<G>& proposal) {
+    std::string_view refusal = check_reads(proposal);
+    if (refusal.empty()) refusal = check_writes(proposal);
+    return refusal.empty() ? check_draws(proposal) : refusal;
+  }
+
   /// The inner nodes' work moves down to the root, so what they read and made must be the same there.
   std::string_view check_reads(const Proposal<G>& proposal) {
     for (const Node inner : proposal.matched.subspan(1)) {
@@ -122,7 +126,13 @@ private:
     if (outcome.certain && aliasing == Aliasing::always &&
         stays_in_storage(root, result, proposal.inputs[outcome.bases[0]]))
       return {};
+    return check_changed_aliases(proposal, outcome, aliasing);
+  }
 
+  [[gnu::noinline]] std::string_view check_changed_aliases(const Proposal<G>& proposal, const Plan::Outcome& outcome,
+                                                           Aliasing aliasing) {
+    const Node root = proposal.root();
+    const Val result = graph_->result(root, outcome.result);
     const auto own = storage_->audience(result, root);
     const bool written = order_->written_between(result, root);
     if (proposal.plan.entangled && aliasing == Aliasing::none && (written || own.output))

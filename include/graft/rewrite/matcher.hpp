@@ -29,7 +29,7 @@ public:
     std::uint32_t result;
   };
 
-  Matcher(const G& graph, std::size_t most_tests) : graph_(&graph), sites_(most_tests), nodes_(most_tests) {}
+  Matcher(const G& graph, std::size_t most_tests) : graph_(&graph), sites_(most_tests + 1), nodes_(most_tests) {}
 
   /// Offers each way in which the rule matches at `root` to `accept`, until that returns true.
   bool match(const BoundRule& rule, Node root, auto&& accept) {
@@ -87,7 +87,7 @@ private:
     return accept(Match{{nodes_.data(), progress.node_count}, captures_, result_});
   }
 
-  bool choose(std::size_t at, Progress progress, auto& accept) {
+  [[gnu::noinline]] bool choose(std::size_t at, Progress progress, auto& accept) {
     const Test& test = rule_->tests[at];
     bool accepted = false;
     for_each_child(test, [&](const Test& option) {
@@ -101,13 +101,14 @@ private:
   Site<G>& site_of(const Test& test) { return sites_[static_cast<std::size_t>(&test - rule_->tests.data())]; }
 
   bool bind(std::uint32_t capture, const Site<G>& site, Progress& progress) {
-    if ((progress.bound & Effects::bit(capture)) != 0) return captures_[capture]->same_as(*graph_, site);
-    progress.bound |= Effects::bit(capture);
+    const std::uint64_t bit = std::uint64_t{1} << capture;
+    if ((progress.bound & bit) != 0) return captures_[capture]->same_as(*graph_, site);
+    progress.bound |= bit;
     captures_[capture] = &site;
     return true;
   }
 
-  bool enter_list(std::size_t at) {
+  [[gnu::noinline]] bool enter_list(std::size_t at) {
     const Test& test = rule_->tests[at];
     const Site<G>& site = sites_[at];
     if (!site.arg->is_list() && (site.parameter->length == 0 || site.arg->is_none())) return false;
@@ -136,17 +137,29 @@ private:
     if (test.index != all_results &&
         (test.index >= form.result_count || (!at_root && graph_->result(node, test.index) != value)))
       return false;
-    for (std::uint64_t left_out = form.non_default & ~test.given; left_out != 0; left_out &= left_out - 1) {
-      const auto position = static_cast<std::size_t>(std::countr_zero(left_out));
-      if (!Site<G>::of(form, node, position).equals(*graph_, form.op->defaults[position])) return false;
-    }
+    if (const std::uint64_t left_out = form.non_default & ~test.given; left_out != 0 && !mean_defaults(node, left_out))
+      return false;
     if (at_root ? !others_unused(form, test.index) : test.single_use && !used_only_by(value, site.owner)) {
       blocked_ = true;
       return false;
     }
     if (at_root) result_ = test.index;
     nodes_[progress.node_count++] = node;
-    for_each_child(test, [&](const Test& child) { site_of(child) = Site<G>::of(form, node, child.position); });
+    Site<G>* child_site = &sites_[at + 1];
+    const Test* const end = &test + test.size;
+    for (const Test* child = &test + 1; child != end; child_site += child->size, child += child->size) {
+      *child_site = Site<G>::of(form, node, child->position);
+    }
+    return true;
+  }
+
+  /// A dim may differ from its default and still mean the same.
+  [[gnu::noinline]] bool mean_defaults(Node node, std::uint64_t positions) const {
+    const Form& form = graph_->form(node);
+    for (; positions != 0; positions &= positions - 1) {
+      const auto position = static_cast<std::size_t>(std::countr_zero(positions));
+      if (!Site<G>::of(form, node, position).equals(*graph_, form.op->defaults[position])) return false;
+    }
     return true;
   }
 

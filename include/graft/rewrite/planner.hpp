@@ -66,8 +66,8 @@ private:
     for (std::size_t i = 0; i < graph.form(root).result_count; ++i) visit(&graph.type(graph.result(root, i)));
   }
 
-  const Plan& remember(const G& graph, const BoundRule& rule, const Match& match, const Values& inputs,
-                       std::uint64_t hash) {
+  [[gnu::noinline]] const Plan& remember(const G& graph, const BoundRule& rule, const Match& match,
+                                         const Values& inputs, std::uint64_t hash) {
     const std::size_t symbols_before = graph.store().symbols().fresh_count();
     const Entry* entry = arena_.make(Entry{arena_.copy<std::uintptr_t>(key_), make(graph, rule, match, inputs)});
     // A size that depends on data belongs to one node.

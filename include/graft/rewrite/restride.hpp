@@ -29,7 +29,7 @@ public:
 
   /// Works out what follows if the root's results take the types of the outcomes. Returns why they cannot, if so.
   /// `inputs` are those of the plan.
-  std::string_view follow(Node root, const Plan& plan, std::span<const Val> inputs) {
+  [[gnu::noinline]] std::string_view follow(Node root, const Plan& plan, std::span<const Val> inputs) {
     changes_.clear();
     pending_.clear();
     regrouped_.clear();

@@ -27,7 +27,7 @@ struct Site {
   bool is_dim() const { return parameter != nullptr && parameter->dim_role != DimRole::none; }
 
   /// The number of dims that its dims count in.
-  std::size_t dim_count(const G& graph) const {
+  [[gnu::noinline]] std::size_t dim_count(const G& graph) const {
     const Form& form = graph.form(owner);
     std::size_t rank = 0;
     for (std::size_t position = 0; position < form.args().size(); ++position) {
@@ -41,7 +41,7 @@ struct Site {
   }
 
   /// Whether it means the same as a constant.
-  bool equals(const G& graph, const Arg& constant) const {
+  [[gnu::noinline]] bool equals(const G& graph, const Arg& constant) const {
     if (same_constant(*arg, constant, *parameter)) return true;
     if (!is_dim()) return false;
     const std::size_t count = dim_count(graph);
@@ -51,7 +51,7 @@ struct Site {
   }
 
   /// Whether it is the same argument as another: the same tensors, equal sizes, and the same constants.
-  bool same_as(const G& graph, const Site& other) const {
+  [[gnu::noinline]] bool same_as(const G& graph, const Site& other) const {
     std::uint32_t mine = first_operand;
     std::uint32_t theirs = other.first_operand;
     const auto same = [&](const auto& self, const Arg& a, const Arg& b) -> bool {

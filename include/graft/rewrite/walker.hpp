@@ -88,7 +88,8 @@ private:
     }
   }
 
-  void visit(Scope& scope, Node node) {
+  // One function for the common path; what is rare is marked noinline.
+  [[gnu::flatten]] void visit(Scope& scope, Node node) {
     bool blocked = false;
     for (const std::uint32_t rule : tree_->candidates(scope.graph, node, candidates_)) {
       const Clock::time_point start = options_.timed ? Clock::now() : Clock::time_point();

@@ -69,17 +69,20 @@ public:
   constexpr T& back() { return (*this)[size_ - 1]; }
   constexpr const T& back() const { return (*this)[size_ - 1]; }
 
-  constexpr void push_back(T item) {
-    if (size_ == capacity_) grow(size_ + 1);
-    std::construct_at(data_ + size_++, std::move(item));
+  constexpr void push_back(const T& item) {
+    if (size_ < capacity_) std::construct_at(data_ + size_++, item);
+    else push_back_growing(item);
   }
   constexpr void pop_back() { std::destroy_at(data_ + --size_); }
   /// `items` must not lie in this vector.
   constexpr void append(std::span<const T> items) {
-    for (const T& item : items) push_back(item);
+    if (size_ + items.size() > capacity_) grow(size_ + items.size());
+    T* out = data_ + size_;
+    size_ += items.size();
+    for (const T& item : items) std::construct_at(out++, item);
   }
-  constexpr void insert(std::size_t index, T item) {
-    push_back(std::move(item));
+  constexpr void insert(std::size_t index, const T& item) {
+    push_back(item);
     for (std::size_t i = size_ - 1; i > index; --i) std::swap(data_[i], data_[i - 1]);
   }
   constexpr void erase(std::size_t index) {
@@ -90,9 +93,7 @@ public:
     while (size_ > count) pop_back();
     while (size_ < count) push_back(item);
   }
-  constexpr void clear() {
-    while (size_ > 0) pop_back();
-  }
+  constexpr void clear() { std::destroy_n(data_, std::exchange(size_, 0)); }
   constexpr bool contains(const T& item) const { return std::find(begin(), end(), item) != end(); }
 
   friend constexpr bool operator==(const SmallVector& a, const SmallVector& b) {
@@ -100,7 +101,7 @@ public:
   }
 
 private:
-  constexpr void grow(std::size_t needed) {
+  [[gnu::noinline]] constexpr void grow(std::size_t needed) {
     const std::size_t capacity = std::max(needed, 2 * std::max(capacity_, Inline));
     T* data = std::allocator<T>().allocate(capacity);
     for (std::size_t i = 0; i < size_; ++i) {
@@ -111,11 +112,16 @@ private:
     data_ = data;
     capacity_ = capacity;
   }
+  /// By value, since the item may lie in this vector.
+  constexpr void push_back_growing(T item) {
+    grow(size_ + 1);
+    std::construct_at(data_ + size_++, std::move(item));
+  }
   constexpr void release() {
     if (capacity_ > Inline) std::allocator<T>().deallocate(data_, capacity_);
   }
   constexpr void take(SmallVector& other) {
-    for (T& item : other) push_back(std::move(item));
+    append(other);
     other.clear();
   }
 

@@ -119,6 +119,7 @@ public:
   constexpr std::span<const Arg> items() const {
     return has_items() ? std::span(items_, count_) : std::span<const Arg>();
   }
+
   constexpr Shape as_sizes() const {
     Shape sizes;
     for (const Arg& item : items()) sizes.push_back(item.as_size());
