@@ -65,17 +65,18 @@ constexpr Axes attention_axes(const Call& call, DimMap& map, bool shares_heads) 
       demand(map, !surely_indivisible(query.size(-3), call[name].size(-3)),
              "has a number of heads that does not divide that of `query`", name);
     }
-    key_heads = {alike ? map.kept(keys.size(-3)) : map.whole(keys.size(-3))};
-    value_heads = alike ? key_heads : Axes{map.whole(values.size(-3))};
-    query_heads = {alike ? key_heads[0] * map.kept(floor_div(query.size(-3), keys.size(-3)))
-                         : map.whole(query.size(-3))};
+    key_heads = {kept_if(map, alike, keys.size(-3))};
+    value_heads = {shared_or_whole(map, alike, key_heads[0], values.size(-3))};
+    if (alike) query_heads = {key_heads[0] * map.kept(floor_div(query.size(-3), keys.size(-3)))};
+    else query_heads = {map.whole(query.size(-3))};
   }
   // The causal mask goes by the position of a query, which a piece would count from its own start.
-  const Axis rows = call["is_causal"].as_bool() ? map.whole(query.size(-2)) : map.kept(query.size(-2));
+  const Axis rows = kept_if(map, !call["is_causal"].as_bool(), query.size(-2));
   const Axis columns = map.whole(keys.size(-2));
   const Axis features = map.whole(query.size(-1));
   // The fused kernel needs values as wide as the keys.
-  const Axis outputs = call.position("enable_gqa") < call.args.size() ? map.kept(values.size(-1)) : features;
+  Axis outputs = features;
+  if (call.position("enable_gqa") < call.args.size()) outputs = map.kept(values.size(-1));
   const auto describe = [&](const char* name, const Axes& heads, const Axes& matrix) {
     map.operand(name, followed_by(followed_by(broadcast_axes(map, all_but_last(call[name].shape(), own), batch), heads),
                                   matrix));

@@ -46,8 +46,8 @@ constexpr void convolve_along(const Call& call, DimMap& map, ConvolutionAxes& ax
   const bool own_padding = call["padding"].items().size() == count;
   const bool windowed = forward && !transposed && (same ? window.kernel == 1 : own_padding || window.padding == 0);
   axes.weight.push_back(map.whole(window.kernel));
-  axes.output.push_back(windowed ? map.windowed(length, window) : map.whole(length));
-  axes.input.push_back(windowed ? axes.output.back() : map.whole(size));
+  axes.output.push_back(windowed_if(map, windowed, length, window));
+  axes.input.push_back(shared_or_whole(map, windowed, axes.output.back(), size));
   if (windowed && own_padding) map.padding({"padding", dim}, axes.output.back());
 }
 
@@ -65,16 +65,17 @@ constexpr ConvolutionAxes convolution_axes(const Call& call, DimMap& map, bool t
   demand_rank(call, map, "weight", spatial > 0 ? spatial + 2 : 3, spatial > 0 ? spatial + 2 : 5);
   if (map.failed() || !demand_rank(call, map, "input", weight.rank() - (spatial > 0 ? 1 : 0), weight.rank())) return {};
   const Sizes items = input.shape().first(input.rank() + 1 - weight.rank());
-  const Axes batch = forward || !sums_over_batch(call) ? map.kept(items) : map.whole(items);
-  const Axis groups = count == 1 ? Axis{} : map.kept(count);
+  const Axes batch = kept_if(map, forward || !sums_over_batch(call), items);
+  Axis groups;
+  if (count != 1) groups = map.kept(count);
   const Size per_group = floor_div(weight.size(0), count);
   const Size reads = transposed ? per_group : weight.size(1);
   const Size writes = transposed ? weight.size(1) : per_group;
-  const Axis from = forward ? map.reduced(reads, Combiner::sum) : map.whole(reads);
-  const Axis to = forward ? map.kept(writes) : map.whole(writes);
+  const Axis from = factor_of(map, forward ? Role::reduced : Role::whole, reads);
+  const Axis to = kept_if(map, forward, writes);
   if (count != 1) map.extent("groups", groups);
   ConvolutionAxes axes{followed_by(batch, {groups * from}),
-                       transposed ? Axes{groups * from, to} : Axes{groups * to, from},
+                       either(transposed, Axes{groups * from, to}, Axes{groups * to, from}),
                        followed_by(batch, {groups * to}), groups * to};
   for (std::size_t dim = 0; dim + 2 < weight.rank(); ++dim) convolve_along(call, map, axes, dim, transposed, forward);
   map.operand("input", axes.input);

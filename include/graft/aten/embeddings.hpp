@@ -26,7 +26,7 @@ constexpr void embedding_dims(const Call& call, DimMap& map) {
 constexpr void embedding_backward_dims(const Call& call, DimMap& map) {
   Axes positions;
   for (const Size size : call["indices"].shape()) {
-    positions.push_back(call["scale_grad_by_freq"].as_bool() ? map.whole(size) : map.reduced(size, Combiner::sum));
+    positions.push_back(factor_of(map, call["scale_grad_by_freq"].as_bool() ? Role::whole : Role::reduced, size));
   }
   const Axis columns = map.kept(call[0].size(-1));
   map.operand("indices", positions);
@@ -64,11 +64,13 @@ constexpr void bag_dims(const Call& call, DimMap& map) {
   const bool closed = call["include_last_offset"].as_bool();
   const Axis bags = map.whole(call["offsets"].size(0) - (closed ? 1 : 0));
   // Whether a closing offset counts here differs from kernel to kernel.
-  const auto per_bag = [&] { return closed ? map.whole(data_dependent(call, map)) : bags; };
+  const auto per_bag = [&] { return shared_or_whole(map, !closed, bags, closed ? data_dependent(call, map) : 0); };
   map.result({bags, columns});
   map.result({map.whole(bag_index_count(call, map))});
   map.result({per_bag()});
-  map.result(mode == BagMode::max ? Axes{bags, columns} : Axes{on_cpu(call[0]) ? per_bag() : map.whole(0)});
+  if (mode == BagMode::max) map.result({bags, columns});
+  else if (on_cpu(call[0])) map.result({per_bag()});
+  else map.result({map.whole(0)});
   if (mode != BagMode::max) map.linear_in("weight");
   if (call["per_sample_weights"].is_tensor()) map.linear_in("per_sample_weights");
 }

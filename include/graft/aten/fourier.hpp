@@ -26,13 +26,14 @@ constexpr std::optional<Ints> transformed_dims(const Call& call) {
   const std::size_t rank = call[0].rank();
   const std::size_t count = call["s"].is_none() ? rank : call["s"].items().size();
   if (rank == 0 || count > rank) return std::nullopt;
-  Ints dims = call["dim"].is_none() ? dims_between(rank - count, rank) : named_dims(call["dim"]);
+  Ints dims = either(call["dim"].is_none(), dims_between(rank - count, rank), named_dims(call["dim"]));
   for (std::int64_t& dim : dims) {
     if (!normalize_dim(dim, rank)) return std::nullopt;
     dim = static_cast<std::int64_t>(*normalize_dim(dim, rank));
   }
   const bool legal = !dims.empty() && all_distinct(dims) && (call["s"].is_none() || count == dims.size());
-  return legal ? std::optional(dims) : std::nullopt;
+  if (!legal) return std::nullopt;
+  return dims;
 }
 
 constexpr void transform(const Call& call, DimMap& map, RealSide real_side) {

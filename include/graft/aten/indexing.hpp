@@ -14,9 +14,7 @@ inline constexpr DtypeSet masks = dtypes::boolean | Dtype::u8;
 
 /// Axes for the first argument: indexed at `dim`, and kept elsewhere.
 constexpr Axes indexed_at(const Call& call, DimMap& map, std::size_t dim) {
-  Axes axes;
-  for (const Size size : call[0].shape()) axes.push_back(axes.size() == dim ? map.indexed(size) : map.kept(size));
-  return axes;
+  return kept_around(map, call[0].shape(), dim, map.indexed(call[0].size(dim)));
 }
 
 /// The axes of `self`, `index` and `src` in `gather` and the scatters, where a scalar counts as a vector.
@@ -42,14 +40,14 @@ constexpr ElementAxes element_axes(const Call& call, DimMap& map, Role along) {
            "is larger than the other tensors", "index");
     const bool paired = source.size(dim) == size && (chosen || self.size(dim) == size);
     const Role role = paired ? (chosen ? along : Role::kept) : Role::whole;
-    const Axis axis = role == Role::kept ? map.kept(size)
-                                         : (role == Role::reduced ? map.reduced(size, Combiner::sum) : map.whole(size));
+    const Axis axis = factor_of(map, role, size);
     axes.index.push_back(axis);
-    axes.source.push_back(paired ? axis : map.whole(source.size(dim)));
-    axes.self.push_back(chosen ? map.indexed(self.size(dim)) : (paired ? axis : map.whole(self.size(dim))));
+    axes.source.push_back(shared_or_whole(map, paired, axis, source.size(dim)));
+    if (chosen) axes.self.push_back(map.indexed(self.size(dim)));
+    else axes.self.push_back(shared_or_whole(map, paired, axis, self.size(dim)));
   }
   const auto fitted = [&](const Axes& own, const Arg& tensor) {
-    return rank == 1 && tensor.rank() == 0 ? Axes{} : own;
+    return either(rank == 1 && tensor.rank() == 0, Axes{}, own);
   };
   return {fitted(axes.self, self), fitted(axes.index, positions), fitted(axes.source, source)};
 }
@@ -86,7 +84,7 @@ constexpr void index_select_dims(const Call& call, DimMap& map) {
   demand(map, !axes.empty() || !surely_differ(call["index"].size(0), 1), "must have one item for a scalar", "index");
   map.operand(0, axes);
   map.operand("index", positions);
-  map.result(with_axis(axes, call["dim"].as_dim(), positions.empty() ? Axis{} : positions[0]));
+  map.result(with_axis(axes, call["dim"].as_dim(), merged_axis(positions)));
 }
 
 constexpr bool is_mask(const Arg& tensor) { return tensor.is_tensor() && masks.contains(tensor.dtype()); }
@@ -146,17 +144,14 @@ constexpr IndexedAxes indexed_axes(const Call& call, DimMap& map, Role role) {
     shape.back() = data_dependent(call, map, {0, most_true->range().high});
   }
   Axes chosen;
-  for (const Size size : shape) {
-    if (plan.has_masks || role == Role::whole) chosen.push_back(map.whole(size));
-    else chosen.push_back(role == Role::kept ? map.kept(size) : map.reduced(size, Combiner::sum));
-  }
+  for (const Size size : shape) chosen.push_back(factor_of(map, plan.has_masks ? Role::whole : role, size));
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (!is_mask(items[i])) map.broadcast({"indices", i}, chosen);
   }
   IndexedAxes axes;
   for (const Size size : call[0].shape()) {
     const bool indexed = plan.indexed.contains(std::ssize(axes.self));
-    axes.self.push_back(indexed ? (plan.has_masks ? map.whole(size) : map.indexed(size)) : map.kept(size));
+    axes.self.push_back(factor_of(map, indexed ? (plan.has_masks ? Role::whole : Role::indexed) : Role::kept, size));
     if (!indexed) axes.selection.push_back(axes.self.back());
   }
   for (std::size_t i = 0; i < chosen.size(); ++i) axes.selection.insert(plan.position + i, chosen[i]);
@@ -225,7 +220,7 @@ constexpr std::optional<Placement> nonzero_columns_strides(const Call& call, Siz
 constexpr void one_hot_dims(const Call& call, DimMap& map) {
   const Size classes = call["num_classes"].as_size();
   // Without a number of classes, the largest value of the whole tensor gives it.
-  const Axes axes = first_kept_except(call, map, classes == -1 ? dims_between(0, call[0].rank()) : Ints{});
+  const Axes axes = first_kept_except(call, map, dims_between(0, classes == -1 ? call[0].rank() : 0));
   map.result(followed_by(axes, {map.whole(classes == -1 ? data_dependent(call, map, {.low = 1}) : classes)}));
 }
 

@@ -23,14 +23,16 @@ constexpr void join_along(const Call& call, DimMap& map, std::size_t dim) {
   const Size length = model->size(dim);
   const bool even = std::all_of(parts.begin(), parts.end(),
                                 [&](const Arg& part) { return !is_empty_vector(part) && part.size(dim) == length; });
-  const Axes axes = kept_except(map, model->shape(), even ? Ints{} : Ints{static_cast<std::int64_t>(dim)});
+  const Axes axes = kept_except(map, model->shape(), either(even, Ints{}, Ints{static_cast<std::int64_t>(dim)}));
   Size total = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (is_empty_vector(parts[i])) continue;
-    map.operand({0, i}, parts[i].size(dim) == length ? axes : with_axis(axes, dim, map.whole(parts[i].size(dim))));
+    map.operand({0, i}, with_axis(axes, dim,
+                                  shared_or_whole(map, parts[i].size(dim) == length, axes[dim], parts[i].size(dim))));
     total = total + parts[i].size(dim);
   }
-  map.result(with_axis(axes, dim, even ? map.whole(std::ssize(parts)) * axes[dim] : map.whole(total)));
+  if (even) map.result(with_axis(axes, dim, map.whole(std::ssize(parts)) * axes[dim]));
+  else map.result(with_axis(axes, dim, map.whole(total)));
 }
 
 constexpr void cat_dims(const Call& call, DimMap& map) { join_along(call, map, call["dim"].as_dim()); }
@@ -111,15 +113,12 @@ constexpr void interleave_dims(const Call& call, DimMap& map) {
     const Size positions = flat ? numel(call[0].shape()) : call[0].size(dim);
     const Size counts = call["repeats"].size(0);
     demand(map, !surely_differ(counts, 1) || !surely_differ(counts, positions), "does not fit the dim", "repeats");
-    const Axes axes = flat ? Axes{Axis{}} : first_kept_except(call, map, {call["dim"].as_int()});
+    if (flat) return map.result({interleaved_axis(call, map)});
+    const Axes axes = first_kept_except(call, map, {call["dim"].as_int()});
     return map.result(with_axis(axes, dim, interleaved_axis(call, map)));
   }
   Axes axes = first_kept_except(call, map, {});
-  if (flat) {
-    Axis merged;
-    for (const Axis& axis : axes) merged = merged * axis;
-    axes = {merged};
-  }
+  if (flat) axes = {merged_axis(axes)};
   const Axis copies = map.kept(call["repeats"].as_size());
   axes[dim] = axes[dim] * copies;
   demand(map, call["output_size"].is_none() || !surely_differ(call["output_size"].as_size(), map.size(axes[dim])),

@@ -29,7 +29,7 @@ constexpr Axes loss_terms(const Call& call, DimMap& map, Sizes shape, bool weigh
 }
 
 constexpr void loss_result(const Call& call, DimMap& map, const Axes& terms) {
-  map.result(loss_reduction(call, map) == LossReduction::none ? terms : Axes{});
+  map.result(either(loss_reduction(call, map) == LossReduction::none, terms, Axes{}));
 }
 
 constexpr void elementwise_loss_dims(const Call& call, DimMap& map) {
@@ -62,7 +62,7 @@ constexpr Axes class_scores(const Call& call, DimMap& map, const Axes& terms, co
   map.operand("self", scores);
   // One vector of scores takes its target as a scalar, or as a vector of one.
   const bool lone = terms.empty() && call["target"].rank() == 1 && !soft_targets;
-  map.operand("target", soft_targets ? scores : (lone ? Axes{Axis{}} : terms));
+  map.operand("target", either(soft_targets, scores, either(lone, Axes{Axis{}}, terms)));
   map.operand("weight", {classes});
   return scores;
 }

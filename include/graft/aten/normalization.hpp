@@ -19,7 +19,7 @@ constexpr LayerAxes layer_axes(const Call& call, DimMap& map, bool rows_are_apar
   const Shape normalized = call["normalized_shape"].as_sizes();
   demand(map, !normalized.empty(), "is empty", "normalized_shape");
   const Sizes rows = all_but_last(call["input"].shape(), normalized.size());
-  const Axes outer = rows_are_apart ? map.kept(rows) : map.whole(rows);
+  const Axes outer = kept_if(map, rows_are_apart, rows);
   const Axes inner = map.whole(normalized);
   map.operand("input", followed_by(outer, inner));
   map.operand("weight", inner);
@@ -97,7 +97,8 @@ constexpr void demand_statistics(const Call& call, DimMap& map) {
 
 constexpr Axes batch_norm_axes(const Call& call, DimMap& map) {
   demand_statistics(call, map);
-  const Axes axes = channel_axes(call, map, uses_batch_statistics(call) ? all_but_channels(call[0].rank()) : Ints{});
+  const Axes axes =
+      channel_axes(call, map, either(uses_batch_statistics(call), all_but_channels(call[0].rank()), Ints{}));
   map.result(axes);
   return axes;
 }
@@ -107,7 +108,7 @@ constexpr void batch_norm_dims(const Call& call, DimMap& map) { batch_norm_axes(
 /// Outside training, the CPU returns empty statistics.
 constexpr void native_batch_norm_dims(const Call& call, DimMap& map) {
   const Axis channels = batch_norm_axes(call, map)[1];
-  const Axis saved = uses_batch_statistics(call) || !on_cpu(call[0]) ? channels : map.whole(0);
+  const Axis saved = shared_or_whole(map, uses_batch_statistics(call) || !on_cpu(call[0]), channels, 0);
   map.result({saved});
   map.result({saved});
 }
@@ -152,7 +153,8 @@ constexpr void instance_norm_dims(const Call& call, DimMap& map) {
   Ints whole_dims;
   // Running statistics are updated with the mean over the batch.
   if (uses_batch_statistics(call)) {
-    whole_dims = call["running_mean"].is_tensor() ? all_but_channels(call[0].rank()) : dims_between(2, call[0].rank());
+    whole_dims =
+        either(call["running_mean"].is_tensor(), all_but_channels(call[0].rank()), dims_between(2, call[0].rank()));
   }
   map.result(channel_axes(call, map, whole_dims));
 }
@@ -168,7 +170,7 @@ constexpr GroupAxes group_axes(const Call& call, DimMap& map, const char* groups
   const Size count = call[groups_name].as_size();
   if (!demand_rank(call, map, "input", 2) || !demand(map, !surely_below(count, 1), "is below 1", groups_name))
     return {{Axis{}, Axis{}}, {}};
-  const Axis batch = items_are_apart ? map.kept(input.size(0)) : map.whole(input.size(0));
+  const Axis batch = kept_if(map, items_are_apart, input.size(0));
   const Axis groups = map.kept(count);
   const Axis channels = groups * map.whole(floor_div(input.size(1), count));
   const Axes axes = followed_by({batch, channels}, map.whole(input.shape().subspan(2)));

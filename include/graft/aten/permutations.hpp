@@ -20,7 +20,8 @@ constexpr void show_dims(const Call& call, DimMap& map, const SourceDims& source
   const Axes source = first_kept_except(call, map, whole_dims);
   Axes axes;
   for (const std::int64_t dim : *sources) {
-    axes.push_back(dim == inserted_dim ? Axis{} : source[static_cast<std::size_t>(dim)]);
+    if (dim == inserted_dim) axes.push_back({});
+    else axes.push_back(source[static_cast<std::size_t>(dim)]);
   }
   map.result(axes);
 }
@@ -46,7 +47,8 @@ constexpr OpDef dim_shuffle(const char* schema) {
 constexpr SourceDims same_order(const Call& call) { return dims_between(0, call[0].rank()); }
 
 constexpr SourceDims listed_order(const Call& call) {
-  return call[1].items().size() == call[0].rank() ? SourceDims(call[1].as_ints()) : std::nullopt;
+  if (call[1].items().size() != call[0].rank()) return std::nullopt;
+  return call[1].as_ints();
 }
 
 constexpr SourceDims swapped_order(const Call& call) {
@@ -62,7 +64,8 @@ constexpr SourceDims reversed_order(const Call& call) {
 }
 
 constexpr SourceDims matrix_transposed(const Call& call) {
-  return call[0].rank() <= 2 ? reversed_order(call) : std::nullopt;
+  if (call[0].rank() > 2) return std::nullopt;
+  return reversed_order(call);
 }
 
 constexpr SourceDims matrices_transposed(const Call& call) {
@@ -93,7 +96,7 @@ constexpr SourceDims unsqueezed_order(const Call& call) {
 }
 
 constexpr Ints squeeze_candidates(const Call& call) {
-  return call["dim"].is_none() ? dims_between(0, call[0].rank()) : named_dims(call["dim"]);
+  return either(call["dim"].is_none(), dims_between(0, call[0].rank()), named_dims(call["dim"]));
 }
 
 constexpr Ints squeezed_order(const Call& call) {

@@ -58,8 +58,8 @@ constexpr PoolAxes pool_axes(const Call& call, DimMap& map, std::size_t count, P
         !call["divisor_override"].is_none() ||
         (pooled == pooled_size(size, *window, false) && (window->padding == 0 || call["count_include_pad"].as_bool()));
     const bool windowed = kind == Pooled::maximum || (kind == Pooled::average && uniform);
-    axes.output.push_back(windowed ? map.windowed(pooled, *window) : map.whole(pooled));
-    axes.input.push_back(windowed ? axes.output.back() : map.whole(size));
+    axes.output.push_back(windowed_if(map, windowed, pooled, *window));
+    axes.input.push_back(shared_or_whole(map, windowed, axes.output.back(), size));
     if (windowed) map.padding({"padding", dim}, axes.output.back());
   }
   map.operand("self", axes.input);
@@ -93,8 +93,9 @@ constexpr Axes adaptive_pool_axes(const Call& call, DimMap& map, bool has_indice
     demand(map, size != 0, "is empty", 0);
     // Windows that tile the dim evenly regroup it.
     const std::optional<Size> width = has_indices ? std::nullopt : exact_quotient(size, sizes[dim]);
-    output.push_back(width ? map.kept(sizes[dim]) : map.whole(sizes[dim]));
-    input.push_back(width ? output.back() * map.reduced(*width, Combiner::mean) : map.whole(size));
+    output.push_back(kept_if(map, width.has_value(), sizes[dim]));
+    if (width) input.push_back(output.back() * map.reduced(*width, Combiner::mean));
+    else input.push_back(map.whole(size));
     if (width) map.extent({1, dim}, output.back());
   }
   map.operand(0, input);

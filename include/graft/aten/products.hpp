@@ -21,9 +21,9 @@ constexpr void matmul_dims(const Call& call, DimMap& map) {
   const Sizes left_batch = all_but_last(left.shape(), 2);
   const Sizes right_batch = all_but_last(right.shape(), 2);
   const Axes batch = map.kept(common_shape(map, left_batch, right_batch, 1));
-  const Axes rows = left.rank() > 1 ? Axes{map.kept(left.size(-2))} : Axes{};
+  const Axes rows = map.kept(all_but_last(left.shape(), 1).subspan(left_batch.size()));
   const Axes inner{map.reduced(left.size(-1), Combiner::sum)};
-  const Axes columns = right.rank() > 1 ? Axes{map.kept(right.size(-1))} : Axes{};
+  const Axes columns = map.kept(right.shape().subspan(right_batch.size() + 1));
   map.operand(0, followed_by(followed_by(broadcast_axes(map, left_batch, batch), rows), inner));
   map.operand(1, followed_by(followed_by(broadcast_axes(map, right_batch, batch), inner), columns));
   map.result(followed_by(followed_by(batch, rows), columns));
@@ -32,7 +32,7 @@ constexpr void matmul_dims(const Call& call, DimMap& map) {
 constexpr void linear_dims(const Call& call, DimMap& map) {
   const Axes batch = map.kept(all_but_last(call[0].shape(), 1));
   const Axes inner{map.reduced(call[0].size(-1), Combiner::sum)};
-  const Axes features = call[1].rank() > 1 ? Axes{map.kept(call[1].size(0))} : Axes{};
+  const Axes features = map.kept(call[1].shape().first(call[1].rank() > 1 ? 1 : 0));
   map.operand(0, followed_by(batch, inner));
   map.operand(1, followed_by(features, inner));
   map.addend("bias", followed_by(batch, features));

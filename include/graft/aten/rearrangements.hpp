@@ -19,7 +19,7 @@ constexpr void roll_dims(const Call& call, DimMap& map) {
   const Ints dims = call["dims"].as_ints();
   demand(map, call["shifts"].items().size() == std::max<std::size_t>(dims.size(), 1), "needs one item per dim",
          "shifts");
-  map.result(first_kept_except(call, map, dims.empty() ? dims_between(0, call[0].rank()) : dims));
+  map.result(first_kept_except(call, map, either(dims.empty(), dims_between(0, call[0].rank()), dims)));
 }
 
 constexpr void triangle_dims(const Call& call, DimMap& map) {

@@ -41,7 +41,7 @@ constexpr void recurrent_dims(const Call& call, DimMap& map) {
   const bool batch_first = call["batch_first"].as_bool();
   const Axis batch = map.kept(call[0].size(batch_first ? 0 : 1));
   const Axis steps = map.whole(call[0].size(batch_first ? 1 : 0));
-  const Axes outer = batch_first ? Axes{batch, steps} : Axes{steps, batch};
+  const Axes outer = either(batch_first, Axes{batch, steps}, Axes{steps, batch});
   map.operand(0, followed_by(outer, {map.whole(parameters[0].size(1))}));
   map.result(followed_by(outer, {map.whole(states[0].size(-1) * directions)}));
   carry_states(call, map, {map.whole(cells), batch});

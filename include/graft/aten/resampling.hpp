@@ -43,8 +43,9 @@ constexpr void resample(const Call& call, DimMap& map, std::size_t count, bool n
     // Enlarged a whole number of times, each position is only repeated.
     const std::optional<std::int64_t> copies = nearest ? exact_quotient(length, size).value_or(0).constant() : 0;
     const bool repeats = copies > 0 && (scale.is_none() || scale.as_double() == static_cast<double>(*copies));
-    source.push_back(repeats ? map.kept(size) : map.whole(size));
-    result.push_back(repeats ? source.back() * map.whole(*copies) : map.whole(length));
+    source.push_back(kept_if(map, repeats, size));
+    if (repeats) result.push_back(source.back() * map.whole(*copies));
+    else result.push_back(map.whole(length));
     if (repeats) map.extent({"output_size", dim}, result.back());
   }
   map.operand(0, source);

@@ -19,10 +19,10 @@ constexpr std::optional<Shape> completed_shape(Shape sizes, Size count) {
   return sizes;
 }
 
-/// The shape that the second argument asks for, as a list or as a tensor. Without one it is a vector.
+/// The shape that the second argument asks for, as a list or as a tensor.
 constexpr std::optional<Shape> requested_shape(const Call& call) {
   if (call[1].is_tensor()) return Shape(call[1].shape());
-  return completed_shape(call[1].is_list() ? call[1].as_sizes() : Shape{-1}, numel(call[0].shape()));
+  return completed_shape(call[1].as_sizes(), numel(call[0].shape()));
 }
 
 /// Describes the result, and the second argument, which gives its shape.
@@ -66,7 +66,7 @@ constexpr void flatten_dims(const Call& call, DimMap& map) {
   const std::size_t last = call["end_dim"].as_dim();
   if (first > last) return map.fail("comes after `end_dim`", "start_dim");
   const Axes source = first_kept_except(call, map, {});
-  Axes axes = source.empty() ? Axes{Axis{}} : Axes{};
+  Axes axes(source.empty() ? 1 : 0, Axis{});
   for (std::size_t dim = 0; dim < source.size(); ++dim) {
     if (dim > first && dim <= last) axes.back() = axes.back() * source[dim];
     else axes.push_back(source[dim]);
@@ -88,15 +88,13 @@ constexpr void unflatten_dims(const Call& call, DimMap& map) {
   const Axes outer = map.kept(call[0].shape().first(dim));
   const Axes split = map.kept(*parts);
   const Axes inner = map.kept(call[0].shape().subspan(dim + 1));
-  Axis merged;
-  for (const Axis& part : split) merged = merged * part;
-  map.operand(0, followed_by(followed_by(outer, {merged}), inner));
+  map.operand(0, followed_by(followed_by(outer, {merged_axis(split)}), inner));
   map.extents("sizes", split);
   map.result(followed_by(followed_by(outer, split), inner));
 }
 
 constexpr void expand_dims(const Call& call, DimMap& map) {
-  Shape shape = call[1].is_tensor() ? Shape(call[1].shape()) : call[1].as_sizes();
+  Shape shape = either(call[1].is_tensor(), Shape(call[1].shape()), call[1].as_sizes());
   if (shape.size() < call[0].rank()) return map.fail("has fewer dims than `self`", 1);
   const std::size_t added = shape.size() - call[0].rank();
   for (std::size_t dim = added; dim < shape.size(); ++dim) {

@@ -62,9 +62,10 @@ constexpr void slice_update(const Call& call, DimMap& map, bool adds) {
   const std::size_t dim = call["dim"].as_dim();
   const Axes axes = indexed_at(call, map, dim);
   const Size count = call["index"].size(0);
-  const Axis slices = adds ? map.reduced(count, Combiner::sum) : map.whole(count);
+  const Axis slices = factor_of(map, adds ? Role::reduced : Role::whole, count);
   if (call["index"].rank() == 1) map.operand("index", {slices});
-  if (call["source"].rank() > 0) map.operand("source", axes.empty() ? Axes{slices} : with_axis(axes, dim, slices));
+  if (call["source"].rank() > 0)
+    map.operand("source", either(axes.empty(), Axes{slices}, with_axis(axes, dim, slices)));
   else if (call["source"].is_tensor())
     demand(map, axes.size() <= 1 && !surely_differ(count, 1), "has the wrong rank", "source");
   demand_rank(call, map, "value", 0, 0);

@@ -53,8 +53,55 @@ constexpr bool may_be_nonzero(const Arg& number) {
   return !number.is_none() && (!number.is_number() || number.as_double() != 0);
 }
 
+/// `?:` for vectors and axes, whose result g++ 12 destroys twice in a constant expression. Both are evaluated.
+template <class Vector>
+constexpr Vector either(bool first, const Vector& a, const Vector& b) {
+  if (first) return a;
+  return b;
+}
+
+/// A new factor of that role. A reduced one is summed.
+constexpr Axis factor_of(DimMap& map, Role role, Size size) {
+  if (role == Role::kept) return map.kept(size);
+  if (role == Role::reduced) return map.reduced(size, Combiner::sum);
+  if (role == Role::indexed) return map.indexed(size);
+  return map.whole(size);
+}
+
+/// A new factor that is kept if it can be cut, and otherwise whole.
+constexpr Axis kept_if(DimMap& map, bool cuttable, Size size) {
+  return factor_of(map, cuttable ? Role::kept : Role::whole, size);
+}
+
+constexpr Axes kept_if(DimMap& map, bool cuttable, Sizes shape) {
+  if (cuttable) return map.kept(shape);
+  return map.whole(shape);
+}
+
+/// `axis` if it fits, and otherwise a new whole factor.
+constexpr Axis shared_or_whole(DimMap& map, bool fits, const Axis& axis, Size size) {
+  if (fits) return axis;
+  return map.whole(size);
+}
+
+/// A new factor that is windowed if it can be, and otherwise whole.
+constexpr Axis windowed_if(DimMap& map, bool cuttable, Size size, const Window& window) {
+  if (cuttable) return map.windowed(size, window);
+  return map.whole(size);
+}
+
+/// Axes for `shape`: `axis` at `dim`, and kept elsewhere.
+constexpr Axes kept_around(DimMap& map, Sizes shape, std::size_t dim, const Axis& axis) {
+  Axes axes;
+  for (const Size size : shape) {
+    if (axes.size() == dim) axes.push_back(axis);
+    else axes.push_back(map.kept(size));
+  }
+  return axes;
+}
+
 /// The dims that an argument names, be it one dim or a list.
-constexpr Ints named_dims(const Arg& arg) { return arg.is_number() ? Ints{arg.as_int()} : arg.as_ints(); }
+constexpr Ints named_dims(const Arg& arg) { return either(arg.is_number(), Ints{arg.as_int()}, arg.as_ints()); }
 
 /// The dims from `first` up to `last`, which is left out.
 constexpr Ints dims_between(std::size_t first, std::size_t last) {
@@ -67,7 +114,7 @@ constexpr Ints dims_between(std::size_t first, std::size_t last) {
 constexpr Axes kept_except(DimMap& map, Sizes shape, const Ints& whole_dims) {
   Axes axes;
   for (const Size size : shape) {
-    axes.push_back(whole_dims.contains(static_cast<std::int64_t>(axes.size())) ? map.whole(size) : map.kept(size));
+    axes.push_back(kept_if(map, !whole_dims.contains(std::ssize(axes)), size));
   }
   return axes;
 }
@@ -90,9 +137,11 @@ constexpr Axes without_axis(Axes axes, std::size_t dim) {
   return axes;
 }
 
-constexpr Axes leading_axes(Axes axes, std::size_t count) {
-  axes.resize(std::min(count, axes.size()));
-  return axes;
+/// The dim into which all are merged.
+constexpr Axis merged_axis(const Axes& axes) {
+  Axis merged;
+  for (const Axis& axis : axes) merged = merged * axis;
+  return merged;
 }
 
 constexpr Axes followed_by(Axes axes, const Axes& more) {

@@ -48,8 +48,7 @@ constexpr bool legal_slice(const Call& call, DimMap& map) {
 
 /// Describes the first argument and the result as alike but for the axes at `dim`.
 constexpr void along_one_dim(const Call& call, DimMap& map, std::size_t dim, const Axis& source, const Axis& result) {
-  Axes axes;
-  for (const Size size : call[0].shape()) axes.push_back(axes.size() == dim ? source : map.kept(size));
+  const Axes axes = kept_around(map, call[0].shape(), dim, source);
   map.operand(0, axes);
   map.result(with_axis(axes, dim, result));
 }
@@ -67,10 +66,9 @@ constexpr void slice_dims(const Call& call, DimMap& map) {
     return along_one_dim(call, map, dim, source, map.whole(length));
   }
   // A piece starts at 0, and `end` lies beyond it.
-  const bool everything = range->length == size && step == 1;
-  const Axis axis =
-      everything ? map.kept(size) : map.windowed(range->length, {.stride = step, .padding = -range->start});
-  if (!everything) map.padding("start", axis);
+  if (range->length == size && step == 1) return map.result(first_kept_except(call, map, {}));
+  const Axis axis = map.windowed(range->length, {.stride = step, .padding = -range->start});
+  map.padding("start", axis);
   along_one_dim(call, map, dim, axis, axis);
 }
 
@@ -262,8 +260,7 @@ constexpr void unfold_dims(const Call& call, DimMap& map) {
   if (surely_below(step, 1)) return map.fail("is below 1", "step");
   if (surely_below(call[0].size(dim), width)) return map.fail("is larger than the dim", "size");
   const Axis windows = map.windowed(floor_div(call[0].size(dim) - width, step) + 1, {.kernel = width, .stride = step});
-  Axes axes;
-  for (const Size size : call[0].shape()) axes.push_back(axes.size() == dim ? windows : map.kept(size));
+  const Axes axes = kept_around(map, call[0].shape(), dim, windows);
   map.operand(0, axes);
   map.result(followed_by(axes, {map.whole(width)}));
 }
