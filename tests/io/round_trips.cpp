@@ -135,6 +135,7 @@ TEST_CASE("what a newer PyTorch may add is kept") {
                     concat(R"("new":[18446744073709551615,{"name":"x"},"\u0001\n\\é"],")", key, '"'));
   }
   round_trip(entries_of(json));
+  round_trip(entries_of(replaced(json, R"("user_output":{)", R"("user_output":{"new":{"arg":{"name":"x"}},)")));
   const Model model = round_trip(entries_of(replaced(Program().json(), R"("dtype":7)", R"("dtype":99)")));
   CHECK(byte_size(model.graph().type(model.graph().inputs()[0]).dtype) == 0);
 }

@@ -8,6 +8,7 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/graph_writer.hpp>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace graft::detail {
@@ -94,12 +95,15 @@ private:
   }
 
   void write_spec(Json spec, ValueId value) {
-    out_->copy(spec, [&](std::string_view key, Json member) {
-      if (key == "arg" && value) writer_.write_renamed(member, value);
-      else if (key == "user_input_name" && member.string()) out_->string(current_name(member.text()));
-      else return false;
-      return true;
-    });
+    const std::pair<std::string_view, Json> variant = spec.variant();
+    if (!variant.second.is_object()) return out_->copy(spec);
+    const auto write_field = [&](std::string_view key, Json field) {
+      out_->key(key);
+      if (key == "arg" && value) writer_.write_renamed(field, value);
+      else if (key == "user_input_name" && field.string()) out_->string(current_name(field.text()));
+      else out_->copy(field);
+    };
+    out_->variant(variant.first, [&] { out_->object([&] { variant.second.for_each_member(write_field); }); });
   }
 
   /// The name of what stands for a value that was read, empty if nothing does. Any other name stays.
