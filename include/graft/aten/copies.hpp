@@ -76,10 +76,12 @@ constexpr OpDef casting(const char* schema) {
   return OpDef(schema).dims(cast_dims).strides(cast_strides).may_alias("self", cast_shares).effects(forced_copy);
 }
 
-/// Stride rule: a copy of the first argument that some kernels make with its gaps and offset, and some without.
-constexpr std::optional<Placement> overwritten_first(const Call& call, Sizes shape, std::size_t) {
+/// Stride rule: a copy of the first argument with its gaps. Unknown if its elements overlap, or if it has an offset,
+/// which the kernel keeps and tracing may not.
+constexpr std::optional<Placement> overwritten_first(const Call& call, Sizes, std::size_t) {
   if (call[0].type()->offset != 0) return std::nullopt;
-  return agreed(shape, placement_of(call[0]), cloned_first(call, shape, 0));
+  const Sizes strides = call[0].type()->strides;
+  return std::find(strides.begin(), strides.end(), Size(0)) == strides.end() ? placement_of(call[0]) : std::nullopt;
 }
 
 } // namespace detail
