@@ -60,7 +60,8 @@ inline Status write_archive(const Graph& graph, const Archive& archive, const st
       const std::string_view piece = rest.substr(0, resident_window / 2);
       zip.write(piece);
       rest.remove_prefix(piece.size());
-      if ((done += piece.size()) - released < resident_window / 2) continue;
+      done += piece.size();
+      if (done - released < resident_window / 2) continue;
       released = done;
       contents.zip.release_pages();
       if (options.progress) options.progress(done, total);

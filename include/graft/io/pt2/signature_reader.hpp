@@ -170,8 +170,8 @@ inline Result<std::vector<InputSpec>> read_input_specs(Json json, Graph& graph, 
 }
 
 inline Result<std::vector<OutputSpec>> read_output_specs(Json json, const Graph& graph) {
-  std::vector<std::string_view> names;
-  for (std::size_t i = 0; i < graph.output_count(); ++i) names.push_back(graph.output_name(i));
+  std::vector<std::string_view> names(graph.output_count());
+  for (std::size_t i = 0; i < names.size(); ++i) names[i] = graph.output_name(i);
   return read_specs<OutputSpec, OutputKind>(json, output_spellings, "output", names);
 }
 
