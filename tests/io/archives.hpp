@@ -49,11 +49,10 @@ inline void write_file(const Path& path, std::string_view bytes) { std::ofstream
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-#define CHECK_CONTAINS(text, part)                                                                                     \
-  do {                                                                                                                 \
-    const std::string whole(text);                                                                                     \
-    CHECK_MESSAGE(graft::test::contains(whole, part), "`", std::string(part), "` is not in: ", whole);                 \
-  } while (false)
+/// A failure shows both texts; the part identifies the check.
+inline void check_contains(std::string_view text, std::string_view part) {
+  CHECK_MESSAGE(contains(text, part), concat('`', part, "` is not in: ", text));
+}
 
 /// Replaces the first occurrence, which must exist.
 inline std::string replaced(std::string text, std::string_view from, std::string_view to) {

@@ -44,10 +44,10 @@ TEST_CASE("opt lowers a model and reports on each rule") {
   const Outcome text = run({"opt", "-p", "lower,dce", sample("demo"), "-o", folder / "out.pt2"});
   CHECK(text.exit == Exit::done);
   CHECK(text.err.empty());
-  CHECK_CONTAINS(text.out, "\n  drop_clone ");
+  check_contains(text.out, "\n  drop_clone ");
   const std::string lowered = run({"print", folder / "out.pt2"}).out;
-  CHECK_CONTAINS(lowered, "aten.linear.default(");
-  CHECK_CONTAINS(lowered, "in block.qkv at make_archives.py:");
+  check_contains(lowered, "aten.linear.default(");
+  check_contains(lowered, "in block.qkv at make_archives.py:");
   CHECK(!contains(lowered, "aten.addmm"));
 
   const Outcome json = run({"opt", sample("demo"), "--json", "-p", "lower", "-p", "dce"});
@@ -56,7 +56,7 @@ TEST_CASE("opt lowers a model and reports on each rule") {
   CHECK(json["/passes/1/name"] == R"("dce")");
   CHECK(json["/nodes_before"] == run({"print", sample("demo"), "--json"})["/nodes"]);
   CHECK(json["/nodes_after"] == run({"--json", "print", folder / "out.pt2"})["/nodes"]);
-  CHECK_CONTAINS(text.out, concat("nodes: ", json["/nodes_before"], " -> ", json["/nodes_after"], '\n'));
+  check_contains(text.out, concat("nodes: ", json["/nodes_before"], " -> ", json["/nodes_after"], '\n'));
 }
 
 TEST_CASE("opt without passes loads and saves, also in place") {
@@ -119,10 +119,10 @@ TEST_CASE("bad usage and bad input give one error, as text or as JSON") {
 }
 
 TEST_CASE("passes and options can be listed") {
-  CHECK_CONTAINS(run({"opt", "--list"}).out, " never ends\n");
+  check_contains(run({"opt", "--list"}).out, " never ends\n");
   CHECK(run({"opt", "--list", "--json"})["/passes/0/name"] == R"("lower")");
   CHECK(run({"--help"}).exit == Exit::done);
-  CHECK_CONTAINS(run({"opt", "--help", "--json"})["/help"], "--keep-custom-ops");
+  check_contains(run({"opt", "--help", "--json"})["/help"], "--keep-custom-ops");
 }
 
 TEST_CASE("print gives DOT on request") {
@@ -132,7 +132,7 @@ TEST_CASE("print gives DOT on request") {
 
 TEST_CASE("progress shows on a terminal, and is wiped at the end") {
   const Outcome outcome = run({"opt", sample("cond"), "-p", "dce,cse"}, true);
-  CHECK_CONTAINS(outcome.err, "running cse (2 of 2)");
+  check_contains(outcome.err, "running cse (2 of 2)");
   CHECK(outcome.err.ends_with("\r\x1b[K"));
 }
 
@@ -141,7 +141,7 @@ TEST_CASE("output that cannot be written is an error") {
   std::ostringstream err;
   const std::vector<std::string> arguments{"print", sample("cond")};
   CHECK(driver().run(arguments, {&closed, &err, false}) == Exit::bad_input);
-  CHECK_CONTAINS(err.str(), "standard output cannot be written");
+  check_contains(err.str(), "standard output cannot be written");
 }
 
 } // namespace

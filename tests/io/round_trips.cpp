@@ -124,7 +124,7 @@ TEST_CASE("numbers are not bent") {
     Graph& graph = model.graph();
     CHECK(graph.form(graph.first()).args()[1] == number);
     replace(graph, graph.first(), [&](GraphBuilder&, const Value& x) { return aten::add(x, number); });
-    CHECK_CONTAINS(saved(model).at(program_entry), json);
+    check_contains(saved(model).at(program_entry), json);
   }
 }
 
@@ -174,7 +174,7 @@ TEST_CASE("values in an argument of unknown kind are operands") {
                                             node("a.b.c", argument("p", odd), "y"),
                                    .types = Program().types + ',' + vector_type("a")});
   replace(model.graph(), model.graph().first(), [](GraphBuilder&, const Value& x) { return aten::neg(x); });
-  CHECK_CONTAINS(saved(model).at(program_entry), replaced(odd, R"("a")", R"("neg")"));
+  check_contains(saved(model).at(program_entry), replaced(odd, R"("a")", R"("neg")"));
 }
 
 TEST_CASE("sympy expressions become sizes") {
@@ -210,7 +210,7 @@ TEST_CASE("symbols have their bounds and hints") {
   CHECK(hint(shape[0]) == 6);
   CHECK(hint(graph.output(0).size(1)) == 4);
   CHECK(!hint(graph.output(1).size(0)));
-  CHECK_CONTAINS(to_text(graph), "bool(GreaterThan(u0, 0))");
+  check_contains(to_text(graph), "bool(GreaterThan(u0, 0))");
 }
 
 TEST_CASE("new sizes are written with the symbols that were read") {
@@ -223,9 +223,9 @@ TEST_CASE("new sizes are written with the symbols that were read") {
     return aten::neg(x);
   });
   const Entries entries = saved(model);
-  CHECK_CONTAINS(entries.at(program_entry),
+  check_contains(entries.at(program_entry),
                  symbolic("FloorDiv(Add(" + symbol + ", Integer(1)), Integer(2))", R"({"as_int":3})"));
-  CHECK_CONTAINS(entries.at(program_entry), R"("range_constraints":{"u)");
+  check_contains(entries.at(program_entry), R"("range_constraints":{"u)");
   CHECK(verify(round_trip(entries).graph()).empty());
 }
 
@@ -235,7 +235,7 @@ TEST_CASE("a node knows its module and the user's line") {
                                R"(  File \"/a/torch/block.py\", line 12, in forward\n    return g(x)\n)"
                                R"(  File \"/a/site-packages/torch/functional.py\", line 7, in g\n    pass"})";
   const Model model = round_trip(entries_of(replaced(Program().json(), R"("metadata":{})", metadata)));
-  CHECK_CONTAINS(to_text(model.graph()), "# in blocks.0 at block.py:12\n");
+  check_contains(to_text(model.graph()), "# in blocks.0 at block.py:12\n");
 }
 
 TEST_CASE("a new node leaves out its defaults, and has its ancestor's metadata and a history") {
@@ -244,12 +244,12 @@ TEST_CASE("a new node leaves out its defaults, and has its ancestor's metadata a
   replace(model.graph(), model.graph().first(),
           [](GraphBuilder&, const Value& x) { return aten::clamp(aten::sum(x, none), none, 2); });
   const std::string written = saved(model).at(program_entry);
-  CHECK_CONTAINS(written,
+  check_contains(written,
                  concat('[', argument("self", tensor("sum_1")), ',', argument("max", R"({"as_int":2})", 2), ']'));
-  CHECK_CONTAINS(written,
+  check_contains(written,
                  R"("metadata":{"torch_fn":"f","from_node":"[{\"name\":\"y\",\"target\":\"aten.relu.default\",)"
                  R"(\"graph_id\":-1,\"pass_name\":\"my_rule\",\"action\":\"create\",\"from_node\":[]}]"})");
-  CHECK_CONTAINS(written, R"("output_specs":[{"user_output":{"arg":)" + tensor("y"));
+  check_contains(written, R"("output_specs":[{"user_output":{"arg":)" + tensor("y"));
 }
 
 TEST_CASE("the signature follows an output that has become an input") {
@@ -271,8 +271,8 @@ TEST_CASE("new lists, tuples and subgraphs load again") {
   });
   const Entries entries = saved(model);
   CHECK(plain_text(round_trip(entries).graph()) == plain_text(model.graph()));
-  CHECK_CONTAINS(entries.at(program_entry), R"("outputs":[{"as_tensors":[{"name":"split"},{"name":"split_1"}]}])");
-  CHECK_CONTAINS(entries.at(program_entry), R"({"name":"","arg":{"as_graph":{"name":"subgraph_1")");
+  check_contains(entries.at(program_entry), R"("outputs":[{"as_tensors":[{"name":"split"},{"name":"split_1"}]}])");
+  check_contains(entries.at(program_entry), R"({"name":"","arg":{"as_graph":{"name":"subgraph_1")");
 }
 
 TEST_CASE("an op with a definition is spelled out, or kept on request") {
@@ -281,18 +281,18 @@ TEST_CASE("an op with a definition is spelled out, or kept on request") {
   CHECK(plain_text(round_trip(saved(model)).graph()) ==
         "input %x\n%relu = aten.relu.default(%x)\n%y = aten.relu.default(%relu)\nreturn %y\n");
   const Entries kept = saved(model, {.keep_custom_ops = true});
-  CHECK_CONTAINS(kept.at(program_entry), R"("target":"torch.ops.example.twice.default")");
+  check_contains(kept.at(program_entry), R"("target":"torch.ops.example.twice.default")");
   const Model again = *load(context(), kept);
   CHECK(again.graph().op(again.graph().first()).is(twice));
 }
 
 TEST_CASE("DOT has clusters for subgraphs, and keeps a model's text in its labels") {
   const std::string dot = to_dot(load_pt2(context(), sample("cond"))->graph());
-  CHECK_CONTAINS(dot, "subgraph cluster_n2g1 {");
-  CHECK_CONTAINS(dot, "n2g1return -> n2");
-  CHECK_CONTAINS(dot, "n2 -> return;");
+  check_contains(dot, "subgraph cluster_n2g1 {");
+  check_contains(dot, "n2g1return -> n2");
+  check_contains(dot, "n2 -> return;");
   const Model model = round_trip(Program{.nodes = node(R"(a\"];\n<b>\\N&lt;)", argument("self", tensor("x")), "y")});
-  CHECK_CONTAINS(to_dot(model.graph()), R"(n0 [label="a\\\"];\\x0a<b>\\\\N&amp;lt;(self=%x)\l%y: f32[4]\l"];)");
+  check_contains(to_dot(model.graph()), R"(n0 [label="a\\\"];\\x0a<b>\\\\N&amp;lt;(self=%x)\l%y: f32[4]\l"];)");
 }
 
 TEST_CASE("a chain of 100,000 nodes loads, prints, saves and is destroyed on a 1 MB stack") {
