@@ -58,6 +58,16 @@ TEST_CASE("the builder infers types, and the text shows them") {
                             "return %y, %sym_size, None\n");
 }
 
+TEST_CASE("a result is on the device that its op says") {
+  Fixture f;
+  const Value host = f.input("host", {});
+  const Value far = f.build.input("far", {.device = "cuda:0"});
+  CHECK(add(host, far).type()->device == "cuda:0");
+  CHECK(type_as(far, host).type()->device == "cpu");
+  CHECK(copy(host, far).type()->device == "cpu");
+  CHECK(to_copy(host, "device"_a = Arg::device("mps")).type()->device == "mps");
+}
+
 TEST_CASE("an illegal call names the op and the argument, and adds nothing") {
   const auto error = [](auto call) {
     Fixture f;

@@ -217,6 +217,14 @@ TEST_CASE_FIXTURE(Guarded, "as_strided sees the same storage") {
   CHECK(refusal(drop_clone) == "a later op may see the whole storage");
 }
 
+TEST_CASE_FIXTURE(Guarded, "strides that the tracer got wrong are not believed") {
+  // As PyTorch records it: contiguous, although the kernel transposes.
+  const Value transposed = reshape_alias(x, list(4, 4), list(1, 4));
+  graph.set_type(value_id(transposed), x.type());
+  build.output(neg(view(clone(sin(build.value(value_id(transposed))), MemoryFormat::contiguous), list(16))));
+  CHECK(apply(drop_clone).rules[0].refusal == "a later view may not fit the strides");
+}
+
 TEST_CASE_FIXTURE(Guarded, "unknown strides satisfy nothing") {
   const Shape shape{4, 4};
   build.output(neg(reshape(build.input("y", {.shape = shape}), list(16))));

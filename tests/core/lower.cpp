@@ -18,6 +18,13 @@ TEST_CASE_FIXTURE(Fixture, "in-place ops become functional with their arguments 
         "add(sin(x), x, 3), _to_copy(mul(sin(h), x), f16), _to_copy(lt(cos(x), 0), f32), t(neg(x)), mul_(y, 2)");
 }
 
+TEST_CASE_FIXTURE(Fixture, "a random op stays in place unless its elements are in order") {
+  const Value x = input("x");
+  build.output(mm(normal_(t(sin(x))), normal_(cos(x))));
+  run("in_place");
+  CHECK(text() == "mm(normal_(t(sin(x))), normal_functional(cos(x)))");
+}
+
 TEST_CASE_FIXTURE(Fixture, "ops with unused extra results become their plain forms") {
   const Value x = input("x", {2, 3, 4, 4});
   const Value w = input("w", {3});

@@ -107,7 +107,8 @@ inline constexpr struct Contiguous : Op<Contiguous> {
 
 inline constexpr struct Copy : Op<Copy> {
   static constexpr OpDef def = detail::copying("aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor",
-                                               detail::overwritten_first);
+                                               detail::overwritten_first)
+                                   .on_device_of("self");
 } copy;
 
 inline constexpr struct CopyInPlace : Op<CopyInPlace> {
@@ -148,12 +149,14 @@ inline constexpr struct ToDtypeLayout : Op<ToDtypeLayout> {
 inline constexpr struct ToOther : Op<ToOther> {
   static constexpr OpDef def = detail::casting("aten::to.other(Tensor(a) self, Tensor other, bool non_blocking=False, "
                                                "bool copy=False, MemoryFormat? memory_format=None) -> Tensor(a)")
-                                   .yields(same_as("other"));
+                                   .yields(same_as("other"))
+                                   .on_device_of("other");
 } to_other;
 
 inline constexpr struct TypeAs : Op<TypeAs> {
-  static constexpr OpDef def =
-      detail::casting("aten::type_as(Tensor self, Tensor other) -> Tensor").yields(same_as("other"));
+  static constexpr OpDef def = detail::casting("aten::type_as(Tensor self, Tensor other) -> Tensor")
+                                   .yields(same_as("other"))
+                                   .on_device_of("other");
 } type_as;
 
 inline constexpr auto copy_ops = ops(clone, lift_fresh_copy, contiguous, copy, copy_, to_copy, to_dtype, to_device,

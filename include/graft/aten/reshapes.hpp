@@ -240,7 +240,8 @@ inline constexpr struct View : Op<View> {
 } view;
 
 inline constexpr struct ViewAs : Op<ViewAs> {
-  static constexpr OpDef def = detail::strict_reshape("aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::strict_reshape("aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)").on_device_of("self");
 } view_as;
 
 inline constexpr struct UnsafeView : Op<UnsafeView> {
@@ -253,7 +254,8 @@ inline constexpr struct Reshape : Op<Reshape> {
 } reshape;
 
 inline constexpr struct ReshapeAs : Op<ReshapeAs> {
-  static constexpr OpDef def = detail::lenient_reshape("aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::lenient_reshape("aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)").on_device_of("self");
 } reshape_as;
 
 inline constexpr struct Flatten : Op<Flatten> {
@@ -275,8 +277,9 @@ inline constexpr struct Expand : Op<Expand> {
 } expand;
 
 inline constexpr struct ExpandAs : Op<ExpandAs> {
-  static constexpr OpDef def = view_op("aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)",
-                                       detail::expand_dims, detail::expanded_first);
+  static constexpr OpDef def =
+      view_op("aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)", detail::expand_dims, detail::expanded_first)
+          .on_device_of("self");
 } expand_as;
 
 inline constexpr struct BroadcastTo : Op<BroadcastTo> {

@@ -16,8 +16,9 @@ using ResultTypes = SmallVector<const Type*, 3>;
 
 namespace detail {
 
-/// The device that is asked for, or else that of the tensors, among which one on the CPU may be a mere scalar.
-inline std::string_view result_device(const Call& call) {
+inline std::string_view result_device(const OpDef& def, const Call& call) {
+  if (def.device_source != nullptr && call[def.device_source].is_tensor())
+    return call[def.device_source].type()->device;
   std::string_view device = Type{}.device;
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     if (call.parameters[i].kind == Kind::device && !call[i].is_none()) return call[i].as_string();
@@ -72,7 +73,7 @@ inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Ca
     }
     const std::optional<Dtype> dtype = dtype_of_result(def, call, types.size());
     if (!dtype) return failure("the dtypes of its arguments cannot be promoted to one");
-    Type type{.dtype = *dtype, .shape = shape, .device = result_device(call)};
+    Type type{.dtype = *dtype, .shape = shape, .device = result_device(def, call)};
     const auto placement = def.stride_rule != nullptr ? def.stride_rule(call, shape, types.size()) : std::nullopt;
     if (placement && placement->strides.size() == shape.size()) {
       type.has_strides = true;

@@ -28,20 +28,21 @@ public:
     sets_.clear();
     set_of_ = {};
     draws_.clear();
-    active_ = has_stride_users_ = false;
+    active_ = false;
+    stride_use_ = StrideUse::indifferent;
     node_count_ = 0;
     for (Node node = graph_->first(); node != Node{}; node = graph_->next(node), ++node_count_) {
       const Form& form = graph_->form(node);
       active_ |= form.effects.written != 0 || form.effects.random || form.has_subgraphs;
-      has_stride_users_ |= form.effects.stride_use != StrideUse::indifferent;
+      stride_use_ = std::max(stride_use_, form.effects.stride_use);
     }
     if (active_) activate();
   }
 
   /// Whether the graph may write or draw at all.
   bool active() const { return active_; }
-  /// Whether any op in it may depend on strides.
-  bool has_stride_users() const { return has_stride_users_; }
+  /// The most that any op in it may depend on strides.
+  StrideUse stride_use() const { return stride_use_; }
   /// As of the last `rebuild`.
   std::size_t node_count() const { return node_count_; }
 
@@ -58,7 +59,7 @@ public:
 
   void on_insert(Node node) {
     const Effects& own = graph_->form(node).effects;
-    has_stride_users_ |= own.stride_use != StrideUse::indifferent;
+    stride_use_ = std::max(stride_use_, own.stride_use);
     if (active_) add(node);
     else if (own.written != 0 || own.random) activate();
   }
@@ -155,7 +156,7 @@ private:
   const G* graph_;
   Storage<G>* storage_;
   bool active_ = false;
-  bool has_stride_users_ = false;
+  StrideUse stride_use_ = StrideUse::indifferent;
   std::size_t node_count_ = 0;
   std::vector<Set> sets_;
   SideTable<Val, std::uint32_t> set_of_;

@@ -63,6 +63,7 @@ public:
   const OpDef* twin = nullptr;
   const char* maybe_aliased = nullptr;
   const char* linear_sets = nullptr;
+  const char* device_source = nullptr;
   StrideUse stride_use = StrideUse::indifferent;
   bool is_random = false;
   bool stays = false;
@@ -89,6 +90,9 @@ public:
     def.result_dtypes[0] = a, def.result_dtypes[1] = b, def.result_dtypes[2] = c, def.result_dtypes[3] = d;
     return def;
   }
+  /// The results are on the device of that tensor. The default is a `Device` argument or else the tensors' device,
+  /// among which one on the CPU may be a mere scalar.
+  constexpr OpDef on_device_of(const char* name) const { return with(&OpDef::device_source, name); }
   /// A plain number may stand where the schema says `Tensor`, as in `add(x, 1)`.
   constexpr OpDef takes_numbers() const { return with(&OpDef::numbers_are_tensors, true); }
 

@@ -15,7 +15,11 @@ struct AsTwin {
   Value operator()(const Value& call) const {
     Builder& build = call.builder();
     const Context& context = build.store().context();
-    const OpDef& def = *context.ops()[call.id()].def->twin;
+    const OpInfo& op = context.ops()[call.id()];
+    if (effects_of(*op.def, {op.parameters, call.items()}, op.results).random && !is_contiguous(*call[0].type())) {
+      return build.fail("the twin may give the elements their random numbers in another order");
+    }
+    const OpDef& def = *op.def->twin;
     const OpInfo* twin = context.find(def);
     if (twin == nullptr) return build.fail(concat(def.name(), " is not in the context"));
     const Value computed = build.call(*twin, call.items());

@@ -117,7 +117,7 @@ private:
         deciding.emplace_back(op_id, std::move(entry));
       }
     }
-    std::ranges::stable_sort(deciding, {}, [](const auto& pair) { return pair.first; });
+    std::ranges::sort(deciding, {}, [](const auto& pair) { return std::pair(pair.first, pair.second.rule); });
     for (auto next = deciding.begin(); next != deciding.end();) {
       const std::uint32_t op_id = next->first;
       std::vector<Entry> group;

@@ -27,7 +27,11 @@ public:
 
   explicit Editor(G& graph)
       : graph_(&graph), storage_(graph), order_(graph, storage_), guarantees_(graph, storage_, order_),
-        restride_(graph, storage_, order_) {}
+        restride_(graph, storage_, order_) {
+    if constexpr (HasStrides<G>) {
+      if (order_.stride_use() == StrideUse::observes && correct_recorded_strides(graph)) order_.rebuild();
+    }
+  }
   Editor(const Editor&) = delete;
   Editor& operator=(const Editor&) = delete;
 

@@ -7,6 +7,7 @@
 #include <graft/graph/storage.hpp>
 #include <graft/graph/write_order.hpp>
 #include <graft/rewrite/plan.hpp>
+#include <graft/rewrite/recorded_strides.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -33,8 +34,10 @@ public:
     changes_.clear();
     pending_.clear();
     regrouped_.clear();
+    from_known_strides_ = false;
     for (const Plan::Outcome& outcome : plan.outcomes) {
       if (outcome.same_placement) continue;
+      from_known_strides_ |= graph_->type(graph_->result(root, outcome.result)).has_strides;
       if (const auto refusal = change(graph_->result(root, outcome.result), outcome.type); !refusal.empty())
         return refusal;
     }
@@ -75,11 +78,11 @@ private:
   std::string_view change(Val value, const Type* type) {
     const Type& old = graph_->type(value);
     changes_.push_back({value, type});
-    // Nothing that follows was promised any strides, and nothing asks for them.
-    if (!old.has_strides && !order_->has_stride_users()) return {};
+    const bool promised = from_known_strides_ || old.has_strides;
+    if (!promised && order_->stride_use() == StrideUse::indifferent) return {};
     for (const Node user : graph_->users(value)) {
       if (user == Node{}) {
-        if (old.has_strides && !same_strides(old, *type)) return "an output would have other strides";
+        if (promised && !same_strides(old, *type)) return "an output would have other strides";
       } else if (pending_.size() <= most_nodes && std::ranges::count(pending_, user) == 0) {
         pending_.push_back(user);
       }
@@ -107,24 +110,16 @@ private:
     const auto args = arguments(*graph_, node, arena,
                                 [&](std::size_t i) { return Arg::operand(type_of(graph_->operand(node, i)), i); });
     const Result<ResultTypes> types = infer_types(graph_->store(), *form.op, args);
-    const bool inferred = types && types->size() == form.result_count;
+
     if (moved && effects.aliasing == Aliasing::maybe && form.op->def->sharing_rule != nullptr) {
       const Aliasing now = refined_aliasing(graph_->store(), *form.op, args, arena);
       if (now == Aliasing::maybe || now != storage_->aliasing(node)) regrouped_.push_back(node);
     }
     for (std::size_t i = 0; i < form.result_count; ++i) {
       const Val result = graph_->result(node, i);
-      Type type = graph_->type(result);
-      if (!type.is_tensor()) continue;
-      const bool known = inferred && (*types)[i]->has_strides && same_shape(type.shape, (*types)[i]->shape);
-      if (!known && !moved) continue;
-      if (!known && effects.stride_use == StrideUse::must_fit) return "a later view may not fit the strides";
-      type = without_strides(type);
-      if (known) {
-        type.has_strides = true;
-        type.strides = (*types)[i]->strides;
-        type.offset = (*types)[i]->offset;
-      }
+      const Type type = with_inferred_strides(graph_->type(result), types, i);
+      if (!type.is_tensor() || (!type.has_strides && !moved)) continue;
+      if (!type.has_strides && effects.stride_use == StrideUse::must_fit) return "a later view may not fit the strides";
       if (same_placement(graph_->type(result), type)) continue;
       if (const auto refusal = change(result, graph_->store().intern(type)); !refusal.empty()) return refusal;
     }
@@ -158,6 +153,8 @@ private:
   WriteOrder<G>* order_;
   std::vector<Change> changes_;
   std::size_t first_downstream_ = 0;
+  /// False if the strides that are replaced were unknown, so that nobody was promised them.
+  bool from_known_strides_ = false;
   std::vector<Node> pending_;
   std::vector<Node> regrouped_;
 };

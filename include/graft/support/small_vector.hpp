@@ -19,9 +19,13 @@ public:
   using value_type = T;
 
   constexpr SmallVector() {
-    // Raw bytes cannot hold objects in a constant expression, so there it always allocates.
+    // In a constant expression the inline elements must be alive, and nothing may point to them: g++ 12 copies the
+    // result of `?:` bit by bit and destroys both.
     if (!std::is_constant_evaluated()) {
-      data_ = reinterpret_cast<T*>(storage_);
+      data_ = inline_.items;
+      capacity_ = Inline;
+    } else if constexpr (std::is_default_constructible_v<T>) {
+      std::construct_at(&inline_);
       capacity_ = Inline;
     }
   }
@@ -52,48 +56,48 @@ public:
 
   constexpr std::size_t size() const { return size_; }
   constexpr bool empty() const { return size_ == 0; }
-  constexpr T* data() { return data_; }
-  constexpr const T* data() const { return data_; }
-  constexpr T* begin() { return data_; }
-  constexpr const T* begin() const { return data_; }
-  constexpr T* end() { return data_ + size_; }
-  constexpr const T* end() const { return data_ + size_; }
+  constexpr T* data() { return data_ != nullptr ? data_ : inline_.items; }
+  constexpr const T* data() const { return data_ != nullptr ? data_ : inline_.items; }
+  constexpr T* begin() { return data(); }
+  constexpr const T* begin() const { return data(); }
+  constexpr T* end() { return data() + size_; }
+  constexpr const T* end() const { return data() + size_; }
   constexpr T& operator[](std::size_t index) {
     assert(index < size_);
-    return data_[index];
+    return data()[index];
   }
   constexpr const T& operator[](std::size_t index) const {
     assert(index < size_);
-    return data_[index];
+    return data()[index];
   }
   constexpr T& back() { return (*this)[size_ - 1]; }
   constexpr const T& back() const { return (*this)[size_ - 1]; }
 
   constexpr void push_back(const T& item) {
-    if (size_ < capacity_) std::construct_at(data_ + size_++, item);
+    if (size_ < capacity_) std::construct_at(data() + size_++, item);
     else push_back_growing(item);
   }
-  constexpr void pop_back() { std::destroy_at(data_ + --size_); }
+  constexpr void pop_back() { std::destroy_at(data() + --size_); }
   /// `items` must not lie in this vector.
   constexpr void append(std::span<const T> items) {
     if (size_ + items.size() > capacity_) grow(size_ + items.size());
-    T* out = data_ + size_;
+    T* out = data() + size_;
     size_ += items.size();
     for (const T& item : items) std::construct_at(out++, item);
   }
   constexpr void insert(std::size_t index, const T& item) {
     push_back(item);
-    for (std::size_t i = size_ - 1; i > index; --i) std::swap(data_[i], data_[i - 1]);
+    for (std::size_t i = size_ - 1; i > index; --i) std::swap(data()[i], data()[i - 1]);
   }
   constexpr void erase(std::size_t index) {
-    for (std::size_t i = index; i + 1 < size_; ++i) data_[i] = std::move(data_[i + 1]);
+    for (std::size_t i = index; i + 1 < size_; ++i) data()[i] = std::move(data()[i + 1]);
     pop_back();
   }
   constexpr void resize(std::size_t count, const T& item = T{}) {
     while (size_ > count) pop_back();
     while (size_ < count) push_back(item);
   }
-  constexpr void clear() { std::destroy_n(data_, std::exchange(size_, 0)); }
+  constexpr void clear() { std::destroy_n(data(), std::exchange(size_, 0)); }
   constexpr bool contains(const T& item) const { return std::find(begin(), end(), item) != end(); }
 
   friend constexpr bool operator==(const SmallVector& a, const SmallVector& b) {
@@ -103,19 +107,19 @@ public:
 private:
   [[gnu::noinline]] constexpr void grow(std::size_t needed) {
     const std::size_t capacity = std::max(needed, 2 * std::max(capacity_, Inline));
-    T* data = std::allocator<T>().allocate(capacity);
+    T* grown = std::allocator<T>().allocate(capacity);
     for (std::size_t i = 0; i < size_; ++i) {
-      std::construct_at(data + i, std::move(data_[i]));
-      std::destroy_at(data_ + i);
+      std::construct_at(grown + i, std::move(data()[i]));
+      std::destroy_at(data() + i);
     }
     release();
-    data_ = data;
+    data_ = grown;
     capacity_ = capacity;
   }
   /// By value, since the item may lie in this vector.
   constexpr void push_back_growing(T item) {
     grow(size_ + 1);
-    std::construct_at(data_ + size_++, std::move(item));
+    std::construct_at(data() + size_++, std::move(item));
   }
   constexpr void release() {
     if (capacity_ > Inline) std::allocator<T>().deallocate(data_, capacity_);
@@ -128,7 +132,12 @@ private:
   T* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
-  alignas(T) std::byte storage_[Inline * sizeof(T)];
+  struct Items {
+    T items[Inline];
+  };
+  union {
+    Items inline_;
+  };
 };
 
 } // namespace graft
