@@ -150,7 +150,7 @@ constexpr OpDef restriding(const char* schema) {
 constexpr void resize_dims(const Call& call, DimMap& map) { map.result(map.whole(call["size"].as_sizes())); }
 
 constexpr std::optional<Placement> resized_first(const Call& call, Sizes shape, std::size_t) {
-  const std::optional<Placement> before = placement_of(call[0]);
+  std::optional<Placement> before = placement_of(call[0]);
   const Arg& format = call["memory_format"];
   if (!before || (format.is_none() && same_shape(call[0].shape(), shape))) return before;
   return Placement{dense_strides(shape, format.as_memory_format(MemoryFormat::contiguous)), before->offset};
