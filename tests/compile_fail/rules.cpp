@@ -14,7 +14,7 @@ inline constexpr struct Top : Op<Top> {
 constexpr auto x = capture<"x">;
 constexpr auto y = capture<"y">;
 constexpr auto d = capture<"d">;
-constexpr auto bias = capture<"bias">;
+[[maybe_unused]] constexpr auto bias = capture<"bias">;
 
 constexpr auto swap = rule<"swap">(scale(x, y, "alpha"_a = 2) >> scale(y, x));
 constexpr auto first = rule<"first">(result<1>(top(x, d)) >> result<0>(top(x, d))).when(rank(x) == d);
@@ -78,6 +78,15 @@ constexpr auto bad = rule<"bad">(scale(x, _) >> scale(x, _));
 #endif
 #ifdef GUARD_OF_WRONG_KIND // error: guard_is_not_a_condition "bad"
 constexpr auto bad = rule<"bad">(scale(x, y) >> x).when(dtype(x));
+#endif
+#ifdef UNLIKE_COMPARISON // error: wrong_kind_of_argument "bad" operator
+constexpr auto bad = rule<"bad">(scale(x, y) >> x).when(dtype(x) != "f32");
+#endif
+#ifdef LITERAL_AS_RESULT // error: not_allowed_on_the_right "bad" literal
+constexpr auto bad = rule<"bad">(scale(x, y) >> 0);
+#endif
+#ifdef GENERIC_LAMBDA // error: function_has_auto_parameters "bad"
+constexpr auto bad = rule<"bad">(scale(x, y) >> fn([](const auto& value) { return value; })(x));
 #endif
 #ifdef SAME_NAME // error: two_rules_of_one_name "swap"
 constexpr auto bad = rules(all, rule<"swap">(scale(x, x) >> x));

@@ -33,6 +33,14 @@ constexpr struct Endless : Op<Endless> {
   });
 } endless;
 
+constexpr struct Careless : Op<Careless> {
+  static constexpr OpDef def =
+      OpDef("my::careless(Tensor x, int how) -> Tensor").defined_as([](const Value& x, int how) {
+        if (how == 0) return t(x);
+        return how == 1 ? neg(relu_(t(x))) : rand_like(x);
+      });
+} careless;
+
 using Alpha = std::remove_cvref_t<decltype(addmm.arguments()[key<"alpha">])>;
 static_assert(Alpha::position == 4 && Alpha::kind == Kind::scalar && !Alpha::is_list);
 static_assert(!decltype(boost::hana::contains(addmm.arguments(), key<"gamma">))::value);
@@ -96,6 +104,17 @@ TEST_CASE("an op takes its types from its definition, and can be spelled out") {
   CHECK(f.text() == "mul(t(x), 2.5)");
   endless(x);
   CHECK(f.build.status().error().message.ends_with("its definition does not end"));
+}
+
+TEST_CASE("a definition does no more than its op declares") {
+  const auto error = [](int how) {
+    Fixture f(*Context::make(t, neg, relu_, rand_like, careless));
+    careless(f.input("x"), how);
+    return f.build.status().error().message;
+  };
+  CHECK(error(0) == "my.careless.default: its definition may alias `x`, which it does not declare");
+  CHECK(error(1) == "my.careless.default: its definition may write `x`, which it does not declare");
+  CHECK(error(2) == "my.careless.default: its definition is random, which it does not declare");
 }
 
 TEST_CASE("verify finds wrong types and a wrong order") {

@@ -69,15 +69,18 @@ TEST_CASE_FIXTURE(Guarded, "an output does not cease to be one") {
 TEST_CASE_FIXTURE(Guarded, "a copy that nobody can tell from its source goes") {
   const Value y = sin(x);
   build.output(cos(mul(x, 1)), mul(y, 1));
-  build.output(mul(y, 1), relu_(mul(neg(x), 1)));
+  build.output(mul(y, 1));
   CHECK(fires(times_one));
-  CHECK(text() == "v0 = sin(x); cos(x), v0, mul(v0, 1), relu_(neg(x))");
+  CHECK(text() == "v0 = sin(x); cos(x), v0, mul(v0, 1)");
 }
 
-TEST_CASE_FIXTURE(Guarded, "a copy stays if either side is written and the other seen") {
+TEST_CASE_FIXTURE(Guarded, "a copy stays if either side is written") {
   const Value y = sin(x);
   const Value copy = clone(y);
   SUBCASE("the copy") { build.output(add(relu_(t(copy)), y)); }
+  SUBCASE("a part of the copy, whose source may be a view that autograd guards") {
+    build.output(relu_(select(copy, 0, 1)));
+  }
   SUBCASE("the source") {
     relu_(y);
     build.output(neg(copy));
@@ -207,9 +210,51 @@ TEST_CASE_FIXTURE(Guarded, "strides that nobody sees change, and later types fol
   CHECK(!is_contiguous(graph.type(value_id(y))));
 }
 
-TEST_CASE_FIXTURE(Guarded, "a write does not come to overlap itself") {
-  build.output(mm(relu_(clone(expand(sin(input("v", {4})), list(4, 4)))), x));
-  CHECK(refusal(drop_clone) == "a later op would write to elements that may overlap");
+TEST_CASE_FIXTURE(Guarded, "a write reaches the same elements of a tensor that overlaps itself") {
+  const Value rows = expand(sin(input("v", {4})), list(4, 4));
+  SUBCASE("of a copy") {
+    const Value copy = clone(rows);
+    relu_(select(copy, 0, 0));
+    build.output(mm(copy, x));
+    CHECK(refusal(drop_clone) == "a later write would reach other tensors");
+  }
+  SUBCASE("of the view") {
+    relu_(select(rows, 0, 0));
+    build.output(mm(rows, x));
+    CHECK(refusal(rule<"copy">(expand(X, S) >> clone(expand(X, S)))) ==
+          "a later op would write to elements that may overlap");
+  }
+}
+
+TEST_CASE_FIXTURE(Guarded, "no read moves into the root's own write") {
+  const Value y = sin(x);
+  build.output(add_(y, clone(t(y))));
+  CHECK(refusal(rule<"direct">(add_(X, clone(Y)) >> add_(X, Y))) == "a read would move into a write");
+}
+
+TEST_CASE_FIXTURE(Guarded, "a copy stays where PyTorch needs a tensor of its own") {
+  std::string expected;
+  SUBCASE("for its offset") {
+    build.output(neg(view_dtype(clone(slice(input("v", {5}), 0, 1)), Dtype::i64)));
+    expected = "a later view may not fit the strides";
+  }
+  SUBCASE("to resolve a lazy conjugate") {
+    build.output(neg(clone(t(unknown(x)))));
+    expected = "it would show the result of an unknown op in place of a copy";
+  }
+  SUBCASE("as the operand of a subgraph") {
+    const Value y = sin(x);
+    const auto body = [&](GraphBuilder& inner) {
+      inner.output(add(inner.input("a", *x.type()), inner.input("b", *x.type())));
+    };
+    build.output(cond(input("p", {}, Dtype::boolean), build.subgraph(body), build.subgraph(body), list(y, clone(y))));
+    expected = "the operands of a subgraph might share storage";
+  }
+  SUBCASE("for a data-dependent size of its own") {
+    build.output(nonzero(x), nonzero(clone(x)));
+    expected = "one tensor would give two data-dependent sizes";
+  }
+  CHECK(refusal(drop_clone) == expected);
 }
 
 TEST_CASE_FIXTURE(Guarded, "as_strided sees the same storage") {

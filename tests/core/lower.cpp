@@ -57,6 +57,14 @@ TEST_CASE_FIXTURE(Fixture, "linear") {
     build.output(view(layer(input("b", {5})), list(2, 3, 5)));
     expected = "linear(x, w, b)";
   }
+  SUBCASE("also with a bias of one row") {
+    build.output(view(layer(input("b", {1, 5})), list(2, 3, 5)));
+    expected = "linear(x, w, b)";
+  }
+  SUBCASE("and around a vector") {
+    build.output(squeeze_dim(mm(unsqueeze(input("v", {4}), 0), t(w)), 0));
+    expected = "linear(v, w)";
+  }
   SUBCASE("keeps those that do not undo each other") {
     build.output(view(layer(input("b", {5})), list(3, 2, 5)));
     expected = "view(linear(view(x, [6, 4]), w, b), [3, 2, 5])";
@@ -196,6 +204,22 @@ TEST_CASE_FIXTURE(Fixture, "common subexpressions") {
   CHECK(text() == expected);
 }
 
+TEST_CASE_FIXTURE(Fixture, "equal sizes are read once, unless an assertion compares them") {
+  const Size n = symbol("n", 4);
+  const Value x = input("x", {n});
+  const Value y = input("y", {n});
+  const Value first = sym_size(x, 0);
+  build.output(zeros(list(first)));
+  SUBCASE("read once") {
+    build.output(ones(list(sym_size(y, 0))));
+    CHECK(run("cse").total() == 1);
+  }
+  SUBCASE("compared") {
+    assert_scalar(size_eq(first, sym_size(y, 0)), "unequal");
+    CHECK(run("cse").total() == 0);
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "results get explicit projections") {
   const Value x = input("x");
   build.output(neg(max_dim(x, 0)[1]), split(x, 4));
@@ -234,6 +258,7 @@ TEST_CASE_FIXTURE(Fixture, "long chains and wide fans are lowered whole") {
   }
   SUBCASE("of users") {
     std::vector<Value> pieces;
+    pieces.reserve(length);
     for (std::size_t i = 0; i < length; ++i) pieces.push_back(mm(x, t(clone(chain))));
     build.output(cat(pieces));
     run("lower");

@@ -47,7 +47,7 @@ TEST_CASE_FIXTURE(Fixture, "dims are compared after normalising, as literals, de
   const Value x = input("x");
   SUBCASE("literal") {
     build.output(transpose(x, -2, -1), transpose(x, 0, 0), permute(x, list(-1, 0)), permute(x, list(0, 1)));
-    apply(rule<"t">((transpose(X, 0, 1) | permute(X, list(1, -2))) >> t(X)));
+    apply(rule<"t">(transpose(X, 0, 1) | permute(X, list(1, -2)) >> t(X)));
     CHECK(text() == "t(x), transpose(x, 0, 0), t(x), permute(x, [0, 1])");
   }
   SUBCASE("default") {
@@ -143,6 +143,7 @@ TEST_CASE_FIXTURE(Fixture, "guards") {
     CHECK(apply(swap.when(!(size(X, 0) == 4))).total() == 0);
     CHECK(apply(swap.when(size(X, 0) == 4 && rank(X) == 2)).total() == 0);
     CHECK(apply(swap.when(size(X, 5) == 4)).total() == 0);
+    CHECK(apply(swap.when(size(X, 0) % 2 == 0 || size(X, 1) % 3 != 1)).total() == 0);
     CHECK(apply(swap.when(rank(X) == 2).when(has_dtype(X, dtype_set<Dtype::f16, Dtype::bf16>))).total() == 0);
     CHECK(apply(swap.when(size(X, 0) == 4 || size(X, 0) * 2 > 3).when(is_contiguous(X))).total() == 1);
   }

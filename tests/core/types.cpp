@@ -33,7 +33,8 @@ TEST_CASE("sizes have one canonical form") {
   CHECK(!exact_quotient(s * t + 1, t));
   CHECK(min(s, t) == min(t, s));
   CHECK(max(s, 1) == s);
-  CHECK(to_string(s * t * 2 - 3) == "2*t*s - 3");
+  CHECK(to_string(s * t * 2 - 3) == "2*s*t - 3");
+  CHECK(to_string(s - ceil_div(s, 2)) == "s - (s + 1)//2");
 }
 
 TEST_CASE("a comparison of sizes is yes, no or unknown, and a hint proves nothing") {

@@ -81,6 +81,8 @@ def step(rng, x, y, weights):
         (2, lambda: [first := sliced(rng, x), sliced(rng, first)]),
         (1, lambda: aten.select(x, dim(), 0)),
         (1, lambda: aten.expand(x, [2, *x.shape])),
+        (1, lambda: aten.clone(aten.expand(x, [2, *x.shape]))),
+        (2, lambda: [aten.neg_(aten.select(x, dim(), 0)), x]),
         (1, lambda: list(aten.split(x, 2, dim()))),
         (1, lambda: aten.as_strided(x, [2, 2], [1, 2], rng.choice([None, 0]))),
         (2, lambda: rng.choice([aten.contiguous, aten.alias, aten.flatten])(x)),

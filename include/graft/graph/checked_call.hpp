@@ -92,4 +92,13 @@ inline Result<Call> checked_call(const OpInfo& op, std::span<const Arg> given, S
   return Call{op.parameters, args, &symbols};
 }
 
+/// What a declaration's sharing rule makes of `Aliasing::maybe` for those arguments.
+inline Aliasing refined_aliasing(Symbols& symbols, const OpInfo& op, std::span<const Arg> args, Arena& arena) {
+  if (op.def == nullptr || op.def->sharing_rule == nullptr) return Aliasing::maybe;
+  const Result<Call> call = checked_call(op, args, symbols, arena);
+  const Truth shares = call ? op.def->sharing_rule(*call) : Truth::unknown;
+  if (shares == Truth::unknown) return Aliasing::maybe;
+  return shares == Truth::yes ? Aliasing::always : Aliasing::none;
+}
+
 } // namespace graft::detail

@@ -21,6 +21,12 @@ public:
     std::size_t first_result;
   };
 
+  /// The inputs and fresh values in whose storage a value may lie.
+  struct Sharing {
+    SmallVector<std::size_t, 2> owners;
+    bool certain = true;
+  };
+
   explicit Draft(Store& store, int nesting = 0) : Builder(store), nesting_(nesting) {}
 
   Arg add_input(const Type* type) {
@@ -41,6 +47,34 @@ public:
     return def.definition(*this, args);
   }
 
+  /// Keeps the inputs alone.
+  void discard_nodes() {
+    nodes_.clear();
+    types_.resize(input_count_);
+  }
+
+  /// One for each value.
+  std::vector<Sharing> sharing() {
+    std::vector<Sharing> all;
+    all.reserve(types_.size());
+    for (std::size_t id = 0; id < input_count_; ++id) all.push_back({{id}});
+    for (const Node& node : nodes_) {
+      const Aliasing aliasing = aliasing_of(node);
+      Sharing shared{{}, aliasing == Aliasing::always};
+      node.form->for_each_operand_of(aliasing == Aliasing::none ? 0 : node.form->effects.aliased, [&](std::size_t i) {
+        const Sharing& operand = all[node.operands[i]];
+        shared.certain &= operand.certain;
+        for (const std::size_t owner : operand.owners) {
+          if (!shared.owners.contains(owner)) shared.owners.push_back(owner);
+        }
+      });
+      for (std::size_t i = 0; i < node.form->result_count; ++i) {
+        all.push_back(shared.owners.empty() ? Sharing{{all.size()}} : shared);
+      }
+    }
+    return all;
+  }
+
   std::size_t input_count() const { return input_count_; }
   std::span<const Node> nodes() const { return nodes_; }
   std::span<const Type* const> types() const { return types_; }
@@ -55,6 +89,8 @@ public:
     Draft inner(store(), nesting_ + 1);
     const Value results = inner.expand(*op.def, *call);
     if (!inner.status()) return inner.status().error();
+    if (Status honest = inner.check_declared(effects_of(*op.def, *call, op.results), *call, results); !honest)
+      return honest.error();
     ResultTypes types;
     results.for_each_operand([&](const Arg& result) { types.push_back(result.type()); });
     if (Status legal = check_conditions(*op.def, *call, types.empty() ? Dtype::c128 : types[0]->dtype); !legal) {
@@ -65,6 +101,41 @@ public:
 
 private:
   static constexpr int deepest_nesting = 32;
+
+  Aliasing aliasing_of(const Node& node) {
+    if (node.form->effects.aliasing != Aliasing::maybe) return node.form->effects.aliasing;
+    std::size_t next = 0;
+    const Arg call = map_leaves(node.form->call, arena(), [&](const Arg& leaf) {
+      return leaf.is_operand() ? Arg::operand(types_[node.operands[next++]]) : leaf;
+    });
+    return refined_aliasing(store().symbols(), *node.form->op, call.items(), arena());
+  }
+
+  /// Whether this draft, the definition of `call`, does no more than its op declares.
+  Status check_declared(const Effects& declared, const Call& call, const Arg& results) {
+    std::vector<std::size_t> position_of_input;
+    for (std::size_t i = 0; i < call.args.size(); ++i)
+      position_of_input.insert(position_of_input.end(), call[i].operand_count(), i);
+    const std::vector<Sharing> shared = sharing();
+    Status status;
+    const auto require = [&](std::size_t value, std::uint64_t positions, std::string_view verb) {
+      for (const std::size_t owner : shared[value].owners) {
+        if (owner >= input_count_ || !types_[owner]->is_tensor() ||
+            (positions & Effects::bit(position_of_input[owner])) != 0)
+          continue;
+        status = failure("its definition may ", verb, " `", call.parameters[position_of_input[owner]].name,
+                         "`, which it does not declare");
+      }
+    };
+    for (const Node& node : nodes_) {
+      if (node.form->effects.random && !declared.random)
+        return failure("its definition is random, which it does not declare");
+      node.form->for_each_operand_of(node.form->effects.written,
+                                     [&](std::size_t i) { require(node.operands[i], declared.written, "write"); });
+    }
+    results.for_each_operand([&](const Arg& result) { require(result.id(), declared.aliased, "alias"); });
+    return status;
+  }
 
   std::size_t emit(const Form& form, std::span<const std::size_t> operands, const ResultTypes& types) override {
     Node node{&form, operands, types_.size()};

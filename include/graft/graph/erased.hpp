@@ -48,7 +48,7 @@ decltype(auto) read_as(const Value& value) {
 }
 
 template <class Method>
-struct MethodTraits;
+struct MethodTraits {};
 
 template <class Function, class R, class... Parameters>
 struct MethodTraits<R (Function::*)(Parameters...) const> {
@@ -72,6 +72,14 @@ struct MethodTraits<R (Function::*)(Parameters...) const> {
     }(std::index_sequence_for<Parameters...>{});
   }
 };
+
+template <class Function, class R, class... Parameters>
+struct MethodTraits<R (Function::*)(Parameters...) const noexcept>
+    : MethodTraits<R (Function::*)(Parameters...) const> {};
+
+/// Not generic, and not `mutable`.
+template <class Function>
+concept HasOneSignature = requires { typename MethodTraits<decltype(&Function::operator())>::Returned; };
 
 template <class Function>
 struct Erased : MethodTraits<decltype(&Function::operator())> {};

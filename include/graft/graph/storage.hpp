@@ -9,15 +9,6 @@
 
 namespace graft::detail {
 
-/// What a declaration's sharing rule makes of `Aliasing::maybe` for those arguments.
-inline Aliasing refined_aliasing(Store& store, const OpInfo& op, std::span<const Arg> args, Arena& arena) {
-  if (op.def == nullptr || op.def->sharing_rule == nullptr) return Aliasing::maybe;
-  const Result<Call> call = checked_call(op, args, store.symbols(), arena);
-  const Truth shares = call ? op.def->sharing_rule(*call) : Truth::unknown;
-  if (shares == Truth::unknown) return Aliasing::maybe;
-  return shares == Truth::yes ? Aliasing::always : Aliasing::none;
-}
-
 template <RewritableGraph G>
 class Storage {
 public:
@@ -32,6 +23,8 @@ public:
     bool observer = false;
     /// A node after the barrier.
     bool later_user = false;
+    /// An op with subgraphs, whose operands PyTorch wants to be distinct.
+    bool body = false;
   };
 
   explicit Storage(const G& graph) : graph_(&graph) {}
@@ -66,6 +59,19 @@ public:
     return value;
   }
 
+  /// Whether the value may be a view of an unknown op's result. That may stand for more than its elements, as the lazy
+  /// result of `conj` does, which a copy resolves.
+  bool may_be_lazy(Val value) {
+    for (int step = 0; step < longest_walk; ++step) {
+      const Node producer = graph_->producer(value);
+      if (producer == Node{} || aliasing(producer) == Aliasing::none) return false;
+      if (graph_->form(producer).op->def == nullptr) return true;
+      if (graph_->form(producer).has_subgraphs) return category(graph_->type(value).dtype) == Category::complex;
+      for_each_tensor(producer, effects(producer).aliased, [&](Val operand) { value = operand; });
+    }
+    return true;
+  }
+
   /// Whether the value is known to hold all the elements of its storage.
   bool fills_storage(Val value) {
     const Val owner = base(value);
@@ -96,11 +102,12 @@ public:
         reach_results(producer);
       }
       for (const Node user : graph_->users(value)) {
-        if (++work > most_uses || values.size() > most_values) return {true, true, true, true};
+        if (++work > most_uses || values.size() > most_values) return {true, true, true, true, true};
         found.output |= user == Node{};
         if (user == Node{} || user == barrier) continue;
         found.later_user |= barrier != Node{} && graph_->comes_before(barrier, user);
         found.observer |= effects(user).stride_use == StrideUse::observes;
+        found.body |= graph_->form(user).has_subgraphs;
         bool through = false;
         for_each_aliased(user, [&](Val operand) { through |= operand == value; });
         if (through) reach_results(user);
@@ -127,7 +134,7 @@ private:
 
   [[gnu::noinline]] Aliasing aliasing_by_types(Node node) {
     Arena arena;
-    return refined_aliasing(graph_->store(), *graph_->form(node).op, arguments(*graph_, node, arena), arena);
+    return refined_aliasing(graph_->store().symbols(), *graph_->form(node).op, arguments(*graph_, node, arena), arena);
   }
 
   [[gnu::noinline]] Effects summary(Node node) {

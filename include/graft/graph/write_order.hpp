@@ -54,6 +54,8 @@ public:
   bool reshaped_between(Val value, Node from, Node to = {}) {
     return active_ && any_between(sets_[find(value)].reshapers, from, to);
   }
+  /// Whether they may share storage. Only for a graph that is `active`.
+  bool may_share(Val a, Val b) { return find(a) == find(b); }
   /// The random ops, in order.
   const auto& draws() const { return draws_; }
 

@@ -19,6 +19,7 @@ struct Unnamed {
   static constexpr std::string_view name{};
   template <class O>
   static constexpr std::size_t position = no_position;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used within the call that owns the argument
   static constexpr const T& value(const T& argument) { return argument; }
 };
 

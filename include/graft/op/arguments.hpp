@@ -19,8 +19,7 @@ struct Named {
 template <Name Text>
 struct ArgumentName {
   template <class T>
-  constexpr Named<Text, std::decay_t<const T>>
-  operator=(const T& value) const { // NOLINT(misc-unconventional-assign-operator)
+  constexpr Named<Text, std::decay_t<const T>> operator=(const T& value) const {
     return {value};
   }
 };

@@ -39,6 +39,8 @@ struct not_allowed_on_the_right;
 template <Name Where>
 struct guard_is_not_a_condition;
 template <Name Where>
+struct function_has_auto_parameters;
+template <Name Where>
 struct two_rules_of_one_name;
 
 } // namespace graft::mistake
@@ -59,7 +61,8 @@ enum class Slip : std::uint8_t {
   result_count,
   not_on_the_left,
   not_on_the_right,
-  not_a_condition
+  not_a_condition,
+  generic_function
 };
 
 /// A mistake as a value, which the checks pass around until a rule's name can be put to it.
@@ -113,6 +116,8 @@ constexpr auto verdict() {
     return type_identity<mistake::not_allowed_on_the_right<Where, subject>>{};
   else if constexpr (found.slip == Slip::not_a_condition)
     return type_identity<mistake::guard_is_not_a_condition<Where>>{};
+  else if constexpr (found.slip == Slip::generic_function)
+    return type_identity<mistake::function_has_auto_parameters<Where>>{};
   else
     return type_identity<int>{};
   // clang-format on

@@ -68,7 +68,7 @@ constexpr OpList<1> as_op_list(O) {
   return {&O::def};
 }
 template <std::size_t N>
-constexpr const OpList<N>& as_op_list(const OpList<N>& list) {
+constexpr OpList<N> as_op_list(const OpList<N>& list) {
   return list;
 }
 } // namespace detail

@@ -22,39 +22,63 @@ public:
   bool merge(NodeId node) {
     const Form& form = graph_->form(node);
     if (!form.effects.removable() || form.has_subgraphs || form.result_count == 0) return false;
-    const std::uint64_t hash = hash_of(node);
-    NodeId* earlier =
-        seen_.find(hash, [&](NodeId other) { return !graph_->is_erased(other) && are_equal(other, node); });
-    if (earlier == nullptr) seen_.insert(hash, arena_.make(node));
+    const Seen current{node,
+                       is_size(node) && !may_feed_assertion(node) ? &graph_->type(graph_->result(node)) : nullptr};
+    const std::uint64_t hash = hash_of(current);
+    Seen* earlier = seen_.find(
+        hash, [&](const Seen& other) { return !graph_->is_erased(other.node) && are_equal(other, current); });
+    if (earlier == nullptr) seen_.insert(hash, arena_.make(current));
     else if (replace(node, *earlier)) return true;
-    else *earlier = node;
+    else *earlier = current;
     return false;
   }
 
 private:
-  /// Sizes are equal if their expressions are, whichever tensor they were read from.
+  struct Seen {
+    NodeId node;
+    /// Set for a size that is known by its expression, whichever tensor it was read from.
+    const Type* size;
+  };
+
   bool is_size(NodeId node) const {
     return graph_->form(node).result_count == 1 && graph_->type(graph_->result(node)).kind == TypeKind::integer;
   }
 
-  std::uint64_t hash_of(NodeId node) const {
+  /// Two sizes may have one expression only because an assertion checks that they are equal.
+  bool may_feed_assertion(NodeId size) const {
+    constexpr std::size_t most_nodes = 64;
+    SmallVector<NodeId, 8> numbers{size};
+    for (std::size_t next = 0; next < numbers.size(); ++next) {
+      for (const NodeId user : graph_->users(graph_->result(numbers[next]))) {
+        if (!user) continue;
+        const Form& form = graph_->form(user);
+        if (form.effects.must_stay || form.has_subgraphs || numbers.size() > most_nodes) return true;
+        if (form.result_count == 1 && !graph_->type(graph_->result(user)).is_tensor()) numbers.push_back(user);
+      }
+    }
+    return false;
+  }
+
+  std::uint64_t hash_of(const Seen& seen) const {
     Hasher hasher;
-    if (is_size(node)) return hasher.add_address(&graph_->type(graph_->result(node))).value();
-    hasher.add_address(&graph_->form(node));
-    for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i) hasher.add(graph_->operand(node, i).index);
+    if (seen.size != nullptr) return hasher.add_address(seen.size).value();
+    const Form& form = graph_->form(seen.node);
+    hasher.add_address(&form);
+    for (std::size_t i = 0; i < form.operand_count; ++i) hasher.add(graph_->operand(seen.node, i).index);
     return hasher.value();
   }
 
-  bool are_equal(NodeId a, NodeId b) const {
-    if (is_size(a) && is_size(b)) return &graph_->type(graph_->result(a)) == &graph_->type(graph_->result(b));
-    if (&graph_->form(a) != &graph_->form(b)) return false;
-    for (std::size_t i = 0; i < graph_->form(a).operand_count; ++i) {
-      if (graph_->operand(a, i) != graph_->operand(b, i)) return false;
+  bool are_equal(const Seen& a, const Seen& b) const {
+    if (a.size != nullptr || b.size != nullptr) return a.size == b.size;
+    if (&graph_->form(a.node) != &graph_->form(b.node)) return false;
+    for (std::size_t i = 0; i < graph_->form(a.node).operand_count; ++i) {
+      if (graph_->operand(a.node, i) != graph_->operand(b.node, i)) return false;
     }
     return true;
   }
 
-  bool replace(NodeId node, NodeId earlier) {
+  bool replace(NodeId node, const Seen& seen) {
+    const NodeId earlier = seen.node;
     const std::uint32_t count = graph_->form(node).result_count;
     SmallVector<ValueId, 4> inputs;
     SmallVector<std::uint32_t, 4> numbers;
@@ -71,7 +95,7 @@ private:
     }
     const NodeId matched[] = {node, earlier};
     const Plan plan{.outcomes = outcomes};
-    const Proposal<Graph> proposal{"cse", std::span(matched, is_size(node) ? 1 : 2), inputs, plan};
+    const Proposal<Graph> proposal{"cse", std::span(matched, seen.size != nullptr ? 1 : 2), inputs, plan};
     if (!editor_.check(proposal).empty()) return false;
     NoListener listener;
     editor_.apply(proposal, listener);
@@ -81,7 +105,7 @@ private:
   Graph* graph_;
   Editor<Graph> editor_;
   Arena arena_;
-  HashIndex<NodeId> seen_;
+  HashIndex<Seen> seen_;
 };
 
 } // namespace detail

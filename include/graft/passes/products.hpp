@@ -13,8 +13,12 @@ inline constexpr auto transposed_weight =
 
 /// A bias with a value for each row would not follow the rows into another shape.
 struct SameForEachRow {
-  bool operator()(const Arg& addend) const { return addend.rank() <= 1; }
+  bool operator()(const Arg& addend, const Type& input) const {
+    return addend.rank() <= 1 || (addend.rank() <= input.rank() && addend.size(0) == 1);
+  }
 };
+
+inline constexpr auto linear_of_one_row = single_use(aten::linear(aten::unsqueeze(x, 0), weight, bias));
 
 inline constexpr auto linear_rules = rules(
     rule<"addmm_to_linear">(aten::addmm(bias, x, transposed_weight) >> aten::linear(x, weight, bias)),
@@ -23,7 +27,11 @@ inline constexpr auto linear_rules = rules(
     // The engine sees to it that the outer view restores the leading dims of x.
     rule<"linear_without_views">(reshaped(single_use(aten::linear(reshaped(x, _), weight, bias)), _) >>
                                  aten::linear(x, weight, bias))
-        .when(size(x, -1) == size(weight, -1) && fn(SameForEachRow{})(bias)));
+        .when(size(x, -1) == size(weight, -1) && fn(SameForEachRow{})(bias, x)),
+    rule<"linear_of_vector">(
+        (aten::squeeze_dim(linear_of_one_row, 0) | aten::squeeze_dims(linear_of_one_row, list(0))) >>
+        aten::linear(x, weight, bias))
+        .when(fn(SameForEachRow{})(bias, x)));
 
 /// Whether `folded` is `operand` broadcast to the batch dims of `product` (as `expanded`), with those dims merged.
 struct OnlyBatched {

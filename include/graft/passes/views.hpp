@@ -4,6 +4,7 @@
 #include <graft/aten/copies.hpp>
 #include <graft/aten/permutations.hpp>
 #include <graft/aten/reshapes.hpp>
+#include <graft/aten/slices.hpp>
 #include <graft/passes/captures.hpp>
 
 namespace graft::detail::stock {
@@ -35,7 +36,8 @@ inline constexpr auto clone_rules =
     rules(rule<"drop_clone">(aten::clone(x, _) >> x),
           // Where the clone only made a view possible, `reshape` copies in its place.
           rule<"reshape_of_clone">(reshaped(aten::clone(x, _), sizes) >> aten::reshape(x, sizes)),
-          rule<"reshape_after_clone">(aten::view(as(x, permuted(a_clone | permuted(a_clone))), sizes) >>
-                                      aten::reshape(x, sizes)));
+          rule<"reshape_after_clone">(
+              aten::view(as(x, permuted(a_clone | permuted(a_clone)) | aten::select(a_clone, _, _)), sizes) >>
+              aten::reshape(x, sizes)));
 
 } // namespace graft::detail::stock

@@ -209,6 +209,7 @@ private:
 
   constexpr void check_function(Step& step, const Place& place) {
     forbid(side_ == Side::left, "a function");
+    if (step.function == nullptr) return report({Slip::generic_function});
     require(flows(step.sort, place), place);
     const std::span<const Sort> parameters = step.function->parameters;
     const std::size_t given = child_count(step);
@@ -217,11 +218,17 @@ private:
     }
     std::size_t position = 0;
     for_each_child(step, [&](Step& child) {
-      Sort sort = parameters[position++];
+      const bool like_first = step.function->like_arguments && position == 1;
+      Sort sort = like_first ? sort_given_by(*(&step + 1)) : parameters[position];
+      ++position;
       // Which kind of number a `Scalar` is shows only in the graph.
       if (is_numeric(sort.kind)) sort.kind = Kind::scalar;
-      check(child, {.sort = sort, .op = "a function"}, false);
+      check(child, {.sort = sort, .op = step.function->like_arguments ? "an operator" : "a function"}, false);
     });
+  }
+
+  constexpr Sort sort_given_by(const Step& step) const {
+    return step.action == Action::capture && step.index < bindings_.size() ? bindings_[step.index].sort : step.sort;
   }
 
   Side side_;

@@ -40,25 +40,29 @@ inline Truth is_less(const Arg& a, const Arg& b, bool or_equal) {
   return truth(or_equal ? a.as_double() <= b.as_double() : a.as_double() < b.as_double());
 }
 
-/// `sign` is 0 for a product.
-inline std::optional<Arg> arithmetic(const Arg& a, const Arg& b, int sign) {
-  if (is_integer(a) && is_integer(b)) return sign == 0 ? a.as_size() * b.as_size() : a.as_size() + b.as_size() * sign;
-  if (!a.is_number() || !b.is_number()) return std::nullopt;
-  return sign == 0 ? a.as_double() * b.as_double() : a.as_double() + b.as_double() * sign;
-}
-
 // Named function objects, since the type of a lambda would differ from one source file to the next.
 template <bool Wanted>
-struct Equality {
+struct Equality : OnLikeArguments {
   Truth operator()(const Arg& a, const Arg& b) const { return Wanted ? are_equal(a, b) : negation(are_equal(a, b)); }
 };
 template <bool OrEqual>
-struct Less {
+struct Less : OnLikeArguments {
   Truth operator()(const Arg& a, const Arg& b) const { return is_less(a, b, OrEqual); }
 };
-template <int Sign>
-struct Arithmetic {
-  std::optional<Arg> operator()(const Arg& a, const Arg& b) const { return arithmetic(a, b, Sign); }
+template <char Operator>
+struct Arithmetic : OnLikeArguments {
+  std::optional<Arg> operator()(const Arg& a, const Arg& b) const {
+    if (is_integer(a) && is_integer(b)) {
+      if constexpr (Operator != '%') return apply(a.as_size(), b.as_size());
+      else if (equal(b.as_size(), 0) == Truth::no) return floor_mod(a.as_size(), b.as_size());
+    }
+    if (Operator == '%' || !a.is_number() || !b.is_number()) return std::nullopt;
+    return apply(a.as_double(), b.as_double());
+  }
+  static auto apply(auto a, auto b) {
+    if constexpr (Operator == '*') return a * b;
+    else return Operator == '+' ? a + b : a - b;
+  }
 };
 struct Not {
   Truth operator()(const Arg& a) const { return negation(truth_of(a)); }
@@ -125,11 +129,13 @@ constexpr auto operator>(const A& a, const B& b) { return b < a; }
 template <class A, class B> requires detail::Comparable<A, B>
 constexpr auto operator>=(const A& a, const B& b) { return b <= a; }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator+(const A& a, const B& b) { return Function<detail::Arithmetic<1>>{}(a, b); }
+constexpr auto operator+(const A& a, const B& b) { return Function<detail::Arithmetic<'+'>>{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator-(const A& a, const B& b) { return Function<detail::Arithmetic<-1>>{}(a, b); }
+constexpr auto operator-(const A& a, const B& b) { return Function<detail::Arithmetic<'-'>>{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator*(const A& a, const B& b) { return Function<detail::Arithmetic<0>>{}(a, b); }
+constexpr auto operator*(const A& a, const B& b) { return Function<detail::Arithmetic<'*'>>{}(a, b); }
+template <class A, class B> requires detail::Comparable<A, B>
+constexpr auto operator%(const A& a, const B& b) { return Function<detail::Arithmetic<'%'>>{}(a, b); }
 // clang-format on
 
 constexpr auto operator!(const AnyPattern auto& a) { return Function<detail::Not>{}(a); }

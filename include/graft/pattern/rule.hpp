@@ -33,9 +33,15 @@ struct Identity {
   Pattern<Right> right;
 };
 
-template <class Left, class Right>
-constexpr Identity<Left, Right> operator>>(const Pattern<Left>& left, const Pattern<Right>& right) {
-  return {left, right};
+template <class Left, PatternArgument Right>
+constexpr Identity<Left, detail::TreeOf<Right>> operator>>(const Pattern<Left>& left, const Right& right) {
+  return {left, detail::compose<detail::TreeOf<Right>>(right)};
+}
+
+/// `a | b >> c` means `(a | b) >> c`, although C++ reads it otherwise.
+template <class First, class Left, class Right>
+constexpr auto operator|(const Pattern<First>& first, const Identity<Left, Right>& identity) {
+  return (first | identity.left) >> identity.right;
 }
 
 namespace detail {

@@ -42,6 +42,7 @@ struct OpFacts {
 struct FunctionFacts {
   Thunk call;
   std::span<const Sort> parameters;
+  bool like_arguments;
 };
 
 inline constexpr std::uint32_t all_results = ~std::uint32_t{0};
@@ -63,6 +64,7 @@ struct Step {
   std::uint32_t index = all_results;
   std::string_view name{};
   const OpFacts* op = nullptr;
+  /// Null if the function has no one signature.
   const FunctionFacts* function = nullptr;
   bool (*select)(const OpDef&) = nullptr;
   /// What is wrong with the arguments of a call, if anything.

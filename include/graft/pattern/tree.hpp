@@ -98,15 +98,22 @@ inline constexpr auto parameter_sorts =
       return std::array<Sort, sizeof...(type)>{sort_of<typename decltype(type)::type>()...};
     });
 
+/// The base of a function whose two arguments must be of one kind.
+struct OnLikeArguments {};
+
 template <class Function>
-inline constexpr FunctionFacts function_facts{&Erased<Function>::call, parameter_sorts<Function>};
+inline constexpr FunctionFacts function_facts{&Erased<Function>::call, parameter_sorts<Function>,
+                                              std::derived_from<Function, OnLikeArguments>};
 
 template <class Function, class... Arguments>
 struct FunctionTree : Parent<Arguments...> {
   static constexpr Step& emit(Step*& out) {
-    constexpr Sort returned = sort_of<std::remove_cvref_t<typename Erased<Function>::Returned>>();
-    return Parent<Arguments...>::write(
-        out, {.action = Action::function, .sort = returned, .function = &function_facts<Function>});
+    Step& step = Parent<Arguments...>::write(out, {.action = Action::function});
+    if constexpr (HasOneSignature<Function>) {
+      step.sort = sort_of<std::remove_cvref_t<typename Erased<Function>::Returned>>();
+      step.function = &function_facts<Function>;
+    }
+    return step;
   }
 };
 

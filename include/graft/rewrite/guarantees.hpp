@@ -45,6 +45,9 @@ public:
   }
 
 private:
+  static constexpr std::string_view shared_write = "a later write would reach other tensors";
+  static constexpr std::string_view shared_output = "an output would share storage with other tensors";
+
   [[gnu::noinline]] std::string_view check_effects(const Proposal<G>& proposal) {
     std::string_view refusal = check_reads(proposal);
     if (refusal.empty()) refusal = check_writes(proposal);
@@ -57,8 +60,8 @@ private:
       const Effects effects = storage_->effects(inner);
       if (effects.written != 0) return "an inner op of the match writes";
       const auto changes = [&](Val value) {
-        return effects.is_view() ? order_->reshaped_between(value, inner, proposal.root())
-                                 : order_->written_between(value, inner, proposal.root());
+        if (effects.is_view()) return order_->reshaped_between(value, inner, proposal.root());
+        return order_->written_between(value, inner, proposal.root());
       };
       const Form& form = graph_->form(inner);
       for (std::size_t i = 0; i < form.operand_count + form.result_count; ++i) {
@@ -66,8 +69,19 @@ private:
             i < form.operand_count ? graph_->operand(inner, i) : graph_->result(inner, i - form.operand_count);
         if (graph_->type(value).is_tensor() && changes(value)) return "a read would move across a write";
       }
+      if (!effects.is_view() && reads_what_is_written(proposal, inner)) return "a read would move into a write";
     }
     return {};
+  }
+
+  bool reads_what_is_written(const Proposal<G>& proposal, Node inner) {
+    for (const std::uint32_t input : proposal.plan.written) {
+      for (std::size_t i = 0; order_->active() && i < graph_->form(inner).operand_count; ++i) {
+        const Val operand = graph_->operand(inner, i);
+        if (graph_->type(operand).is_tensor() && order_->may_share(operand, proposal.inputs[input])) return true;
+      }
+    }
+    return false;
   }
 
   /// A write may go only if nobody can see it, and may come only where the root wrote.
@@ -123,6 +137,9 @@ private:
     if (aliasing == Aliasing::none && outcome.bases.empty() && !proposal.plan.entangled) return {};
     const Val result = graph_->result(root, outcome.result);
     if (!graph_->type(result).is_tensor()) return {};
+    if (outcome.value < proposal.inputs.size() && joins_unlike_sizes(result, proposal.inputs[outcome.value])) {
+      return "one tensor would give two data-dependent sizes";
+    }
     if (outcome.certain && aliasing == Aliasing::always &&
         stays_in_storage(root, result, proposal.inputs[outcome.bases[0]]))
       return {};
@@ -134,24 +151,60 @@ private:
     const Node root = proposal.root();
     const Val result = graph_->result(root, outcome.result);
     const auto own = storage_->audience(result, root);
-    const bool written = order_->written_between(result, root);
-    if (proposal.plan.entangled && aliasing == Aliasing::none && (written || own.output))
+    if (proposal.plan.entangled && aliasing == Aliasing::none && (own.output || order_->written_between(result, root)))
       return "two results would share storage";
     if (own.observer && !keeps_whole_storage(proposal, outcome)) return "a later op may see the whole storage";
-    SmallVector<Val, 4> bases;
-    storage_->for_each_aliased(root, [&](Val base) { bases.push_back(base); });
-    for (const std::uint32_t base : outcome.bases) bases.push_back(proposal.inputs[base]);
-    for (const Val base : bases) {
-      const bool any_write = written || order_->written_between(base, root);
-      if (!any_write && !own.output) continue;
-      const auto other = storage_->audience(base, root);
-      const bool exposed = other.input || other.output;
-      if (any_write && (exposed || other.later_user || proposal.plan.outcomes.size() > 1))
-        return "a later write would reach other tensors";
-      if (own.output && (exposed || shares_base(proposal, outcome, aliasing)))
-        return "an output would share storage with other tensors";
+    std::string_view refusal;
+    const auto check_base = [&](Val base, bool joins) {
+      if (refusal.empty()) refusal = check_sharing(proposal, result, own, base, joins);
+    };
+    storage_->for_each_aliased(root, [&](Val base) { check_base(base, false); });
+    for (const std::uint32_t input : outcome.bases) {
+      const Val base = proposal.inputs[input];
+      check_base(base, aliasing == Aliasing::none || !stays_in_storage(root, result, base));
     }
-    return {};
+    if (refusal.empty() && own.output && shares_base(proposal, outcome, aliasing)) return shared_output;
+    return refusal;
+  }
+
+  /// Whether anyone can tell that `result`, which `own` sees, parts from the storage of `base` or `joins` it.
+  std::string_view check_sharing(const Proposal<G>& proposal, Val result, const typename Storage<G>::Audience& own,
+                                 Val base, bool joins) {
+    const Node root = proposal.root();
+    const bool written = order_->written_between(result, root) || order_->written_between(base, root);
+    // Even if nothing else sees the base: autograd forbids writes to some views.
+    if (joins && written) return shared_write;
+    if (joins && storage_->may_be_lazy(base)) return "it would show the result of an unknown op in place of a copy";
+    if (!written && !own.output && !(joins && own.body)) return {};
+    const auto other = storage_->audience(base, root);
+    const bool exposed = other.input || other.output;
+    if (written && (exposed || other.later_user || proposal.plan.outcomes.size() > 1)) return shared_write;
+    if (own.output && exposed) return shared_output;
+    return joins && own.body && (other.body || other.input) ? "the operands of a subgraph might share storage" : "";
+  }
+
+  /// PyTorch gives the data-dependent sizes of one tensor one symbol, and fails to retrace a graph that has two.
+  bool joins_unlike_sizes(Val result, Val replacement) const {
+    return yields_new_size(result) && yields_new_size(replacement);
+  }
+
+  bool yields_new_size(Val value) const {
+    for (const Node user : graph_->users(value)) {
+      if (user == Node{} || graph_->form(user).result_count == 0) continue;
+      const Type& type = graph_->type(graph_->result(user, 0));
+      const auto is_new = [&](Size size) { return !hint(size) && !has_size(user, size); };
+      if (is_new(type.value) || std::ranges::any_of(type.shape, is_new)) return true;
+    }
+    return false;
+  }
+
+  /// Whether an operand of the node has that size or is it.
+  bool has_size(Node node, Size size) const {
+    for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i) {
+      const Type& type = graph_->type(graph_->operand(node, i));
+      if (type.value == size || std::ranges::count(type.shape, size) > 0) return true;
+    }
+    return false;
   }
 
   /// Whether the result is a view of the same storage before and after.

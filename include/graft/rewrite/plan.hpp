@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/draft.hpp>
-#include <graft/graph/storage.hpp>
+
 #include <graft/support/arena.hpp>
 #include <graft/types/strides.hpp>
 #include <span>
@@ -69,14 +69,14 @@ public:
       }
     }
     Plan plan;
-    trace_storage();
+    sharing_ = draft_->sharing();
     const bool stays = add_nodes(plan, values);
     if (!plan.refusal.empty()) return plan;
     if (root.effects.must_stay && !stays) return refuse("the op must stay");
     const std::span<Plan::Outcome> outcomes = arena_->array<Plan::Outcome>(values.size());
     std::vector<std::size_t> owners_so_far;
     for (std::uint32_t i = 0; i < outcomes.size(); ++i) {
-      const Sharing& sharing = sharing_[values[i].id()];
+      const Draft::Sharing& sharing = sharing_[values[i].id()];
       Numbers bases;
       for (const std::size_t owner : sharing.owners) {
         if (owner < draft_->input_count()) bases.push_back(static_cast<std::uint32_t>(owner));
@@ -101,40 +101,6 @@ public:
 
 private:
   using Numbers = SmallVector<std::uint32_t, 8>;
-
-  /// The inputs and fresh values in whose storage a value may lie.
-  struct Sharing {
-    SmallVector<std::size_t, 2> owners;
-    bool certain = true;
-  };
-
-  void trace_storage() {
-    sharing_.reserve(draft_->types().size());
-    for (std::size_t id = 0; id < draft_->input_count(); ++id) sharing_.push_back({{id}});
-    for (const Draft::Node& node : draft_->nodes()) {
-      const Aliasing aliasing = aliasing_of(node);
-      Sharing shared{{}, aliasing == Aliasing::always};
-      node.form->for_each_operand_of(aliasing == Aliasing::none ? 0 : node.form->effects.aliased, [&](std::size_t i) {
-        const Sharing& operand = sharing_[node.operands[i]];
-        shared.certain &= operand.certain;
-        for (const std::size_t owner : operand.owners) {
-          if (!shared.owners.contains(owner)) shared.owners.push_back(owner);
-        }
-      });
-      for (std::size_t i = 0; i < node.form->result_count; ++i) {
-        sharing_.push_back(shared.owners.empty() ? Sharing{{sharing_.size()}} : shared);
-      }
-    }
-  }
-
-  Aliasing aliasing_of(const Draft::Node& node) const {
-    if (node.form->effects.aliasing != Aliasing::maybe) return node.form->effects.aliasing;
-    std::size_t next = 0;
-    const Arg call = map_leaves(node.form->call, draft_->arena(), [&](const Arg& leaf) {
-      return leaf.is_operand() ? Arg::operand(draft_->types()[node.operands[next++]]) : leaf;
-    });
-    return refined_aliasing(draft_->store(), *node.form->op, call.items(), draft_->arena());
-  }
 
   /// Adds the nodes that have an effect or lead to `values`. Returns whether one of them must stay.
   bool add_nodes(Plan& plan, std::span<const Arg> values) {
@@ -189,7 +155,7 @@ private:
   Draft* draft_;
   Arena* arena_;
   bool strided_;
-  std::vector<Sharing> sharing_;
+  std::vector<Draft::Sharing> sharing_;
   /// The plan's number for each value of the draft.
   SmallVector<std::uint32_t, 32> numbers_;
 };

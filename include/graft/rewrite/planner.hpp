@@ -91,6 +91,7 @@ private:
           Evaluator{draft, captures, literals.subspan(rule.table.right_literals)}(rule.table.guard.front());
       if (!draft.status()) return maker.refuse("the guard has no answer: ", draft.status().error().message);
       if (truth_of(holds) != Truth::yes) return {.refusal = "the guard does not hold"};
+      draft.discard_nodes();
     }
     const Value replacement = Evaluator{draft, captures, literals}(rule.table.right.front());
     if (!draft.status()) return maker.refuse(draft.status().error().message);

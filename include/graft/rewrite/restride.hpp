@@ -37,9 +37,12 @@ public:
     from_known_strides_ = false;
     for (const Plan::Outcome& outcome : plan.outcomes) {
       if (outcome.same_placement) continue;
-      from_known_strides_ |= graph_->type(graph_->result(root, outcome.result)).has_strides;
-      if (const auto refusal = change(graph_->result(root, outcome.result), outcome.type); !refusal.empty())
-        return refusal;
+      const Val result = graph_->result(root, outcome.result);
+      if (order_->written_between(result, root) && may_overlap(graph_->type(result), outcome)) {
+        return "a later op would write to elements that may overlap";
+      }
+      from_known_strides_ |= graph_->type(result).has_strides;
+      if (const auto refusal = change(result, outcome.type); !refusal.empty()) return refusal;
     }
     first_downstream_ = changes_.size();
     for (std::size_t visited = 0; !pending_.empty(); ++visited) {
@@ -95,16 +98,13 @@ private:
     const Effects effects = storage_->effects(node);
     bool moved = false;
     for (std::size_t i = 0; i < form.operand_count; ++i) moved |= strides_move(graph_->operand(node, i));
-    if (!moved && effects.aliasing == Aliasing::none) return {};
+    // Otherwise only an offset has changed.
+    if (!moved && effects.aliasing == Aliasing::none && effects.stride_use == StrideUse::indifferent) return {};
     if (form.op->def == nullptr || form.has_subgraphs || effects.stride_use == StrideUse::observes) {
-      return moved ? "a later op may depend on the strides" : "";
+      return "a later op may depend on the strides";
     }
     // The values that a random op gives each element follow the order in memory.
     if (moved && effects.random) return "a later random op may depend on the strides";
-    bool overlaps = false;
-    storage_->for_each_written(node,
-                               [&](Val target) { overlaps |= strides_move(target) && may_overlap(*type_of(target)); });
-    if (overlaps) return "a later op would write to elements that may overlap";
 
     Arena arena;
     const auto args = arguments(*graph_, node, arena,
@@ -112,23 +112,25 @@ private:
     const Result<ResultTypes> types = infer_types(graph_->store(), *form.op, args);
 
     if (moved && effects.aliasing == Aliasing::maybe && form.op->def->sharing_rule != nullptr) {
-      const Aliasing now = refined_aliasing(graph_->store(), *form.op, args, arena);
+      const Aliasing now = refined_aliasing(graph_->store().symbols(), *form.op, args, arena);
       if (now == Aliasing::maybe || now != storage_->aliasing(node)) regrouped_.push_back(node);
     }
     for (std::size_t i = 0; i < form.result_count; ++i) {
       const Val result = graph_->result(node, i);
       const Type type = with_inferred_strides(graph_->type(result), types, i);
-      if (!type.is_tensor() || (!type.has_strides && !moved)) continue;
+      if (!type.is_tensor()) continue;
       if (!type.has_strides && effects.stride_use == StrideUse::must_fit) return "a later view may not fit the strides";
+      if (!type.has_strides && !moved && effects.aliasing == Aliasing::none) continue;
       if (same_placement(graph_->type(result), type)) continue;
       if (const auto refusal = change(result, graph_->store().intern(type)); !refusal.empty()) return refusal;
     }
     return {};
   }
 
-  static bool may_overlap(const Type& type) {
-    const std::optional<Shape> packed = copy_strides(type, MemoryFormat::preserve);
-    return !packed || !type.has_strides || !std::ranges::equal(*packed, type.strides);
+  /// Whether a write to one element could reach another, before or after the change.
+  static bool may_overlap(const Type& old, const Plan::Outcome& outcome) {
+    if (old.has_strides && !has_distinct_elements(old)) return true;
+    return outcome.type->has_strides ? !has_distinct_elements(*outcome.type) : !outcome.bases.empty();
   }
 
   /// Whether anyone could tell that `node` shares its operand's storage now and did not before, or the reverse.

@@ -239,8 +239,13 @@ inline std::string to_string(Size size) {
     return text.find_first_of(" */") == std::string::npos ? text : "(" + text + ")";
   };
   std::string text;
-  for (const detail::Term& term : detail::terms(size)) {
-    const bool alone = term.atoms.size() == 1 && term.coefficient == 1;
+  // Added terms before subtracted ones, and older symbols first.
+  std::vector<detail::Term> terms = detail::terms(size);
+  const auto added = std::find_if(terms.begin(), terms.end(), [](const auto& term) { return term.coefficient > 0; });
+  if (added != terms.end()) std::rotate(terms.begin(), added, added + 1);
+  for (detail::Term& term : terms) {
+    std::reverse(term.atoms.begin(), term.atoms.end());
+    const bool alone = term.atoms.size() == 1 && (term.coefficient == 1 || (term.coefficient == -1 && !text.empty()));
     const std::string atoms = detail::join(term.atoms, "*", [&](const detail::Atom* atom) {
       using enum detail::AtomKind;
       if (atom->arguments.empty()) return atom->name;

@@ -61,6 +61,23 @@ constexpr bool is_contiguous(const Type& type, MemoryFormat format = MemoryForma
   return is_dense(type, dim_order(type.rank(), format));
 }
 
+/// Whether it is known that no two elements lie at one place.
+constexpr bool has_distinct_elements(const Type& type) {
+  if (!type.has_strides) return false;
+  for (std::size_t a = 0; a < type.rank(); ++a) {
+    if (type.shape[a] == 1) continue;
+    if (at_most(1, type.strides[a]) != Truth::yes) return false;
+    for (std::size_t b = 0; b < a; ++b) {
+      const auto steps_over = [&](std::size_t outer, std::size_t inner) {
+        const Size reach = type.strides[inner] * type.shape[inner];
+        return at_most(reach, type.strides[outer]) == Truth::yes || exact_quotient(type.strides[outer], reach);
+      };
+      if (type.shape[b] != 1 && !steps_over(a, b) && !steps_over(b, a)) return false;
+    }
+  }
+  return true;
+}
+
 /// The format in which convolutions and pooling return their result for this input; nothing if it is not known.
 constexpr std::optional<MemoryFormat> suggested_format(const Type& type) {
   if (type.rank() != 4 && type.rank() != 5) return MemoryFormat::contiguous;
