@@ -80,6 +80,18 @@ def in_place_forms() -> dict[str, set[str]]:
     return forms
 
 
+def in_place_overloads() -> set[str]:
+    """The overloads of PyTorch that write their first argument and return it."""
+    found = set()
+    for name, op in aten_ops().items():
+        arguments, results = op._schema.arguments, op._schema.returns
+        if arguments and results and arguments[0].is_write and not arguments[0].kwarg_only:
+            returned = results[0].alias_info
+            if returned is not None and returned.before_set == arguments[0].alias_info.before_set:
+                found.add(name)
+    return found
+
+
 def op_structs() -> set[str]:
     """The name of every op that a header in aten/ declares."""
     names = set()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import torch
-from calls import REFUSALS, Call, assert_same, with_dims_reversed
+from calls import REFUSALS, Call, assert_same, tensors, with_dims_reversed
 from declared import DTYPE_NAMES, DTYPES, Record, decode
 from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensorMode
@@ -94,6 +94,68 @@ def check_other_strides(call: Call) -> None:
             compare_types(variant.describe(), results)
             for actual, whole in zip(results, expected, strict=True):
                 assert_same(actual, whole, "a result")
+
+
+def _with_gaps(tensor: torch.Tensor) -> torch.Tensor:
+    """The same elements, with a zero after each. A kernel that reads those as indices stays in bounds."""
+    return torch.stack([tensor, torch.zeros_like(tensor)], -1)[..., 0]
+
+
+def _with_gaps_between_rows(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.stack([tensor, torch.zeros_like(tensor)], -2)[..., 0, :] if tensor.dim() > 1 else tensor
+
+
+def _with_last_dims_swapped(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.mT.contiguous().mT if tensor.dim() > 2 else tensor
+
+
+def _at_odd_offset(tensor: torch.Tensor) -> torch.Tensor:
+    return torch.cat([tensor.new_zeros(1), tensor.flatten()])[1:].view(tensor.shape)
+
+
+_RELAYOUTS = (_with_gaps, _with_gaps_between_rows, with_dims_reversed, _with_last_dims_swapped, _at_odd_offset)
+
+
+def _is_warned_of(variant: Call) -> bool:
+    """Whether a `must_fit` op tells the rewriter that it may not take these layouts."""
+    description = variant.describe()
+    return description.error is not None or any(t.kind == "tensor" and t.strides is None for t in description.types)
+
+
+def _replacing(call: Call, old: torch.Tensor, new: torch.Tensor) -> Call:
+    return call.with_tensors(lambda tensor: new if tensor is old else tensor)
+
+
+def _equal_calls(call: Call) -> Iterator[tuple[Call, Call]]:
+    """Pairs of calls that differ only in the layout of one operand. PyTorch takes the first of each."""
+    written = tensors([call.args[name] for name in call.names(call.describe().effects.written)])
+    for operand in call.operands():
+        for relayout in _RELAYOUTS:
+            if (moved := relayout(operand)) is not operand:
+                yield call, _replacing(call, operand, moved)
+        if operand.numel() > 1 and not any(operand is tensor for tensor in written):
+            expanded = operand.contiguous()[:1].expand(operand.shape)
+            if (packed := _replacing(call, operand, expanded.contiguous())).runs():
+                yield packed, _replacing(call, operand, expanded)
+
+
+def check_each_layout(call: Call, stride_use: str | None = None) -> None:
+    """Any one operand may lie otherwise in memory, unless the op says not. `stride_use` stands in for the declared."""
+    stride_use = stride_use or call.describe().effects.stride_use
+    # The rewriter never changes the strides that a subgraph is given.
+    if stride_use == "observes" or call.has_subgraphs:
+        return
+    for original, variant in _equal_calls(call):
+        if stride_use == "must_fit" and _is_warned_of(variant):
+            continue
+        with _naming(variant):
+            try:
+                results = variant.run()
+            except REFUSALS as error:
+                raise AssertionError(f"PyTorch refuses it: {error}") from None
+            for actual, expected in zip(results, original.run(), strict=True):
+                assert_same(actual, expected, "a result")
+            compare_types(variant.describe(), results)
 
 
 def check_traced_strides(call: Call) -> None:

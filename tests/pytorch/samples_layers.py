@@ -213,3 +213,18 @@ for names, x in [("fft_fft{0} fft_ifft{0} fft_rfft{0}", f32(3, 4, 6)), ("fft_fft
 add("_fft_r2c", call(f32(3, 6), [1], 0, True), call(f32(3, 4, 6), [0, 2], 0, False))
 add("_fft_c2c", call(spectrum, [2], 0, True), call(spectrum, [0, 1], 1, False))
 add("_fft_c2r", call(spectrum, [2], 0, 8), call(spectrum, [1, 2], 0, 9))
+
+# Updates
+add("addbmm", *(call(bias, f32(2, 3, 4), f32(2, 4, 5), beta=2) for bias in (f32(3, 5), f32(5, 3).t())))
+add("addr", call(f32(3, 4), f32(3), f32(4), alpha=2), call(f32(4), f32(3), f32(4)), illegal(f32(3), f32(3), f32(4)))
+for accumulate in (False, True):
+    add("put", *(call(x, torch.tensor([7, 0, 5]), f32(3), accumulate) for x in (f32(3, 4), f32(4, 3).t())))
+add("put", illegal(f32(3, 4), i64(3), f32(2)))
+for how in ("prod", "mean", "amax", "amin"):
+    add("index_reduce", call(f32(3, 4), 1, i64(5, high=4), f32(3, 5), how, include_self=how != "mean"))
+add("index_reduce", illegal(f32(3, 4), 1, i64(5, high=4), f32(3, 5), "sum"))
+add("renorm", call(f32(3, 4, 2), 2, 1, 1.0), call(f32(4, 3).t(), 1, -2, 0.5), illegal(f32(3), 2, 0, 1.0))
+add("embedding_renorm", call(f32(10, 4), i64(2, 3), 1.0, 2.0), illegal(f32(10), i64(3), 1.0, 2.0))
+add("ldexp.Tensor", call(f32(3, 4), f32(4)), call(f32(4, 3).t(), i64(4)), call(f32().half(), i64(3)))
+add("ldexp.Tensor", call(i64(3), i64(3)), call(f32(3).half(), f32().double()), illegal(f32(3), f32(4)))
+add("rrelu_with_noise_", call(f32(3, 4), f32(3, 4), training=True), call(f32(3, 4), f32(3, 4)))

@@ -18,6 +18,7 @@ from check_effects import check_effects, check_twin
 from check_types import (
     check_absurd_arguments,
     check_dtypes,
+    check_each_layout,
     check_other_strides,
     check_refusal,
     check_symbolic_types,
@@ -25,6 +26,20 @@ from check_types import (
     check_types,
 )
 from notation import Computed, call, f32, graph, i64, qualified
+
+#: The in-place overloads that are not declared, as regular expressions over their names, each with the reason.
+UNDECLARED_IN_PLACE = {
+    r"_[a-z].*": "private",
+    r"(copy_sparse_to_sparse|resize_as_sparse|sparse_resize|sparse_resize_and_clear)_\..*": "for sparse tensors",
+    r"(set|resize_as)_\..*": "it may give the tensor other storage",
+    r"(fill_diagonal|requires_grad)_\..*": "PyTorch has no functional form",
+}
+#: Those that are declared without a twin.
+WITHOUT_TWIN = {
+    "aten.polygamma_.default": "the functional form takes its arguments in another order",
+    "aten.rrelu_with_noise_.default": "it writes two tensors",
+    "aten.resize_.default": "it may give the tensor other storage",
+}
 
 
 def setUpModule() -> None:
@@ -65,6 +80,23 @@ class Declarations(unittest.TestCase):
         twins = {name: op.twin for name, op in declared.ops().items()}
         self.assertEqual({name: of for name, of in forms.items() if twins.get(name) not in of}, {})
 
+    def test_every_in_place_overload_is_declared_or_listed(self) -> None:
+        overloads = check_schemas.in_place_overloads()
+        self.assertIn("aten.add_.Tensor", overloads)
+        missing = {name.removeprefix("aten.") for name in overloads - declared.ops().keys()}
+        for pattern in UNDECLARED_IN_PLACE:
+            listed = set(filter(re.compile(pattern).fullmatch, missing))
+            self.assertTrue(listed, f"{pattern} excuses nothing")
+            missing -= listed
+        self.assertEqual(sorted(missing), [])
+        alone = {name for name, op in declared.ops().items() if name in overloads and op.twin is None}
+        self.assertEqual(alone, set(WITHOUT_TWIN))
+
+    def test_lazy_views_stay_unknown(self) -> None:
+        """No type tells that a tensor is conjugated or negated, so the engine must not see through these."""
+        lazy = {qualified(name) for name in ("conj", "_conj", "_neg_view")}
+        self.assertEqual(lazy & declared.ops().keys(), set())
+
     def test_every_op_has_a_legal_sample(self) -> None:
         self.assertEqual([op for op, calls in calls_by_op().items() if not any(c.legal for c in calls)], [])
 
@@ -94,6 +126,9 @@ class EverySample(unittest.TestCase):
 
     def test_other_strides(self) -> None:
         self.check(check_other_strides)
+
+    def test_each_layout(self) -> None:
+        self.check(check_each_layout)
 
     def test_traced_strides(self) -> None:
         self.check(check_traced_strides)
@@ -195,6 +230,10 @@ class WrongDeclarations(unittest.TestCase):
     def test_linearity_in_one_term_of_a_sum(self) -> None:
         with self.assertRaisesRegex(AssertionError, "linearity in self"):
             check_linearity(call_of("add.Tensor", f32(3), f32(3)), [0b1])
+
+    def test_a_kernel_that_assumes_a_packed_operand(self) -> None:
+        with self.assertRaisesRegex(AssertionError, "a result"):
+            check_each_layout(call_of("_weight_norm_interface", f32(3, 4), f32(3, 1)), "indifferent")
 
     def test_understated_effects(self) -> None:
         pure = call_of("relu", f32(3)).describe().effects

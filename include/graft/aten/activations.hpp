@@ -53,7 +53,7 @@ constexpr void glu_dims(const Call& call, DimMap& map) {
 constexpr OpDef activation_gradient(DtypeSet allowed, const char* schema) {
   return pointwise(schema)
       .strides(contiguous_if_operands_are)
-      .yields(promote("grad_output self output"))
+      .yields(promote("grad_output self? output?"))
       .accepts(result_in("grad_output", allowed))
       .linear_in("grad_output");
 }

@@ -6,6 +6,7 @@
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/comparison.hpp>
 #include <graft/aten/control_flow.hpp>
+#include <graft/aten/distributions.hpp>
 #include <graft/aten/factories.hpp>
 #include <graft/aten/logic.hpp>
 #include <graft/aten/quantized.hpp>
@@ -14,9 +15,12 @@
 #include <graft/aten/scans.hpp>
 #include <graft/aten/selection.hpp>
 #include <graft/aten/sizes.hpp>
+#include <graft/aten/special.hpp>
 #include <graft/aten/structural.hpp>
+#include <graft/aten/synonyms.hpp>
 #include <graft/aten/transcendental.hpp>
 #include <graft/aten/unary.hpp>
+#include <graft/aten/updates.hpp>
 
 namespace graft::aten {
 
@@ -24,6 +28,6 @@ namespace graft::aten {
 inline constexpr auto all_ops =
     ops(unary_ops, transcendental_ops, arithmetic_ops, comparison_ops, logic_ops, activation_ops, selection_ops,
         reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops, control_flow_ops, structural_ops,
-        quantized::quantized_ops);
+        synonym_ops, special_ops, distribution_ops, update_ops, quantized::quantized_ops);
 
 } // namespace graft::aten

@@ -26,7 +26,7 @@ constexpr OpDef softmax_like(const char* schema) {
       .dims(softmax_dims)
       .strides(contiguous_result)
       .accepts(any_of("dtype", dtypes::floats))
-      .yields(same_as("self").then(softmax_dtype).unless("dtype"));
+      .yields(same_as("self").then(softmax_dtype).unless("dtype?"));
 }
 
 /// Undoes `half_to_float`.

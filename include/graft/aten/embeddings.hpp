@@ -89,6 +89,9 @@ constexpr OpDef bagging(const char* schema) {
       .yields(same_as("weight"), promote("indices offsets"));
 }
 
+/// The kernels read the indices and the offsets as if they were packed; `embedding_bag` packs them first.
+constexpr OpDef bagging_kernel(const char* schema) { return bagging(schema).uses_strides(StrideUse::observes); }
+
 } // namespace detail
 
 inline constexpr struct Embedding : Op<Embedding> {
@@ -124,17 +127,17 @@ inline constexpr struct EmbeddingBagPaddingIdx : Op<EmbeddingBagPaddingIdx> {
 } embedding_bag_padding_idx;
 
 inline constexpr struct EmbeddingBagKernel : Op<EmbeddingBagKernel> {
-  static constexpr OpDef def =
-      detail::bagging("aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
-                      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
-                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
+  static constexpr OpDef def = detail::bagging_kernel(
+      "aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
+      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
+      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
 } embedding_bag_kernel;
 
 inline constexpr struct EmbeddingBagForwardOnly : Op<EmbeddingBagForwardOnly> {
-  static constexpr OpDef def =
-      detail::bagging("aten::_embedding_bag_forward_only(Tensor weight, Tensor indices, Tensor offsets, bool "
-                      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
-                      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
+  static constexpr OpDef def = detail::bagging_kernel(
+      "aten::_embedding_bag_forward_only(Tensor weight, Tensor indices, Tensor offsets, bool "
+      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
+      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
 } embedding_bag_forward_only;
 
 inline constexpr auto embedding_ops = ops(embedding, embedding_dense_backward, embedding_bag, embedding_bag_padding_idx,

@@ -124,7 +124,7 @@ constexpr void eye_dims(const Call& call, DimMap& map) {
 
 /// The dtype is `dtype`, or else `usual`.
 constexpr OpDef factory(DimRule dims, const char* schema, ResultDtype usual = Dtype::f32) {
-  return OpDef(schema).dims(dims).strides(in_memory_format).yields(usual.unless("dtype"));
+  return OpDef(schema).dims(dims).strides(in_memory_format).yields(usual.unless("dtype?"));
 }
 
 /// `new_*`: takes its dtype and device from `self`.
@@ -136,7 +136,7 @@ constexpr OpDef factory_like(DimRule dims, const char* schema) {
 }
 
 constexpr OpDef counting(const char* schema) {
-  return factory(arange_dims, schema, promote("start end step").to_long()).accepts(result_in("dtype", dtypes::reals));
+  return factory(arange_dims, schema, promote("start? end step?").to_long()).accepts(result_in("dtype", dtypes::reals));
 }
 
 /// Two calls of `empty` do not give equal elements, so neither may stand for the other. One that is unused may go.

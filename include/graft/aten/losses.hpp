@@ -82,7 +82,7 @@ constexpr OpDef likelihood_loss(const char* schema, DimRule dims) {
   return OpDef(schema)
       .dims(dims)
       .strides(contiguous_result)
-      .accepts(alike("self weight grad_output", dtypes::floats), any_of("target", DtypeSet(Dtype::i64) | Dtype::u8));
+      .accepts(alike("self weight grad_output?", dtypes::floats), any_of("target", DtypeSet(Dtype::i64) | Dtype::u8));
 }
 
 /// The divisor of a mean is an argument here, so the terms are always apart.

@@ -51,7 +51,7 @@ constexpr OpDef normalizing(const char* schema, DimRule dims, StrideRule strides
   return OpDef(schema)
       .dims(dims)
       .strides(strides)
-      .accepts(any_of("input", dtypes::floats), alike("weight bias running_mean running_var", dtypes::floats))
+      .accepts(any_of("input", dtypes::floats), alike("weight bias running_mean? running_var?", dtypes::floats))
       .yields(same_as("input"), same_as("input").then(statistics_dtype));
 }
 
@@ -196,8 +196,19 @@ constexpr void native_group_norm_dims(const Call& call, DimMap& map) {
   for (const Axes& result : {axes.input, axes.statistics, axes.statistics}) map.result(result);
 }
 
+/// Whether each of these arguments is `None` or known to be contiguous.
+constexpr bool all_contiguous(const Call& call, const char* names) {
+  bool all = true;
+  call.for_each_named(names, [&](std::size_t position) {
+    all = all && (!call[position].is_tensor() || is_contiguous(*call[position].type()));
+  });
+  return all;
+}
+
 /// The kernels take only what is packed in the memory format that it suggests, and a gradient packed likewise.
+/// They read the other operands as if those were contiguous.
 constexpr std::optional<Placement> native_group_norm_strides(const Call& call, Sizes shape, std::size_t index) {
+  if (!all_contiguous(call, "weight bias? mean? rstd?")) return std::nullopt;
   const std::optional<MemoryFormat> format = suggested_format(*call["input"].type());
   if (!format || !is_contiguous(*call["input"].type(), *format) || !is_contiguous(*call[0].type(), *format))
     return std::nullopt;
@@ -227,6 +238,11 @@ constexpr Axes weight_norm_axes(const Call& call, DimMap& map) {
 constexpr void weight_norm_dims(const Call& call, DimMap& map) { weight_norm_axes(call, map); }
 constexpr void weight_norm_interface_dims(const Call& call, DimMap& map) { map.result(weight_norm_axes(call, map)); }
 
+/// The kernel reads both operands as if they were contiguous.
+constexpr std::optional<Placement> weight_norm_interface_strides(const Call& call, Sizes shape, std::size_t) {
+  return all_contiguous(call, "v g") ? placed(dense_strides(shape)) : std::nullopt;
+}
+
 } // namespace detail
 
 inline constexpr struct LayerNorm : Op<LayerNorm> {
@@ -243,11 +259,15 @@ inline constexpr struct NativeLayerNorm : Op<NativeLayerNorm> {
                           detail::native_layer_norm_dims, contiguous_result);
 } native_layer_norm;
 
+/// The kernel reads `mean` and `rstd` as if they were contiguous.
 inline constexpr struct NativeLayerNormBackward : Op<NativeLayerNormBackward> {
-  static constexpr OpDef def = detail::normalizing_backward(
-      "aten::native_layer_norm_backward(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, Tensor "
-      "rstd, Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
-      detail::layer_norm_backward_dims);
+  static constexpr OpDef def =
+      detail::normalizing_backward(
+          "aten::native_layer_norm_backward(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, "
+          "Tensor "
+          "rstd, Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+          detail::layer_norm_backward_dims)
+          .uses_strides(StrideUse::observes);
 } native_layer_norm_backward;
 
 inline constexpr struct RmsNorm : Op<RmsNorm> {
@@ -303,12 +323,14 @@ inline constexpr struct NativeBatchNormLegitFunctional : Op<NativeBatchNormLegit
                   same_as("input").then(detail::statistics_dtype), same_as("running_mean"));
 } native_batch_norm_legit_functional;
 
+/// The kernel reads `weight` as if it were contiguous.
 inline constexpr struct NativeBatchNormBackward : Op<NativeBatchNormBackward> {
   static constexpr OpDef def =
       detail::normalizing_backward("aten::native_batch_norm_backward(Tensor grad_out, Tensor input, Tensor? weight, "
                                    "Tensor? running_mean, Tensor? running_var, Tensor? save_mean, Tensor? save_invstd, "
                                    "bool train, float eps, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
-                                   detail::batch_norm_backward_dims);
+                                   detail::batch_norm_backward_dims)
+          .uses_strides(StrideUse::observes);
 } native_batch_norm_backward;
 
 inline constexpr struct InstanceNorm : Op<InstanceNorm> {
@@ -356,7 +378,7 @@ inline constexpr struct WeightNorm : Op<WeightNorm> {
 inline constexpr struct WeightNormInterface : Op<WeightNormInterface> {
   static constexpr OpDef def = OpDef("aten::_weight_norm_interface(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)")
                                    .dims(detail::weight_norm_interface_dims)
-                                   .strides(detail::contiguous_if_first_is)
+                                   .strides(detail::weight_norm_interface_strides)
                                    .uses_strides(StrideUse::must_fit)
                                    .accepts(alike("v g", dtypes::floats))
                                    .yields(same_as("v"), same_as("g").then(detail::at_least_float32))

@@ -22,6 +22,12 @@ constexpr std::optional<Placement> allocated_like_first(const Call& call, Sizes,
   return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
 }
 
+/// Stride rule for an in-place op without a twin: the first argument itself.
+constexpr std::optional<Placement> placed_as_first(const Call& call, Sizes, std::size_t) {
+  const Type& first = *call[0].type();
+  return first.has_strides ? std::optional(Placement{first.strides, first.offset}) : std::nullopt;
+}
+
 /// Stride rule for an op that is run or traced as several kernels: known only if every operand is contiguous.
 constexpr std::optional<Placement> contiguous_if_operands_are(const Call& call, Sizes shape, std::size_t) {
   for (const Arg& arg : call.args) {
@@ -37,19 +43,19 @@ constexpr OpDef closed_over(DtypeSet allowed, const char* schema) {
 
 /// A function of `self` and perhaps `other` that computes in their common dtype, which must be in the set.
 constexpr OpDef promoting(DtypeSet allowed, const char* schema) {
-  return pointwise(schema).yields(promote("self other")).accepts(result_in("self", allowed));
+  return pointwise(schema).yields(promote("self other?")).accepts(result_in("self", allowed));
 }
 
 /// Likewise, but bool and integers give float32.
 constexpr OpDef floating(DtypeSet allowed, const char* schema) {
-  return pointwise(schema).yields(promote("self other").to_float()).accepts(any_of("self other", allowed));
+  return pointwise(schema).yields(promote("self other?").to_float()).accepts(any_of("self other?", allowed));
 }
 
 /// A test of `self` and perhaps `other`, which need a common dtype.
 constexpr OpDef predicate(DtypeSet allowed, const char* schema) {
   return pointwise(schema)
-      .yields(promote("self other").then([](Dtype, const Call&) { return Dtype::boolean; }))
-      .accepts(any_of("self other", allowed));
+      .yields(promote("self other?").then([](Dtype, const Call&) { return Dtype::boolean; }))
+      .accepts(any_of("self other?", allowed));
 }
 
 } // namespace graft::aten::detail

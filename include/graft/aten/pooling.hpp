@@ -170,7 +170,7 @@ constexpr OpDef pooling_gradient(const char* schema, DimRule dims) {
   return OpDef(schema)
       .dims(dims)
       .strides(pooled_strides<2>)
-      .accepts(alike("grad_output self", dtypes::floats | Dtype::i64), any_of("indices", Dtype::i64))
+      .accepts(alike("grad_output self", dtypes::floats | Dtype::i64), any_of("indices?", Dtype::i64))
       .linear_in("grad_output");
 }
 

@@ -50,7 +50,7 @@ constexpr void resample(const Call& call, DimMap& map, std::size_t count, bool n
   }
   map.operand(0, source);
   map.result(result);
-  if (nearest || call[0].dtype() != Dtype::u8) map.linear_in("self input");
+  if (nearest || call[0].dtype() != Dtype::u8) map.linear_in("self? input?");
 }
 
 template <std::size_t Count, bool Nearest>
@@ -58,7 +58,7 @@ constexpr OpDef resampling(const char* schema) {
   return OpDef(schema)
       .dims([](const Call& call, DimMap& map) { resample(call, map, Count, Nearest); })
       .strides(Count == 1 ? contiguous_if_row_major : formatted_like_first)
-      .accepts(any_of("self input", dtypes::floats | Dtype::u8));
+      .accepts(any_of("self? input?", dtypes::floats | Dtype::u8));
 }
 
 template <std::size_t Count>

@@ -107,7 +107,7 @@ constexpr OpDef searching(DimRule dims, const char* schema) {
   return OpDef(schema)
       .dims(dims)
       .strides(contiguous_result)
-      .accepts(any_of("self boundaries sorted_sequence", non_complex), any_of("sorter", Dtype::i64))
+      .accepts(any_of("self boundaries? sorted_sequence?", non_complex), any_of("sorter?", Dtype::i64))
       .yields(ResultDtype(Dtype::i64).then([](Dtype dtype, const Call& call) {
         return call["out_int32"].as_bool() ? Dtype::i32 : dtype;
       }));
@@ -251,7 +251,7 @@ inline constexpr struct Isin : Op<Isin> {
                                      "assume_unique=False, bool invert=False) -> Tensor")
                                    .dims(detail::looks_up)
                                    .strides(detail::contiguous_if_operands_are)
-                                   .accepts(any_of("elements test_elements", detail::real_numbers))
+                                   .accepts(any_of("elements test_elements?", detail::real_numbers))
                                    .yields(Dtype::boolean);
 } isin;
 inline constexpr struct IsinTensorScalar : Op<IsinTensorScalar> {
@@ -259,7 +259,7 @@ inline constexpr struct IsinTensorScalar : Op<IsinTensorScalar> {
                                      "assume_unique=False, bool invert=False) -> Tensor")
                                    .dims(detail::looks_up)
                                    .strides(detail::contiguous_if_operands_are)
-                                   .accepts(any_of("elements test_elements", detail::real_numbers))
+                                   .accepts(any_of("elements test_elements?", detail::real_numbers))
                                    .yields(Dtype::boolean);
 } isin_tensor_scalar;
 inline constexpr struct Histc : Op<Histc> {

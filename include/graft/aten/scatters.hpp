@@ -53,7 +53,7 @@ constexpr OpDef scattering(const char* schema, DimRule dims) {
   return OpDef(schema)
       .dims(dims)
       .strides(contiguous_result)
-      .accepts(any_of("index", dtypes::indices), alike("self src source"));
+      .accepts(any_of("index", dtypes::indices), alike("self src? source?"));
 }
 
 /// Whole slices along `dim` are written, one for each item of `index`.

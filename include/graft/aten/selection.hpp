@@ -31,7 +31,7 @@ constexpr void clamp_dims(const Call& call, DimMap& map) {
 }
 
 constexpr OpDef clamping(const char* schema) {
-  return pointwise(schema).accepts(any_of("self min max", non_complex)).yields(promote("self min max"));
+  return pointwise(schema).accepts(any_of("self min? max?", non_complex)).yields(promote("self min? max?"));
 }
 
 constexpr void fill_dims(const Call& call, DimMap& map) {

@@ -51,7 +51,8 @@ inline std::string dotted_name(std::string_view schema_name) {
 /// An immutable set of ops. Copies are cheap and share it, also across threads.
 class Context {
 public:
-  /// Fails if a schema is malformed or two ops have one name. An op may be listed twice.
+  /// Fails if a schema is malformed, a declaration names an argument that its schema lacks, a definition takes another
+  /// number of parameters than its schema, or two ops have one name. An op may be listed twice.
   template <Operators... Parts>
   static Result<Context> make(const Parts&... parts) {
     const auto defs = graft::ops(parts...);
@@ -100,6 +101,13 @@ private:
         return detail::failure("the schema of ", name, " is malformed: ", schema.malformed);
       if (schema.parameters.size() > most_parameters) {
         return detail::failure(name, " has more than ", most_parameters, " parameters");
+      }
+      if (const std::string_view unknown = detail::unknown_argument(def, schema.parameters); !unknown.empty()) {
+        return detail::failure("the declaration of ", name, " names `", unknown, "`, which is not in its schema");
+      }
+      if (def.definition != nullptr && def.definition_arity != schema.parameters.size()) {
+        return detail::failure("the definition of ", name, " takes ", def.definition_arity,
+                               " parameters, but its schema has ", schema.parameters.size());
       }
       const std::span<Arg> defaults = arena.array<Arg>(schema.parameters.size());
       for (std::size_t i = 0; i < defaults.size(); ++i) {

@@ -24,8 +24,9 @@ struct Call {
   }
   constexpr const Arg& operator[](std::string_view name) const { return (*this)[position(name)]; }
 
-  /// `args.size()` if there is no such parameter.
+  /// `args.size()` if there is no such parameter. A trailing `?`, see `OpDef`, is no part of the name.
   constexpr std::size_t position(std::string_view name) const {
+    if (name.ends_with('?')) name.remove_suffix(1);
     return find_parameter(parameters, name).value_or(args.size());
   }
 

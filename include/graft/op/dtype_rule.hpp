@@ -1,4 +1,5 @@
-// The dtypes that an op takes and gives. Arguments are listed by name, separated by spaces.
+// The dtypes that an op takes and gives. Arguments are listed by name, separated by spaces; a name that some
+// overloads lack ends in `?`, as in `"self other?"`.
 #pragma once
 
 #include <array>

@@ -32,13 +32,21 @@ namespace detail {
 using Thunk = Value (*)(Builder&, std::span<const Value>);
 template <class Function>
 struct Erased;
+
+/// The number of types in a tuple.
+template <class Tuple>
+inline constexpr std::size_t type_count = 0;
+template <template <class...> class Tuple, class... Types>
+inline constexpr std::size_t type_count<Tuple<Types...>> = sizeof...(Types);
 } // namespace detail
 
 /// The declaration of an op: a schema, refined by chained calls.
 ///
 ///     OpDef("my::scale(Tensor self, float by) -> Tensor").dims(elementwise).yields(same_as("self"))
 ///
-/// The schema's `Tensor(a)` and `Tensor(a!)` declare views and writes.
+/// The schema's `Tensor(a)` and `Tensor(a!)` declare views and writes. Arguments are named in strings, separated by
+/// spaces. `Context::make` refuses a name that the schema lacks, unless it ends in `?`: a family that serves several
+/// overloads says `"self other?"`.
 class OpDef {
   template <class Field>
   constexpr OpDef with(Field OpDef::* field, std::type_identity_t<Field> value) const {
@@ -59,6 +67,8 @@ public:
   Truth (*sharing_rule)(const Call&) = nullptr;
   bool (*proof_rule)(const Call&) = nullptr;
   detail::Thunk definition = nullptr;
+  /// The number of parameters that the definition takes.
+  std::size_t definition_arity = 0;
   /// For an in-place op, the op that returns what this one writes.
   const OpDef* twin = nullptr;
   const char* maybe_aliased = nullptr;
@@ -113,7 +123,8 @@ public:
   /// It gives the types of an op that lacks a dim map or a stride rule, and is saved in the op's place.
   template <std::default_initializable Function>
   constexpr OpDef defined_as(Function) const {
-    return with(&OpDef::definition, &detail::Erased<Function>::call);
+    return with(&OpDef::definition, &detail::Erased<Function>::call)
+        .with(&OpDef::definition_arity, detail::type_count<typename detail::Erased<Function>::ParameterTypes>);
   }
 
   /// `aten::add.Tensor`.
@@ -140,6 +151,30 @@ public:
     return schema;
   }
 };
+
+namespace detail {
+
+/// The first name in the declaration that is neither a parameter nor marked with `?`; empty if there is none.
+constexpr std::string_view unknown_argument(const OpDef& def, std::span<const Parameter> parameters) {
+  std::string_view unknown;
+  const auto check = [&](const char* names) {
+    for (std::string_view sets = names != nullptr ? names : ""; !sets.empty();) {
+      for (std::string_view set = take_until(sets, ','); !set.empty() && unknown.empty();) {
+        const std::string_view name = take_until(set, ' ');
+        if (!name.ends_with('?') && !find_parameter(parameters, name)) unknown = name;
+      }
+    }
+  };
+  for (const DtypeCondition& condition : def.conditions) check(condition.names);
+  for (const ResultDtype& rule : def.result_dtypes) {
+    check(rule.names);
+    check(rule.chosen_by);
+  }
+  for (const char* names : {def.maybe_aliased, def.linear_sets, def.device_source}) check(names);
+  return unknown;
+}
+
+} // namespace detail
 
 /// The effects of a call: what the schema says, corrected by the declaration. Needs no types.
 constexpr Effects effects_of(const OpDef& def, const Call& call, std::span<const Parameter> results) {

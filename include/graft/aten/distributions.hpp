@@ -1,0 +1,93 @@
+// The rarer ops that draw a number for each element of a tensor.
+#pragma once
+
+#include <graft/aten/pointwise.hpp>
+#include <graft/aten/random.hpp>
+
+namespace graft::aten {
+namespace detail {
+
+constexpr bool draws_slopes(const Call& call) { return call["training"].as_bool(); }
+
+constexpr void rrelu_dims(const Call& call, DimMap& map) {
+  if (draws_slopes(call) || call["noise"].is_tensor()) draws_like(call, map);
+  else elementwise(call, map);
+}
+
+constexpr OpDef randomly_leaky(const char* schema) {
+  return OpDef(schema)
+      .dims(rrelu_dims)
+      .strides(contiguous_if_operands_are)
+      .accepts(alike("self noise?", dtypes::floats))
+      .effects(random_if<draws_slopes>);
+}
+
+} // namespace detail
+
+inline constexpr struct Cauchy : Op<Cauchy> {
+  static constexpr OpDef def =
+      detail::drawn_like(
+          dtypes::floats,
+          "aten::cauchy(Tensor self, float median=0.0, float sigma=1.0, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} cauchy;
+inline constexpr struct CauchyInPlace : Op<CauchyInPlace> {
+  static constexpr OpDef def = in_place(cauchy, "aten::cauchy_");
+} cauchy_;
+inline constexpr struct LogNormal : Op<LogNormal> {
+  static constexpr OpDef def =
+      detail::drawn_like(
+          dtypes::floats,
+          "aten::log_normal(Tensor self, float mean=1.0, float std=2.0, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} log_normal;
+inline constexpr struct LogNormalInPlace : Op<LogNormalInPlace> {
+  static constexpr OpDef def = in_place(log_normal, "aten::log_normal_");
+} log_normal_;
+inline constexpr struct Geometric : Op<Geometric> {
+  static constexpr OpDef def =
+      detail::drawn_like(detail::real_numbers,
+                         "aten::geometric(Tensor self, float p, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} geometric;
+inline constexpr struct GeometricInPlace : Op<GeometricInPlace> {
+  static constexpr OpDef def = in_place(geometric, "aten::geometric_");
+} geometric_;
+inline constexpr struct Random : Op<Random> {
+  static constexpr OpDef def =
+      detail::drawn_like(detail::non_complex, "aten::random(Tensor self, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} random;
+inline constexpr struct RandomInPlace : Op<RandomInPlace> {
+  static constexpr OpDef def = in_place(random, "aten::random_");
+} random_;
+inline constexpr struct RandomTo : Op<RandomTo> {
+  static constexpr OpDef def =
+      detail::drawn_like(detail::non_complex,
+                         "aten::random.to(Tensor self, int to, *, Generator? generator=None) -> Tensor")
+          .strides(detail::contiguous_if_operands_are);
+} random_to;
+inline constexpr struct RandomToInPlace : Op<RandomToInPlace> {
+  static constexpr OpDef def = in_place(random_to, "aten::random_.to");
+} random_to_;
+
+inline constexpr struct Rrelu : Op<Rrelu> {
+  static constexpr OpDef def =
+      detail::randomly_leaky("aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool "
+                             "training=False, Generator? generator=None) -> Tensor");
+} rrelu;
+inline constexpr struct RreluInPlace : Op<RreluInPlace> {
+  static constexpr OpDef def = in_place(rrelu, "aten::rrelu_");
+} rrelu_;
+/// It writes two tensors, which no twin can stand for.
+inline constexpr struct RreluWithNoiseInPlace : Op<RreluWithNoiseInPlace> {
+  static constexpr OpDef def =
+      detail::randomly_leaky("aten::rrelu_with_noise_(Tensor(a!) self, Tensor(b!) noise, Scalar lower=0.125, Scalar "
+                             "upper=0.3333333333333333, bool training=False, Generator? generator=None) -> Tensor(a!)")
+          .strides(detail::placed_as_first);
+} rrelu_with_noise_;
+
+inline constexpr auto distribution_ops = ops(cauchy, cauchy_, log_normal, log_normal_, geometric, geometric_, random,
+                                             random_, random_to, random_to_, rrelu, rrelu_, rrelu_with_noise_);
+
+} // namespace graft::aten
