@@ -45,12 +45,13 @@ add("resize_", call(f32(3, 4), [2, 3]), call(f32(4, 3).t(), [3, 4]), illegal(f32
 add("resize_", call(f32(24), [1, 2, 3, 4], memory_format=torch.channels_last))
 for dtype in (torch.int32, torch.uint8, torch.int64):
     add("view.dtype", call(i64(3, 4).int(), dtype), call(i64(3, 8).int()[1:, 2:], dtype))
+add("view.dtype", illegal(f32(1, 5)[:, :4], torch.int64), illegal(f32(5)[1:], torch.int64))
 add("view.dtype", illegal(f32(3), torch.int64), illegal(f32(), torch.uint8), illegal(f32(4, 2).t(), torch.uint8))
 add("real", call(f32(3, 4)))
 add("view_as_real real imag", call(c64(3, 4)), call(c64(3, 4).t()[1:]), call(c64()))
 add("view_as_real imag", illegal(f32(3)))
 add("view_as_complex", call(f32(3, 4, 2)), call(f32(3, 4, 2).transpose(0, 1)[1:]), illegal(f32(3)), illegal(f32()))
-add("view_as_complex", illegal(f32(2, 3).t()))
+add("view_as_complex", illegal(f32(2, 3).t()), illegal(f32(5)[1:].view(2, 2)))
 
 # Permutations
 add("alias detach lift_fresh squeeze numpy_T", *ANY)

@@ -196,6 +196,9 @@ constexpr std::optional<Placement> reinterpreted(const Call& call, Sizes, std::s
   const auto from = static_cast<std::int64_t>(byte_size(call[0].dtype()));
   const auto to = static_cast<std::int64_t>(byte_size(call["dtype"].dtype()));
   if (from == to) return placement_of(call[0]);
+  // Unlike `view_as_complex`, it minds the strides of dims of size 1 too.
+  const auto divisible = [&](Size stride) { return exact_quotient(stride * from, to).has_value(); };
+  if (!std::ranges::all_of(all_but_last(call[0].type()->strides, 1), divisible)) return std::nullopt;
   std::optional<Placement> placement = rescaled_rows(call[0], from, to);
   if (placement) placement->strides.push_back(1);
   return placement;
