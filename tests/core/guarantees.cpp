@@ -238,6 +238,10 @@ TEST_CASE_FIXTURE(Guarded, "a copy stays where PyTorch needs a tensor of its own
     build.output(neg(view_dtype(clone(slice(input("v", {5}), 0, 1)), Dtype::i64)));
     expected = "a later view may not fit the strides";
   }
+  SUBCASE("for the stride of a dim of size 1") {
+    build.output(neg(view_dtype(clone(slice(input("v", {1, 5}), 1, 0, 4), MemoryFormat::contiguous), Dtype::i64)));
+    expected = "a later view may not fit the strides";
+  }
   SUBCASE("to resolve a lazy conjugate") {
     build.output(neg(clone(t(unknown(x)))));
     expected = "it would show the result of an unknown op in place of a copy";

@@ -196,7 +196,7 @@ TEST_CASE("sympy expressions become sizes") {
   CHECK(parsed("Max(Integer(1), $A)") == "A");
   CHECK(parsed("Min($A, $B, Integer(1))") == "1");
   CHECK(parsed("TruncToInt(Mul(Float('1.5', precision=53), ToFloat($A)))") ==
-        "TruncToInt(ToFloat(A)*Float('1.5', precision=53))");
+        "TruncToInt(Float('1.5', precision=53)*ToFloat(A))");
   CHECK(parsed("Pow(Add($A, $B), Integer(1000))") == "Pow(B + A, 1000)");
   CHECK(parsed("FloorDiv($A, Integer(0))") == "FloorDiv(A, 0)");
 }

@@ -80,7 +80,7 @@ inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Ca
       type.strides = placement->strides;
       type.offset = placement->offset;
     } else if (def.stride_use == StrideUse::must_fit && def.stride_rule != nullptr && all_constant(call, shape)) {
-      return failure("the strides ", to_string(call[0].type()->strides), " of its first argument do not allow it");
+      return failure("the strides or offsets of its arguments do not allow it");
     }
     types.push_back(store.intern(type));
   }

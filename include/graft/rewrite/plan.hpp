@@ -48,8 +48,10 @@ struct Plan {
   bool entangled = false;
 };
 
+/// Exact, since a view as another dtype minds even the strides of dims of size 1.
 inline bool same_placement(const Type& a, const Type& b) {
-  return !a.is_tensor() || (a.offset == b.offset && same_strides(a, b));
+  return !a.is_tensor() ||
+         (a.has_strides && b.has_strides && a.offset == b.offset && std::ranges::equal(a.strides, b.strides));
 }
 
 /// Turns a finished draft into a plan, which lives in `arena`.

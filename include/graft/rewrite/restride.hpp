@@ -97,11 +97,16 @@ private:
     const Form& form = graph_->form(node);
     const Effects effects = storage_->effects(node);
     bool moved = false;
-    for (std::size_t i = 0; i < form.operand_count; ++i) moved |= strides_move(graph_->operand(node, i));
-    // Otherwise only an offset has changed.
+    bool shifted = false;
+    for (std::size_t i = 0; i < form.operand_count; ++i) {
+      const Val operand = graph_->operand(node, i);
+      moved |= strides_move(operand);
+      shifted |= type_of(operand)->offset != graph_->type(operand).offset;
+    }
+    // An offset, or the stride of a dim of size 1, matters only to views and to ops that depend on strides.
     if (!moved && effects.aliasing == Aliasing::none && effects.stride_use == StrideUse::indifferent) return {};
     if (form.op->def == nullptr || form.has_subgraphs || effects.stride_use == StrideUse::observes) {
-      return "a later op may depend on the strides";
+      return moved || shifted ? "a later op may depend on the strides" : "";
     }
     // The values that a random op gives each element follow the order in memory.
     if (moved && effects.random) return "a later random op may depend on the strides";
@@ -120,7 +125,7 @@ private:
       const Type type = with_inferred_strides(graph_->type(result), types, i);
       if (!type.is_tensor()) continue;
       if (!type.has_strides && effects.stride_use == StrideUse::must_fit) return "a later view may not fit the strides";
-      if (!type.has_strides && !moved && effects.aliasing == Aliasing::none) continue;
+      if (!type.has_strides && !moved && (!shifted || effects.aliasing == Aliasing::none)) continue;
       if (same_placement(graph_->type(result), type)) continue;
       if (const auto refusal = change(result, graph_->store().intern(type)); !refusal.empty()) return refusal;
     }
@@ -129,6 +134,7 @@ private:
 
   /// Whether a write to one element could reach another, before or after the change.
   static bool may_overlap(const Type& old, const Plan::Outcome& outcome) {
+    if (same_strides(old, *outcome.type)) return false;
     if (old.has_strides && !has_distinct_elements(old)) return true;
     return outcome.type->has_strides ? !has_distinct_elements(*outcome.type) : !outcome.bases.empty();
   }
