@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <graft/graph/concept.hpp>
 #include <graft/graph/draft.hpp>
 #include <graft/graph/side_table.hpp>
-#include <graft/rewrite/plan.hpp>
+#include <graft/types/strides.hpp>
 
 namespace graft::detail {
 
