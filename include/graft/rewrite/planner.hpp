@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <graft/rewrite/evaluate.hpp>
@@ -24,11 +25,7 @@ public:
     const Form& form = graph.form(root);
     key_.clear();
     inputs.clear();
-    Hasher hasher;
-    const auto add = [&](std::uintptr_t word) {
-      key_.push_back(word);
-      hasher.add(word);
-    };
+    const auto add = [&](std::uintptr_t word) { key_.push_back(word); };
     const auto add_address = [&](const void* address) { add(reinterpret_cast<std::uintptr_t>(address)); };
     const auto add_operand = [&](const Site<G>& site, std::size_t offset) {
       inputs.push_back(graph.operand(site.owner, site.first_operand + offset));
@@ -49,9 +46,12 @@ public:
       if (site.first_operand == graph.form(site.owner).operand_count) continue;
       for (std::size_t i = 0, count = site.arg->operand_count(); i < count; ++i) add_operand(site, i);
     }
-    const Entry* known =
-        known_.find(hasher.value(), [&](const Entry& entry) { return std::ranges::equal(entry.key, key_); });
-    return known != nullptr ? known->plan : remember(graph, rule, match, inputs, hasher.value());
+    // Mixed once at the end: a multiplication for each word would chain them all.
+    std::uint64_t folded = 0;
+    for (const std::uintptr_t word : key_) folded = std::rotl(folded, 11) + word;
+    const std::uint64_t hash = Hasher().add(folded).value();
+    const Entry* known = known_.find(hash, [&](const Entry& entry) { return std::ranges::equal(entry.key, key_); });
+    return known != nullptr ? known->plan : remember(graph, rule, match, inputs, hash);
   }
 
 private:

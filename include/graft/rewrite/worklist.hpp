@@ -76,7 +76,6 @@ public:
 
 private:
   struct Marks {
-    std::uint32_t visit = 0;
     bool queued = false;
     bool deferred = false;
   };
@@ -89,7 +88,7 @@ private:
   void add_users(typename G::ValueRef value) {
     for (const Node user : graph_->users(value)) {
       if (user == Node{} || (sweep_ != Node{} && !graph_->comes_before(user, sweep_))) continue;
-      if (std::exchange(marks_[user].visit, visit_) != visit_) level_.push_back(user);
+      if (std::exchange(visits_[user], visit_) != visit_) level_.push_back(user);
     }
   }
 
@@ -101,6 +100,8 @@ private:
   std::vector<Node> deferred_;
   std::vector<Node> level_;
   SideTable<Node, Marks> marks_;
+  /// The latest `on_change` that reached each node. Apart from the marks, since the sweep seldom needs it.
+  SideTable<Node, std::uint32_t> visits_;
   std::uint32_t visit_ = 0;
   bool backwards_ = false;
 };
