@@ -123,11 +123,31 @@ public:
     inputs_.push_back(add_value(type, {}));
     return inputs_.back();
   }
-  void add_output(ValueId value) { outputs_.push_back({add_use(value, {}), {}, name(value)}); }
+  ValueId insert_input(std::size_t position, const Type* type) {
+    return *inputs_.insert(inputs_.begin() + static_cast<std::ptrdiff_t>(position), add_value(type, {}));
+  }
+  /// It must be unused.
+  void remove_input(std::size_t position) {
+    assert(!values_[inputs_[position].index].first_use);
+    inputs_.erase(inputs_.begin() + static_cast<std::ptrdiff_t>(position));
+  }
+  void add_output(ValueId value) { insert_output(outputs_.size(), value); }
+  void insert_output(std::size_t position, ValueId value) {
+    outputs_.insert(outputs_.begin() + static_cast<std::ptrdiff_t>(position), {add_use(value, {}), {}, name(value)});
+  }
+  /// The output keeps its `output_name`, as it does in `replace_uses`.
+  void set_output(std::size_t index, ValueId value) {
+    Output& output = outputs_[index];
+    if (output.use) unlink(output.use);
+    output.use = add_use(value, {});
+  }
   void add_constant_output(const Arg& constant) { outputs_.push_back({{}, store_->hollow_copy(constant), {}}); }
   /// Adds an empty subgraph and returns its index, for `Arg::graph`. Its values are its own; inputs bind by position.
-  std::size_t add_subgraph() {
-    subgraphs_.push_back(Graph(store_));
+  std::size_t add_subgraph() { return add_subgraph(Graph(store_)); }
+  /// `body` must have this graph's store, as a copy of one of its subgraphs has.
+  std::size_t add_subgraph(Graph body) {
+    assert(body.store_ == store_);
+    subgraphs_.push_back(std::move(body));
     return subgraphs_.size() - 1;
   }
 
