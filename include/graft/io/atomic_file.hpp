@@ -52,7 +52,8 @@ public:
 
   void append(std::string_view bytes) {
     if (buffer_.size() + bytes.size() > buffer_size) flush();
-    buffer_ += bytes;
+    if (bytes.size() > buffer_size) write_through(bytes);
+    else buffer_ += bytes;
   }
 
   /// Replaces bytes that have been appended.
@@ -80,9 +81,16 @@ private:
     if (!succeeded) status_ = failure("it cannot be written: ", system_message());
     return succeeded;
   }
+  void write_through(std::string_view bytes) {
+    // Some systems refuse to write 2 GiB at once.
+    constexpr std::size_t piece = std::size_t{1} << 30;
+    for (std::size_t done = 0; status_ && done < bytes.size(); done += piece) {
+      check(file_.write_at(flushed_ + done, bytes.substr(done, piece)));
+    }
+    flushed_ += bytes.size();
+  }
   void flush() {
-    if (status_) check(file_.write_at(flushed_, buffer_));
-    flushed_ += buffer_.size();
+    write_through(buffer_);
     buffer_.clear();
   }
 

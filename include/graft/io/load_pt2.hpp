@@ -7,6 +7,7 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/graph_reader.hpp>
+#include <graft/io/pt2/reserved_names.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
@@ -53,7 +54,8 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
   if (!inputs) return inputs.error();
   Result<std::vector<OutputSpec>> outputs = read_output_specs(module["signature"]["output_specs"], graph);
   if (!outputs) return outputs.error();
-  return Model(std::move(graph), *std::move(inputs), *std::move(outputs), archive);
+  archive->reserved_names = reserved_names(*archive, payloads.fqns());
+  return Model(std::move(graph), *std::move(inputs), *std::move(outputs), archive, archive->reserved_names);
 }
 
 } // namespace detail

@@ -1,13 +1,18 @@
 // A graph together with the signature and the weights of its archive.
 #pragma once
 
+#include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
+#include <graft/io/constant_names.hpp>
+#include <graft/types/strides.hpp>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -64,35 +69,180 @@ struct OutputSpec {
 };
 
 namespace detail {
+
 struct Archive;
+
+constexpr bool is_weight(InputKind kind) {
+  return kind == InputKind::parameter || kind == InputKind::buffer || kind == InputKind::tensor_constant;
+}
+
+constexpr bool is_mutation(OutputKind kind) {
+  using enum OutputKind;
+  return kind == buffer_mutation || kind == parameter_mutation || kind == user_input_mutation;
+}
+
+struct OutputLink {
+  /// Its position in the file; nothing for a new output.
+  std::optional<std::size_t> read_at{};
+  /// The input that its spec targets, or null.
+  ValueId target{};
+};
+
+/// How a model's signature relates to that of its file.
+struct SignatureEdits {
+  /// The graph's inputs as the signature knows them. The id of one that was read is its position in the file.
+  std::vector<ValueId> inputs;
+  std::vector<OutputLink> outputs;
+  std::vector<std::string_view> dropped_fqns;
+  bool is_functional = false;
+};
+
 } // namespace detail
 
-/// What `load_pt2` gives and `save_pt2` takes. A copy has a graph of its own and shares the rest.
+/// What `load_pt2` gives and `save_pt2` takes. A copy has a graph and a signature of its own and shares the rest.
 class Model {
 public:
-  /// For `load_pt2`.
+  /// For `load_pt2`. `reserved` lives as long as the archive, and has the names that new constants must avoid.
   Model(Graph graph, std::vector<InputSpec> inputs, std::vector<OutputSpec> outputs,
-        std::shared_ptr<const detail::Archive> archive)
+        std::shared_ptr<const detail::Archive> archive, std::span<const std::string_view> reserved = {})
       : graph_(std::move(graph)), inputs_(std::move(inputs)), outputs_(std::move(outputs)),
-        archive_(std::move(archive)) {}
+        archive_(std::move(archive)), constant_names_(reserved) {
+    edits_.inputs.assign(graph_.inputs().begin(), graph_.inputs().end());
+    link_outputs();
+  }
 
-  /// May be edited freely, as long as it keeps its inputs and its number of outputs.
+  /// May be edited freely, but inputs and outputs are added and removed only through the model.
   Graph& graph() { return graph_; }
   const Graph& graph() const { return graph_; }
 
-  /// One for each input of the graph.
+  /// One for each input of the graph. Editing the signature invalidates the span.
   std::span<const InputSpec> inputs() const { return inputs_; }
-  /// One for each output of the graph.
+  /// One for each output of the graph. Editing the signature invalidates the span.
   std::span<const OutputSpec> outputs() const { return outputs_; }
+
+  /// Adds a tensor constant after the other weights, which moves the user's inputs up by one. `name` is a hint.
+  ///
+  /// `type` has constant sizes, strides and offset; without strides it is contiguous. The model and its copies hold on
+  /// to `owner`, which may be null if `storage` outlives them. Constants of one dtype and one `storage` are saved as
+  /// views of one payload.
+  ValueId add_constant(std::string_view name, const Type& type, std::span<const std::byte> storage,
+                       std::shared_ptr<const void> owner) {
+    const Type* stored = intern_with_strides(type);
+    const auto [fqn, value_name] = constant_names_.fresh(graph_, name);
+    std::size_t position = inputs_.size();
+    while (position > 0 && is_passed(inputs_[position - 1].kind)) --position;
+    const ValueId value = graph_.insert_input(position, stored);
+    graph_.set_name(value, value_name);
+    inputs_.insert(at(inputs_, position), {InputKind::tensor_constant, fqn, Weight{stored, storage}});
+    edits_.inputs.insert(at(edits_.inputs, position), value);
+    if (owner) owners_.push_back(std::move(owner));
+    return value;
+  }
+
+  /// Drops the parameters, buffers and tensor constants that nothing uses and no output targets; returns how many.
+  std::size_t remove_unused_weights() {
+    std::vector<bool> targeted(graph_.value_limit());
+    for (const detail::OutputLink& link : edits_.outputs) {
+      if (link.target) targeted[link.target.index] = true;
+    }
+    const std::size_t before = inputs_.size();
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < before; ++i) {
+      const ValueId value = edits_.inputs[i];
+      if (detail::is_weight(inputs_[i].kind) && !targeted[value.index] && !detail::is_used(graph_, value)) {
+        edits_.dropped_fqns.push_back(inputs_[i].fqn);
+        graph_.remove_input(kept);
+      } else {
+        inputs_[kept] = inputs_[i];
+        edits_.inputs[kept++] = value;
+      }
+    }
+    inputs_.resize(kept);
+    edits_.inputs.resize(kept);
+    return before - kept;
+  }
+
+  /// Adds an output, before the user's, that is written into the tensor at `input` once the graph has run. If there is
+  /// one already, it only gets `value`. A tensor constant becomes a non-persistent buffer, as PyTorch writes none.
+  ///
+  /// The writes happen in the order of the outputs, so `value` must not be a view of another input that is written.
+  void add_mutation(std::size_t input, ValueId value) {
+    InputSpec& spec = inputs_[input];
+    assert(detail::is_weight(spec.kind) || spec.kind == InputKind::user);
+    const ValueId target = edits_.inputs[input];
+    // Tokens come first, and PyTorch orders mutations as it does their inputs.
+    std::size_t position = 0;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const bool mutates = detail::is_mutation(outputs_[i].kind);
+      const ValueId other = edits_.outputs[i].target;
+      if (mutates && other == target) return graph_.set_output(i, value);
+      if (mutates ? other.index < target.index : outputs_[i].kind == OutputKind::token) position = i + 1;
+    }
+    if (spec.kind == InputKind::tensor_constant) spec.kind = InputKind::buffer;
+    OutputSpec output{OutputKind::buffer_mutation, spec.fqn};
+    if (spec.kind == InputKind::parameter) output.kind = OutputKind::parameter_mutation;
+    if (spec.kind == InputKind::user) output = {OutputKind::user_input_mutation, graph_.name(target)};
+    graph_.insert_output(position, value);
+    outputs_.insert(at(outputs_, position), output);
+    edits_.outputs.insert(at(edits_.outputs, position), {std::nullopt, target});
+  }
+
+  /// The position of the input that an output is written into; nothing unless it is a mutation.
+  std::optional<std::size_t> mutated_input(std::size_t output) const {
+    if (!detail::is_mutation(outputs_[output].kind)) return std::nullopt;
+    const auto found = std::find(edits_.inputs.begin(), edits_.inputs.end(), edits_.outputs[output].target);
+    if (found == edits_.inputs.end()) return std::nullopt;
+    return static_cast<std::size_t>(found - edits_.inputs.begin());
+  }
+
+  /// Has the saved file say that no op writes its operands, which PyTorch verifies when it loads it.
+  void mark_functional() { edits_.is_functional = true; }
 
   /// For `save_pt2`.
   const detail::Archive& archive() const { return *archive_; }
+  const detail::SignatureEdits& edits() const { return edits_; }
 
 private:
+  template <class T>
+  static typename std::vector<T>::iterator at(std::vector<T>& items, std::size_t position) {
+    return items.begin() + static_cast<std::ptrdiff_t>(position);
+  }
+  static bool is_passed(InputKind kind) {
+    return kind == InputKind::user || kind == InputKind::constant || kind == InputKind::unknown;
+  }
+
+  const Type* intern_with_strides(Type type) const {
+    if (type.has_strides) return graph_.store().intern(type);
+    const Shape strides = dense_strides(type.shape);
+    type.strides = strides;
+    type.has_strides = true;
+    return graph_.store().intern(type);
+  }
+
+  void link_outputs() {
+    std::unordered_map<std::string_view, ValueId> weights;
+    std::unordered_map<std::string_view, ValueId> passed;
+    if (std::any_of(outputs_.begin(), outputs_.end(), [](const OutputSpec& spec) { return !spec.target.empty(); })) {
+      for (std::size_t i = 0; i < inputs_.size(); ++i) {
+        if (detail::is_weight(inputs_[i].kind)) weights.emplace(inputs_[i].fqn, edits_.inputs[i]);
+        else if (inputs_[i].kind == InputKind::user) passed.emplace(graph_.name(edits_.inputs[i]), edits_.inputs[i]);
+      }
+    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const auto [kind, target] = outputs_[i];
+      const bool targets_user = kind == OutputKind::user_input_mutation || kind == OutputKind::gradient_to_user_input;
+      edits_.outputs.push_back({i, target.empty() ? ValueId{} : (targets_user ? passed : weights)[target]});
+    }
+  }
+
   Graph graph_;
   std::vector<InputSpec> inputs_;
   std::vector<OutputSpec> outputs_;
   std::shared_ptr<const detail::Archive> archive_;
+  detail::SignatureEdits edits_;
+  detail::ConstantNames constant_names_;
+  /// Also those of dropped constants, whose storage another constant may borrow.
+  std::vector<std::shared_ptr<const void>> owners_;
 };
 
 } // namespace graft

@@ -1,18 +1,22 @@
 // Writes archives that `torch.export.load` reads.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <graft/graph/expand.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/entries.hpp>
+#include <graft/io/pt2/mutation_copies.hpp>
 #include <graft/io/pt2/program_writer.hpp>
 #include <graft/io/zip_writer.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graft {
 
@@ -37,26 +41,31 @@ inline bool has_definitions(const Graph& graph) {
   return false;
 }
 
-inline Status write_archive(const Graph& graph, const Archive& archive, const std::filesystem::path& path,
+/// `graph` is the model's, or a copy that is ready for PyTorch.
+inline Status write_archive(const Graph& graph, const Model& model, const std::filesystem::path& path,
                             const SaveOptions& options) {
-  const Contents& contents = archive.contents;
+  const Contents& contents = model.archive().contents;
+  EntryPlan plan(model);
+  const Result<std::vector<SavedEntry>> entries = plan.entries();
+  if (!entries) return entries.error();
   const ZipEntry* const program = contents.find(contents.program_entry());
   std::size_t total = 0;
-  for (const ZipEntry& entry : contents.entries) total += &entry == program ? 0 : entry.bytes.size();
+  for (const SavedEntry& entry : *entries) total += entry.original == program ? 0 : entry.bytes.size();
 
   ZipWriter zip(path);
   std::size_t done = 0;
   std::size_t released = 0;
   std::string name = concat(contents.folder, '/');
-  for (const ZipEntry& entry : contents.entries) {
+  for (const SavedEntry& entry : *entries) {
+    const bool is_program = entry.original == program;
     name.replace(contents.folder.size() + 1, name.size(), entry.name);
-    zip.begin(name, &entry == program ? nullptr : &entry);
-    if (&entry == program) {
-      ProgramOutput output{SympyWriter(archive.spellings), [&](std::string_view text) { zip.write(text); }};
-      ProgramWriter(output, graph, archive).write();
+    zip.begin(name, entry.bytes.size(), is_program ? nullptr : entry.original);
+    if (is_program) {
+      ProgramOutput output{SympyWriter(model.archive().spellings), [&](std::string_view text) { zip.write(text); }};
+      ProgramWriter(output, graph, model).write();
       if (!output.status) return output.status;
     }
-    for (std::string_view rest = &entry == program ? "" : entry.bytes; !rest.empty() && zip.ok();) {
+    for (std::string_view rest = is_program ? "" : entry.bytes; !rest.empty() && zip.ok();) {
       const std::string_view piece = rest.substr(0, resident_window / 2);
       zip.write(piece);
       rest.remove_prefix(piece.size());
@@ -75,13 +84,18 @@ inline Status write_archive(const Graph& graph, const Archive& archive, const st
 inline Status write_model(const Model& model, const std::filesystem::path& path, const SaveOptions& options) {
   const Graph& graph = model.graph();
   if (&graph.store() != model.archive().store) return failure("the graph is not the one that was loaded");
-  if (graph.inputs().size() != model.inputs().size() || graph.output_count() != model.outputs().size()) {
+  const std::vector<ValueId>& inputs = model.edits().inputs;
+  if (!std::equal(graph.inputs().begin(), graph.inputs().end(), inputs.begin(), inputs.end()) ||
+      graph.output_count() != model.outputs().size()) {
     return failure("the graph no longer has the inputs and outputs of its signature");
   }
-  if (options.keep_custom_ops || !has_definitions(graph)) return write_archive(graph, model.archive(), path, options);
-  Graph expanded = graph;
-  if (Status status = expand_definitions(expanded); !status) return status;
-  return write_archive(expanded, model.archive(), path, options);
+  const bool expands = !options.keep_custom_ops && has_definitions(graph);
+  const std::vector<std::size_t> copied = mutations_to_copy(model);
+  if (!expands && copied.empty()) return write_archive(graph, model, path, options);
+  Graph ready = graph;
+  for (const std::size_t output : copied) copy_output(ready, output);
+  if (Status status = expands ? expand_definitions(ready) : Status(); !status) return status;
+  return write_archive(ready, model, path, options);
 }
 
 } // namespace detail

@@ -32,8 +32,8 @@ public:
   bool ok() const { return !failed_ && file_.status(); }
 
   /// Starts an entry. The copy of an `original` keeps its checksum, so that damage to it still shows.
-  /// Any other entry must stay below 4 GiB.
-  void begin(const std::string& name, const ZipEntry* original = nullptr) {
+  /// `size` matters only in whether it reaches 4 GiB.
+  void begin(const std::string& name, std::size_t size, const ZipEntry* original = nullptr) {
     constexpr std::size_t header_size = 30;
     constexpr std::size_t zip64_field_size = 20;
     constexpr std::size_t field_header_size = 4;
@@ -41,7 +41,7 @@ public:
     constexpr uLong first_of_january_1980 = 0x21U << 16;
     if (!ok()) return;
     original_ = original;
-    const bool large = original != nullptr && original->bytes.size() >= 0xffffffffU;
+    const bool large = size >= 0xffffffffU;
     const std::size_t unpadded =
         position_ + header_size + name.size() + field_header_size + (large ? zip64_field_size : 0);
     const std::size_t padding = (zip_alignment - unpadded % zip_alignment) % zip_alignment;

@@ -75,6 +75,10 @@ struct Contents {
     return position != nullptr ? &entries[*position] : nullptr;
   }
   std::string program_entry() const { return concat("models/", program, ".json"); }
+  /// `part` is `weights` or `constants`.
+  std::string config_entry(std::string_view part) const {
+    return concat("data/", part, '/', program, '_', part, "_config.json");
+  }
 };
 
 struct Archive {
@@ -82,6 +86,8 @@ struct Archive {
   JsonDocument document;
   GraphFacts graph;
   Spellings spellings;
+  /// What a new constant may not be called, besides the names of values.
+  std::vector<std::string_view> reserved_names;
   /// That of the graph that was read, whose ids the facts go by.
   const Store* store = nullptr;
 };

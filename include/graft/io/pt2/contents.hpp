@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <graft/io/file_kind.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/zip_reader.hpp>
 #include <graft/support/result.hpp>
@@ -24,22 +25,10 @@ inline Error old_archive(std::string_view what) {
 
 /// For a file that does not start as a zip archive does.
 inline Error describe_bytes(std::string_view bytes) {
-  if (bytes.empty()) return foreign_file("an empty file");
   if (bytes.size() > 9 && bytes.substr(4, 5) == std::string_view("\0\0\0\0{", 5)) {
     return foreign_file("a safetensors file, which holds weights and no graph");
   }
-  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"\x80\x02", "a pickle, as torch.save once wrote"},
-      {"\x80\x04", "a pickle"},
-      {"\x80\x05", "a pickle"},
-      {"\x1f\x8b", "a gzip file"},
-      {"GGUF", "a GGUF file"},
-      {"version https://git-lfs", "a Git LFS pointer"},
-      {"{", "JSON text"}};
-  for (const auto& [start, what] : signatures) {
-    if (bytes.starts_with(start)) return foreign_file(what);
-  }
-  return foreign_file("no zip archive");
+  return foreign_file(file_kind(bytes).empty() ? "no zip archive" : file_kind(bytes));
 }
 
 constexpr std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }

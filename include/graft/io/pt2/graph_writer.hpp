@@ -8,6 +8,7 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/value_names.hpp>
 #include <graft/io/json_writer.hpp>
+#include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/call_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
@@ -15,6 +16,7 @@
 #include <graft/io/pt2/python_names.hpp>
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -55,10 +57,24 @@ struct ProgramOutput {
   }
 };
 
+/// The value that an argument or a spec names; null if it names none that was read.
+inline ValueId value_named_in(Json json, const GraphFacts& facts) {
+  ValueId value;
+  json.search([&](std::string_view key, Json name) {
+    const ValueFacts* named = is_name_key(key) ? facts.by_name.find(name.text()) : nullptr;
+    if (named != nullptr && named->value) value = named->value;
+    return false;
+  });
+  return value;
+}
+
 class GraphWriter {
 public:
-  GraphWriter(ProgramOutput& output, const Graph& graph, const GraphFacts& facts)
-      : output_(&output), out_(&output.json), graph_(&graph), facts_(&facts), names_(python_names(graph, facts)),
+  /// Without `links`, outputs are where they were read.
+  GraphWriter(ProgramOutput& output, const Graph& graph, const GraphFacts& facts,
+              std::span<const OutputLink> links = {})
+      : output_(&output), out_(&output.json), graph_(&graph), facts_(&facts), links_(links),
+        names_(python_names(graph, facts)),
         calls_(output.json, names_, [this](std::size_t index) { write_new_subgraph(index); }), metadata_(graph, facts) {
   }
   GraphWriter(const GraphWriter&) = delete;
@@ -72,6 +88,18 @@ public:
       if (is_name_key(key)) out_->string(names_[value]);
       return is_name_key(key);
     });
+  }
+
+  /// Writes an output as `read` has it, unless that is missing or spells something of another kind.
+  void write_output(Json read, const Arg& output) {
+    const bool names_value = static_cast<bool>(value_named_in(read, *facts_));
+    bool fits = !read.is_missing() && names_value == output.is_operand();
+    for (const ValueSpelling& spelling : value_spellings) {
+      if (fits && names_value && read.variant().first == spelling.tag) fits = output.type()->kind == spelling.kind;
+    }
+    if (!fits) calls_.argument(output);
+    else if (names_value) write_renamed(read, value_id(output));
+    else out_->copy(read);
   }
 
   void write() {
@@ -108,22 +136,21 @@ private:
     }
   }
 
+  /// The id of an input that was read is its position in the file.
   void write_inputs() {
-    for (std::size_t i = 0; i < graph_->inputs().size(); ++i) {
-      const ValueId input = graph_->inputs()[i];
+    for (const ValueId input : graph_->inputs()) {
       define(input);
-      if (i >= facts_->inputs.size()) calls_.argument(operand(input));
-      else if (facts_of(input) != nullptr) write_renamed(facts_->inputs[i], input);
-      else out_->copy(facts_->inputs[i]);
+      if (input.index >= facts_->inputs.size()) calls_.argument(operand(input));
+      else if (facts_of(input) != nullptr) write_renamed(facts_->inputs[input.index], input);
+      else out_->copy(facts_->inputs[input.index]);
     }
   }
 
   void write_outputs() {
     for (std::size_t i = 0; i < graph_->output_count(); ++i) {
-      const Arg output = graph_->output(i);
-      if (i >= facts_->outputs.size()) calls_.argument(output);
-      else if (output.is_operand()) write_renamed(facts_->outputs[i], value_id(output));
-      else out_->copy(facts_->outputs[i]);
+      const std::optional<std::size_t> read_at = links_.empty() ? i : links_[i].read_at;
+      write_output(read_at && *read_at < facts_->outputs.size() ? facts_->outputs[*read_at] : Json(),
+                   graph_->output(i));
     }
   }
 
@@ -247,6 +274,7 @@ private:
   JsonWriter* out_;
   const Graph* graph_;
   const GraphFacts* facts_;
+  std::span<const OutputLink> links_;
   ValueNames names_;
   CallWriter calls_;
   MetadataWriter metadata_;

@@ -1,12 +1,16 @@
 // Writes model.json: the graph, and around it everything that mentions its values or its symbols.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/io/json_writer.hpp>
+#include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/graph_writer.hpp>
+#include <graft/io/pt2/signature_reader.hpp>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -14,41 +18,42 @@
 namespace graft::detail {
 
 /// For each value that was read, the one that stands for it now; null if none does.
-inline std::vector<ValueId> successors(const Graph& graph, const GraphFacts& facts) {
-  const auto alive = [&](ValueId value) { return !graph.producer(value) || !graph.is_erased(graph.producer(value)); };
+inline std::vector<ValueId> successors(const Graph& graph, const GraphFacts& facts, std::span<const OutputLink> links) {
+  std::vector<bool> is_input(graph.value_limit());
+  for (const ValueId input : graph.inputs()) is_input[input.index] = true;
+  const auto alive = [&](ValueId value) {
+    return graph.producer(value) ? !graph.is_erased(graph.producer(value)) : static_cast<bool>(is_input[value.index]);
+  };
   std::vector<ValueId> now(facts.values.size());
   for (std::size_t i = 0; i < now.size(); ++i) {
     if (alive(ValueId::at(i))) now[i] = ValueId::at(i);
   }
   // What replaced a value shows in the places that used it.
-  const auto note = [&](std::string_view name, ValueId value) {
-    ValueId& successor = now[facts.by_name.find(name)->value.index];
-    if (!successor && alive(value)) successor = value;
+  const auto note = [&](ValueId read, ValueId value) {
+    if (read && !now[read.index] && alive(value)) now[read.index] = value;
   };
-  for (std::size_t i = 0; i < facts.outputs.size(); ++i) {
-    if (!graph.output(i).is_operand()) continue;
-    facts.outputs[i].search([&](std::string_view key, Json name) {
-      const bool mentions = is_name_key(key) && facts.by_name.find(name.text()) != nullptr;
-      if (mentions && facts.by_name.find(name.text())->value) note(name.text(), value_id(graph.output(i)));
-      return false;
-    });
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    if (!links[i].read_at || !graph.output(i).is_operand()) continue;
+    note(value_named_in(facts.outputs[*links[i].read_at], facts), value_id(graph.output(i)));
   }
   for (std::size_t i = 0; i < facts.nodes.size(); ++i) {
     for (const Mention& mention : facts.nodes[i].mentions) {
-      if (!mention.is_result) note(mention.name, graph.operand(NodeId::at(i), mention.index));
+      if (!mention.is_result)
+        note(facts.by_name.find(mention.name)->value, graph.operand(NodeId::at(i), mention.index));
     }
   }
   return now;
 }
 
-/// The graph must have the inputs and the number of outputs that were read.
+/// The graph must have the inputs and the number of outputs of the model's signature.
 class ProgramWriter {
 public:
-  ProgramWriter(ProgramOutput& output, const Graph& graph, const Archive& archive)
-      : output_(&output), out_(&output.json), graph_(&graph), facts_(&archive.graph), program_(archive.document.root()),
-        writer_(output, graph, archive.graph) {}
+  ProgramWriter(ProgramOutput& output, const Graph& graph, const Model& model)
+      : output_(&output), out_(&output.json), graph_(&graph), model_(&model), facts_(&model.archive().graph),
+        program_(model.archive().document.root()), writer_(output, graph, *facts_, model.edits().outputs) {}
 
   void write() {
+    const bool functional = model_->edits().is_functional;
     out_->object([&] {
       // First, since it may bring symbols that need constraints.
       out_->key("graph_module").object([&] {
@@ -56,8 +61,9 @@ public:
       });
       program_.for_each_member([&](std::string_view key, Json value) {
         if (key == "range_constraints" && value.is_object()) write_constraints(value);
-        else if (key != "graph_module") out_->key(key).copy(value);
+        else if (key != "graph_module" && !(functional && key == "verifiers")) out_->key(key).copy(value);
       });
+      if (functional) out_->key("verifiers").array([&] { out_->string("ATEN"); });
     });
     output_->drain(0);
   }
@@ -71,46 +77,83 @@ private:
     else out_->copy(json);
   }
 
+  /// Of a key that the document repeats, the first was read.
   void write_signature(Json json) {
-    out_->copy(json, [&](std::string_view key, Json specs) {
+    const Json read = program_["graph_module"]["signature"];
+    out_->copy(json, [&](std::string_view key, Json) {
       if (key != "input_specs" && key != "output_specs") return false;
-      out_->array([&] {
-        std::size_t index = 0;
-        specs.for_each_item([&](Json spec) {
-          write_spec(spec, key == "input_specs" ? input(index) : output(index));
-          output_->drain();
-          ++index;
-        });
-      });
+      std::vector<Json> specs;
+      read[key].for_each_item([&](Json spec) { specs.push_back(spec); });
+      out_->array([&] { key == "input_specs" ? write_input_specs(specs) : write_output_specs(specs); });
       return true;
     });
   }
 
-  // Null for a constant. A document that repeats a key can have more specs than were read.
-  ValueId input(std::size_t index) const {
-    return index < graph_->inputs().size() ? graph_->inputs()[index] : ValueId{};
-  }
-  ValueId output(std::size_t index) const {
-    return index < graph_->output_count() ? value_id(graph_->output(index)) : ValueId{};
+  void write_input_specs(std::span<const Json> read) {
+    for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
+      const InputSpec& spec = model_->inputs()[i];
+      const ValueId value = graph_->inputs()[i];
+      const bool was_read = value.index < read.size();
+      const bool became_buffer =
+          was_read && spec.kind == InputKind::buffer && read[value.index].variant().first != "buffer";
+      if (was_read && !became_buffer)
+        write_read_spec(read[value.index], [&](Json arg) { writer_.write_renamed(arg, value); });
+      else write_new_spec<InputKind>(input_spellings, spec.kind, value, spec.fqn);
+      output_->drain();
+    }
   }
 
-  void write_spec(Json spec, ValueId value) {
+  void write_output_specs(std::span<const Json> read) {
+    for (std::size_t i = 0; i < model_->outputs().size(); ++i) {
+      const auto [kind, fqn] = model_->outputs()[i];
+      const OutputLink& link = model_->edits().outputs[i];
+      const Arg output = graph_->output(i);
+      if (link.read_at) {
+        write_read_spec(read[*link.read_at], [&](Json arg) {
+          if (output.is_operand()) writer_.write_output(arg, output);
+          else out_->copy(arg);
+        });
+      } else {
+        const std::string_view target = kind == OutputKind::user_input_mutation ? writer_.name(link.target) : fqn;
+        write_new_spec<OutputKind>(output_spellings, kind, value_id(output), target);
+      }
+      output_->drain();
+    }
+  }
+
+  void write_read_spec(Json spec, auto write_arg) {
     const std::pair<std::string_view, Json> variant = spec.variant();
     if (!variant.second.is_object()) return out_->copy(spec);
     const auto write_field = [&](std::string_view key, Json field) {
       out_->key(key);
-      if (key == "arg" && value) writer_.write_renamed(field, value);
+      if (key == "arg") write_arg(field);
       else if (key == "user_input_name" && field.string()) out_->string(current_name(field.text()));
       else out_->copy(field);
     };
     out_->variant(variant.first, [&] { out_->object([&] { variant.second.for_each_member(write_field); }); });
   }
 
+  /// That of a constant or a mutation. A new buffer was a constant, and its payload stays among those.
+  template <class Kind>
+  void write_new_spec(std::span<const SpecSpelling<Kind>> spellings, Kind kind, ValueId value,
+                      std::string_view target) {
+    if (!graph_->type(value).is_tensor()) output_->fail("the value for `", target, "` is no tensor");
+    const auto spelling =
+        std::find_if(spellings.begin(), spellings.end(), [&](const auto& s) { return s.kind == kind; });
+    out_->variant(spelling->tag, [&] {
+      out_->object([&] {
+        out_->key("arg").variant("name", [&] { out_->string(writer_.name(value)); });
+        out_->key(spelling->key).string(target);
+        if (spelling->tag == "buffer") out_->key("persistent").boolean(false);
+      });
+    });
+  }
+
   /// The name of what stands for a value that was read, empty if nothing does. Any other name stays.
   std::string_view current_name(std::string_view name) {
     const ValueFacts* facts = facts_->by_name.find(name);
     if (facts == nullptr || !facts->value) return name;
-    if (successors_.empty()) successors_ = successors(*graph_, *facts_);
+    if (successors_.empty()) successors_ = successors(*graph_, *facts_, model_->edits().outputs);
     const ValueId value = successors_[facts->value.index];
     return value ? writer_.name(value) : std::string_view();
   }
@@ -153,6 +196,7 @@ private:
   ProgramOutput* output_;
   JsonWriter* out_;
   const Graph* graph_;
+  const Model* model_;
   const GraphFacts* facts_;
   Json program_;
   GraphWriter writer_;

@@ -39,7 +39,7 @@ public:
   Status read(const Contents& contents, Store& store) {
     for (const std::string_view part : {"weights", "constants"}) {
       const std::string folder = concat("data/", part, '/');
-      const std::string name = concat(folder, contents.program, '_', part, "_config.json");
+      const std::string name = contents.config_entry(part);
       Result<JsonDocument> document = read_json(contents, name);
       if (!document) return document.error();
       const Json config = document->root()["config"];
@@ -52,7 +52,7 @@ public:
         if (error) return;
         path.replace(folder.size(), path.size(), json["path_name"].text());
         const Result<std::optional<Weight>> weight = read_payload(contents.find(path), path, json, types);
-        if (weight) by_fqn_.add(names_.copy(fqn), *weight);
+        if (weight) by_fqn_.add(fqns_.emplace_back(store.copy(fqn)), *weight);
         else error = failure("the weight `", fqn, "`: ", weight.error().message);
       });
       if (error) return *error;
@@ -61,6 +61,8 @@ public:
   }
 
   const std::optional<Weight>* find(std::string_view fqn) const { return by_fqn_.find(fqn); }
+  /// Their text belongs to the store.
+  std::span<const std::string_view> fqns() const { return fqns_; }
 
 private:
   static Result<std::optional<Weight>> read_payload(const ZipEntry* entry, std::string_view path, Json json,
@@ -79,7 +81,7 @@ private:
     return std::optional(Weight{*type, std::as_bytes(std::span(entry->bytes))});
   }
 
-  Arena names_;
+  std::vector<std::string_view> fqns_;
   NameTable<std::optional<Weight>> by_fqn_;
 };
 
@@ -150,8 +152,7 @@ inline Result<std::vector<InputSpec>> read_input_specs(Json json, Graph& graph, 
   });
   for (index = 0; index < specs->size(); ++index) {
     InputSpec& spec = (*specs)[index];
-    using enum InputKind;
-    if (spec.kind != parameter && spec.kind != buffer && spec.kind != tensor_constant) continue;
+    if (!is_weight(spec.kind)) continue;
     const std::optional<Weight>* weight = payloads.find(spec.fqn);
     if (weight == nullptr) return failure("the weight `", spec.fqn, "` is not in the archive");
     spec.weight = *weight;

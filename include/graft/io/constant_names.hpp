@@ -1,0 +1,65 @@
+// Names for the constants that are added to a model.
+#pragma once
+
+#include <cstddef>
+#include <graft/graph/graph.hpp>
+#include <graft/support/result.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace graft::detail {
+
+/// PyTorch calls the input of the constant `mask` `c_mask`.
+inline constexpr std::string_view constant_prefix = "c_";
+
+/// ASCII letters, digits and underscores, with a letter first: Python's private names are not ours to take.
+inline std::string identifier_like(std::string_view hint) {
+  std::string name;
+  for (const char c : hint) {
+    const bool kept = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+    if (kept || !name.empty()) name += kept ? c : '_';
+  }
+  if (name.empty()) return "constant";
+  return name[0] <= '9' ? "constant_" + name : name;
+}
+
+class ConstantNames {
+public:
+  struct Names {
+    std::string_view fqn;
+    std::string_view value;
+  };
+
+  /// `reserved` has what is taken besides the names of values, and must outlive this object.
+  explicit ConstantNames(std::span<const std::string_view> reserved) : unseen_(reserved) {}
+
+  /// The text belongs to the graph's store.
+  Names fresh(const Graph& graph, std::string_view hint) {
+    catch_up(graph);
+    const std::string stem = identifier_like(hint);
+    std::size_t& suffix = last_suffixes_[stem];
+    std::string name = concat(constant_prefix, stem);
+    const auto fqn_in = [](std::string_view value) { return value.substr(constant_prefix.size()); };
+    while (taken_.contains(name) || taken_.contains(fqn_in(name))) name = concat(constant_prefix, stem, '_', ++suffix);
+    const std::string_view value = graph.store().copy(name);
+    taken_.insert({value, fqn_in(value)});
+    return {fqn_in(value), value};
+  }
+
+private:
+  void catch_up(const Graph& graph) {
+    taken_.insert(unseen_.begin(), unseen_.end());
+    unseen_ = {};
+    for (; values_seen_ < graph.value_limit(); ++values_seen_) taken_.insert(graph.name(ValueId::at(values_seen_)));
+  }
+
+  std::span<const std::string_view> unseen_;
+  std::size_t values_seen_ = 0;
+  std::unordered_set<std::string_view> taken_;
+  std::unordered_map<std::string, std::size_t> last_suffixes_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,177 @@
+// Decides what a saved archive holds: the entries that were read, less dropped payloads, plus new ones.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <graft/io/json_writer.hpp>
+#include <graft/io/model.hpp>
+#include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/contents.hpp>
+#include <graft/io/pt2/signature_reader.hpp>
+#include <graft/io/pt2/type_writer.hpp>
+#include <graft/support/result.hpp>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+namespace graft::detail {
+
+struct SavedEntry {
+  std::string_view name;
+  std::string_view bytes;
+  /// The entry of which it is a copy, if any.
+  const ZipEntry* original = nullptr;
+};
+
+/// Its entries live as long as it and the model do.
+class EntryPlan {
+public:
+  explicit EntryPlan(const Model& model) : model_(&model), contents_(&model.archive().contents) {}
+  EntryPlan(const EntryPlan&) = delete;
+  EntryPlan& operator=(const EntryPlan&) = delete;
+
+  Result<std::vector<SavedEntry>> entries() {
+    dropped_fqns_.insert(model_->edits().dropped_fqns.begin(), model_->edits().dropped_fqns.end());
+    for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
+      const InputSpec& spec = model_->inputs()[i];
+      dropped_fqns_.erase(spec.fqn);
+      if (model_->edits().inputs[i].index < model_->archive().graph.inputs.size()) continue;
+      if (Status added = add_constant(spec); !added)
+        return failure("the constant `", spec.fqn, "`: ", added.error().message);
+    }
+    if (Status edited = edit_config("weights", {}); !edited) return edited.error();
+    if (Status edited = edit_config("constants", constants_); !edited) return edited.error();
+
+    std::vector<SavedEntry> entries;
+    for (const ZipEntry& entry : contents_->entries) {
+      if (const auto config = configs_.find(&entry); config != configs_.end())
+        entries.push_back({entry.name, config->second});
+      else if (!orphans_.contains(&entry)) entries.push_back({entry.name, entry.bytes, &entry});
+    }
+    entries.insert(entries.end(), payloads_.begin(), payloads_.end());
+    return entries;
+  }
+
+private:
+  static constexpr std::string_view constants_folder = "data/constants/";
+
+  struct Constant {
+    std::string_view fqn;
+    const Type* type;
+    std::string_view path;
+  };
+
+  Status add_constant(const InputSpec& spec) {
+    const Type& type = *spec.weight->type;
+    const std::size_t element = byte_size(type.dtype);
+    const std::optional<std::int64_t> reached = bytes_reached(type);
+    if (!type.is_tensor() || element == 0 || !reached)
+      return failure("it is no tensor of a known dtype and constant sizes");
+    const auto needed = static_cast<std::size_t>(*reached);
+    std::string_view bytes(reinterpret_cast<const char*>(spec.weight->storage.data()), spec.weight->storage.size());
+    if (!bytes.empty() && bytes.size() < needed) return failure("it needs ", needed, " bytes, but has ", bytes.size());
+    // For an empty payload PyTorch makes as many zeros as the tensor has elements.
+    if (bytes.empty() && numel(type.shape).constant() < static_cast<std::int64_t>(needed / element)) {
+      bytes = texts_.emplace_back(needed, '\0');
+    }
+    bytes.remove_suffix(bytes.size() % element);
+
+    // PyTorch gives a payload the dtype and the device of its first name, and an empty one the size too.
+    std::string_view unshared;
+    std::string_view& path =
+        bytes.empty() ? unshared
+                      : paths_[{reinterpret_cast<std::uintptr_t>(bytes.data()), bytes.size(), type.dtype, type.device}];
+    if (path.empty()) {
+      payloads_.push_back({free_payload_name(), bytes});
+      path = payloads_.back().name.substr(constants_folder.size());
+    }
+    constants_.push_back({spec.fqn, &type, path});
+    return {};
+  }
+
+  std::string_view free_payload_name() {
+    for (;;) {
+      std::string name = concat(constants_folder, "tensor_", next_payload_++);
+      if (contents_->find(name) == nullptr) return texts_.emplace_back(std::move(name));
+    }
+  }
+
+  /// A config that would not change stays the entry that was read.
+  Status edit_config(std::string_view part, std::span<const Constant> added) {
+    if (dropped_fqns_.empty() && added.empty()) return {};
+    const std::string folder = concat("data/", part, '/');
+    const std::string name = contents_->config_entry(part);
+    const Result<JsonDocument> document = read_json(*contents_, name);
+    if (!document) return document.error();
+
+    bool changed = !added.empty();
+    JsonWriter out;
+    const auto write_members = [&](Json config) {
+      config.for_each_member([&](std::string_view fqn, Json json) {
+        if (!dropped_fqns_.contains(fqn)) return out.key(fqn).copy(json);
+        orphans_.insert(payload_of(folder, json));
+        changed = true;
+      });
+      for (const Constant& constant : added) write_constant(out.key(constant.fqn), constant);
+    };
+    out.copy(document->root(), [&](std::string_view key, Json config) {
+      if (key == "config") out.object([&] { write_members(config); });
+      return key == "config";
+    });
+    if (!changed) return {};
+    configs_[contents_->find(name)] = out.text();
+
+    document->root()["config"].for_each_member([&](std::string_view fqn, Json json) {
+      if (!dropped_fqns_.contains(fqn)) orphans_.erase(payload_of(folder, json));
+    });
+    return keep_payloads_of_other_programs(folder, name);
+  }
+
+  Status keep_payloads_of_other_programs(std::string_view folder, std::string_view own_config) {
+    for (const ZipEntry& entry : contents_->entries) {
+      if (!entry.name.starts_with(folder) || !entry.name.ends_with("_config.json") || entry.name == own_config)
+        continue;
+      const Result<JsonDocument> document = read_json(*contents_, entry.name);
+      if (!document) return document.error();
+      document->root()["config"].for_each_member(
+          [&](std::string_view, Json json) { orphans_.erase(payload_of(folder, json)); });
+    }
+    return {};
+  }
+
+  const ZipEntry* payload_of(std::string_view folder, Json json) const {
+    return contents_->find(concat(folder, json["path_name"].text()));
+  }
+
+  void write_constant(JsonWriter& out, const Constant& constant) const {
+    // PyTorch would load one that requires a gradient as no leaf, which it cannot copy.
+    Type type = *constant.type;
+    type.requires_grad = false;
+    SympyWriter sympy(model_->archive().spellings);
+    out.object([&] {
+      out.key("path_name").string(constant.path);
+      out.key("is_param").boolean(false);
+      out.key("use_pickle").boolean(false);
+      write_type(out.key("tensor_meta"), sympy, type);
+    });
+  }
+
+  const Model* model_;
+  const Contents* contents_;
+  std::unordered_set<std::string_view> dropped_fqns_;
+  std::unordered_set<const ZipEntry*> orphans_;
+  std::unordered_map<const ZipEntry*, std::string> configs_;
+  std::vector<Constant> constants_;
+  std::vector<SavedEntry> payloads_;
+  std::map<std::tuple<std::uintptr_t, std::size_t, Dtype, std::string_view>, std::string_view> paths_;
+  std::size_t next_payload_ = 0;
+  std::deque<std::string> texts_;
+};
+
+} // namespace graft::detail
