@@ -88,12 +88,17 @@ struct OutputLink {
   ValueId target{};
 };
 
+struct DroppedWeight {
+  ValueId value;
+  std::string_view fqn;
+};
+
 /// How a model's signature relates to that of its file.
 struct SignatureEdits {
   /// The graph's inputs as the signature knows them. The id of one that was read is its position in the file.
   std::vector<ValueId> inputs;
   std::vector<OutputLink> outputs;
-  std::vector<std::string_view> dropped_fqns;
+  std::vector<DroppedWeight> dropped;
   bool is_functional = false;
 };
 
@@ -150,7 +155,7 @@ public:
     for (std::size_t i = 0; i < before; ++i) {
       const ValueId value = edits_.inputs[i];
       if (detail::is_weight(inputs_[i].kind) && !targeted[value.index] && !detail::is_used(graph_, value)) {
-        edits_.dropped_fqns.push_back(inputs_[i].fqn);
+        edits_.dropped.push_back({value, inputs_[i].fqn});
         graph_.remove_input(kept);
       } else {
         inputs_[kept] = inputs_[i];

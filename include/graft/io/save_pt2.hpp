@@ -89,6 +89,11 @@ inline Status write_model(const Model& model, const std::filesystem::path& path,
       graph.output_count() != model.outputs().size()) {
     return failure("the graph no longer has the inputs and outputs of its signature");
   }
+  for (const DroppedWeight& weight : model.edits().dropped) {
+    if (weight.value.index < graph.value_limit() && is_used(graph, weight.value)) {
+      return failure("the graph uses `", graph.name(weight.value), "`, which is no longer an input");
+    }
+  }
   const bool expands = !options.keep_custom_ops && has_definitions(graph);
   const std::vector<std::size_t> copied = mutations_to_copy(model);
   if (!expands && copied.empty()) return write_archive(graph, model, path, options);

@@ -13,6 +13,8 @@
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>
 #include <map>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -37,7 +39,7 @@ public:
   EntryPlan& operator=(const EntryPlan&) = delete;
 
   Result<std::vector<SavedEntry>> entries() {
-    dropped_fqns_.insert(model_->edits().dropped_fqns.begin(), model_->edits().dropped_fqns.end());
+    for (const DroppedWeight& weight : model_->edits().dropped) dropped_fqns_.insert(weight.fqn);
     for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
       const InputSpec& spec = model_->inputs()[i];
       dropped_fqns_.erase(spec.fqn);
