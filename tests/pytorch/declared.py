@@ -1,4 +1,4 @@
-"""What graft declares, as the program `describe_calls` in the folder GRAFT_BUILD tells it."""
+"""What graft declares and computes, as the programs `describe_calls` and `run_calls` in the folder GRAFT_BUILD tell."""
 
 import atexit
 import functools
@@ -29,17 +29,20 @@ LAYOUTS = [torch.strided, torch.sparse_coo, torch.sparse_csr]
 Record = SimpleNamespace
 
 
-def _encode(value: Any) -> Any:
+def _encode(value: Any, with_data: bool = False) -> Any:
     match value:
         case torch.Tensor():
             layout = {"strides": value.stride(), "offset": value.storage_offset(), "contiguous": value.is_contiguous()}
+            if with_data:
+                storage = torch.empty(0, dtype=torch.uint8).set_(value.untyped_storage())
+                layout["storage"] = storage.numpy().tobytes().hex()
             return {"tensor": {"dtype": DTYPE_NAMES[value.dtype], "shape": value.shape, **layout}}
         case Computed():
             return {"computed": value}
         case float():
             return {"real": repr(value)}
         case list() | tuple():
-            return [_encode(item) for item in value]
+            return [_encode(item, with_data) for item in value]
         case torch.dtype():
             return {"dtype": DTYPE_NAMES[value]}
         case torch.memory_format():
@@ -66,17 +69,18 @@ def decode(constant: Any) -> Any:
 
 
 class _Program:
-    def __init__(self) -> None:
-        path = Path(os.environ["GRAFT_BUILD"]) / "describe_calls"
+    def __init__(self, name: str) -> None:
+        self.name = name
+        path = Path(os.environ["GRAFT_BUILD"]) / name
         self.process = subprocess.Popen([path], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         atexit.register(self.process.communicate)
-        self.ops = {op.name: op for op in self._read("its schemas")}
+        self.ops = {op.name: op for op in self._read("its start")}
 
     def _read(self, about: str) -> Any:
         line = self.process.stdout.readline()
         if not line:
             _program.cache_clear()
-            raise RuntimeError(f"describe_calls ended with status {self.process.wait()} on {about}")
+            raise RuntimeError(f"{self.name} ended with status {self.process.wait()} on {about[:200]}")
         return json.loads(line, object_hook=lambda fields: Record(**fields))
 
     def ask(self, request: str) -> Record:
@@ -89,7 +93,7 @@ _program = functools.cache(_Program)
 
 def ops() -> dict[str, Record]:
     """The schema and the twin of every op in `all_ops`, by name."""
-    return _program().ops
+    return _program("describe_calls").ops
 
 
 def describe(op: str, args: dict[str, Any], symbolic: bool = False) -> Record:
@@ -98,4 +102,10 @@ def describe(op: str, args: dict[str, Any], symbolic: bool = False) -> Record:
     If `symbolic`, graft sees symbols for the sizes of the operands, and its answers are evaluated at the real sizes.
     """
     encoded = {name: _encode(value) for name, value in args.items()}
-    return _program().ask(json.dumps({"op": op, "args": encoded, "symbolic": symbolic}))
+    return _program("describe_calls").ask(json.dumps({"op": op, "args": encoded, "symbolic": symbolic}))
+
+
+def run(op: str, args: dict[str, Any], **options: Any) -> Record:
+    """What the program `run_calls` makes of the call. Its first comment lists the options."""
+    encoded = {name: _encode(value, with_data=True) for name, value in args.items()}
+    return _program("run_calls").ask(json.dumps({"op": op, "args": encoded, **options}))

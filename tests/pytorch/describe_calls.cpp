@@ -1,9 +1,9 @@
 // Tells test_ops.py what graft declares. Prints the schemas of all ops as one line of JSON, and then answers each line
 // of standard input, a call, with one line: its types, effects and dim map. declared.py writes and reads the notation.
-#include <concepts>
+#include "call_notation.hpp"
+
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <exception>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/draft.hpp>
@@ -11,59 +11,22 @@
 #include <iostream>
 #include <optional>
 #include <simdjson.h>
-#include <span>
-#include <sstream>
 #include <string>
 #include <string_view>
-#include <utility>
 
 namespace {
 
 using namespace graft;
-using detail::concat;
-using Element = simdjson::dom::element;
-using Array = simdjson::dom::array;
-
-std::string text(std::string_view content) { return concat('"', content, '"'); }
-std::string flag(bool value) { return value ? "true" : "false"; }
-std::string number(std::integral auto value) { return std::to_string(value); }
-std::string array(const auto& items, auto show) { return concat('[', detail::join(items, ",", show), ']'); }
-
-std::string object(std::initializer_list<std::pair<std::string_view, std::string>> fields) {
-  const auto show = [](const auto& field) { return concat(text(field.first), ':', field.second); };
-  return concat('{', detail::join(fields, ",", show), '}');
-}
+using namespace graft::test;
 
 std::string word(auto enumerator, std::initializer_list<std::string_view> words) {
   return text(words.begin()[static_cast<std::size_t>(enumerator)]);
-}
-
-/// As text, since JSON has no infinities.
-std::string real(double value) {
-  std::ostringstream stream;
-  stream.precision(17);
-  stream << value;
-  return text(stream.str());
 }
 
 std::string item_index(std::optional<std::size_t> item) { return item ? number(*item) : "null"; }
 
 /// Its value in the example; null if it depends on data.
 std::string size(Size value) { return hint(value) ? number(*hint(value)) : "null"; }
-
-std::string constant(const Arg& arg) {
-  switch (arg.tag()) {
-  case ArgTag::boolean: return flag(arg.as_bool());
-  case ArgTag::integer: return number(arg.as_int());
-  case ArgTag::real: return object({{"real", real(arg.as_double())}});
-  case ArgTag::string: return text(arg.as_string());
-  case ArgTag::dtype: return object({{"dtype", text(to_string(arg.dtype()))}});
-  case ArgTag::memory_format: return object({{"memory_format", number(static_cast<int>(arg.as_memory_format()))}});
-  case ArgTag::layout: return object({{"layout", number(static_cast<int>(arg.as_layout()))}});
-  case ArgTag::list: return array(arg.items(), constant);
-  default: return "null";
-  }
-}
 
 std::string parameter(const Parameter& described) {
   return object({{"name", text(described.name)},
@@ -151,75 +114,13 @@ std::string dims(const DimMap& map) {
                  {"linear_sets", array(map.linear_sets(), [](std::uint64_t set) { return number(set); })}});
 }
 
-Dtype read_dtype(std::string_view name) {
-  std::size_t index = 0;
-  while (index < detail::dtype_facts.size() && detail::dtype_facts[index].name != name) ++index;
-  return static_cast<Dtype>(index);
-}
-
-/// Turns JSON into arguments.
-class Reader {
-public:
-  /// If `symbolic`, each size above 1 becomes a symbol; equal sizes become the same one.
-  Reader(Store& store, detail::Arena& arena, bool symbolic) : store_(&store), arena_(&arena), symbolic_(symbolic) {}
-
-  Arg arg(Element json) {
-    if (json.is_null()) return {};
-    if (json.is_bool()) return bool(json);
-    if (json.is_int64()) return std::int64_t(json);
-    if (json.is_string()) return std::string_view(json);
-    if (json.is_array()) return Arg::list(args(json));
-    const auto [tag, content] = *simdjson::dom::object(json).begin();
-    if (tag == "real") return std::strtod(static_cast<const char*>(content), nullptr);
-    if (tag == "dtype") return read_dtype(content);
-    if (tag == "memory_format") return static_cast<MemoryFormat>(std::int64_t(content));
-    if (tag == "layout") return static_cast<Layout>(std::int64_t(content));
-    if (tag == "device") return Arg::device(content);
-    if (tag == "graph") return Arg::graph(0, args(content));
-    if (tag == "computed") return Arg::operand(store_->intern(integer_type(extent(content))));
-    return tensor(content);
-  }
-
-private:
-  std::span<const Arg> args(Array items) {
-    SmallVector<Arg, 8> read;
-    for (const Element item : items) read.push_back(arg(item));
-    return arena_->copy<Arg>(read);
-  }
-
-  Size extent(std::int64_t value) {
-    return symbolic_ && value > 1 ? store_->symbols().symbol(concat('s', value), {.low = 2}, value) : value;
-  }
-
-  Arg tensor(Element json) {
-    Shape shape;
-    Shape strides;
-    for (const Element item : Array(json["shape"])) shape.push_back(extent(item));
-    for (const Element item : Array(json["strides"])) strides.push_back(std::int64_t(item));
-    const bool known = !symbolic_ || bool(json["contiguous"]);
-    if (symbolic_) strides = known ? dense_strides(shape) : Shape{};
-    return Arg::operand(store_->intern({.dtype = read_dtype(json["dtype"]),
-                                        .shape = shape,
-                                        .strides = strides,
-                                        .has_strides = known,
-                                        .offset = std::int64_t(json["offset"])}));
-  }
-
-  Store* store_;
-  detail::Arena* arena_;
-  bool symbolic_;
-};
-
-std::string describe(const Context& context, Element request) {
+std::string describe(const Context& context, Json request) {
   const OpInfo* op = context.find(std::string_view(request["op"]));
   if (op == nullptr) return object({{"error", text("it is not declared")}});
   Store store(context);
   detail::Arena arena;
   Reader reader(store, arena, bool(request["symbolic"]));
-  SmallVector<Arg, 12> args(op->defaults);
-  for (const auto [name, value] : simdjson::dom::object(request["args"])) {
-    args[find_parameter(op->parameters, name).value()] = reader.arg(value);
-  }
+  const SmallVector<Arg, 12> args = reader.arguments(*op, request["args"]);
   const Result<ResultTypes> types = infer_types(store, *op, args);
   if (!types) return object({{"error", text(types.error().message)}});
   const Call call = *detail::checked_call(*op, args, store.symbols(), arena);

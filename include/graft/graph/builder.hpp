@@ -96,8 +96,9 @@ protected:
   /// Adds a node, and returns the id of its first result; the others follow it.
   virtual std::size_t emit(const Form& form, std::span<const std::size_t> operands, const ResultTypes& types) = 0;
   virtual Result<ResultTypes> infer(const OpInfo& op, std::span<const Arg> args) = 0;
-  /// A value at hand that equals a symbolic size.
-  virtual std::optional<Arg> find_size(Size) const { return std::nullopt; }
+  /// A value that equals a symbolic size.
+  virtual std::optional<Arg> find_size(Size) { return std::nullopt; }
+  void recover() { status_ = {}; }
 
   detail::Arena& arena() { return arena_; }
 

@@ -150,7 +150,7 @@ private:
     return nodes_.back().first_result;
   }
 
-  std::optional<Arg> find_size(Size size) const override {
+  std::optional<Arg> find_size(Size size) override {
     for (std::size_t id = 0; id < types_.size(); ++id) {
       if (types_[id]->kind == TypeKind::integer && types_[id]->value == size) return Arg::operand(types_[id], id);
     }

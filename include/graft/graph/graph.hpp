@@ -35,6 +35,8 @@ public:
       : store_(std::make_shared<Store>(std::move(context), unknown_ops)) {}
 
   Store& store() const { return *store_; }
+  /// An empty graph that shares the store, and so can use this one's types and forms.
+  Graph empty_sibling() const { return Graph(store_); }
 
   // Nodes.
 
@@ -118,6 +120,12 @@ public:
   SourceLocation location(NodeId node) const { return provenance_.location(ancestor(node)); }
 
   // Editing.
+
+  /// Whether `rule` may now replace the first of `nodes`. A pass that asks before each change, and makes it if it may,
+  /// can be bisected; rules need not ask.
+  bool allows(std::string_view rule, std::span<const NodeId> nodes) const {
+    return store_->gate() == nullptr || store_->gate()->allows(*this, rule, nodes);
+  }
 
   ValueId add_input(const Type* type) {
     inputs_.push_back(add_value(type, {}));

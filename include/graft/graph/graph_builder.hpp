@@ -18,7 +18,7 @@ inline ValueId value_id(const Arg& operand) { return operand.is_operand() ? Valu
 ///     const Value x = build.input("x", Dtype::f32, {2, 3});
 ///     build.output(aten::relu(x));
 ///     if (!build.status()) ...
-class GraphBuilder final : public Builder {
+class GraphBuilder : public Builder {
 public:
   explicit GraphBuilder(Graph& graph) : Builder(graph.store()), graph_(&graph) {}
 
@@ -66,7 +66,10 @@ public:
     origin_ = origin;
   }
 
-private:
+protected:
+  Graph& graph() const { return *graph_; }
+  NodeId before() const { return before_; }
+
   Result<ResultTypes> infer(const OpInfo& op, std::span<const Arg> args) override {
     return infer_types(store(), op, args);
   }
@@ -77,6 +80,7 @@ private:
     return graph_->result(graph_->insert(before_, form, ids, types, origin_)).index;
   }
 
+private:
   Graph* graph_;
   NodeId before_;
   Origin origin_;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
+#include <graft/graph/gate.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/types/symbols.hpp>
@@ -34,6 +35,9 @@ public:
   Symbols& symbols() { return symbols_; }
 
   std::string_view copy(std::string_view text) { return arena_.copy(text); }
+  /// The latest `detail::Gate`, or null.
+  const detail::Gate*& gate() { return gate_; }
+
   /// Holds on to the owner of text that the graph borrows, such as a mapped file.
   void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
 
@@ -150,6 +154,7 @@ private:
   detail::HashIndex<const Form> forms_;
   detail::HashIndex<const OpInfo> unknown_;
   std::vector<std::shared_ptr<const void>> owners_;
+  const detail::Gate* gate_ = nullptr;
 };
 
 } // namespace graft

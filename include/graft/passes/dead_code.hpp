@@ -32,6 +32,7 @@ inline std::size_t remove_dead_code(Graph& graph) {
     }
     if (detail::any_result_used(graph, node)) continue;
     if (!storage.effects(node).removable() && !detail::is_proven(graph, node)) continue;
+    if (!graph.allows("dce", {&node, 1})) continue;
     graph.erase(node);
     ++count;
   }

@@ -40,9 +40,13 @@ public:
 
   /// Why the engine does not allow the proposal; empty if it does.
   std::string_view check(const Proposal<G>& proposal) {
-    const std::string_view refusal = guarantees_.check(proposal);
+    std::string_view refusal = guarantees_.check(proposal);
     restrided_ = !std::ranges::all_of(proposal.plan.outcomes, &Plan::Outcome::same_placement);
-    return refusal.empty() && restrided_ ? restride_.follow(proposal.root(), proposal.plan, proposal.inputs) : refusal;
+    if (refusal.empty() && restrided_) refusal = restride_.follow(proposal.root(), proposal.plan, proposal.inputs);
+    if constexpr (requires { graph_->allows(proposal.rule, proposal.matched); }) {
+      if (refusal.empty() && !graph_->allows(proposal.rule, proposal.matched)) return "its pass holds it back";
+    }
+    return refusal;
   }
 
   /// Carries out the proposal that `check` has just allowed, and erases what that leaves unused.

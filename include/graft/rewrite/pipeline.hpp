@@ -56,11 +56,13 @@ namespace detail {
 /// Adds the counts and times of `part` to the entries of the same names.
 inline void accumulate(Report& sum, const Report& part) {
   for (const RuleReport& rule : part.rules) {
-    auto entry = std::ranges::find(sum.rules, rule.name, &RuleReport::name);
-    if (entry == sum.rules.end()) entry = sum.rules.insert(entry, {rule.name});
-    entry->count += rule.count;
-    entry->seconds += rule.seconds;
-    entry->refusal = rule.refusal;
+    RuleReport& entry = entry_for(sum, rule.name);
+    entry.count += rule.count;
+    entry.seconds += rule.seconds;
+    entry.refusal = rule.refusal;
+  }
+  for (const std::string& note : part.notes) {
+    if (std::ranges::count(sum.notes, note) == 0) sum.notes.push_back(note);
   }
   sum.stop = part.stop;
   sum.looping = part.looping;

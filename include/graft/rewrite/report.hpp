@@ -29,6 +29,8 @@ struct Report {
   Stop stop = Stop::fixed_point;
   /// With `Stop::limit`, the rules that were still firing.
   std::vector<std::string_view> looping{};
+  /// What the user should know besides, such as the nodes that a pass had to leave. One line each.
+  std::vector<std::string> notes{};
 
   /// How often the rule of that name was applied.
   std::size_t count(std::string_view rule) const {
@@ -54,4 +56,15 @@ struct RewriteOptions {
   bool timed = false;
 };
 
+namespace detail {
+
+/// Adds the entry if there is none. The name must outlive the report.
+inline RuleReport& entry_for(Report& report, std::string_view rule) {
+  for (RuleReport& entry : report.rules) {
+    if (entry.name == rule) return entry;
+  }
+  return report.rules.emplace_back(RuleReport{rule});
+}
+
+} // namespace detail
 } // namespace graft

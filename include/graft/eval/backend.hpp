@@ -1,0 +1,45 @@
+// What an interpreter runs ops with.
+#pragma once
+
+#include <functional>
+#include <graft/eval/kernel.hpp>
+#include <graft/op/op.hpp>
+#include <graft/passes/definitions.hpp>
+#include <span>
+#include <unordered_map>
+#include <utility>
+
+namespace graft {
+
+/// Another library's way to run ops, declared or not. Its calls are neither checked nor typed: it has no use of
+/// `result` and `result_type`, and gives each result to `set_result`, which converts nothing.
+struct Dispatcher {
+  std::function<bool(const OpInfo&)> has{};
+  Kernel run{};
+};
+
+/// An op runs by the first of these that it has: the dispatcher, a kernel, its declaration as a view, its functional
+/// twin, a definition.
+class Backend {
+public:
+  /// Gives the ops, one or a list, a kernel in place of any that they had.
+  void add(const Operators auto& served, Kernel kernel) { add_to_each(detail::as_op_list(served), std::move(kernel)); }
+
+  /// Null if there is none.
+  const Kernel* kernel(const OpDef* op) const {
+    const auto found = kernels_.find(op);
+    return found != kernels_.end() ? &found->second : nullptr;
+  }
+
+  Definitions definitions;
+  Dispatcher dispatcher;
+
+private:
+  [[gnu::noinline]] void add_to_each(std::span<const OpDef* const> served, const Kernel& kernel) {
+    for (const OpDef* op : served) kernels_[op] = kernel;
+  }
+
+  std::unordered_map<const OpDef*, Kernel> kernels_;
+};
+
+} // namespace graft

@@ -1,0 +1,104 @@
+// The code that computes one op.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <graft/eval/convert.hpp>
+#include <graft/eval/failure.hpp>
+#include <graft/eval/tensor.hpp>
+#include <graft/graph/context.hpp>
+#include <random>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+namespace detail {
+
+class Executor;
+
+/// The strides that pack `shape` in the order of `model`'s dims; contiguous ones if that is not known.
+inline Ints strides_ordered_like(const Type* model, const Ints& shape) {
+  if (model == nullptr || !model->has_strides || model->rank() != shape.size()) return contiguous_strides(shape);
+  const Ints steps = as_ints(model->strides);
+  const Ints sizes = as_ints(model->shape);
+  DimOrder order = dim_order(shape.size());
+  std::ranges::sort(order, {}, [&](std::size_t dim) { return std::tuple(steps[dim], sizes[dim] != 1, ~dim); });
+  return as_ints(dense_strides(as_shape(shape), order));
+}
+
+} // namespace detail
+
+/// A node as its kernel sees it. The call is legal by the op's declaration, its arguments are as `Call` describes, and
+/// every number and size among them is a constant.
+class KernelCall {
+public:
+  const OpInfo& op() const { return *op_; }
+  std::span<const Arg> args() const { return call_.args; }
+  /// By name or position; `None` for what the op does not have.
+  const Arg& operator[](std::string_view name) const { return call_[name]; }
+  const Arg& operator[](std::integral auto position) const { return call_[position]; }
+
+  /// The tensor that an argument or an item of one is. A number gives a zero-dim tensor, and `None` an undefined one.
+  Tensor tensor(const Arg& arg) const {
+    if (arg.is_number()) return detail::number_tensor(arg);
+    return arg.is_operand() ? operands_[arg.id()] : Tensor();
+  }
+  Tensor tensor(const char* name) const { return tensor(call_[name]); }
+  Tensor tensor(std::integral auto position) const { return tensor(call_[position]); }
+  /// The items of a list.
+  std::vector<Tensor> tensors(std::string_view name) const {
+    std::vector<Tensor> all;
+    for (const Arg& item : call_[name].items()) all.push_back(tensor(item));
+    return all;
+  }
+
+  /// A list result counts item by item.
+  std::size_t result_count() const { return results_.size(); }
+  /// What inference gives.
+  const Type& result_type(std::size_t index = 0) const { return *types_[index]; }
+  /// The tensor to fill, with PyTorch's dtype, sizes and strides. It is allocated when it is first asked for.
+  const Tensor& result(std::size_t index = 0) {
+    if (results_[index].tensor) return results_[index].tensor;
+    const Type& type = result_type(index);
+    const Ints shape = detail::as_ints(type.shape);
+    if (!type.has_strides || !same_shape(type.shape, detail::as_shape(shape))) return result(index, shape);
+    return results_[index].tensor =
+               Tensor::empty(type.dtype, shape, detail::as_ints(type.strides), hint(type.offset).value_or(0));
+  }
+  /// The same for a result whose sizes depend on data.
+  const Tensor& result(std::size_t index, const Ints& shape) {
+    const Type* const model = index < recorded_.size() ? recorded_[index] : nullptr;
+    return results_[index].tensor =
+               Tensor::empty(result_type(index).dtype, shape, detail::strides_ordered_like(model, shape));
+  }
+  /// Gives a number, or a tensor of the result's shape that the kernel has made. If its dtype or strides are not the
+  /// result's, it is converted.
+  void set_result(std::size_t index, Datum datum) { results_[index] = std::move(datum); }
+
+  /// The generator of this run.
+  std::mt19937_64& generator() const { return *generator_; }
+
+  /// Ends the run with an error made of strings and integers.
+  [[noreturn]] void fail(const auto&... parts) const { detail::refuse(parts...); }
+
+private:
+  friend detail::Executor;
+  KernelCall() = default;
+
+  const OpInfo* op_ = nullptr;
+  Call call_;
+  std::span<const Tensor> operands_;
+  std::span<const Type* const> types_;
+  /// The types that the graph has for the results, which settle the strides that inference leaves open.
+  std::span<const Type* const> recorded_;
+  std::vector<Datum> results_;
+  std::mt19937_64* generator_ = nullptr;
+};
+
+/// Sets every result of the call.
+using Kernel = std::function<void(KernelCall&)>;
+
+} // namespace graft

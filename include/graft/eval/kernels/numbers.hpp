@@ -1,0 +1,98 @@
+// Sizes read from tensors, and Python's arithmetic on numbers.
+#pragma once
+
+#include <cmath>
+#include <compare>
+#include <graft/aten/sizes.hpp>
+#include <graft/eval/backend.hpp>
+
+namespace graft::detail::kernels {
+
+inline bool takes_a_float(const KernelCall& call) {
+  return call[0].tag() == ArgTag::real || call[1].tag() == ArgTag::real;
+}
+
+/// For the ops whose declaration computes the integer or the condition when it is given constants.
+inline void give_inferred(KernelCall& call) {
+  const std::optional<Long> value = call.result_type().value.constant();
+  if (!value || *value == Range{}.low || *value == Range{}.high) call.fail("the result is no 64-bit integer");
+  if (call.result_type().kind == TypeKind::boolean) call.set_result(0, *value != 0);
+  else call.set_result(0, *value);
+}
+
+/// Integers as inferred, and floats by `on_floats`.
+inline Kernel on_numbers(double (*on_floats)(double, double)) {
+  return [on_floats](KernelCall& call) {
+    if (call.result_type().kind != TypeKind::real && !takes_a_float(call)) return give_inferred(call);
+    const double value = on_floats(call[0].as_double(), call[1].as_double());
+    if (call.result_type().kind == TypeKind::real) return call.set_result(0, value);
+    if (call.result_type().kind == TypeKind::boolean) return call.set_result(0, value != 0);
+    if (!std::isfinite(value)) call.fail("an infinity or a NaN has no integer part");
+    call.set_result(0, truncated(value));
+  };
+}
+
+inline double divisor(double b) {
+  if (b == 0) refuse("it divides by zero");
+  return b;
+}
+
+/// It has the sign of the divisor.
+inline double python_mod(double a, double b) {
+  const double rest = std::fmod(a, divisor(b));
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+inline void read_item(KernelCall& call) {
+  const Tensor tensor = call.tensor("self");
+  switch (category(tensor.dtype())) {
+  case Category::boolean: return call.set_result(0, elements<Long>(tensor).front() != 0);
+  case Category::integer: return call.set_result(0, elements<Long>(tensor).front());
+  case Category::floating: return call.set_result(0, elements<double>(tensor).front());
+  default: call.fail("a complex number cannot be a value of a graph");
+  }
+}
+
+inline Kernel on_bits(Long (*combine)(Long, Long)) {
+  return [combine](KernelCall& call) {
+    if (takes_a_float(call)) call.fail("it takes no floats");
+    const Long bits = combine(call[0].as_int(), call[1].as_int());
+    call.set_result(0, call.result_type().kind == TypeKind::boolean ? Datum(bits != 0) : Datum(bits));
+  };
+}
+
+inline void add_numbers(Backend& backend) {
+  using namespace aten;
+  backend.add(ops(sym_size, sym_numel, sym_stride, sym_storage_offset, size_lshift, size_rshift), give_inferred);
+  backend.add(sym_is_contiguous, [](KernelCall& call) {
+    call.set_result(0, is_contiguous(*call["self"].type(), call["memory_format"].as_memory_format()));
+  });
+  backend.add(ops(item, local_scalar_dense), read_item);
+
+  backend.add(size_add, on_numbers([](double a, double b) { return a + b; }));
+  backend.add(size_sub, on_numbers([](double a, double b) { return a - b; }));
+  backend.add(size_mul, on_numbers([](double a, double b) { return a * b; }));
+  backend.add(size_truediv, on_numbers([](double a, double b) { return a / divisor(b); }));
+  backend.add(size_floordiv, on_numbers([](double a, double b) { return std::round((a - python_mod(a, b)) / b); }));
+  backend.add(size_mod, on_numbers(python_mod));
+  backend.add(size_pow, on_numbers([](double a, double b) { return std::pow(b < 0 ? divisor(a) : a, b); }));
+  backend.add(size_neg, on_numbers([](double a, double) { return -a; }));
+  backend.add(ops(size_pos, sym_float, sym_int, size_trunc), on_numbers([](double a, double) { return a; }));
+  backend.add(sym_sqrt, on_numbers([](double a, double) { return std::sqrt(a); }));
+  backend.add(sym_max, on_numbers([](double a, double b) { return std::max(a, b); }));
+  backend.add(sym_min, on_numbers([](double a, double b) { return std::min(a, b); }));
+
+  backend.add(size_eq, on_numbers([](double a, double b) -> double { return a == b; }));
+  backend.add(size_ne, on_numbers([](double a, double b) -> double { return a != b; }));
+  backend.add(size_lt, on_numbers([](double a, double b) -> double { return a < b; }));
+  backend.add(size_le, on_numbers([](double a, double b) -> double { return a <= b; }));
+  backend.add(size_gt, on_numbers([](double a, double b) -> double { return a > b; }));
+  backend.add(size_ge, on_numbers([](double a, double b) -> double { return a >= b; }));
+
+  backend.add(size_and, on_bits([](Long a, Long b) { return a & b; }));
+  backend.add(size_or, on_bits([](Long a, Long b) { return a | b; }));
+  backend.add(sym_not, [](KernelCall& call) { call.set_result(0, !call["a"].as_bool()); });
+  backend.add(sym_ite, [](KernelCall& call) { call.set_result(0, call[call["b"].as_bool() ? "t" : "f"]); });
+}
+
+} // namespace graft::detail::kernels

@@ -1,0 +1,100 @@
+// Takes a graph down to functional Core ATen.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/aten/core.hpp>
+#include <graft/passes/dead_code.hpp>
+#include <graft/passes/definitions.hpp>
+#include <graft/passes/expander.hpp>
+#include <graft/passes/functionalize.hpp>
+#include <graft/passes/inline_regions.hpp>
+#include <graft/rewrite/recorded_strides.hpp>
+#include <graft/rewrite/report.hpp>
+#include <map>
+#include <span>
+#include <string>
+#include <unordered_set>
+
+namespace graft {
+namespace detail {
+
+class Decomposer {
+public:
+  explicit Decomposer(const Definitions& definitions) : definitions_(&definitions) {
+    constexpr auto staying = ops(aten::core_ops, quantized::quantized_ops, aten::assertion_ops, aten::size_ops,
+                                 aten::control_flow_ops, aten::native_batch_norm_legit_functional);
+    final_ops_.insert(staying.begin(), staying.end());
+    final_ops_.erase(&aten::Item::def);
+  }
+
+  Result<Report> run(Graph& graph, std::span<const ValueId> entangled) {
+    if (Status status = decompose(graph, entangled); !status) return status.error();
+    entry_for(report_, "dce").count += remove_dead_code(graph);
+    count_leftovers(graph);
+    for (const auto& [what, count] : leftovers_) {
+      report_.notes.push_back(concat("left ", count, " of ", what.first, ": ", what.second));
+    }
+    return report_;
+  }
+
+private:
+  bool is_final(const Form& form) const { return final_ops_.contains(form.op->def) && form.effects.written == 0; }
+
+  Status decompose(Graph& graph, std::span<const ValueId> entangled) {
+    entry_for(report_, "inline").count += inline_regions(graph);
+    Status status;
+    for (const NodeId node : graph.nodes()) {
+      for_each_subgraph(graph, node, [&](Graph& body) {
+        // The inputs of a body may be views of each other.
+        if (status && graph.op(node).def != nullptr) status = decompose(body, body.inputs());
+      });
+    }
+    if (!status) return status;
+    correct_recorded_strides(graph);
+
+    const auto expand = [&] {
+      Expander(graph, *definitions_, report_).expand([&](const Form& form) { return !is_final(form); });
+    };
+    const std::size_t writes = replace_metadata_writes(graph);
+    // First, so that each write is by an op with a twin, and each view is one of few.
+    expand();
+    const Result<std::size_t> removed = Functionalizer(graph, entangled).run();
+    if (!removed) return removed.error();
+    if (*removed > 0) expand();
+    entry_for(report_, functionalize_rule).count += writes + *removed;
+    return {};
+  }
+
+  void count_leftovers(const Graph& graph) {
+    for (const NodeId node : graph.nodes()) {
+      const Form& form = graph.form(node);
+      if (form.op->def != nullptr) for_each_subgraph(graph, node, [&](const Graph& body) { count_leftovers(body); });
+      if (!is_final(form) && !is_write_back(graph, node)) ++leftovers_[{form.op->name, reason_to_leave(form)}];
+    }
+  }
+
+  std::string reason_to_leave(const Form& form) const {
+    if (form.op->def == nullptr) return "it is not declared";
+    const auto entry = std::ranges::find(report_.rules, form.op->name, &RuleReport::name);
+    if (entry != report_.rules.end() && !entry->refusal.empty()) return entry->refusal;
+    return form.effects.written != 0 ? "not all that shares the storage which it writes can be followed"
+                                     : "it has no definition in Core ATen";
+  }
+
+  const Definitions* definitions_;
+  std::unordered_set<const OpDef*> final_ops_;
+  Report report_;
+  std::map<std::pair<std::string_view, std::string>, std::size_t> leftovers_;
+};
+
+} // namespace detail
+
+/// Spells out every op but those of Core ATen, quantisation, assertions, size arithmetic, `cond` and training batch
+/// norm, and removes the writes, in subgraphs too. An input that was written gets its new value from a `copy_` at the
+/// end. The report counts by op, and its notes name what had to stay.
+inline Result<Report> decompose(Graph& graph, const Definitions& definitions) {
+  return detail::Decomposer(definitions).run(graph, {});
+}
+
+} // namespace graft

@@ -1,0 +1,135 @@
+// Replaces nodes by their definitions, with the same strides and the same sharing of storage.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <graft/graph/side_table.hpp>
+#include <graft/graph/storage.hpp>
+#include <graft/passes/layouts.hpp>
+#include <graft/passes/sizing_builder.hpp>
+#include <graft/passes/spell_out.hpp>
+#include <graft/passes/storage_classes.hpp>
+#include <graft/rewrite/report.hpp>
+#include <span>
+#include <vector>
+
+namespace graft::detail {
+
+/// The arguments of a node, on the values of a builder for its graph.
+inline std::span<const Arg> arguments_in(GraphBuilder& build, const Graph& graph, NodeId node, Arena& arena) {
+  return arguments(graph, node, arena, [&](std::size_t i) -> Arg { return build.value(graph.operand(node, i)); });
+}
+
+class Expander {
+public:
+  /// Counts in `report` by op, where it also says why a node had to stay.
+  Expander(Graph& graph, const Definitions& definitions, Report& report)
+      : graph_(&graph), definitions_(&definitions), report_(&report), build_(graph), storage_(graph), classes_(graph) {}
+
+  /// Goes on into the new nodes, but not into subgraphs.
+  void expand(const std::function<bool(const Form&)>& wanted) {
+    for (NodeId node = graph_->first(); node;) {
+      const NodeId previous = graph_->previous(node);
+      const OpInfo& op = graph_->op(node);
+      if (definitions_->has(op.def) && wanted(graph_->form(node)) && graph_->allows(op.name, {&node, 1})) {
+        const Status status = replace(node);
+        if (status) {
+          ++entry_for(*report_, op.name).count;
+          node = previous ? graph_->next(previous) : graph_->first();
+          continue;
+        }
+        entry_for(*report_, op.name).refusal = status.error().message;
+        build_.recover();
+        while (graph_->previous(node) != previous) graph_->erase(graph_->previous(node));
+      }
+      build_.note(node);
+      node = graph_->next(node);
+    }
+  }
+
+private:
+  static constexpr int deepest_nesting = 64;
+
+  Status replace(NodeId node) {
+    const OpInfo& op = graph_->op(node);
+    const Aliasing aliasing = storage_.aliasing(node);
+    if (nesting_[node] == deepest_nesting) return failure("its definition does not end");
+    if (aliasing == Aliasing::maybe && op.def->sharing_rule != nullptr && classes_.is_written(graph_->result(node))) {
+      return failure("a write depends on whether it gives a view or a copy, which the strides leave open");
+    }
+    const NodeId previous = graph_->previous(node);
+    first_new_ = graph_->value_limit();
+    build_.insert_before(node, graph_->derive(op.name, {&node, 1}));
+    Arena arena;
+    Result<std::vector<Value>> results =
+        spell_out(build_, *definitions_, op, arguments_in(build_, *graph_, node, arena));
+    if (!results) return results.error();
+    if (results->size() != graph_->form(node).result_count) return failure("it gives ", results->size(), " results");
+
+    std::vector<ValueId> owners;
+    for (std::size_t i = 0; i < results->size(); ++i) {
+      Value& result = (*results)[i];
+      const ValueId replaced = graph_->result(node, i);
+      if (!is_used(*graph_, replaced)) continue;
+      const Type& recorded = graph_->type(replaced);
+      if (!result.is_operand() || !may_stand_for(*result.type(), recorded)) {
+        return failure("its definition does not give ", to_string(recorded));
+      }
+      if (!result.is_tensor()) continue;
+      const ValueId owner = new_owner(value_id(result));
+      const bool shared = !owner || std::ranges::count(owners, owner) > 0;
+      if (!shared) result = laid_out_like(result, recorded);
+      else if (aliasing == Aliasing::none) result = copied_like(result, recorded);
+      owners.push_back(owner);
+    }
+    if (!build_.status()) return build_.status();
+
+    for (std::size_t i = 0; i < results->size(); ++i) {
+      if (is_used(*graph_, graph_->result(node, i))) take_over(graph_->result(node, i), value_id((*results)[i]));
+    }
+    const int nesting = nesting_[node] + 1;
+    for (NodeId made = graph_->previous(node); made != previous; made = graph_->previous(made))
+      nesting_[made] = nesting;
+    graph_->erase(node);
+    return {};
+  }
+
+  /// Sizes that depend on data have other symbols in the definition.
+  static bool may_stand_for(const Type& made, const Type& recorded) {
+    const auto may_equal = [](Size a, Size b) { return equal(a, b) != Truth::no; };
+    return made.kind == recorded.kind && made.dtype == recorded.dtype &&
+           std::ranges::equal(made.shape, recorded.shape, may_equal);
+  }
+
+  /// The new value in whose storage this one lies; null if that may be an older one's.
+  ValueId new_owner(ValueId value) {
+    while (value.index >= first_new_) {
+      const ValueId derived = value;
+      storage_.for_each_aliased(graph_->producer(derived), [&](ValueId operand) { value = operand; });
+      if (value == derived) return value;
+    }
+    return {};
+  }
+
+  void take_over(ValueId replaced, ValueId made) {
+    const Type& recorded = graph_->type(replaced);
+    if (made.index >= first_new_ && !interchangeable(recorded, graph_->type(made))) {
+      const bool placed_alike = same_element_order(recorded, graph_->type(made));
+      graph_->set_type(made, graph_->store().intern(placed_alike ? recorded : without_strides(recorded)));
+    }
+    graph_->replace_uses(replaced, made);
+  }
+
+  Graph* graph_;
+  const Definitions* definitions_;
+  Report* report_;
+  SizingBuilder build_;
+  Storage<Graph> storage_;
+  StorageClasses classes_;
+  SideTable<NodeId, int> nesting_;
+  /// The first value that the current definition has made.
+  std::size_t first_new_ = 0;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,247 @@
+// Removes writes: each gives a new version of the tensor that owns the storage, from which its views are taken again.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/aten/copies.hpp>
+#include <graft/passes/expander.hpp>
+#include <graft/passes/layouts.hpp>
+#include <graft/passes/storage_classes.hpp>
+#include <graft/passes/view_updates.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+inline constexpr std::string_view functionalize_rule = "functionalize";
+
+/// Whether the node is one of the `copy_`s with which a functional graph ends: into an input, of a whole new tensor.
+inline bool is_write_back(const Graph& graph, NodeId node) {
+  for (NodeId later = node; later; later = graph.next(later)) {
+    if (!graph.op(later).is(aten::copy_) || graph.form(later).operand_count != 2) return false;
+    const ValueId target = graph.operand(later, 0);
+    const ValueId source = graph.operand(later, 1);
+    if (graph.producer(target) || is_used(graph, graph.result(later)) || Storage(graph).audience(source, later).input ||
+        Storage(graph).audience(target, later).output || !interchangeable(graph.type(target), graph.type(source))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Replaces `t_`, `unsqueeze_` and their like by views, where the tensor is seen through their result alone from then
+/// on.
+inline std::size_t replace_metadata_writes(Graph& graph) {
+  const auto is_out_of_sight = [&](ValueId tensor, NodeId write) {
+    for (;;) {
+      for (const NodeId user : graph.users(tensor)) {
+        if (!user || graph.comes_before(write, user)) return false;
+      }
+      const NodeId producer = graph.producer(tensor);
+      if (!producer) return false;
+      const Effects& effects = graph.form(producer).effects;
+      if (effects.written == 0 || effects.aliasing == Aliasing::none) return true;
+      if (graph.op(producer).def == nullptr) return false;
+      tensor = graph.operand(producer, 0);
+    }
+  };
+  std::size_t count = 0;
+  for (NodeId next = graph.first(); next;) {
+    const NodeId node = std::exchange(next, graph.next(next));
+    const Form& form = graph.form(node);
+    if (!form.effects.changes_metadata || form.op->def->twin == nullptr) continue;
+    const OpInfo* twin = graph.store().context().find(*form.op->def->twin);
+    const ValueId tensor = graph.operand(node, 0);
+    const bool idle = graph.type(tensor) == graph.type(graph.result(node));
+    if (twin == nullptr || !(idle || is_out_of_sight(tensor, node)) || !graph.allows(functionalize_rule, {&node, 1}))
+      continue;
+    SmallVector<ValueId, 4> operands;
+    for (std::size_t i = 0; i < form.operand_count; ++i) operands.push_back(graph.operand(node, i));
+    const Type* const type = &graph.type(graph.result(node));
+    const NodeId view = graph.insert(node, graph.store().form(*twin, form.args(), 1), operands, {&type, 1},
+                                     graph.derive(functionalize_rule, {&node, 1}));
+    graph.replace_uses(graph.result(node), graph.result(view));
+    graph.erase(node);
+    ++count;
+  }
+  return count;
+}
+
+/// Works storage by storage, and leaves one alone if it cannot follow all that happens to it. Every value keeps its
+/// strides. An input that was written gets its last version through a `copy_` at the end of the graph.
+class Functionalizer {
+public:
+  /// The storage of the `entangled` inputs is shared with what the graph cannot see, and so stays as it is.
+  Functionalizer(Graph& graph, std::span<const ValueId> entangled)
+      : graph_(&graph), build_(graph), storage_(graph), classes_(graph), kept_(graph.value_limit(), false),
+        values_(graph.value_limit()) {
+    for (const ValueId input : entangled) kept_[classes_.id(input)] = true;
+    for (const ValueId input : graph.inputs()) admit_owner(input);
+    for (const NodeId node : graph.nodes()) admit(node);
+    std::vector<bool> asked(kept_.size(), false);
+    for (const NodeId node : graph.nodes()) {
+      if (!is_write(node) || asked[classes_.id(graph.operand(node, 0))]) continue;
+      const std::uint32_t id = classes_.id(graph.operand(node, 0));
+      asked[id] = true;
+      kept_[id] = is_write_back(graph, node) || !graph.allows(functionalize_rule, {&node, 1});
+    }
+  }
+
+  /// Gives the number of writes that it removed. After a failure the graph is of no use.
+  Result<std::size_t> run() {
+    std::vector<NodeId> writes;
+    for (const NodeId node : graph_->nodes()) {
+      const bool writes_here = is_write(node);
+      const ValueId first = graph_->form(node).operand_count > 0 ? graph_->operand(node, 0) : ValueId{};
+      position_ = node;
+      for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i) {
+        if (is_followed(graph_->operand(node, i))) graph_->set_operand(node, i, latest(graph_->operand(node, i)));
+      }
+      if (writes_here) {
+        write(node, first);
+        writes.push_back(node);
+      } else {
+        track_results(node, first);
+        build_.note(node);
+      }
+      if (!build_.status()) return failure(graph_->op(node).name, ": ", build_.status().error().message);
+    }
+    finish();
+    for (const NodeId node : writes) graph_->erase(node);
+    return build_.status() ? Result(writes.size()) : build_.status().error();
+  }
+
+private:
+  /// Of a value in a storage that is followed.
+  struct History {
+    /// What it is a view of; null for the owner.
+    ValueId source;
+    ValueId owner;
+    /// For the result of a write, the tensor that was written.
+    ValueId same_as;
+    /// What stands for it in that version of the storage.
+    ValueId now;
+    std::uint32_t version = 0;
+    /// For the owner.
+    NodeId last_write;
+  };
+
+  bool is_followed(ValueId value) { return classes_.is_written(value) && !kept_[classes_.id(value)]; }
+  bool is_write(NodeId node) {
+    return graph_->form(node).effects.written == 1 && is_followed(graph_->operand(node, 0));
+  }
+
+  void admit_owner(ValueId value) {
+    const Type& type = graph_->type(value);
+    if (type.has_strides && !packing_order(type)) kept_[classes_.id(value)] = true;
+    values_[value.index] = {.source{}, .owner = value, .same_as{}, .now = value, .last_write{}};
+  }
+
+  void admit(NodeId node) {
+    const Form& form = graph_->form(node);
+    const Effects effects = storage_.effects(node);
+    const OpDef* def = form.op->def;
+    const bool plain_write = effects.written == 1 && !effects.changes_metadata && def != nullptr &&
+                             def->twin != nullptr && graph_->store().context().find(*def->twin) != nullptr;
+    if (!plain_write) storage_.for_each_written(node, [&](ValueId target) { kept_[classes_.id(target)] = true; });
+    const Aliasing aliasing = storage_.aliasing(node);
+    for (std::size_t i = 0; i < form.result_count; ++i) {
+      const ValueId result = graph_->result(node, i);
+      if (aliasing == Aliasing::none) {
+        admit_owner(result);
+        continue;
+      }
+      const Type& type = graph_->type(result);
+      const bool plain_view = aliasing == Aliasing::always && effects.aliased == 1 &&
+                              type.dtype == graph_->type(graph_->operand(node, 0)).dtype &&
+                              (effects.stride_use != StrideUse::observes || type.has_strides);
+      if (!plain_view) kept_[classes_.id(result)] = true;
+    }
+  }
+
+  ValueId original(ValueId value) const { return values_[value.index].same_as ? values_[value.index].same_as : value; }
+  History& owner_of(ValueId value) { return values_[values_[value.index].owner.index]; }
+
+  void track_results(NodeId node, ValueId source) {
+    if (storage_.aliasing(node) == Aliasing::none || !source || !is_followed(source)) return;
+    source = original(source);
+    for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
+      const ValueId view = graph_->result(node, i);
+      values_[view.index] = {source, values_[source.index].owner, {}, view, owner_of(source).version, {}};
+    }
+  }
+
+  /// Takes a view again if its storage has been written since.
+  ValueId latest(ValueId value) {
+    value = original(value);
+    const History& history = values_[value.index];
+    const std::uint32_t version = owner_of(value).version;
+    if (history.version == version) return history.now;
+    const NodeId view = graph_->producer(value);
+    const Form& form = graph_->form(view);
+    SmallVector<ValueId, 4> operands{latest(history.source)};
+    for (std::size_t i = 1; i < form.operand_count; ++i) operands.push_back(graph_->operand(view, i));
+    ResultTypes types;
+    for (std::size_t i = 0; i < form.result_count; ++i) types.push_back(&graph_->type(graph_->result(view, i)));
+    const NodeId again =
+        graph_->insert(position_, form, operands, types, graph_->derive(functionalize_rule, {&view, 1}));
+    for (std::size_t i = 0; i < form.result_count; ++i) {
+      values_[graph_->result(view, i).index].now = graph_->result(again, i);
+      values_[graph_->result(view, i).index].version = version;
+    }
+    return history.now;
+  }
+
+  void write(NodeId node, ValueId target) {
+    target = original(target);
+    values_[graph_->result(node).index].same_as = target;
+    build_.insert_before(node, graph_->derive(functionalize_rule, {&node, 1}));
+    Arena arena;
+    const OpInfo& twin = *graph_->store().context().find(*graph_->op(node).def->twin);
+    Value updated = cast(build_.call(twin, arguments_in(build_, *graph_, node, arena)), graph_->type(target).dtype);
+
+    History& owner = owner_of(target);
+    const Value before = build_.value(owner.now);
+    for (ValueId view = target; values_[view.index].source && build_.status(); view = values_[view.index].source) {
+      const NodeId producer = graph_->producer(view);
+      if (graph_->form(producer).effects.stride_use == StrideUse::observes) {
+        updated = updated_in_storage(before, graph_->type(view), updated);
+        break;
+      }
+      const Value source = build_.value(latest(values_[view.index].source));
+      updated =
+          updated_through(build_, *graph_, producer, view.index - graph_->result(producer).index, source, updated);
+    }
+    const Type& type = graph_->type(owner.owner);
+    owner.now = value_id(type.has_strides ? laid_out_like(updated, type) : aten::copy(before, updated));
+    owner.last_write = node;
+    ++owner.version;
+  }
+
+  void finish() {
+    position_ = {};
+    for (std::size_t i = 0; i < graph_->output_count(); ++i) {
+      const ValueId output = value_id(graph_->output(i));
+      if (output && is_followed(output)) graph_->set_output(i, latest(output));
+    }
+    for (const ValueId input : graph_->inputs()) {
+      const History& history = values_[input.index];
+      if (history.version == 0) continue;
+      build_.insert_before({}, graph_->derive(functionalize_rule, {&history.last_write, 1}));
+      aten::copy_(build_.value(input), build_.value(history.now));
+    }
+  }
+
+  Graph* graph_;
+  SizingBuilder build_;
+  Storage<Graph> storage_;
+  StorageClasses classes_;
+  /// By class.
+  std::vector<bool> kept_;
+  std::vector<History> values_;
+  /// Views are taken again in front of it.
+  NodeId position_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,63 @@
+// Moves the body of a `no_grad` region into the graph around it.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/control_flow.hpp>
+#include <graft/graph/graph_builder.hpp>
+#include <vector>
+
+namespace graft::detail {
+
+/// Whether the region holds declared ops without subgraphs, and takes and gives only values.
+inline bool can_inline(const Graph& graph, NodeId region) {
+  const Form& form = graph.form(region);
+
+  const Graph& body = graph.subgraph(form.args()[1].id());
+  if (body.inputs().size() != form.operand_count || form.args()[2].items().size() != form.operand_count ||
+      body.output_count() != form.result_count) {
+    return false;
+  }
+  for (const NodeId node : body.nodes()) {
+    if (body.op(node).def == nullptr || body.form(node).has_subgraphs) return false;
+  }
+  for (std::size_t i = 0; i < form.result_count; ++i) {
+    if (!body.output(i).is_operand() && is_used(graph, graph.result(region, i))) return false;
+  }
+  return true;
+}
+
+inline void inline_region(Graph& graph, NodeId region) {
+  const Graph& body = graph.subgraph(graph.form(region).args()[1].id());
+  std::vector<ValueId> outside(body.value_limit());
+  for (std::size_t i = 0; i < body.inputs().size(); ++i) outside[body.inputs()[i].index] = graph.operand(region, i);
+  for (const NodeId node : body.nodes()) {
+    const Form& form = body.form(node);
+    SmallVector<ValueId, 8> operands;
+    for (std::size_t i = 0; i < form.operand_count; ++i) operands.push_back(outside[body.operand(node, i).index]);
+    ResultTypes types;
+    for (std::size_t i = 0; i < form.result_count; ++i) types.push_back(&body.type(body.result(node, i)));
+    const NodeId moved = graph.insert(region, form, operands, types);
+    graph.set_location(moved, body.location(node));
+    for (std::size_t i = 0; i < form.result_count; ++i) outside[body.result(node, i).index] = graph.result(moved, i);
+  }
+  for (std::size_t i = 0; i < body.output_count(); ++i) {
+    if (body.output(i).is_operand()) graph.replace_uses(graph.result(region, i), outside[body.output(i).id()]);
+  }
+  graph.erase(region);
+}
+
+/// Gives their number. Looks into regions, but not into other subgraphs.
+inline std::size_t inline_regions(Graph& graph) {
+  std::size_t count = 0;
+  for (NodeId next = graph.first(); next;) {
+    const NodeId node = std::exchange(next, graph.next(next));
+    if (!graph.op(node).is(aten::wrap_with_set_grad_enabled)) continue;
+    count += inline_regions(graph.subgraph(graph.form(node).args()[1].id()));
+    if (!can_inline(graph, node) || !graph.allows("inline", {&node, 1})) continue;
+    inline_region(graph, node);
+    ++count;
+  }
+  return count;
+}
+
+} // namespace graft::detail

@@ -1,0 +1,53 @@
+// The values of a graph, grouped by the storage that they may share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/graph.hpp>
+#include <graft/graph/storage.hpp>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace graft::detail {
+
+/// Of the graph as it was when they were made; a later value is in no class.
+class StorageClasses {
+public:
+  explicit StorageClasses(const Graph& graph) : parents_(graph.value_limit()), written_(graph.value_limit(), false) {
+    std::iota(parents_.begin(), parents_.end(), 0U);
+    Storage storage(graph);
+    for (const NodeId node : graph.nodes()) {
+      storage.for_each_aliased(node, [&](ValueId operand) {
+        for (std::size_t i = 0; i < graph.form(node).result_count; ++i) {
+          if (graph.type(graph.result(node, i)).is_tensor()) join(operand, graph.result(node, i));
+        }
+      });
+      storage.for_each_written(node, [&](ValueId target) { mark_written(target); });
+    }
+  }
+
+  bool knows(ValueId value) const { return value.index < parents_.size(); }
+
+  /// The same for all values of a class, and below the graph's `value_limit`.
+  std::uint32_t id(ValueId value) {
+    std::uint32_t index = value.index;
+    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
+    return index;
+  }
+
+  bool is_written(ValueId value) { return knows(value) && written_[id(value)]; }
+  void mark_written(ValueId value) { written_[id(value)] = true; }
+
+  void join(ValueId a, ValueId b) {
+    const bool written = is_written(a) || is_written(b);
+    parents_[id(b)] = id(a);
+    written_[id(a)] = written;
+  }
+
+private:
+  std::vector<std::uint32_t> parents_;
+  std::vector<bool> written_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,13 @@
+// What takes long to compile. Each has a source file of its own, which the programs and the tests share.
+#pragma once
+
+#include <graft/eval/backend.hpp>
+
+namespace graft::program {
+
+Definitions aten_definitions();
+Backend builtin_backend();
+/// Only where libtorch is linked.
+Backend libtorch_backend();
+
+} // namespace graft::program
