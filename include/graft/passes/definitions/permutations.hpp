@@ -1,0 +1,33 @@
+// The views that reorder or drop dims.
+#pragma once
+
+#include <cstdint>
+#include <graft/passes/definitions/algebra.hpp>
+
+namespace graft::detail::defined {
+
+/// Takes the order of the dims from the rule that the op is declared with.
+template <aten::detail::SourceDims (*Order)(const Call&)>
+Value permuted_by(const Composite& call) {
+  return aten::permute(call["self"], *Order(call.call));
+}
+
+inline Value without_unit_dims(const Composite& call) {
+  const Ints kept = aten::detail::squeezed_order(call.call);
+  Ints dropped;
+  for (std::int64_t dim = 0; dim < std::ssize(call["self"].shape()); ++dim) {
+    if (!kept.contains(dim)) dropped.push_back(dim);
+  }
+  return aten::squeeze_dims(call["self"], dropped);
+}
+
+inline void define_permutations(Definitions& table) {
+  table.add(ops(aten::detach, aten::lift_fresh), [](const Composite& call) { return aten::alias(call["self"]); });
+  table.add(ops(aten::transpose, aten::swapaxes, aten::swapdims), permuted_by<aten::detail::swapped_order>);
+  table.add(ops(aten::t, aten::numpy_T), permuted_by<aten::detail::reversed_order>);
+  table.add(aten::mT, permuted_by<aten::detail::matrices_transposed>);
+  table.add(ops(aten::movedim, aten::movedim_intlist, aten::moveaxis), permuted_by<aten::detail::moved_order>);
+  table.add(aten::squeeze, without_unit_dims);
+}
+
+} // namespace graft::detail::defined
