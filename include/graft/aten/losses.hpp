@@ -46,6 +46,12 @@ constexpr OpDef elementwise_loss(const char* schema) {
       .yields(promote("self target"));
 }
 
+/// A distance is real, and a sum of integers is int64.
+constexpr Dtype l1_loss_dtype(Dtype dtype, const Call& call) {
+  const bool sums = LossReduction{call["reduction"].as_int()} == LossReduction::sum;
+  return sums && category(dtype) < Category::floating ? Dtype::i64 : real_part(dtype);
+}
+
 /// The classes are dim 1 of the scores, or their only dim.
 constexpr std::size_t class_dim(const Call& call) { return call["self"].rank() > 1 ? 1 : 0; }
 
@@ -150,7 +156,7 @@ inline constexpr struct L1Loss : Op<L1Loss> {
   static constexpr OpDef def =
       detail::elementwise_loss("aten::l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor")
           .accepts(any_of("self target", dtypes::numbers))
-          .yields(promote("self target").to_real());
+          .yields(promote("self target").then(detail::l1_loss_dtype));
 } l1_loss;
 
 inline constexpr struct SmoothL1Loss : Op<SmoothL1Loss> {
