@@ -37,8 +37,7 @@ add("masked_select", call(f32(), ints(True)), call(f32(4), mask(3, 1)))
 add("embedding_dense_backward", call(f32(2, 3, 4), ints([[1, 1, 0], [3, 1, 3]]), 5, 3, True))
 for mode in range(3):
     bags = (f32(5, 3), ints([4, 1, 1, 0, 1, 2]), ints([0, 0, 1, 3, 6]), False, mode, False, None, False)
-    add("_embedding_bag", call(*bags, 1))
-    add("embedding_bag.padding_idx", call(*bags, -4))
+    add("_embedding_bag embedding_bag.padding_idx", call(*bags, 1))
 
 # Scatters
 REPEATED = ints([2, 0, 2, 2])

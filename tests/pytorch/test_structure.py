@@ -96,6 +96,10 @@ class Values(unittest.TestCase):
         (grown,) = graft_results(bound("resize_", call(ints([1, 2]), [2, 2])))
         self.assertEqual(grown.tolist(), [[1, 2], [0, 0]])
 
+    def test_padding_index_counts_from_the_end(self) -> None:
+        bags = call(f32(5, 3), ints([4, 1, 1, 0]), ints([0, 2]), False, 1, False, None, False, -4)
+        check_call(bound("embedding_bag.padding_idx", bags))
+
     def test_large_tensors(self) -> None:
         x = f32(301, 257)
         for op, arguments in [

@@ -1,6 +1,7 @@
 // The elements that indices pick out of a tensor: what every gather reads and every scatter writes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstring>
@@ -128,19 +129,17 @@ enum class Transfer : bool { from_picks, to_picks };
 template <Transfer Direction, std::size_t Bytes>
 void transfer_run(std::byte* out, const std::byte* in, const Long* offsets, const Ints& at, const Ints& steps,
                   Long count) {
-  constexpr bool reads = Direction == Transfer::from_picks;
-  const Long out_step = steps[reads ? 0 : 1];
-  const Long in_step = steps[reads ? 1 : 0];
-  const Long offset_step = steps[2];
-  out += at[reads ? 0 : 1] * Long{Bytes};
-  in += at[reads ? 1 : 0] * Long{Bytes};
-  offsets += at[2];
-  const auto target = [&](Long i) {
-    return out + (i * out_step + (reads ? 0 : offsets[i * offset_step])) * Long{Bytes};
+  const auto plain = [start = at[0], step = steps[0]](Long i) { return (start + i * step) * Long{Bytes}; };
+  const auto picked = [start = at[1], step = steps[1], first = offsets + at[2], apart = steps[2]](Long i) {
+    return (start + i * step + first[i * apart]) * Long{Bytes};
   };
-  const auto source = [&](Long i) { return in + (i * in_step + (reads ? offsets[i * offset_step] : 0)) * Long{Bytes}; };
-  if (offset_step == 0) return copy_run(Bytes, target(0), out_step, source(0), in_step, count);
-  for (Long i = 0; i < count; ++i) std::memcpy(target(i), source(i), Bytes);
+  if constexpr (Direction == Transfer::from_picks) {
+    if (steps[2] == 0) return copy_run(Bytes, out + plain(0), steps[0], in + picked(0), steps[1], count);
+    for (Long i = 0; i < count; ++i) std::memcpy(out + plain(i), in + picked(i), Bytes);
+  } else {
+    if (steps[2] == 0) return copy_run(Bytes, out + picked(0), steps[1], in + plain(0), steps[0], count);
+    for (Long i = 0; i < count; ++i) std::memcpy(out + picked(i), in + plain(i), Bytes);
+  }
 }
 
 /// Copies between tensors of one dtype. Writing is in order, so the last value for an element stays.

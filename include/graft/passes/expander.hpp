@@ -7,6 +7,7 @@
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/storage.hpp>
 #include <graft/passes/layouts.hpp>
+#include <graft/passes/recorded_symbols.hpp>
 #include <graft/passes/sizing_builder.hpp>
 #include <graft/passes/spell_out.hpp>
 #include <graft/passes/storage_classes.hpp>
@@ -68,6 +69,7 @@ private:
     if (results->size() != graph_->form(node).result_count) return failure("it gives ", results->size(), " results");
 
     std::vector<ValueId> owners;
+    RecordedSymbols symbols;
     for (std::size_t i = 0; i < results->size(); ++i) {
       Value& result = (*results)[i];
       const ValueId replaced = graph_->result(node, i);
@@ -82,8 +84,10 @@ private:
       if (!shared) result = laid_out_like(result, recorded);
       else if (aliasing == Aliasing::none) result = copied_like(result, recorded);
       owners.push_back(owner);
+      if (result.is_tensor()) symbols.match(*result.type(), recorded);
     }
     if (!build_.status()) return build_.status();
+    symbols.apply(*graph_, previous ? graph_->next(previous) : graph_->first(), node);
 
     for (std::size_t i = 0; i < results->size(); ++i) {
       if (is_used(*graph_, graph_->result(node, i))) take_over(graph_->result(node, i), value_id((*results)[i]));

@@ -65,7 +65,7 @@ inline void merge_into_picks(const Tensor& target, const Picks& picks, const Ten
 inline Tensor scatter_target(KernelCall& call, bool merges) {
   const Tensor self = call.tensor("self");
   const Dtype dtype = merges ? compute_dtype(self.dtype()) : self.dtype();
-  if (dtype != self.dtype()) call.set_result(0, Tensor::empty(dtype, call.result().shape()));
+  if (dtype != self.dtype()) call.set_result(0, Tensor::empty(dtype, self.shape()));
   copy_into(call.result(), self);
   return call.result();
 }

@@ -31,14 +31,8 @@ inline Value bags_by_kernel(const Composite& call) {
   }
   const Value indices = aten::contiguous(call["indices"]);
   const Value offsets = aten::contiguous(call["offsets"]);
-  const Value bags =
-      aten::embedding_bag_kernel(weight, indices, offsets, call["scale_grad_by_freq"], call["mode"], call["sparse"],
-                                 call["per_sample_weights"], call["include_last_offset"], padding);
-  const bool sums = aten::detail::BagMode{call["mode"].as_int()} == aten::detail::BagMode::sum;
-  if (!sums || !call["include_last_offset"].as_bool()) return bags;
-  // Without a gradient to prepare for, the closing offset gets a size too.
-  const Value sizes = filled(offsets, offsets.shape(), 0, call.result(2).dtype);
-  return call.build.value(list(bags[0], bags[1], sizes, sizes));
+  return aten::embedding_bag_kernel(weight, indices, offsets, call["scale_grad_by_freq"], call["mode"], call["sparse"],
+                                    call["per_sample_weights"], call["include_last_offset"], padding);
 }
 
 inline void define_embeddings(Definitions& table) {

@@ -35,7 +35,7 @@ inline Value one_hot_rows(const Composite& call) {
   const Value x = call["self"];
   const Size classes = call["num_classes"].as_size();
   Shape shape(x.shape());
-  shape.push_back(classes == -1 ? aten::item(aten::max(x)).as_size() + 1 : classes);
+  shape.push_back(classes == -1 ? aten::item(aten::max(x) + 1).as_size() : classes);
   const Value index = aten::unsqueeze(x, -1);
   return aten::scatter_value(filled(x, shape, 0, Dtype::i64), -1, index, 1);
 }

@@ -39,8 +39,8 @@ inline Value tiled_whole(const Composite& call) {
 /// Marks where each run ends, and counts the marks up to each position.
 inline Value interleaved_positions(const Composite& call) {
   const Value repeats = call["repeats"];
-  const Size total = call["output_size"].is_none() ? aten::item(aten::sum(repeats)).as_size() //
-                                                   : call["output_size"].as_size();
+  const Size total =
+      call["output_size"].is_none() ? aten::item(aten::sum(repeats)).as_size() : call["output_size"].as_size();
   const Value ends = aten::cumsum(repeats, 0);
   const Value marks =
       aten::scatter_add(filled(repeats, Shape{total + 1}, 0, Dtype::i64), 0, ends, aten::ones_like(ends));
@@ -52,8 +52,8 @@ inline Value interleaved_evenly(const Composite& call) {
   const std::size_t dim = call["dim"].is_none() ? x.rank() : call["dim"].as_dim() + 1;
   Shape sizes(x.rank(), -1);
   sizes.insert(dim, call["repeats"].as_size());
-  return aten::reshape(aten::expand(aten::unsqueeze(x, dim), sizes),
-                       with_size_left_open(call.result().shape, call["dim"].as_dim()));
+  const Value copies = aten::expand(aten::unsqueeze(x, dim), sizes);
+  return aten::reshape(copies, with_size_left_open(copies, call.result().shape, call["dim"].as_dim()));
 }
 
 inline Value interleaved_by_counts(const Composite& call) {

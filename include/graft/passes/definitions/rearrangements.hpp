@@ -1,12 +1,10 @@
 // The ops that copy the elements of one tensor to other positions.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/passes/definitions/algebra.hpp>
 #include <graft/passes/definitions/reshapes.hpp>
-#include <initializer_list>
 #include <optional>
 #include <vector>
 
@@ -54,8 +52,8 @@ inline Value shuffled_parts(const Composite& call, std::size_t batch, const Shap
   shape.append(parts);
   Ints dims = aten::detail::dims_between(0, batch);
   for (const std::int64_t part : order) dims.push_back(static_cast<std::int64_t>(batch) + part);
-  return aten::reshape(aten::permute(aten::reshape(x, with_size_left_open(shape, 0)), dims),
-                       with_size_left_open(call.result().shape, 0));
+  const Value moved = aten::permute(aten::reshape(x, with_size_left_open(x, shape, 0)), dims);
+  return aten::reshape(moved, with_size_left_open(moved, call.result().shape, 0));
 }
 
 inline Value shuffled_pixels(const Composite& call) {

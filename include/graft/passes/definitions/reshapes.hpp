@@ -7,12 +7,13 @@
 
 namespace graft::detail::defined {
 
-/// `shape` with -1 at `dim`, if that spares the graph a symbolic size and no other size can be 0.
-inline Shape with_size_left_open(Sizes shape, std::size_t dim) {
+/// `shape` with -1 at `dim`, if that spares the graph a symbolic size and is sure to come to the same for `x`.
+inline Shape with_size_left_open(const Value& x, Sizes shape, std::size_t dim) {
   Shape sizes(shape);
   if (dim >= sizes.size() || sizes[dim].is_constant()) return sizes;
   sizes[dim] = 1;
-  const bool determined = std::ranges::all_of(sizes, [](Size size) { return at_most(1, size) == Truth::yes; });
+  const bool determined = std::ranges::all_of(sizes, [](Size size) { return at_most(1, size) == Truth::yes; }) &&
+                          floor_div(numel(x.shape()), numel(sizes)) == shape[dim];
   sizes[dim] = determined ? -1 : shape[dim];
   return sizes;
 }
@@ -27,14 +28,14 @@ inline Value viewable_self(const Composite& call) {
 inline Value flattened_view(const Composite& call) {
   const std::size_t first = call["start_dim"].as_dim();
   if (call["self"].rank() > 0 && first == call["end_dim"].as_dim()) return call["self"];
-  return aten::view(viewable_self(call), with_size_left_open(call.result().shape, first));
+  return aten::view(viewable_self(call), with_size_left_open(call["self"], call.result().shape, first));
 }
 
 inline Value unflattened_view(const Composite& call) {
   const Shape sizes = call["sizes"].as_sizes();
   const auto open = static_cast<std::size_t>(std::ranges::find(sizes, Size(-1)) - sizes.begin());
   const std::size_t dim = open < sizes.size() ? call["dim"].as_dim() + open : 0;
-  return aten::view(call["self"], with_size_left_open(call.result().shape, dim));
+  return aten::view(call["self"], with_size_left_open(call["self"], call.result().shape, dim));
 }
 
 inline Value reinterpreted_view(const Composite& call) {
