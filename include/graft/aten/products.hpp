@@ -178,9 +178,19 @@ constexpr std::optional<Placement> einsum_strides(const Call& call, Sizes shape,
 constexpr Dtype einsum_dtype(Dtype dtype, const Call& call) {
   const std::span<const Arg> tensors = call["tensors"].items();
   const std::optional<Einsum> parsed = parse_einsum(call["equation"].as_string(), tensors);
-  if (!parsed || tensors.size() != 1 || category(dtype) >= Category::floating) return dtype;
-  const auto stays = [&](std::int64_t label) { return parsed->result.contains(label); };
-  return std::all_of(parsed->operands[0].begin(), parsed->operands[0].end(), stays) ? dtype : Dtype::i64;
+  if (!parsed || category(dtype) >= Category::floating) return dtype;
+  Ints summed;
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    Ints own;
+    for (std::size_t dim = 0; dim < tensors[i].rank(); ++dim) {
+      const std::int64_t label = parsed->operands[i][dim];
+      const bool spans = tensors.size() == 1 || tensors[i].size(dim) != 1;
+      if (spans && !parsed->result.contains(label) && !own.contains(label)) own.push_back(label);
+    }
+    summed.append(own);
+  }
+  const auto within_one = [&](std::int64_t label) { return std::count(summed.begin(), summed.end(), label) == 1; };
+  return std::any_of(summed.begin(), summed.end(), within_one) ? Dtype::i64 : dtype;
 }
 
 } // namespace detail
