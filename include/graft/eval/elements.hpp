@@ -108,24 +108,34 @@ void with_stored_type(Dtype dtype, auto&& work) {
   }
 }
 
+/// Steps count elements. Masks and 8-bit codes meet floats in loops of a fixed length, which -O2 vectorises.
+template <class To, class From>
+void convert_run(To* __restrict out, Long out_step, const From* __restrict in, Long in_step, Long count) {
+  Long done = 0;
+  if constexpr ((std::same_as<To, float> && sizeof(From) == 1 && std::is_scalar_v<From>) ||
+                (std::same_as<To, Flag> && std::same_as<From, float>)) {
+    constexpr Long length = 64;
+    for (; out_step == 1 && in_step == 1 && done + length <= count; done += length) {
+      for (Long i = 0; i < length; ++i) out[done + i] = convert<To>(in[done + i]);
+    }
+  }
+  for (; done < count; ++done) out[done * out_step] = convert<To>(in[done * in_step]);
+}
+
 /// Reads `count` elements that lie `step` elements apart.
 template <Computable T>
 [[gnu::noinline]] void load(Dtype dtype, const std::byte* first, Long step, Long count, T* out) {
   with_stored_type(dtype, [&]<class Stored>(Stored) {
     const auto* const in = reinterpret_cast<const Stored*>(first);
     if (step == 0) std::fill_n(out, count, convert<T>(*in));
-    else {
-      for (Long i = 0; i < count; ++i) out[i] = convert<T>(in[i * step]);
-    }
+    else convert_run(out, 1, in, step, count);
   });
 }
 
 template <Computable T>
 [[gnu::noinline]] void store(Dtype dtype, std::byte* first, Long step, Long count, const T* in) {
-  with_stored_type(dtype, [&]<class Stored>(Stored) {
-    auto* const out = reinterpret_cast<Stored*>(first);
-    for (Long i = 0; i < count; ++i) out[i * step] = convert<Stored>(in[i]);
-  });
+  with_stored_type(dtype,
+                   [&]<class Stored>(Stored) { convert_run(reinterpret_cast<Stored*>(first), step, in, 1, count); });
 }
 
 } // namespace graft::detail
