@@ -16,7 +16,7 @@ def tied(*shape: int) -> torch.Tensor:
 # Reductions
 add("sum.dim_IntList mean.dim", call(f32(2, 40, 3), [1]), call(f32(2, 3, 4), [0, 2]), call(f32(0, 3), [0]))
 add("sum.dim_IntList", call(f32(3, 4) * 3, [0], dtype=torch.int32), call(f32(3, 4), [1], dtype=torch.bool))
-add("max.dim min.dim argmax argmin median.dim cummax cummin", call(tied(19, 2), 0), call(f32(), 0))
+add("max.dim min.dim argmax argmin median.dim cummax cummin", call(tied(2, 19), 1), call(f32(), 0))
 add("median", call(f32(0)), call(f32()), call(f32(2, 3)))
 add("var.correction std.correction", call(f32(3, 4), [0], correction=0.5))
 add("logsumexp", call(f32(0, 3), [0]), call(torch.full((2, 2), -math.inf), [1]))
@@ -27,7 +27,7 @@ add("_softmax _log_softmax", call(f32(2, 37) * 30, 1, False), call(f32(), 0, Fal
 
 # Scans
 add("cumsum cumprod logcumsumexp", call(f32(2, 11), 1), call(f32(0, 2), 0), call(f32(), 0))
-add("sort", call(tied(2, 40), 1, True), call(tied(40, 2), 0))
+add("sort", call(tied(2, 40), 1, True), call(tied(2, 20, 2), 1))
 add("sort.stable argsort.stable", *(call(tied(2, 40), stable=True, descending=down) for down in (False, True)))
 add("topk", call(tied(2, 40), 5), call(tied(130), 2, 0, False), call(f32(9), 4, 0, True, False), call(f32(3), 0))
 add("diff", call(f32(2, 5), 3, 1, f32(2, 1)), call(f32(2), 4))
@@ -36,7 +36,7 @@ add("searchsorted.Tensor", call(torch.tensor([2.0, 0.0, 1.0]), f32(4), sorter=to
 add("histc", call(f32(30), 4, -1, 1), call(torch.ones(3), 3), call(f32(0), 2))
 add("bincount", call(i64(0), None, 2), call(i64(9), f32(9), 12))
 add("_unique2", call(tied(3, 4), True, True, True), call(f32(0), True, True, True), call(f32(), True, True, True))
-add("unique_consecutive", call(tied(3, 4), True, True), call(i64(2, 12, high=2), True, True, 1))
+add("unique_consecutive", call(tied(3, 4), True, True), call(i64(12, 2, high=2), True, True, 0))
 
 # Normalisation
 add("native_layer_norm", call(f32(2, 37) + 10, [37], None, f32(37), 1e-5))

@@ -63,8 +63,9 @@ void layer_norm_in(KernelCall& call) {
   const Tensor bias = affine_parameter<T>(call.tensor("bias"), length, 0);
   const auto weights = row_array<T>({weight.data<T>(), std::size_t(length)});
   const auto biases = row_array<T>({bias.data<T>(), std::size_t(length)});
-  normalize_rows<T>(call, dense(call.tensor("input"), dtype_of<T>), length,
-                    [&](Long, auto x, T mean, T scale, auto out) { out = (x - mean) * scale * weights + biases; });
+  normalize_rows<T>(
+      call, dense(call.tensor("input"), dtype_of<T>), length,
+      [&](Long, const auto& x, T mean, T scale, auto out) { out = (x - mean) * scale * weights + biases; });
 }
 
 template <std::floating_point T>
@@ -75,13 +76,14 @@ void group_norm_in(KernelCall& call) {
   const Long area = call["HxW"].as_int();
   const Tensor weight = affine_parameter<T>(call.tensor("weight"), input.size(1), 1);
   const Tensor bias = affine_parameter<T>(call.tensor("bias"), input.size(1), 0);
-  normalize_rows<T>(call, input, saturating_mul(members, area), [&](Long row, auto x, T mean, T scale, auto out) {
-    for (Long member = 0; member < members; ++member) {
-      const Long channel = row % groups * members + member;
-      out.segment(member * area, area) =
-          (x.segment(member * area, area) - mean) * (scale * weight.data<T>()[channel]) + bias.data<T>()[channel];
-    }
-  });
+  normalize_rows<T>(
+      call, input, saturating_mul(members, area), [&](Long row, const auto& x, T mean, T scale, auto out) {
+        for (Long member = 0; member < members; ++member) {
+          const Long channel = row % groups * members + member;
+          out.segment(member * area, area) =
+              (x.segment(member * area, area) - mean) * (scale * weight.data<T>()[channel]) + bias.data<T>()[channel];
+        }
+      });
 }
 
 /// Sets the first result to `(input - mean) * scale * weight + bias`, with one of each for a channel.
