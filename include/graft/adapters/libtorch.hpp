@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <exception>
 #include <graft/adapters/libtorch/boxed_call.hpp>
+#include <graft/adapters/libtorch/trusted_indices.hpp>
 #include <graft/eval/backend.hpp>
 #include <mutex>
 #include <new>
@@ -57,6 +58,7 @@ inline Effects effects_of_call(const KernelCall& call, const c10::OperatorHandle
 inline void dispatch(KernelCall& call) try {
   const c10::OperatorHandle op = find_op(call.op().name).value();
   const Effects effects = effects_of_call(call, op);
+  check_trusted_indices(call);
   const c10::InferenceMode without_autograd;
   if (at::get_num_threads() != thread_count()) at::set_num_threads(static_cast<int>(thread_count()));
   std::optional<SeededScope> seeded;

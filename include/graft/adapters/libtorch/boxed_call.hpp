@@ -103,7 +103,7 @@ private:
 
   std::optional<c10::IValue> boxed_list(const Arg& arg, const c10::TypePtr& item_type, bool written) {
     if (!arg.is_list()) return std::nullopt;
-    const c10::impl::GenericList list(item_type);
+    c10::impl::GenericList list(item_type);
     for (const Arg& item : arg.items()) {
       std::optional<c10::IValue> value = boxed(item, *item_type, written);
       if (!value) return std::nullopt;

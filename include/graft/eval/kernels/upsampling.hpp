@@ -106,7 +106,7 @@ Tensor upsampled_along(const Tensor& x, std::size_t dim, std::span<const PixelPa
 /// The input as `T`, without gaps and with its dims in the order of the result's.
 template <class T>
 Tensor packed_like_result(const KernelCall& call) {
-  const Tensor x = call.tensor(0);
+  Tensor x = call.tensor(0);
   const Ints strides = strides_ordered_like(&call.result_type(), x.shape());
   if (x.dtype() == dtype_of<T> && x.strides() == strides) return x;
   Tensor packed = Tensor::empty(dtype_of<T>, x.shape(), strides);
