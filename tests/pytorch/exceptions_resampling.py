@@ -29,9 +29,9 @@ UNSPECIFIED = {
         r"upsample_trilinear3d(\.vec)?",
         lambda call: bool(_image(call).isinf().any()),
     ),
-    "PyTorch finds the nearest pixel in the grid's own 16 bits, and graft in float32": (
+    "PyTorch computes positions in the grid's own 16 bits; test_resampling.py compares with float32": (
         r"grid_sampler(_[23]d)?",
-        lambda call: _image(call).element_size() == 2 and call.args["interpolation_mode"] == 1,
+        lambda call: _image(call).element_size() == 2,
     ),
     "which values of a transform are infinite and which NaN depends on the algorithm": (
         r"_?fft_.*",

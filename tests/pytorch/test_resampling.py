@@ -55,6 +55,12 @@ class Grids(unittest.TestCase):
         for interpolation, padding, corners in itertools.product(range(3), range(3), (False, True)):
             check_call(of("grid_sampler_2d", f32(2, 2, 9, 30), f32(2, 20, 15, 2), interpolation, padding, corners))
 
+    def test_narrow_floats_are_rounded_once(self) -> None:
+        for rank, dtype in itertools.product((2, 3), (torch.float16, torch.bfloat16)):
+            x, grid = f32(1, 2, *[5] * rank).to(dtype), f32(1, *[3] * rank, rank).to(dtype)
+            expected = torch.grid_sampler(x.float(), grid.float(), 0, 2, False).to(dtype)
+            torch.testing.assert_close(graft_results(of("grid_sampler", x, grid, 0, 2, False))[0], expected)
+
     def test_no_points(self) -> None:
         check_call(of("grid_sampler_2d", f32(1, 2, 3, 3), f32(1, 0, 2, 2), 0, 0, False))
 
