@@ -14,7 +14,7 @@ for factors in ({"beta": 0, "alpha": 2}, {"beta": 2.5, "alpha": -1.5}):
     add("baddbmm addbmm", call(f32(3, 5), f32(2, 3, 4), f32(2, 4, 5), **factors))
     add("addr", call(f32(4), f32(3), f32(4), **factors))
 add("mm", call(f32(1, 4).expand(3, 4), f32(4, 1).expand(4, 2)), call(f32(1, 8)[:, ::2], f32(5, 4).t()))
-add("linear", call(f32(2, 3, 4), f32(5, 4), f32(3, 5)), call(f32(2, 0), f32(5, 0), f32(5)))
+add("linear", call(f32(2, 3, 4), f32(5, 4), f32(1, 5)), call(f32(2, 0), f32(5, 0), f32(5)))
 add("einsum", call("iij,jk,kl->li", [f32(2, 2, 3), f32(3, 4), f32(4, 5)], path=[1, 2, 0, 1]))
 add("einsum", call("bi,bj,bk->kb", [f32(1, 2), f32(3, 4), f32(3, 2)]), call("iji->j", [f32(2, 3, 2)]))
 
