@@ -30,11 +30,11 @@ def _has_integer_ends(call: Call) -> bool:
 
 UNSPECIFIED = {
     "which parts of a complex result are NaN at an infinity depends on the formula": (
-        r"exp2_?|logaddexp|pow_?\.Tensor_Scalar|sigmoid_?",
+        r"exp2_?|logaddexp|pow\.Tensor_Scalar|pow_\.Scalar|sigmoid_?",
         _has_complex_infinity,
     ),
     "PyTorch takes the power 0.5 as a root in every dtype but float16": (
-        r"pow_?\.Tensor_Scalar",
+        r"pow\.Tensor_Scalar|pow_\.Scalar",
         _is_half_root_of_minus_infinity,
     ),
     "PyTorch's trigamma is finite at its poles, and its higher derivatives are NaN where they tend to 0": (

@@ -66,7 +66,7 @@ template <class To, class From>
 [[gnu::always_inline]] inline To convert(From x) {
   constexpr bool from_complex = requires { x.imag(); };
   if constexpr (std::same_as<To, From>) return x;
-  else if constexpr (std::same_as<From, Flag>) return convert<To>(Long{x != Flag{}});
+  else if constexpr (std::same_as<From, Flag>) return convert<To>(int{x != Flag{}});
   else if constexpr (std::same_as<From, ComplexHalf>) return convert<To>(Complex(float{x.real}, float{x.imag}));
   else if constexpr (!std::is_arithmetic_v<From> && !from_complex) return convert<To>(static_cast<float>(x));
   else if constexpr (std::same_as<To, Flag>) return Flag{x != From{}};

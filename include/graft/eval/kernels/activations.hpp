@@ -23,7 +23,7 @@ inline void gelu_elements(KernelCall& call) {
 }
 
 inline void leaky_relu_elements(KernelCall& call) {
-  const auto leak = []<class T>(T x, T slope) { return x * (x > 0 ? T{1} : slope); };
+  const auto leak = [](auto x, auto slope) { return blended(x > 0, x, x * slope); };
   map_in(on_floats, call[0].dtype(), call.result(), leak, call.tensor(0), call.tensor("negative_slope"));
 }
 

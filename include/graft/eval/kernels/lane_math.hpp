@@ -3,14 +3,28 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <complex>
+#include <concepts>
+#include <cstdint>
 #include <graft/eval/kernels/pointwise.hpp>
 #include <limits>
 #include <numbers>
 #include <unsupported/Eigen/SpecialFunctions>
 
 namespace graft::detail::kernels {
+
+/// `holds ? a : b`. GCC would move the arithmetic for a float `a` or `b` into a branch, and then not vectorise it.
+template <class T>
+[[gnu::always_inline]] inline T blended(bool holds, T a, T b) {
+  if constexpr (std::same_as<T, float>) {
+    const std::uint32_t mask = -static_cast<std::uint32_t>(holds);
+    return std::bit_cast<float>((std::bit_cast<std::uint32_t>(a) & mask) | (std::bit_cast<std::uint32_t>(b) & ~mask));
+  } else {
+    return holds ? a : b;
+  }
+}
 
 inline double exp_of(double x) { return std::exp(x); }
 inline Complex exp_of(Complex x) { return std::exp(x); }
@@ -19,10 +33,9 @@ inline Complex exp_of(Complex x) { return std::exp(x); }
   static constexpr float lowest = -87.33654F;
   // Eigen overflows a little early. Subnormal numbers are slow, even in lanes that are thrown away.
   static constexpr float highest = 88;
-  const auto reduce = [](float at) { return (at < lowest ? 0.0F : at) - (at > highest ? 1.0F : 0.0F); };
+  const auto reduce = [](float at) { return blended(at < lowest, 0.0F, blended(at > highest, at - 1, at)); };
   const auto restore = [](float at, float y) {
-    const float factor = at > highest ? std::numbers::e_v<float> : 1.0F;
-    return y * (at < lowest ? 0.0F : factor);
+    return blended(at < lowest, 0.0F, blended(at > highest, y * std::numbers::e_v<float>, y));
   };
   return lane_by_lane(restore, x, Lanes(lane_by_lane(reduce, x).exp()));
 }
@@ -30,9 +43,8 @@ inline Complex exp_of(Complex x) { return std::exp(x); }
 /// For an odd function that rounds to 1 from `limit` on. It keeps NaN.
 [[gnu::always_inline]] inline Lanes saturated(const Lanes& x, const Lanes& approximate, float limit) {
   const auto mend = [limit](float at, float y) {
-    const float beyond = std::isnan(at) ? at : std::copysign(1.0F, at);
-    const float within = std::clamp(y, -1.0F, 1.0F);
-    return std::abs(at) < limit ? within : beyond;
+    const float size = blended(std::abs(at) >= limit, 1.0F, std::min(std::abs(y), 1.0F));
+    return blended(std::isnan(at), at, std::copysign(size, at));
   };
   return lane_by_lane(mend, x, approximate);
 }
@@ -51,10 +63,10 @@ inline Complex sqrt_of(Complex x) { return std::sqrt(x); }
   Eigen::Array<double, lane_count, 1> wide;
   std::copy_n(x.data(), lane_count, wide.data());
   wide = wide.sqrt();
-  const auto mend = [](float at, float root) {
-    return at == 0 || at == std::numeric_limits<float>::infinity() ? at : root;
+  const auto mend = [](float at, double root) {
+    return blended(at == std::numeric_limits<float>::infinity(), at, std::copysign(static_cast<float>(root), at));
   };
-  return lane_by_lane(mend, x, lane_by_lane([](double root) { return root; }, wide));
+  return lane_by_lane(mend, x, wide);
 }
 
 template <class T>

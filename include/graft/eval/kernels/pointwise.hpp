@@ -10,6 +10,7 @@
 #include <graft/eval/backend.hpp>
 #include <graft/op/dtype_rule.hpp>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 namespace graft::detail::kernels {
@@ -67,15 +68,19 @@ inline void map_padded_blocks(const Tensor& out, std::span<const Tensor> inputs,
   });
 }
 
-template <class Function, std::size_t... I>
-void map_lanes(const Tensor& out, const Function& function, std::span<const Tensor> inputs, std::index_sequence<I...>) {
+/// Flattened, as a call that is left in a loop keeps it scalar.
+[[gnu::flatten]] void compute_lanes(float* results, Long count, const auto& function, const auto*... inputs) {
+  for (Long i = 0; i < count; i += lane_count) {
+    Eigen::Map<Lanes> computed(results + i);
+    if constexpr (takes_lanes<std::remove_cvref_t<decltype(function)>>) computed = function(Lanes(inputs + i)...);
+    else computed = lane_by_lane(function, Eigen::Map<const Lanes>(inputs + i)...);
+  }
+}
+
+template <std::size_t... I>
+void map_lanes(const Tensor& out, const auto& function, std::span<const Tensor> inputs, std::index_sequence<I...>) {
   map_padded_blocks(out, inputs, [&](float* results, const float* const* arrays, Long count) {
-    const std::array<const float*, sizeof...(I)> in{arrays[I]...};
-    for (Long i = 0; i < count; i += lane_count) {
-      Eigen::Map<Lanes> computed(results + i);
-      if constexpr (takes_lanes<Function>) computed = function(Lanes(in[I] + i)...);
-      else computed = lane_by_lane(function, Eigen::Map<const Lanes>(in[I] + i)...);
-    }
+    compute_lanes(results, count, function, arrays[I]...);
   });
 }
 
