@@ -17,14 +17,17 @@ endforeach
 
 unit_tests = {'core': {}}
 if with_cli
-  unit_tests += {'io': {'dependencies': graft_cli_dep, 'cpp_args': test_data}}
+  unit_tests += {
+    'io': {'dependencies': graft_cli_dep, 'cpp_args': test_data},
+    'eval': {'dependencies': parts_dep, 'cpp_args': test_data},
+  }
   foreach source : sources['docs/examples']
     example = executable('example_' + fs.stem(source), source,
-      dependencies: graft_cli_dep, override_options: quick_compile)
+      dependencies: [test_settings, graft_cli_dep], override_options: quick_compile)
     test('example/' + fs.stem(source), example, workdir: meson.project_source_root(), timeout: 600)
   endforeach
 else
-  warning('SKIPPED: the tests of graft-io and graft-cli, and the examples, need -Dcli=enabled')
+  warning('SKIPPED: the tests of graft-io, graft-eval and graft-cli, and the examples, need -Dcli=enabled')
 endif
 
 foreach folder, extra : unit_tests
@@ -36,7 +39,7 @@ foreach folder, extra : unit_tests
   endif
 endforeach
 
-compile_command = meson.get_compiler('cpp').cmd_array() + get_option('cpp_args') + [
+compile_command = compiler.cmd_array() + get_option('cpp_args') + [
   '-std=c++20', '-I' + meson.project_source_root() / 'include', '-I' + meson.current_source_dir(),
 ]
 foreach source : sources['tests/compile_fail']

@@ -9,12 +9,13 @@ namespace {
 
 const Driver& driver() {
   static const Driver made = [] {
-    std::vector<Pass> passes = stock_passes();
-    passes.push_back({"endless", "never ends", [](Graph&) -> Result<Report> {
-                        return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
-                      }});
-    passes.push_back({"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
-    return Driver(*Context::make(stock_ops), passes, "mycc");
+    const std::vector<Pass> stock = stock_passes();
+    std::vector<ModelPass> passes(stock.begin(), stock.end());
+    passes.emplace_back(Pass{"endless", "never ends", [](Graph&) -> Result<Report> {
+                               return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
+                             }});
+    passes.emplace_back(Pass{"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
+    return Driver(*Context::make(stock_ops), passes, {}, "mycc");
   }();
   return made;
 }

@@ -2,6 +2,11 @@
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"
   "${PROJECT_SOURCE_DIR}/include/graft/*.hpp")
 
+if(NOT TARGET graft::libtorch)
+  list(REMOVE_ITEM headers graft/adapters/libtorch.hpp)
+  list(FILTER headers EXCLUDE REGEX "^graft/adapters/libtorch/")
+endif()
+
 # Writes a source file that includes the given headers, and appends it to the list `variable`.
 function(graft_source_including variable name)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/headers/${name}.cpp")
@@ -17,7 +22,7 @@ endforeach()
 # The linter reads this one too, and so sees a header that no other source includes.
 graft_source_including(header_sources all ${headers})
 add_library(graft_header_checks OBJECT EXCLUDE_FROM_ALL ${header_sources})
-target_link_libraries(graft_header_checks PRIVATE graft_quick_compile graft::cli)
+target_link_libraries(graft_header_checks PRIVATE graft_quick_compile graft::cli $<TARGET_NAME_IF_EXISTS:graft::libtorch>)
 
 graft_source_including(bare_core_source bare_core graft/graft.hpp)
 add_library(graft_bare_core OBJECT EXCLUDE_FROM_ALL ${bare_core_source})

@@ -2,11 +2,16 @@
 
 import json
 import os
+import re
 import struct
 import subprocess
+import tempfile
 import zipfile
 from pathlib import Path
 from typing import Any
+
+import torch
+from safetensors.torch import load
 
 ALIGNMENT = 64
 
@@ -15,13 +20,32 @@ def program(name: str) -> Path:
     return Path(os.environ["GRAFT_BUILD"], name)
 
 
-def opt(source: Path, target: Path, *options: str) -> Any:
-    """Runs `graft opt`, which must succeed, and gives its report."""
-    command = [str(program("graft")), "opt", str(source), "-o", str(target), "--json", *options]
+def _graft(*arguments: str | Path) -> Any:
+    """Runs a command, which must succeed, and gives its report."""
+    command = [str(part) for part in (program("graft"), *arguments, "--json")]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
     if finished.returncode != 0:
         raise AssertionError(f"{' '.join(command)} gave {finished.returncode}: {finished.stdout}{finished.stderr}")
     return json.loads(finished.stdout)
+
+
+def opt(source: Path, target: Path, *options: str | Path) -> Any:
+    return _graft("opt", source, "-o", target, *options)
+
+
+def run(model: Path, inputs: Path, *options: str) -> dict[str, torch.Tensor]:
+    """What `graft run` saves, in the order of the keys."""
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = Path(folder, "outputs.safetensors")
+        _graft("run", model, "--inputs", inputs, "-o", outputs, *options)
+        return dict(sorted(load(outputs.read_bytes()).items()))
+
+
+def op_names(path: Path) -> set[str]:
+    """The targets of all nodes, in subgraphs too, without `torch.ops.`."""
+    with zipfile.ZipFile(path) as archive:
+        (name,) = (name for name in archive.namelist() if name.endswith("/models/model.json"))
+        return set(re.findall(r'"target": ?"(?:torch\.ops\.)?([^"]+)"', archive.read(name).decode()))
 
 
 def _comparable(archive: zipfile.ZipFile, name: str) -> bytes:

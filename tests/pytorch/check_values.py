@@ -69,7 +69,12 @@ def check_call(call: Call, backend: str = "builtin", decomposed: bool = False, s
     assert len(reply.results) == len(results), f"{len(reply.results)} results instead of {len(results)}"
     for index, (record, result) in enumerate(zip(reply.results, results, strict=True)):
         _assert_equal(record, result, f"result {index}", is_determined)
-        if isinstance(result, torch.Tensor) and result.numel() and not (decomposed and effects.written) and not symbolic:
+        if (
+            isinstance(result, torch.Tensor)
+            and result.numel()
+            and not (decomposed and effects.written)
+            and not symbolic
+        ):
             shares = [_shares(result, operand) for operand in operands]
             assert record.shares == shares, f"result {index} shares the storage of {record.shares}, not of {shares}"
     for index, (record, operand) in enumerate(zip(reply.operands, operands, strict=True)):
@@ -110,4 +115,6 @@ def variants(call: Call) -> Iterator[Call]:
             other.run()
         except (*REFUSALS, NotImplementedError):
             continue
-        yield other
+        # Inference refuses some dtypes that PyTorch takes only for empty tensors.
+        if other.describe().error is None or all(tensor.numel() for tensor in other.operands()):
+            yield other

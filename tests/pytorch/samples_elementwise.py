@@ -206,6 +206,7 @@ SINE, COSINE = graph(lambda x: (x.sin(), x.sum(0)), X), graph(lambda x: (x.cos()
 BRANCHES = [call(mask(), SINE, COSINE, [X]), call(False, SINE, COSINE, [X]), illegal(mask(2), SINE, SINE, [X])]
 add("=torch.ops.higher_order.cond", *BRANCHES)
 add("=torch.ops.higher_order.wrap_with_set_grad_enabled", call(False, SINE, [X]))
+add("=torch.ops.higher_order.wrap_with_autocast", call("cpu", torch.bfloat16, False, None, SINE, [X]))
 
 
 # Quantisation

@@ -1,6 +1,8 @@
 """What graft writes for the corpus in GRAFT_SHARED loses nothing, has the types it should, and runs in PyTorch."""
 
 import os
+import re
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -8,10 +10,23 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from archives import differences, opt, program, unmappable
+import torch
+from archives import differences, op_names, opt, program, run, unmappable
+from calls import torch_op
+from safetensors.torch import load_file
 
 CORPUS = Path(os.environ.get("GRAFT_SHARED", ""), "corpus")
 PROCESSES = 2
+FORMS = {"plain": [], "lowered": ["-p", "lower"], "folded": ["-p", "fuse,fold"], "decomposed": ["-p", "decompose"]}
+#: What `decompose` leaves besides Core ATen.
+BESIDES_CORE = re.compile(
+    r"quantized_decomposed\..*|aten\._assert_.*|_operator\..*|higher_order\.cond"
+    r"|aten\._native_batch_norm_legit_functional\.default"
+)
+
+
+def input_files(original: Path) -> list[Path]:
+    return sorted(original.parent.glob(f"{original.stem}.*io.safetensors"))
 
 
 @unittest.skipUnless(os.environ.get("GRAFT_SHARED"), "SKIPPED: the corpus tests need GRAFT_SHARED")
@@ -32,8 +47,8 @@ class Corpus(unittest.TestCase):
                 raise FileNotFoundError(f"{CORPUS / part} holds no archives")
             cls.originals += found
         for original in cls.originals:
-            opt(original, cls.saved(original, "plain"))
-            opt(original, cls.saved(original, "lowered"), "-p", "lower")
+            for form, options in FORMS.items():
+                opt(original, cls.saved(original, form), *options)
 
     @classmethod
     def saved(cls, original: Path, form: str) -> Path:
@@ -45,11 +60,9 @@ class Corpus(unittest.TestCase):
 
     def assert_pytorch_agrees(self, form: str) -> None:
         batches: list[list[Path]] = [[] for _ in range(PROCESSES)]
-        runnable = [original for original in self.originals if original.parent.name != "chunking"]
         # Dealt out by size, so that no process gets all the large ones.
-        for index, original in enumerate(sorted(runnable, key=lambda path: -path.stat().st_size)):
-            alternative = original.with_suffix(".alt.io.safetensors")
-            for inputs in [original.with_suffix(".io.safetensors"), *([alternative] if alternative.exists() else [])]:
+        for index, original in enumerate(sorted(self.originals, key=lambda path: -path.stat().st_size)):
+            for inputs in input_files(original):
                 batches[index % PROCESSES] += [self.saved(original, form), inputs]
 
         def check(batch: list[Path]) -> subprocess.CompletedProcess[str]:
@@ -58,10 +71,26 @@ class Corpus(unittest.TestCase):
 
         with ThreadPoolExecutor(PROCESSES) as pool:
             runs = list(pool.map(check, batches))
-        verdicts = [line for run in runs for line in run.stdout.splitlines()]
+        verdicts = [line for done in runs for line in done.stdout.splitlines()]
         self.assertEqual([line for line in verdicts if not line.startswith("ok")], [])
-        for run, batch in zip(runs, batches, strict=True):
-            self.assertEqual((run.returncode, len(run.stdout.splitlines())), (0, len(batch) // 2), run.stderr)
+        for done, batch in zip(runs, batches, strict=True):
+            self.assertEqual((done.returncode, len(done.stdout.splitlines())), (0, len(batch) // 2), done.stderr)
+
+    def assert_graft_agrees(self, form: str, backend: str) -> None:
+        """By the judge's own comparison. One process makes one call, so there are no outputs of a second."""
+        compare = runpy.run_path(str(CORPUS / "check_pt2.py"))["compare"]
+        for original in self.originals:
+            for inputs in input_files(original):
+                with self.subTest(inputs.name):
+                    got = run(self.saved(original, form), inputs, "--backend", backend)
+
+                    def call(*args: torch.Tensor, got: dict[str, torch.Tensor] = got) -> list[torch.Tensor]:
+                        for index, arg in enumerate(args):
+                            arg.copy_(got.get(f"after.input.{index}", arg))
+                        return [got[f"output.{i}"] for i in range(sum(key.startswith("output.") for key in got))]
+
+                    wanted = {key: tensor for key, tensor in load_file(inputs).items() if not key.startswith("again.")}
+                    self.assertEqual(compare(call, wanted)[1], [])
 
     def test_load_and_save_is_lossless(self) -> None:
         for original in self.originals:
@@ -72,14 +101,41 @@ class Corpus(unittest.TestCase):
     def test_recorded_types_are_the_inferred_ones(self) -> None:
         self.assert_verified(self.originals)
 
-    def test_lowered_types_are_the_inferred_ones(self) -> None:
-        self.assert_verified([self.saved(original, "lowered") for original in self.originals])
+    def test_rewritten_types_are_the_inferred_ones(self) -> None:
+        self.assert_verified([self.saved(original, form) for original in self.originals for form in FORMS])
 
     def test_pytorch_runs_what_was_saved(self) -> None:
         self.assert_pytorch_agrees("plain")
 
     def test_pytorch_runs_what_was_lowered(self) -> None:
         self.assert_pytorch_agrees("lowered")
+
+    def test_pytorch_runs_what_was_folded(self) -> None:
+        self.assert_pytorch_agrees("folded")
+
+    def test_pytorch_runs_what_was_decomposed(self) -> None:
+        self.assert_pytorch_agrees("decomposed")
+
+    def test_decompose_leaves_only_functional_core_aten(self) -> None:
+        for original in self.originals:
+            with self.subTest(original.name):
+                names = [n for n in op_names(self.saved(original, "decomposed")) if not BESIDES_CORE.fullmatch(n)]
+                ops = [torch_op(name) for name in names]
+                self.assertEqual([op for op in ops if torch.Tag.core not in op.tags or op._schema.is_mutable], [])
+
+    def test_the_built_in_back_end_runs_every_form(self) -> None:
+        for form in FORMS:
+            self.assert_graft_agrees(form, "builtin")
+
+    def test_the_libtorch_back_end_runs_the_originals(self) -> None:
+        self.assert_graft_agrees("plain", "libtorch")
+
+    def test_all_passes_in_a_row_verify(self) -> None:
+        for original in self.originals:
+            for inputs in input_files(original):
+                with self.subTest(inputs.name):
+                    passes = ["-p", "decompose,lower,fuse,fold,decompose"]
+                    self.assertTrue(opt(original, self.saved(original, "all"), *passes, "--verify", inputs)["verified"])
 
 
 if __name__ == "__main__":

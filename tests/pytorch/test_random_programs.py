@@ -1,21 +1,19 @@
-"""`lower` changes nothing that a caller can see of a random program.
+"""The passes change nothing that a caller can see of a random program, and `graft run` computes what PyTorch does.
 
 GRAFT_SEEDS=FIRST:END chooses other programs than the usual ones.
 """
 
 import io
-import json
 import os
-import subprocess
 import tempfile
 import unittest
 import warnings
 from pathlib import Path
 
 import torch
+from archives import op_names, opt, run
 from random_programs import RandomProgram
-
-GRAFT = Path(os.environ["GRAFT_BUILD"]) / "graft"
+from safetensors.torch import save_file
 
 
 def observe(archive, program):
@@ -26,7 +24,9 @@ def observe(archive, program):
     for _ in range(2):
         inputs = program.inputs()
         tensors += [*module(*inputs), *inputs]
-    tensors += [buffer for _, buffer in sorted(module.named_buffers())]
+    # `fold` may drop a buffer that nothing writes.
+    buffers = dict(program.named_buffers()) | dict(module.named_buffers())
+    tensors += [buffer for _, buffer in sorted(buffers.items())]
     storages = [tensor.untyped_storage().data_ptr() for tensor in tensors]
     strides = [[stride for stride, size in zip(t.stride(), t.shape, strict=True) if size > 1] for t in tensors]
     return tensors, {
@@ -36,13 +36,34 @@ def observe(archive, program):
     }
 
 
-def lower(path):
-    done = subprocess.run([GRAFT, "opt", path, "-p", "lower", "-o", path, "--json"], capture_output=True, check=True)
-    return sum(rule["count"] for entry in json.loads(done.stdout)["passes"] for rule in entry["rules"])
+def assert_close(actual, expected):
+    torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4, equal_nan=True)
 
 
 class RandomProgramTest(unittest.TestCase):
-    def test_lower_changes_nothing_that_can_be_seen(self):
+    def check(self, path, program, wanted_tensors, wanted):
+        """Gives the number of changes that `lower` made."""
+        changed = path.with_stem("changed")
+        for name in ("fold", "lower"):
+            report = opt(path, changed, "-p", name)
+            tensors, seen = observe(changed.read_bytes(), program)
+            assert_close(tensors, wanted_tensors)
+            self.assertEqual(seen, wanted)
+        if not any(draw in name for name in op_names(path) for draw in ("rand", "normal", "bernoulli", "dropout")):
+            self.check_values(path, program, wanted_tensors)
+        return report["passes"][0]["count"]
+
+    def check_values(self, path, program, wanted_tensors):
+        """For what need not draw the same numbers, nor return views of what it writes."""
+        changed, inputs = path.with_stem("changed"), path.with_suffix(".safetensors")
+        save_file({f"input.{i}": tensor for i, tensor in enumerate(program.inputs())}, inputs)
+        opt(path, changed, "-p", "decompose", "--verify", inputs)
+        assert_close(observe(changed.read_bytes(), program)[0], wanted_tensors)
+        self.assertEqual([name for name in op_names(changed) if "_." in name], [])
+        outputs = [tensor for key, tensor in run(path, inputs).items() if key.startswith("output.")]
+        assert_close(outputs, wanted_tensors[: len(outputs)])
+
+    def test_nothing_changes_that_can_be_seen(self):
         warnings.simplefilter("ignore")
         torch.set_num_threads(1)
         seeds = range(*map(int, os.environ.get("GRAFT_SEEDS", "0:200").split(":")))
@@ -58,10 +79,7 @@ class RandomProgramTest(unittest.TestCase):
                     continue
                 compared += 1
                 with self.subTest(seed=seed):
-                    changes += lower(path)
-                    tensors, seen = observe(path.read_bytes(), program)
-                    torch.testing.assert_close(tensors, wanted_tensors, rtol=1e-4, atol=1e-4, equal_nan=True)
-                    self.assertEqual(seen, wanted)
+                    changes += self.check(path, program, wanted_tensors, wanted)
         print(f"\n{compared} of {len(seeds)} programs compared, {changes} changes")
         self.assertGreater(compared, 0.8 * len(seeds))
         self.assertGreater(changes, compared)

@@ -1,12 +1,23 @@
 // What takes long to compile. Each has a source file of its own, which the programs and the tests share.
 #pragma once
 
+#include <functional>
 #include <graft/eval/backend.hpp>
+#include <vector>
+
+namespace graft {
+struct ModelPass;
+} // namespace graft
 
 namespace graft::program {
 
 Definitions aten_definitions();
 Backend builtin_backend();
+std::vector<ModelPass> stock_passes();
+
+/// The whole command line.
+int run(int argc, char** argv, const std::function<Result<Backend>()>& libtorch);
+
 /// Only where libtorch is linked.
 Backend libtorch_backend();
 

@@ -67,6 +67,22 @@ inline constexpr struct WrapWithSetGradEnabled : Op<WrapWithSetGradEnabled> {
       "torch.ops.higher_order.wrap_with_set_grad_enabled(bool enabled, Graph body, Any... operands) -> Tensor[]");
 } wrap_with_set_grad_enabled;
 
-inline constexpr auto control_flow_ops = ops(cond, wrap_with_set_grad_enabled);
+/// Only where it turns autocast off: otherwise it changes what the ops in its body mean.
+inline constexpr struct WrapWithAutocast : Op<WrapWithAutocast> {
+  static constexpr OpDef def =
+      detail::higher_order(detail::body_dims,
+                           "torch.ops.higher_order.wrap_with_autocast(str device_type, ScalarType? dtype, "
+                           "bool enabled, bool? cache_enabled, Graph body, Any... operands) -> Tensor[]")
+          .only_where([](const Call& call) { return !call["enabled"].as_bool(); });
+} wrap_with_autocast;
+
+inline constexpr auto control_flow_ops = ops(cond, wrap_with_set_grad_enabled, wrap_with_autocast);
+
+namespace detail {
+
+/// Whether the op only runs its body, the last argument but one, on the last.
+constexpr bool is_region(const OpDef* op) { return op == &WrapWithSetGradEnabled::def || op == &WrapWithAutocast::def; }
+
+} // namespace detail
 
 } // namespace graft::aten

@@ -38,6 +38,9 @@ inline std::string printable(std::string_view text) {
   return line;
 }
 
+/// CLI11's check of an output's name.
+inline std::string is_named(const std::string& path) { return path.empty() ? "the name is empty" : ""; }
+
 /// A command ends with one call of `finish` or `fail`, so that `--json` gives exactly one object.
 class Console {
 public:

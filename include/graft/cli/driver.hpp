@@ -6,6 +6,7 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/opt.hpp>
 #include <graft/cli/print.hpp>
+#include <graft/cli/run.hpp>
 #include <graft/cli/suggestion.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/rewrite/pipeline.hpp>
@@ -16,16 +17,18 @@
 
 namespace graft {
 
-/// graft's commands over a choice of ops and passes.
+/// graft's commands over a choice of ops, passes and back ends.
 ///
 ///     int main(int argc, char** argv) {
-///       return Driver(*Context::make(stock_ops, my_ops), my_passes(), "mycc").run(argc, argv);
+///       return Driver(*Context::make(stock_ops, my_ops), my_passes(), {{"builtin", builtin_backend}}, "mycc")
+///           .run(argc, argv);
 ///     }
 class Driver {
 public:
-  /// `name` is that of the program, for its help and its errors.
-  Driver(Context context, std::vector<Pass> passes, std::string name = "graft")
-      : context_(std::move(context)), passes_(std::move(passes)), name_(std::move(name)) {}
+  /// The first back end is the default. `name` is that of the program, for its help and its errors.
+  Driver(Context context, std::vector<ModelPass> passes, std::vector<NamedBackend> backends, std::string name = "graft")
+      : context_(std::move(context)), passes_(std::move(passes)), backends_(std::move(backends)),
+        name_(std::move(name)) {}
 
   /// Takes the arguments of `main`, and gives its result.
   int run(int argc, const char* const* argv) const {
@@ -38,14 +41,16 @@ public:
     const auto options_end = std::ranges::find(arguments, "--");
     detail::Console console(name_, streams, std::find(arguments.begin(), options_end, "--json") != options_end);
 
-    CLI::App app("Rewrites the graphs of models that torch.export.save wrote.", name_);
+    CLI::App app("Rewrites and runs the graphs of models that torch.export.save wrote.", name_);
     app.require_subcommand(1);
     app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
     detail::OptCommand opt;
     detail::PrintCommand print;
-    CLI::App* const opt_line = opt.declare(app);
+    detail::RunCommand runner;
+    CLI::App* const opt_line = opt.declare(app, backends_);
     CLI::App* const print_line = print.declare(app);
-    for (CLI::App* line : {&app, opt_line, print_line}) {
+    CLI::App* const run_line = runner.declare(app, backends_);
+    for (CLI::App* line : {&app, opt_line, print_line, run_line}) {
       line->add_flag("--json")
           ->description("Print one JSON object on standard output, also for an error")
           ->disable_flag_override();
@@ -59,6 +64,7 @@ public:
     } catch (const CLI::ParseError& error) {
       return console.fail(usage_error(app, arguments, error));
     }
+    if (run_line->parsed()) return runner.run(context_, console);
     return opt_line->parsed() ? opt.run(context_, passes_, console) : print.run(context_, console);
   }
 
@@ -75,7 +81,8 @@ private:
   }
 
   Context context_;
-  std::vector<Pass> passes_;
+  std::vector<ModelPass> passes_;
+  std::vector<NamedBackend> backends_;
   std::string name_;
 };
 

@@ -4,9 +4,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstddef>
+#include <graft/cli/backends.hpp>
+#include <graft/cli/byte_count.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/opt_report.hpp>
 #include <graft/cli/suggestion.hpp>
+#include <graft/eval/bisect.hpp>
+#include <graft/eval/model_pass.hpp>
 #include <graft/io/pt2.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <span>
@@ -19,28 +23,46 @@ namespace graft::detail {
 class OptCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app) {
+  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
     CLI::App* command = app.add_subcommand("opt", "Run passes over a model, and save it");
     command->add_option("IN", input_, "A .pt2 archive");
     command->add_option("-p,--passes", pass_names_, "The passes to run, in order; without any, load and save")
         ->type_name("PASS,...")
         ->delimiter(',')
         ->allow_extra_args(false);
-    const auto named = [](const std::string& path) { return path.empty() ? "the name is empty" : ""; };
+
     command->add_option("-o,--output", output_, "Where to save, which may be IN; without it, nothing is written")
         ->type_name("OUT")
-        ->check(named);
+        ->check(is_named);
+    command
+        ->add_option("--verify", verify_,
+                     "Run the model before and after on the inputs in a safetensors file, and name the first rewrite "
+                     "that changes a result")
+        ->type_name("X")
+        ->check(is_named);
+    backend_.declare(*command, backends, "What runs the ops for folding and --verify");
+    command->add_option("--fold-limit", fold_limit_, "By how much folding may grow the archive; by default 1MiB")
+        ->type_name("SIZE");
+    command->add_flag("!--no-fold-weights", fold_.weights, "Do not take parameters and buffers as constant");
+    command->add_flag("--fold-dequantize", fold_.dequantize, "Fold the dequantisation of constants too");
     command->add_flag("--keep-custom-ops", keep_custom_ops_,
                       "Do not spell out ops that have a definition; stock PyTorch cannot load those");
     command->add_flag("--list", list_, "Show every pass, and do nothing else");
     return command;
   }
 
-  Exit run(const Context& context, std::span<const Pass> available, Console& console) const {
+  Exit run(const Context& context, std::span<const ModelPass> available, Console& console) const {
     if (list_) return list(available, console);
-    const Result<std::vector<Pass>> passes = chosen(available, console);
+    const Result<std::vector<ModelPass>> passes = chosen(available, console);
     if (!passes) return console.fail(passes.error().message);
     if (input_.empty()) return console.fail("IN is required");
+
+    const Result<Backend> backend = backend_.make();
+    if (!backend) return console.fail(backend.error().message);
+    const Result<std::size_t> limit = fold_limit_ ? parse_byte_count(*fold_limit_) : fold_.most_growth;
+    if (!limit) return console.fail("--fold-limit: " + limit.error().message);
+    PassOptions options{*backend, fold_};
+    options.fold.most_growth = *limit;
 
     console.progress("loading");
     Clock::time_point start = Clock::now();
@@ -48,7 +70,11 @@ public:
     if (!model) return console.fail(model.error().message);
     OptReport report{.nodes_before = model->graph().size(), .load_seconds = seconds_since(start)};
 
-    Result<std::vector<PassReport>> reports = run_passes(model->graph(), *passes);
+    const Result<std::vector<Datum>> inputs = inputs_to_verify(*model, *backend);
+    if (!inputs) return console.fail(inputs.error().message);
+    const std::optional<Model> before = verify_.empty() ? std::nullopt : std::optional(*model);
+
+    Result<std::vector<PassReport>> reports = run_passes(*model, *passes, options);
     if (!reports) return console.fail(reports.error().message);
     report.passes = *std::move(reports);
     report.nodes_after = model->graph().size();
@@ -59,6 +85,14 @@ public:
       const PassReport& last = report.passes.back();
       return finish(Exit::no, concat("the pass ", last.name, " does not come to an end; these rules keep applying: ",
                                      join(last.report.looping, ", ", [](std::string_view rule) { return rule; })));
+    }
+    if (before) {
+      console.progress("verifying");
+      const Result<std::optional<BadRewrite>> bad = find_bad_rewrite(*before, *model, *passes, options, *inputs);
+      if (!bad) return console.fail("--verify: " + bad.error().message);
+      report.verified = !*bad;
+      report.bad_rewrite = *bad;
+      if (*bad) return finish(Exit::no, to_string(**bad));
     }
     if (output_.empty()) return finish(Exit::done, "");
 
@@ -75,16 +109,16 @@ public:
   }
 
 private:
-  static Exit list(std::span<const Pass> passes, Console& console) {
+  static Exit list(std::span<const ModelPass> passes, Console& console) {
     std::size_t width = 0;
-    for (const Pass& pass : passes) width = std::max(width, pass.name.size());
+    for (const ModelPass& pass : passes) width = std::max(width, pass.name.size());
     std::string text;
-    for (const Pass& pass : passes) {
+    for (const ModelPass& pass : passes) {
       text += concat(pass.name, std::string(width + 2 - pass.name.size(), ' '), pass.summary, '\n');
     }
     return console.finish(Exit::done, "", text, [&](JsonWriter& json) {
       json.key("passes").array([&] {
-        for (const Pass& pass : passes) {
+        for (const ModelPass& pass : passes) {
           json.object([&] {
             json.key("name").string(pass.name);
             json.key("summary").string(pass.summary);
@@ -94,28 +128,43 @@ private:
     });
   }
 
+  /// None without `--verify`.
+  Result<std::vector<Datum>> inputs_to_verify(const Model& model, const Backend& backend) const {
+    if (verify_.empty()) return std::vector<Datum>();
+    if (const Status runnable = check_runnable(model.graph(), backend); !runnable)
+      return failure("--verify: ", runnable.error().message);
+    const Result<Safetensors> file = load_safetensors(verify_);
+    if (!file) return file.error();
+    Result<std::vector<Datum>> inputs = read_inputs(model, *file);
+    return inputs ? inputs : failure(verify_, ": ", inputs.error().message);
+  }
+
   /// The passes that were asked for, each of which shows on the console when it starts.
-  Result<std::vector<Pass>> chosen(std::span<const Pass> available, Console& console) const {
-    std::vector<Pass> passes;
+  Result<std::vector<ModelPass>> chosen(std::span<const ModelPass> available, Console& console) const {
+    std::vector<ModelPass> passes;
     for (const std::string& name : pass_names_) {
-      const auto found = std::ranges::find(available, name, &Pass::name);
+      const auto found = std::ranges::find(available, name, &ModelPass::name);
       if (found == available.end()) {
         std::vector<std::string> known;
-        for (const Pass& pass : available) known.push_back(pass.name);
+        for (const ModelPass& pass : available) known.push_back(pass.name);
         return unknown_name("pass", name, known);
       }
       const std::string line = concat("running ", name, " (", passes.size() + 1, " of ", pass_names_.size(), ')');
-      passes.push_back({name, found->summary, [&console, line, found](Graph& graph) {
-                          console.progress(line);
-                          return found->run(graph);
-                        }});
+      passes.emplace_back(name, found->summary, [&console, line, found](Model& model, const PassOptions& options) {
+        console.progress(line);
+        return found->run(model, options);
+      });
     }
     return passes;
   }
 
   std::string input_;
   std::string output_;
+  std::string verify_;
   std::vector<std::string> pass_names_;
+  BackendOption backend_;
+  FoldOptions fold_;
+  std::optional<std::string> fold_limit_;
   bool keep_custom_ops_ = false;
   bool list_ = false;
 };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/cli/console.hpp>
+#include <graft/eval/bisect.hpp>
 #include <graft/io/json_writer.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <iomanip>
@@ -21,6 +22,9 @@ struct OptReport {
   double load_seconds = 0;
   double save_seconds = 0;
   std::vector<PassReport> passes{};
+  /// Whether `--verify` has found the results unchanged.
+  bool verified = false;
+  std::optional<BadRewrite> bad_rewrite{};
   /// Empty if nothing was written.
   std::string output{};
 
@@ -46,6 +50,10 @@ struct OptReport {
       }
     }
     if (!output.empty()) row("save", "", 1000 * save_seconds);
+    for (const PassReport& pass : passes) {
+      for (const std::string& note : pass.report.notes) out << pass.name << ": " << printable(note) << '\n';
+    }
+    if (verified) out << "verified: the results are the same\n";
     out << "nodes: " << nodes_before << " -> " << nodes_after << '\n';
     out << (output.empty() ? "nothing written" : "wrote " + printable(output)) << '\n';
     return out.str();
@@ -58,12 +66,22 @@ struct OptReport {
     json.key("save_seconds").real(save_seconds);
     if (output.empty()) json.key("output").null();
     else json.key("output").string(printable(output));
+    json.key("verified").boolean(verified);
+    if (bad_rewrite) json.key("bad_rewrite").object([&] { write_bad_rewrite(json, *bad_rewrite); });
     json.key("passes").array([&] {
       for (const PassReport& pass : passes) json.object([&] { write_pass(json, pass); });
     });
   }
 
 private:
+  static void write_bad_rewrite(JsonWriter& json, const BadRewrite& bad) {
+    json.key("pass").string(bad.pass);
+    json.key("rule").string(printable(bad.rule));
+    json.key("node").string(printable(bad.node));
+    json.key("number").integer(bad.number);
+    json.key("difference").string(printable(bad.difference));
+  }
+
   static void write_pass(JsonWriter& json, const PassReport& pass) {
     json.key("name").string(pass.name);
     json.key("count").integer(pass.report.total());
@@ -78,6 +96,9 @@ private:
           json.key("seconds").real(rule.seconds);
         });
       }
+    });
+    json.key("notes").array([&] {
+      for (const std::string& note : pass.report.notes) json.string(printable(note));
     });
     json.key("looping").array([&] {
       for (const std::string_view rule : pass.report.looping) json.string(rule);

@@ -73,6 +73,22 @@ inline Tensor dense(const Tensor& tensor, Dtype dtype) {
   return !tensor || (tensor.dtype() == dtype && tensor.is_contiguous()) ? tensor : copy_of(tensor, dtype);
 }
 
+namespace detail {
+
+/// `copy_into` for an in-place op. An expanded target takes only elements that agree wherever they share a place.
+inline void write_into(const Tensor& target, const Tensor& source) {
+  const bool is_expanded = !target.is_contiguous() && target.strides().contains(0);
+  if (!is_expanded) return copy_into(target, source);
+  const Tensor wanted = Tensor::empty(target.dtype(), target.shape());
+  copy_into(wanted, source);
+  const Setting<Workers*> serial(Workers::current, nullptr);
+  copy_into(target, wanted);
+  if (std::ranges::equal(TensorAccess::buffer(copy_of(target))->bytes(), TensorAccess::buffer(wanted)->bytes())) return;
+  refuse("it writes different values to one place, since its target is expanded");
+}
+
+} // namespace detail
+
 /// The elements in order, converted to `T`.
 template <Element T>
 std::vector<T> elements(const Tensor& tensor) {

@@ -102,7 +102,7 @@ public:
     return results;
   }
 
-  static bool is_control_flow(const OpInfo& op) { return op.is(aten::cond) || op.is(aten::wrap_with_set_grad_enabled); }
+  static bool is_control_flow(const OpInfo& op) { return op.is(aten::cond) || aten::detail::is_region(op.def); }
 
 private:
   static constexpr int deepest_nesting = 64;
@@ -174,7 +174,7 @@ private:
     const Tensor target = call.tensor(0);
     const Tensor computed = run_call(*twin, call.args(), call.operands_, call.recorded_).front().tensor;
     if (effects.changes_metadata) TensorAccess::become(target, computed);
-    else copy_into(target, computed);
+    else write_into(target, computed);
     call.set_result(0, target);
   }
 

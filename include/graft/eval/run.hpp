@@ -37,6 +37,10 @@ inline Status check_runnable(const Graph& graph, const Backend& backend) {
 
 namespace detail {
 
+inline std::string input_label(const Graph& graph, ValueId input, std::size_t number) {
+  return concat("input.", number, graph.name(input).empty() ? "" : concat(" (", graph.name(input), ')'));
+}
+
 /// What lasts from one run to the next.
 struct Runtime {
   explicit Runtime(RunOptions given) : options(std::move(given)), workers(options.threads), generator(options.seed) {}
@@ -73,9 +77,7 @@ inline Result<RunResult> run(const Graph& graph, const Backend& backend, std::sp
   }
   detail::InputCheck check;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const std::string_view name = graph.name(graph.inputs()[i]);
-    check.add(detail::concat("input ", i, name.empty() ? "" : detail::concat(" (", name, ')')),
-              graph.type(graph.inputs()[i]), inputs[i]);
+    check.add(detail::input_label(graph, graph.inputs()[i], i), graph.type(graph.inputs()[i]), inputs[i]);
   }
   if (Status fit = check.finish(); !fit) return fit.error();
   return detail::Runtime(std::move(options)).run(graph, backend, {inputs.begin(), inputs.end()});

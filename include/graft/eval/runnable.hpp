@@ -18,15 +18,23 @@ public:
   /// Names each op once, with its number of nodes.
   Status check(const Graph& graph) {
     visit(graph, "", 0);
+    return verdict();
+  }
+  Status check(const Graph& graph, NodeId node) {
+    visit(graph, node, "", 0);
+    return verdict();
+  }
+
+private:
+  static constexpr int deepest_nesting = 32;
+
+  Status verdict() const {
     if (missing_.empty()) return {};
     const auto show = [](const auto& entry) {
       return concat(entry.first, entry.second > 1 ? concat(" (", entry.second, " nodes)") : "");
     };
     return failure("these ops cannot be run: ", join(missing_, ", ", show));
   }
-
-private:
-  static constexpr int deepest_nesting = 32;
 
   bool runs(const Context& context, const OpInfo& op, const Effects& effects) const {
     if (backend_->dispatcher.has && backend_->dispatcher.has(op)) return true;
@@ -38,16 +46,18 @@ private:
   }
 
   void visit(const Graph& graph, const std::string& place, int nesting) {
-    for (const NodeId node : graph.nodes()) {
-      const Form& form = graph.form(node);
-      const OpInfo& op = *form.op;
-      if (form.has_subgraphs ? !Executor::is_control_flow(op) : !runs(graph.store().context(), op, form.effects)) {
-        ++missing_[concat(op.name, place)];
-      } else if (op.def != nullptr && op.def->definition != nullptr && backend_->kernel(op.def) == nullptr) {
-        visit_definition(graph, node, nesting);
-      }
-      for_each_subgraph(graph, node, [&](const Graph& body) { visit(body, place, nesting); });
+    for (const NodeId node : graph.nodes()) visit(graph, node, place, nesting);
+  }
+
+  void visit(const Graph& graph, NodeId node, const std::string& place, int nesting) {
+    const Form& form = graph.form(node);
+    const OpInfo& op = *form.op;
+    if (form.has_subgraphs ? !Executor::is_control_flow(op) : !runs(graph.store().context(), op, form.effects)) {
+      ++missing_[concat(op.name, place)];
+    } else if (op.def != nullptr && op.def->definition != nullptr && backend_->kernel(op.def) == nullptr) {
+      visit_definition(graph, node, nesting);
     }
+    for_each_subgraph(graph, node, [&](const Graph& body) { visit(body, place, nesting); });
   }
 
   /// One that cannot be built from the recorded types is left to the run.

@@ -89,7 +89,10 @@ inline Result<Call> checked_call(const OpInfo& op, std::span<const Arg> given, S
     });
     if (!in_range) return failure('`', parameter.name, "` is out of range for rank ", rank);
   }
-  return Call{op.parameters, args, &symbols};
+  const Call call{op.parameters, args, &symbols};
+  if (op.def->domain_rule != nullptr && !op.def->domain_rule(call))
+    return failure("it is not declared for these attributes");
+  return call;
 }
 
 /// What a declaration's sharing rule makes of `Aliasing::maybe` for those arguments.

@@ -78,6 +78,7 @@ public:
   bool is_random = false;
   bool stays = false;
   bool numbers_are_tensors = false;
+  bool (*domain_rule)(const Call&) = nullptr;
 
   constexpr explicit OpDef(const char* schema) : schema_text(schema) {}
 
@@ -118,6 +119,9 @@ public:
   constexpr OpDef uses_strides(StrideUse use) const { return with(&OpDef::stride_use, use); }
   /// Corrects the effects for a call. The rule sees the attributes, and which operands are given, but no types.
   constexpr OpDef effects(void (*rule)(const Call&, Effects&)) const { return with(&OpDef::effect_rule, rule); }
+
+  /// The declaration covers only the calls whose attributes pass the test. In a file, another is an unknown op.
+  constexpr OpDef only_where(bool (*test)(const Call&)) const { return with(&OpDef::domain_rule, test); }
 
   /// The op in terms of other ops: a lambda without captures that takes one parameter per argument.
   /// It gives the types of an op that lacks a dim map or a stride rule, and is saved in the op's place.

@@ -19,6 +19,11 @@
 namespace graft {
 namespace detail {
 
+/// Whether the call writes, or its schema says that it may, which is what PyTorch goes by.
+inline bool is_mutable(const Form& form) {
+  return form.effects.written != 0 || std::ranges::any_of(form.op->parameters, &Parameter::written);
+}
+
 class Decomposer {
 public:
   explicit Decomposer(const Definitions& definitions) : definitions_(&definitions) {
@@ -39,7 +44,7 @@ public:
   }
 
 private:
-  bool is_final(const Form& form) const { return final_ops_.contains(form.op->def) && form.effects.written == 0; }
+  bool is_final(const Form& form) const { return final_ops_.contains(form.op->def) && !is_mutable(form); }
 
   Status decompose(Graph& graph, std::span<const ValueId> entangled) {
     entry_for(report_, "inline").count += inline_regions(graph);
@@ -55,6 +60,7 @@ private:
 
     const auto expand = [&] {
       Expander(graph, *definitions_, report_).expand([&](const Form& form) { return !is_final(form); });
+      complete_strides(graph);
     };
     const std::size_t writes = replace_metadata_writes(graph);
     // First, so that each write is by an op with a twin, and each view is one of few.

@@ -125,6 +125,8 @@ private:
     std::uint32_t version = 0;
     /// For the owner.
     NodeId last_write;
+    /// Whether it descends from a view that can show one element twice.
+    bool may_overlap = false;
   };
 
   bool is_followed(ValueId value) { return classes_.is_written(value) && !kept_[classes_.id(value)]; }
@@ -144,7 +146,11 @@ private:
     const OpDef* def = form.op->def;
     const bool plain_write = effects.written == 1 && !effects.changes_metadata && def != nullptr &&
                              def->twin != nullptr && graph_->store().context().find(*def->twin) != nullptr;
-    if (!plain_write) storage_.for_each_written(node, [&](ValueId target) { kept_[classes_.id(target)] = true; });
+    const auto overlaps = [&](ValueId value) {
+      return values_[value.index].may_overlap && !has_distinct_elements(graph_->type(value));
+    };
+    if (!plain_write || overlaps(graph_->operand(node, 0)))
+      storage_.for_each_written(node, [&](ValueId target) { kept_[classes_.id(target)] = true; });
     const Aliasing aliasing = storage_.aliasing(node);
     for (std::size_t i = 0; i < form.result_count; ++i) {
       const ValueId result = graph_->result(node, i);
@@ -157,6 +163,11 @@ private:
                               type.dtype == graph_->type(graph_->operand(node, 0)).dtype &&
                               (effects.stride_use != StrideUse::observes || type.has_strides);
       if (!plain_view) kept_[classes_.id(result)] = true;
+      else {
+        values_[result.index].may_overlap = values_[graph_->operand(node, 0).index].may_overlap ||
+                                            effects.stride_use == StrideUse::observes ||
+                                            std::ranges::count(type.strides, Size(0)) > 0;
+      }
     }
   }
 

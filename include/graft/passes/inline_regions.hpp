@@ -1,4 +1,4 @@
-// Moves the body of a `no_grad` region into the graph around it.
+// Moves the body of a region without gradients or without autocast into the graph around it.
 #pragma once
 
 #include <cstddef>
@@ -8,12 +8,14 @@
 
 namespace graft::detail {
 
+inline std::size_t body_index(const Form& region) { return region.args()[region.args().size() - 2].id(); }
+
 /// Whether the region holds declared ops without subgraphs, and takes and gives only values.
 inline bool can_inline(const Graph& graph, NodeId region) {
   const Form& form = graph.form(region);
 
-  const Graph& body = graph.subgraph(form.args()[1].id());
-  if (body.inputs().size() != form.operand_count || form.args()[2].items().size() != form.operand_count ||
+  const Graph& body = graph.subgraph(body_index(form));
+  if (body.inputs().size() != form.operand_count || form.args().back().items().size() != form.operand_count ||
       body.output_count() != form.result_count) {
     return false;
   }
@@ -27,7 +29,7 @@ inline bool can_inline(const Graph& graph, NodeId region) {
 }
 
 inline void inline_region(Graph& graph, NodeId region) {
-  const Graph& body = graph.subgraph(graph.form(region).args()[1].id());
+  const Graph& body = graph.subgraph(body_index(graph.form(region)));
   std::vector<ValueId> outside(body.value_limit());
   for (std::size_t i = 0; i < body.inputs().size(); ++i) outside[body.inputs()[i].index] = graph.operand(region, i);
   for (const NodeId node : body.nodes()) {
@@ -51,8 +53,8 @@ inline std::size_t inline_regions(Graph& graph) {
   std::size_t count = 0;
   for (NodeId next = graph.first(); next;) {
     const NodeId node = std::exchange(next, graph.next(next));
-    if (!graph.op(node).is(aten::wrap_with_set_grad_enabled)) continue;
-    count += inline_regions(graph.subgraph(graph.form(node).args()[1].id()));
+    if (!aten::detail::is_region(graph.op(node).def)) continue;
+    count += inline_regions(graph.subgraph(body_index(graph.form(node))));
     if (!can_inline(graph, node) || !graph.allows("inline", {&node, 1})) continue;
     inline_region(graph, node);
     ++count;

@@ -12,6 +12,9 @@ namespace detail {
 
 struct SliceInTurn {
   Value operator()(Value tensor, const Ints& dims, const Value& starts, const Value& ends, const Value& steps) const {
+    for (const Value* bounds : {&starts, &ends, &steps}) {
+      if (bounds->items().size() != dims.size()) return tensor.builder().fail("its lists differ in length");
+    }
     for (std::size_t i = 0; i < dims.size(); ++i) tensor = aten::slice(tensor, dims[i], starts[i], ends[i], steps[i]);
     return tensor;
   }

@@ -5,15 +5,12 @@
 #include <graft/passes/common_subexpressions.hpp>
 #include <graft/passes/dead_code.hpp>
 #include <graft/passes/lower.hpp>
-#include <graft/passes/projections.hpp>
+#include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <string_view>
 #include <vector>
 
 namespace graft {
-
-/// PyTorch's ops, and graft's own that the stock passes make.
-inline constexpr auto stock_ops = ops(aten::all_ops, multi_slice, getitem);
 
 namespace detail {
 
@@ -29,7 +26,7 @@ inline Pass counting_pass(std::string_view name, std::string summary, Result<std
 
 } // namespace detail
 
-/// What `graft opt --list` shows. They need a context with `stock_ops`.
+/// The passes that need no more than a graph. Its context must have `stock_ops`.
 inline std::vector<Pass> stock_passes() {
   using Count = Result<std::size_t>;
   const Pass dce = detail::counting_pass("dce", "remove dead code and proven assertions",

@@ -21,17 +21,21 @@ struct SameForEachRow {
 inline constexpr auto linear_of_one_row = single_use(aten::linear(aten::unsqueeze(x, 0), weight, bias));
 
 inline constexpr auto linear_rules = rules(
-    rule<"addmm_to_linear">(aten::addmm(bias, x, transposed_weight) >> aten::linear(x, weight, bias)),
-    rule<"mm_to_linear">(aten::mm(x, transposed_weight) >> aten::linear(x, weight)),
-    rule<"matmul_to_linear">(aten::matmul(x, transposed_weight) >> aten::linear(x, weight)).when(rank(weight) == 2),
+    rule<"addmm_to_linear">(aten::addmm(bias, x, transposed_weight) >> aten::linear(x, weight, bias)).up_to_rounding(),
+    rule<"mm_to_linear">(aten::mm(x, transposed_weight) >> aten::linear(x, weight)).up_to_rounding(),
+    rule<"matmul_to_linear">(aten::matmul(x, transposed_weight) >> aten::linear(x, weight))
+        .when(rank(weight) == 2)
+        .up_to_rounding(),
     // The engine sees to it that the outer view restores the leading dims of x.
     rule<"linear_without_views">(reshaped(single_use(aten::linear(reshaped(x, _), weight, bias)), _) >>
                                  aten::linear(x, weight, bias))
-        .when(size(x, -1) == size(weight, -1) && fn(SameForEachRow{})(bias, x)),
+        .when(size(x, -1) == size(weight, -1) && fn(SameForEachRow{})(bias, x))
+        .up_to_rounding(),
     rule<"linear_of_vector">(
         (aten::squeeze_dim(linear_of_one_row, 0) | aten::squeeze_dims(linear_of_one_row, list(0))) >>
         aten::linear(x, weight, bias))
-        .when(fn(SameForEachRow{})(bias, x)));
+        .when(fn(SameForEachRow{})(bias, x))
+        .up_to_rounding());
 
 /// Whether `folded` is `operand` broadcast to the batch dims of `product` (as `expanded`), with those dims merged.
 struct OnlyBatched {
@@ -60,6 +64,7 @@ inline constexpr auto matmul_rules =
         reshaped(single_use(aten::bmm(batched(a, expanded_a, folded_a), batched(b, expanded_b, folded_b))), _) >>
         aten::matmul(a, b))
         .when(only_batched(a, expanded_a, folded_a, aten::matmul(a, b)) &&
-              only_batched(b, expanded_b, folded_b, aten::matmul(a, b)));
+              only_batched(b, expanded_b, folded_b, aten::matmul(a, b)))
+        .up_to_rounding();
 
 } // namespace graft::detail::stock

@@ -5,8 +5,7 @@
 #include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/storage.hpp>
-#include <numeric>
-#include <utility>
+#include <graft/support/partition.hpp>
 #include <vector>
 
 namespace graft::detail {
@@ -14,8 +13,7 @@ namespace graft::detail {
 /// Of the graph as it was when they were made; a later value is in no class.
 class StorageClasses {
 public:
-  explicit StorageClasses(const Graph& graph) : parents_(graph.value_limit()), written_(graph.value_limit(), false) {
-    std::iota(parents_.begin(), parents_.end(), 0U);
+  explicit StorageClasses(const Graph& graph) : sets_(graph.value_limit()), written_(graph.value_limit(), false) {
     Storage storage(graph);
     for (const NodeId node : graph.nodes()) {
       storage.for_each_aliased(node, [&](ValueId operand) {
@@ -27,26 +25,22 @@ public:
     }
   }
 
-  bool knows(ValueId value) const { return value.index < parents_.size(); }
+  bool knows(ValueId value) const { return value.index < written_.size(); }
 
   /// The same for all values of a class, and below the graph's `value_limit`.
-  std::uint32_t id(ValueId value) {
-    std::uint32_t index = value.index;
-    while (parents_[index] != index) index = parents_[index] = parents_[parents_[index]];
-    return index;
-  }
+  std::uint32_t id(ValueId value) { return sets_.find(value.index); }
 
   bool is_written(ValueId value) { return knows(value) && written_[id(value)]; }
   void mark_written(ValueId value) { written_[id(value)] = true; }
 
   void join(ValueId a, ValueId b) {
     const bool written = is_written(a) || is_written(b);
-    parents_[id(b)] = id(a);
+    sets_.join(a.index, b.index);
     written_[id(a)] = written;
   }
 
 private:
-  std::vector<std::uint32_t> parents_;
+  Partition sets_;
   std::vector<bool> written_;
 };
 

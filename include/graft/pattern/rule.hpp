@@ -133,7 +133,7 @@ constexpr std::uint64_t fnv_hash(std::string_view text) {
 } // namespace detail
 
 /// Made by `rule`.
-template <Name Text, class Left, class Right, class Guard = detail::Always>
+template <Name Text, class Left, class Right, class Guard = detail::Always, detail::Caveats Said = detail::Caveats{}>
 struct Rule {
   static constexpr std::string_view name = Key<Text>::name;
 
@@ -143,7 +143,7 @@ struct Rule {
   constexpr auto when(const Pattern<Condition>& condition) const {
     using Joined = std::conditional_t<std::same_as<Guard, detail::Always>, Condition,
                                       detail::Plain<detail::Action::both, Guard, Condition>>;
-    Rule<Text, Left, Right, Joined> guarded{};
+    Rule<Text, Left, Right, Joined, Said> guarded{};
     std::copy(condition.literals.begin(), condition.literals.end(),
               std::copy(literals.begin(), literals.end(), guarded.literals.begin()));
     return guarded;
@@ -153,6 +153,15 @@ struct Rule {
     requires detail::Mistaken<detail::GuardCheck<Left, Condition>>
   auto when(const Pattern<Condition>&) const
       -> decltype(detail::undefined(detail::verdict<Text, detail::GuardCheck<Left, Condition>>()));
+
+  /// Says that its sides may round differently, which `holds` then tolerates.
+  constexpr auto up_to_rounding() const {
+    return Rule<Text, Left, Right, Guard, detail::Caveats{true, Said.finite_only}>{literals};
+  }
+  /// Says that its sides may differ where an infinity or a NaN goes in or comes out, and in the sign of a zero.
+  constexpr auto for_finite_values() const {
+    return Rule<Text, Left, Right, Guard, detail::Caveats{Said.rounding, true}>{literals};
+  }
 
   /// A Hana map from `key<"name">` to `CaptureInfo`.
   static constexpr auto captures() {
@@ -165,7 +174,7 @@ struct Rule {
   static constexpr std::array<detail::RuleTable, 1> tables{
       {{name, detail::fnv_hash(name), detail::left_side<Left>.steps, detail::IdentityCheck<Left, Right>::right.steps,
         detail::guard_steps<Left, Guard>(), detail::left_side<Left>.binding_count, Left::literal_count,
-        Right::literal_count, Guard::literal_count}}};
+        Right::literal_count, Guard::literal_count, Said}}};
   std::array<Arg, Left::literal_count + Right::literal_count + Guard::literal_count> literals;
 };
 

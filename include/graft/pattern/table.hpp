@@ -83,6 +83,12 @@ constexpr std::size_t child_count(const auto& parent) {
   return count;
 }
 
+/// How far short of an identity a rule says that it falls.
+struct Caveats {
+  bool rounding = false;
+  bool finite_only = false;
+};
+
 /// A rule without its type. Each side numbers its literals from 0; they are stored in the order left, right, guard.
 struct RuleTable {
   std::string_view name;
@@ -94,6 +100,7 @@ struct RuleTable {
   std::size_t left_literals;
   std::size_t right_literals;
   std::size_t guard_literals;
+  Caveats caveats;
 };
 
 /// Sets of captures are bits of one word.

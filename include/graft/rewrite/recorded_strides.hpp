@@ -48,4 +48,19 @@ bool correct_recorded_strides(G& graph) {
   return any;
 }
 
+/// Infers again the strides that are unknown, for after a change that may have settled them.
+template <RewritableGraph G>
+void complete_strides(G& graph) {
+  for (auto node = graph.first(); node != typename G::NodeRef{}; node = graph.next(node)) {
+    const Form& form = graph.form(node);
+    for (std::size_t i = 0; i < form.result_count && !form.has_subgraphs; ++i) {
+      const Type& recorded = graph.type(graph.result(node, i));
+      if (!recorded.is_tensor() || recorded.has_strides) continue;
+      Arena arena;
+      const Result<ResultTypes> inferred = infer_types(graph.store(), *form.op, arguments(graph, node, arena));
+      graph.set_type(graph.result(node, i), graph.store().intern(with_inferred_strides(recorded, inferred, i)));
+    }
+  }
+}
+
 } // namespace graft::detail

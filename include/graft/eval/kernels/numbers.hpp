@@ -21,7 +21,7 @@ inline void give_inferred(KernelCall& call) {
 }
 
 /// Integers as inferred, and floats by `on_floats`.
-inline Kernel on_numbers(double (*on_floats)(double, double)) {
+inline Kernel python_operator(double (*on_floats)(double, double)) {
   return [on_floats](KernelCall& call) {
     if (call.result_type().kind != TypeKind::real && !takes_a_float(call)) return give_inferred(call);
     const double value = on_floats(call[0].as_double(), call[1].as_double());
@@ -69,25 +69,26 @@ inline void add_numbers(Backend& backend) {
   });
   backend.add(ops(item, local_scalar_dense), read_item);
 
-  backend.add(size_add, on_numbers([](double a, double b) { return a + b; }));
-  backend.add(size_sub, on_numbers([](double a, double b) { return a - b; }));
-  backend.add(size_mul, on_numbers([](double a, double b) { return a * b; }));
-  backend.add(size_truediv, on_numbers([](double a, double b) { return a / divisor(b); }));
-  backend.add(size_floordiv, on_numbers([](double a, double b) { return std::round((a - python_mod(a, b)) / b); }));
-  backend.add(size_mod, on_numbers(python_mod));
-  backend.add(size_pow, on_numbers([](double a, double b) { return std::pow(b < 0 ? divisor(a) : a, b); }));
-  backend.add(size_neg, on_numbers([](double a, double) { return -a; }));
-  backend.add(ops(size_pos, sym_float, sym_int, size_trunc), on_numbers([](double a, double) { return a; }));
-  backend.add(sym_sqrt, on_numbers([](double a, double) { return std::sqrt(a); }));
-  backend.add(sym_max, on_numbers([](double a, double b) { return std::max(a, b); }));
-  backend.add(sym_min, on_numbers([](double a, double b) { return std::min(a, b); }));
+  backend.add(size_add, python_operator([](double a, double b) { return a + b; }));
+  backend.add(size_sub, python_operator([](double a, double b) { return a - b; }));
+  backend.add(size_mul, python_operator([](double a, double b) { return a * b; }));
+  backend.add(size_truediv, python_operator([](double a, double b) { return a / divisor(b); }));
+  backend.add(size_floordiv,
+              python_operator([](double a, double b) { return std::round((a - python_mod(a, b)) / b); }));
+  backend.add(size_mod, python_operator(python_mod));
+  backend.add(size_pow, python_operator([](double a, double b) { return std::pow(b < 0 ? divisor(a) : a, b); }));
+  backend.add(size_neg, python_operator([](double a, double) { return -a; }));
+  backend.add(ops(size_pos, sym_float, sym_int, size_trunc), python_operator([](double a, double) { return a; }));
+  backend.add(sym_sqrt, python_operator([](double a, double) { return std::sqrt(a); }));
+  backend.add(sym_max, python_operator([](double a, double b) { return std::max(a, b); }));
+  backend.add(sym_min, python_operator([](double a, double b) { return std::min(a, b); }));
 
-  backend.add(size_eq, on_numbers([](double a, double b) -> double { return a == b; }));
-  backend.add(size_ne, on_numbers([](double a, double b) -> double { return a != b; }));
-  backend.add(size_lt, on_numbers([](double a, double b) -> double { return a < b; }));
-  backend.add(size_le, on_numbers([](double a, double b) -> double { return a <= b; }));
-  backend.add(size_gt, on_numbers([](double a, double b) -> double { return a > b; }));
-  backend.add(size_ge, on_numbers([](double a, double b) -> double { return a >= b; }));
+  backend.add(size_eq, python_operator([](double a, double b) -> double { return a == b; }));
+  backend.add(size_ne, python_operator([](double a, double b) -> double { return a != b; }));
+  backend.add(size_lt, python_operator([](double a, double b) -> double { return a < b; }));
+  backend.add(size_le, python_operator([](double a, double b) -> double { return a <= b; }));
+  backend.add(size_gt, python_operator([](double a, double b) -> double { return a > b; }));
+  backend.add(size_ge, python_operator([](double a, double b) -> double { return a >= b; }));
 
   backend.add(size_and, on_bits([](Long a, Long b) { return a & b; }));
   backend.add(size_or, on_bits([](Long a, Long b) { return a | b; }));

@@ -53,6 +53,7 @@ inline std::optional<std::span<const Arg>> bind_arguments(const OpInfo& op, std:
     if (op.parameters[position].variadic) args[position] = Arg::list({});
     else if (op.parameters[position].default_text.empty()) return std::nullopt;
   }
+  if (op.def->domain_rule != nullptr && !op.def->domain_rule({op.parameters, args})) return std::nullopt;
   return args;
 }
 

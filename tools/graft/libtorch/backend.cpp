@@ -1,7 +1,6 @@
 // The back end that runs ops with libtorch.
-#include "parts.hpp"
-
 #include <graft/adapters/libtorch.hpp>
+#include <parts.hpp>
 
 graft::Backend graft::program::libtorch_backend() {
   Backend backend = builtin_backend();

@@ -1,0 +1,47 @@
+// The back ends that `--backend` chooses from.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <graft/cli/suggestion.hpp>
+#include <graft/eval/backend.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+struct NamedBackend {
+  std::string name;
+  /// Called only if it is chosen.
+  std::function<Result<Backend>()> make;
+};
+
+namespace detail {
+
+class BackendOption {
+public:
+  void declare(CLI::App& command, std::span<const NamedBackend> offered, const std::string& purpose) {
+    offered_ = offered;
+    const std::string names = join(offered, " or ", [](const NamedBackend& backend) { return backend.name; });
+    command.add_option("--backend", name_, concat(purpose, offered.empty() ? "" : ": ", names))->type_name("NAME");
+  }
+
+  /// By default the first; an empty one if there is none.
+  Result<Backend> make() const {
+    std::vector<std::string> known;
+    for (const NamedBackend& backend : offered_) {
+      if (name_.empty() || backend.name == name_) return backend.make();
+      known.push_back(backend.name);
+    }
+    if (name_.empty()) return Backend();
+    return unknown_name("back end", name_, known);
+  }
+
+private:
+  std::span<const NamedBackend> offered_;
+  std::string name_;
+};
+
+} // namespace detail
+} // namespace graft

@@ -1,0 +1,41 @@
+// Sizes in bytes, as people write them.
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstddef>
+#include <graft/support/result.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace graft::detail {
+
+/// `4096`, `128MB` or `1.5GiB`, in either case.
+inline Result<std::size_t> parse_byte_count(std::string_view text) {
+  constexpr std::pair<std::string_view, double> units[] = {
+      {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
+      {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  double number = -1;
+  const char* const end = text.data() + text.size();
+  std::string unit(std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr, end);
+  std::erase(unit, ' ');
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  for (const auto& [name, bytes] : units) {
+    if (unit == name && number >= 0 && number * bytes < 0x1p62) return static_cast<std::size_t>(number * bytes);
+  }
+  return failure('`', text, "` is no size such as 4096, 128MB or 1.5GiB");
+}
+
+/// `512 B`, `1.5 MiB`.
+inline std::string byte_count_text(std::size_t bytes) {
+  constexpr std::string_view units[] = {"KiB", "MiB", "GiB", "TiB"};
+  if (bytes < 1024) return concat(bytes, " B");
+  std::size_t unit = 0;
+  for (; unit + 1 < std::size(units) && bytes >= 1024 * std::size_t{1024}; ++unit) bytes /= 1024;
+  const std::size_t tenths = (bytes * 10 + 512) / 1024;
+  return concat(tenths / 10, '.', tenths % 10, ' ', units[unit]);
+}
+
+} // namespace graft::detail

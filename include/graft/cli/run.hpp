@@ -1,0 +1,127 @@
+// `graft run`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstddef>
+#include <graft/cli/backends.hpp>
+#include <graft/cli/byte_count.hpp>
+#include <graft/cli/console.hpp>
+#include <graft/eval/interpreter.hpp>
+#include <graft/eval/tensor_files.hpp>
+#include <graft/io/load_pt2.hpp>
+#include <graft/rewrite/walker.hpp>
+#include <iomanip>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace graft::detail {
+
+class RunCommand {
+public:
+  /// Adds the command, whose options `app` parses into this object.
+  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
+    constexpr std::size_t most_threads = 1024;
+    CLI::App* command = app.add_subcommand("run", "Run a model on the tensors of a file");
+    command->add_option("IN", input_, "A .pt2 archive")->required();
+    command->add_option("--inputs", tensors_, "A safetensors file with input.0, input.1 and so on")->type_name("X");
+    command
+        ->add_option("-o,--output", output_,
+                     "Where to save output.0, output.1 and so on; without it, nothing is written")
+        ->type_name("Y")
+        ->check(is_named);
+    backend_.declare(*command, backends, "What runs the ops");
+    command->add_option("--threads", options_.threads, "By default one per core")
+        ->type_name("N")
+        ->check(CLI::Range(std::size_t{1}, most_threads).description(""));
+    command->add_option("--seed", options_.seed, "For random ops; by default 0")->type_name("N");
+    return command;
+  }
+
+  Exit run(const Context& context, Console& console) const {
+    const Result<Backend> backend = backend_.make();
+    if (!backend) return console.fail(backend.error().message);
+    console.progress("loading");
+    const Result<Model> model = load_pt2(context, input_);
+    if (!model) return console.fail(model.error().message);
+    Result<Interpreter> interpreter = Interpreter::make(*model, *backend, with_progress(console));
+    if (!interpreter) return console.fail(concat(input_, ": ", interpreter.error().message));
+    const Result<Safetensors> file = tensors_.empty() ? Safetensors() : load_safetensors(tensors_);
+    if (!file) return console.fail(file.error().message);
+    const Result<std::vector<Datum>> inputs = read_inputs(*model, *file);
+    if (!inputs)
+      return console.fail(concat(tensors_.empty() ? "--inputs is required" : tensors_, ": ", inputs.error().message));
+
+    const Clock::time_point start = Clock::now();
+    const Result<RunResult> result = (*interpreter)(*inputs);
+    if (!result) return console.fail(result.error().message);
+    const double seconds = seconds_since(start);
+
+    std::vector<NamedDatum> entries;
+    for (const Datum& output : result->outputs) entries.push_back({concat("output.", entries.size()), output});
+    const std::vector<std::string> keys = input_keys(*model, *file);
+    for (std::size_t i = 0; i < inputs->size(); ++i) {
+      if (has_changed((*inputs)[i].tensor, *file->find(keys[i]))) entries.push_back({"after." + keys[i], (*inputs)[i]});
+    }
+    if (!output_.empty()) {
+      console.progress("saving");
+      if (const Status saved = save_tensors(entries, output_); !saved) return console.fail(saved.error().message);
+    }
+    return report(console, entries, seconds, result->peak_bytes);
+  }
+
+private:
+  RunOptions with_progress(Console& console) const {
+    RunOptions options = options_;
+    options.progress = [&console, shown = Clock::now()](std::size_t done, std::size_t total) mutable {
+      constexpr double pause = 0.1;
+      if (seconds_since(shown) < pause) return;
+      shown = Clock::now();
+      console.progress(concat("running node ", done + 1, " of ", total));
+    };
+    return options;
+  }
+
+  static bool has_changed(const Tensor& input, const StoredTensor& stored) {
+    if (!input) return false;
+    const std::span<const std::byte> now = TensorAccess::buffer(input)->bytes();
+    return input.shape() != stored.shape ||
+           (now.data() != stored.bytes.data() && !std::ranges::equal(now, stored.bytes));
+  }
+
+  Exit report(Console& console, std::span<const NamedDatum> entries, double seconds, std::size_t peak) const {
+    std::ostringstream text;
+    for (const NamedDatum& entry : entries) text << entry.name << ": " << describe_datum(entry.datum) << '\n';
+    text << "ran in " << std::fixed << std::setprecision(2) << 1000 * seconds << " ms, with a peak of "
+         << byte_count_text(peak) << '\n';
+    text << (output_.empty() ? "nothing written" : "wrote " + printable(output_)) << '\n';
+    return console.finish(Exit::done, "", text.str(), [&](JsonWriter& json) {
+      json.key("seconds").real(seconds);
+      json.key("peak_bytes").integer(peak);
+      if (output_.empty()) json.key("output").null();
+      else json.key("output").string(printable(output_));
+      json.key("tensors").array([&] {
+        for (const NamedDatum& entry : entries) {
+          const Tensor tensor = as_tensor(entry.datum);
+          if (tensor) json.object([&] { describe(json, entry.name, tensor); });
+        }
+      });
+    });
+  }
+
+  static void describe(JsonWriter& json, std::string_view name, const Tensor& tensor) {
+    json.key("name").string(name);
+    json.key("dtype").string(to_string(tensor.dtype()));
+    json.key("shape").array([&] {
+      for (const Long size : tensor.shape()) json.integer(size);
+    });
+  }
+
+  std::string input_;
+  std::string tensors_;
+  std::string output_;
+  BackendOption backend_;
+  RunOptions options_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,127 @@
+// Which values of a model are the same in every call.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <graft/aten/quantized.hpp>
+#include <graft/eval/runnable.hpp>
+#include <graft/eval/weights.hpp>
+#include <graft/io/model.hpp>
+#include <graft/passes/storage_classes.hpp>
+#include <vector>
+
+namespace graft {
+
+struct FoldOptions {
+  /// Whether parameters, and buffers that nothing writes, count as constant. Tensor constants always do.
+  bool weights = true;
+  /// Whether dequantisations are folded too, which leaves a quantised model with float weights.
+  bool dequantize = false;
+  /// The bytes by which the archive may grow.
+  std::size_t most_growth = std::size_t{1} << 20;
+  /// If given, the nodes for which it is true stay, and so do those that depend on them.
+  std::function<bool(const Graph&, NodeId)> exempt{};
+};
+
+namespace detail {
+
+/// The bytes that a tensor of static sizes is stored in, gaps included.
+inline std::optional<std::size_t> stored_bytes(const Type& type) {
+  const auto is_static = [](Sizes sizes) { return std::ranges::all_of(sizes, &Size::is_constant); };
+  if (!type.is_tensor() || type.layout != Layout::strided || !is_static(type.shape) || !is_static(type.strides))
+    return std::nullopt;
+  const Ints shape = as_ints(type.shape);
+  return bytes_spanned(type.dtype, shape, type.has_strides ? as_ints(type.strides) : contiguous_strides(shape), 0);
+}
+
+/// Of the model as it was when they were made, and not of its subgraphs.
+class Constants {
+public:
+  Constants(const Model& model, const Backend& backend, const FoldOptions& options)
+      : graph_(&model.graph()), storage_(*graph_), classes_(*graph_), known_(graph_->value_limit(), false),
+        exposed_(graph_->value_limit(), false) {
+    mark_written_weights(model);
+    mark_exposed();
+    for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+      const InputSpec& spec = model.inputs()[i];
+      const bool counts = spec.weight && (options.weights || spec.kind == InputKind::tensor_constant);
+      known_[graph_->inputs()[i].index] = counts && !classes_.is_written(graph_->inputs()[i]);
+    }
+    for (const NodeId node : graph_->nodes()) {
+      if (!is_function_of_constants(node) || (!options.dequantize && is_dequantization(graph_->op(node)))) continue;
+      if (options.exempt && options.exempt(*graph_, node)) continue;
+      if (!RunnableCheck(backend).check(*graph_, node)) continue;
+      nodes_.push_back(node);
+      for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) known_[graph_->result(node, i).index] = true;
+    }
+  }
+
+  bool contains(ValueId value) const { return value.index < known_.size() && known_[value.index]; }
+  /// Those that make constants or only check them, in order.
+  std::span<const NodeId> nodes() const { return nodes_; }
+
+  /// Whether more than the elements of a constant matter: the caller gets its storage, and may write it, or an op looks
+  /// at all of that.
+  bool is_exposed(ValueId value) { return exposed_[classes_.id(value)]; }
+
+private:
+  static bool is_dequantization(const OpInfo& op) {
+    using namespace quantized;
+    constexpr auto all = ops(dequantize_per_tensor, dequantize_per_tensor_tensor, dequantize_per_tensor_tensor2,
+                             dequantize_per_channel, dequantize_per_token, dequantize_per_channel_group);
+    return std::ranges::count(all, op.def) > 0;
+  }
+
+  /// Those that the signature mutates, and those that are tied to a written one.
+  void mark_written_weights(const Model& model) {
+    for (std::size_t i = 0; i < model.outputs().size(); ++i) {
+      if (const std::optional<std::size_t> input = model.mutated_input(i))
+        classes_.mark_written(graph_->inputs()[*input]);
+    }
+    for (const auto& [payload, weights] : weights_by_payload(model)) {
+      for (const ValueId weight : weights) classes_.join(weights.front(), weight);
+    }
+  }
+
+  void mark_exposed() {
+    graph_->for_each_output([&](ValueId output) { exposed_[classes_.id(output)] = true; });
+    for (const NodeId node : graph_->nodes()) {
+      if (storage_.effects(node).stride_use != StrideUse::observes) continue;
+      for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i)
+        exposed_[classes_.id(graph_->operand(node, i))] = true;
+    }
+  }
+
+  bool is_function_of_constants(NodeId node) {
+    const Form& form = graph_->form(node);
+    const Effects effects = storage_.effects(node);
+    // An assertion that has held once holds always.
+    const bool only_asserts = form.result_count == 0 || form.has_subgraphs;
+    if (effects.random || effects.written != 0 || (effects.must_stay && !only_asserts)) return false;
+    // What is huge for no reason that lies in the file is not even computed.
+    std::size_t affordable = std::size_t{1} << 30;
+    for (std::size_t i = 0; i < form.operand_count; ++i) {
+      if (!contains(graph_->operand(node, i))) return false;
+      affordable += stored_bytes(graph_->type(graph_->operand(node, i))).value_or(0);
+    }
+    for (std::size_t i = 0; i < form.result_count; ++i) {
+      const ValueId result = graph_->result(node, i);
+      if (classes_.is_written(result)) return false;
+      const std::optional<std::size_t> bytes = stored_bytes(graph_->type(result));
+      if (bytes ? *bytes > affordable : is_used(*graph_, result)) return false;
+    }
+    return true;
+  }
+
+  const Graph* graph_;
+  Storage<Graph> storage_;
+  StorageClasses classes_;
+  std::vector<bool> known_;
+  /// By class.
+  std::vector<bool> exposed_;
+  std::vector<NodeId> nodes_;
+};
+
+} // namespace detail
+} // namespace graft

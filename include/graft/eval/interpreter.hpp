@@ -1,0 +1,88 @@
+// Runs a model, with its weights and its state.
+#pragma once
+
+#include <cstddef>
+#include <graft/eval/run.hpp>
+#include <graft/eval/weights.hpp>
+#include <graft/io/model.hpp>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// As a module that PyTorch has loaded: what one call writes to a buffer, the next one reads. The model's own weights
+/// and its file never change.
+class Interpreter {
+public:
+  /// Fails with the names of all ops that cannot be run. The model and the back end must outlive it, unchanged.
+  static Result<Interpreter> make(const Model& model, const Backend& backend, RunOptions options = {}) {
+    if (Status runnable = check_runnable(model.graph(), backend); !runnable) return runnable.error();
+    return detail::catching([&]() -> Result<Interpreter> { return Interpreter(model, backend, std::move(options)); });
+  }
+
+  /// Takes a datum for each input of the kind `user`, and writes it if the model does. Gives the outputs that go to the
+  /// caller; one that is a view of a buffer changes with it.
+  Result<RunResult> operator()(std::span<const Datum> given) {
+    const Graph& graph = model_->graph();
+    if (given.size() != passed_.size()) {
+      return detail::failure("the model takes ", passed_.size(), " inputs, but is given ", given.size());
+    }
+    std::vector<Datum> inputs = held_;
+    detail::InputCheck check;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      const ValueId input = graph.inputs()[passed_[i]];
+      check.add(detail::input_label(graph, input, i), graph.type(input), inputs[passed_[i]] = given[i]);
+    }
+    if (Status fit = check.finish(); !fit) return fit.error();
+    Result<RunResult> run = runtime_->run(graph, *backend_, inputs);
+    if (!run) return run;
+    return detail::catching(
+        [&]() -> Result<RunResult> { return RunResult{deliver(run->outputs, inputs), run->peak_bytes}; });
+  }
+  Result<RunResult> operator()(std::initializer_list<Datum> given) {
+    return (*this)(std::span(given.begin(), given.size()));
+  }
+
+private:
+  Interpreter(const Model& model, const Backend& backend, RunOptions options)
+      : model_(&model), backend_(&backend), runtime_(std::make_unique<detail::Runtime>(std::move(options))) {
+    detail::WeightTensors weights;
+    for (const InputSpec& spec : model.inputs()) {
+      const ValueId input = model.graph().inputs()[held_.size()];
+      const Type& type = model.graph().type(input);
+      if (spec.kind == InputKind::user) passed_.push_back(held_.size());
+      held_.emplace_back();
+      if (spec.weight) held_.back() = weights(*spec.weight);
+      else if (spec.kind == InputKind::constant && type.kind == TypeKind::integer) held_.back() = Arg(type.value);
+      else if (spec.kind != InputKind::user && spec.kind != InputKind::token && detail::is_used(model.graph(), input)) {
+        detail::refuse('`', spec.fqn.empty() ? model.graph().name(input) : spec.fqn,
+                       "` is no plain tensor, and cannot be read");
+      }
+    }
+  }
+
+  /// Carries out the mutations of the signature, and gives the other outputs.
+  std::vector<Datum> deliver(std::span<const Datum> outputs, std::span<const Datum> inputs) const {
+    std::vector<Datum> delivered;
+    std::vector<std::pair<Tensor, Tensor>> writes;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      const std::optional<std::size_t> target = model_->mutated_input(i);
+      if (target && (!inputs[*target].tensor || !outputs[i].tensor)) detail::refuse("output ", i, " mutates no tensor");
+      if (target) writes.emplace_back(inputs[*target].tensor, outputs[i].tensor);
+      else if (model_->outputs()[i].kind != OutputKind::token) delivered.push_back(outputs[i]);
+    }
+    for (const auto& [target, value] : writes) detail::copy_into(target, value);
+    return delivered;
+  }
+
+  const Model* model_;
+  const Backend* backend_;
+  std::unique_ptr<detail::Runtime> runtime_;
+  /// One for each input of the graph; empty for those that are passed.
+  std::vector<Datum> held_;
+  std::vector<std::size_t> passed_;
+};
+
+} // namespace graft

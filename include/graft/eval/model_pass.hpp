@@ -1,0 +1,48 @@
+// Passes that see a whole model: its signature and its weights, and a back end to compute with.
+#pragma once
+
+#include <functional>
+#include <graft/eval/backend.hpp>
+#include <graft/eval/constants.hpp>
+#include <graft/io/model.hpp>
+#include <graft/rewrite/pipeline.hpp>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// What the caller chooses for all passes.
+struct PassOptions {
+  const Backend& backend;
+  FoldOptions fold{};
+};
+
+/// Every `Pass` is one too.
+struct ModelPass {
+  using Run = std::function<Result<Report>(Model&, const PassOptions&)>;
+
+  ModelPass(std::string called, std::string summarised, Run function)
+      : name(std::move(called)), summary(std::move(summarised)), run(std::move(function)) {}
+  ModelPass(Pass pass)
+      : ModelPass(
+            std::move(pass.name), std::move(pass.summary),
+            [on_graph = std::move(pass.run)](Model& model, const PassOptions&) { return on_graph(model.graph()); }) {}
+
+  std::string name;
+  /// One line, for a list of passes.
+  std::string summary;
+  Run run;
+};
+
+/// Runs each pass once, in order, up to the first that fails or stops at its limit.
+inline Result<std::vector<PassReport>> run_passes(Model& model, std::span<const ModelPass> passes,
+                                                  const PassOptions& options) {
+  std::vector<Pass> bound;
+  for (const ModelPass& pass : passes)
+    bound.push_back({pass.name, "", [&](Graph&) { return pass.run(model, options); }});
+  return run_passes(model.graph(), bound);
+}
+
+} // namespace graft

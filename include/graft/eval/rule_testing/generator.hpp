@@ -1,0 +1,241 @@
+// Makes a random instance of a rule's left side.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <graft/eval/rule_testing/attribute_draws.hpp>
+#include <graft/graph/draft.hpp>
+#include <graft/pattern/table.hpp>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace graft::detail {
+
+/// Knows no op. It draws the open arguments of each call and, while inference refuses the call, draws one of them
+/// again: mostly the one that the error names. Good for one instance.
+class InstanceGenerator {
+public:
+  /// `literals` are all of the rule's, those of its left side first.
+  InstanceGenerator(Store& store, Arena& arena, Dice& dice, Caveats caveats, std::span<const Arg> literals)
+      : store_(&store), arena_(&arena), dice_(&dice), literals_(literals), tensors_(dice, caveats),
+        attributes_(dice, tensors_, arena, literals), keeps_defaults_(dice.pick<std::size_t>({20, 50, 80})) {}
+  InstanceGenerator(const InstanceGenerator&) = delete;
+  InstanceGenerator& operator=(const InstanceGenerator&) = delete;
+
+  std::optional<Instance> of_pattern(const Step& root) { return finish(make(root, {.kind = Kind::tensor}, {})); }
+
+  /// A call with every argument open.
+  std::optional<Instance> of_op(const OpInfo& op) { return finish(make_open_call(op)); }
+
+private:
+  static constexpr std::size_t most_tries = 48;
+  static constexpr Step open{};
+
+  /// The call that an argument is made for, as far as it is known.
+  struct Frame {
+    std::span<const std::optional<Arg>> args{};
+    std::size_t position = 0;
+    const Arg* default_value = nullptr;
+    bool takes_numbers = false;
+  };
+  struct Binding {
+    const Step* bound_at = nullptr;
+    Arg arg{};
+  };
+
+  std::optional<Instance> finish(const std::optional<Arg>& results) {
+    if (!results) return std::nullopt;
+    results->for_each_operand([&](const Arg& result) { instance_.outputs.push_back(result); });
+    if (instance_.outputs.empty()) return std::nullopt;
+    instance_.prune(*arena_);
+    return std::move(instance_);
+  }
+
+  std::optional<Arg> make(const Step& step, const Parameter& parameter, const Frame& frame) {
+    std::vector<const Step*> children;
+    for_each_child(step, [&](const Step& child) { children.push_back(&child); });
+    switch (step.action) {
+    case Action::literal: return literals_[step.index];
+    case Action::choice: return make(*dice_->pick(children), parameter, frame);
+    case Action::list: return make_list(children, parameter, frame);
+    case Action::any_op: return make_any_op(step);
+    case Action::capture: {
+      if (captures_[step.index].bound_at != nullptr) return captures_[step.index].arg;
+      const std::optional<Arg> made = make(children.empty() ? open : *children[0], parameter, frame);
+      if (made) captures_[step.index] = {&step, *made};
+      return made;
+    }
+    case Action::call: {
+      const OpInfo& op = *store_->context().find(*step.op->def);
+      std::vector<const Step*> by_position(op.parameters.size(), nullptr);
+      for (const Step* child : children) by_position[child->position] = child;
+      if (step.optional && dice_->percent(40)) return make(*by_position[0], parameter, frame);
+      const std::optional<Arg> results = make_call(op, by_position);
+      if (!results || step.index == all_results)
+        return results && results->items().size() == 1 ? results->items()[0] : results;
+      return step.index < results->items().size() ? std::optional(results->items()[step.index]) : std::nullopt;
+    }
+    default: return draw(parameter, frame);
+    }
+  }
+
+  std::optional<Arg> make_list(std::span<const Step* const> steps, Parameter parameter, Frame frame) {
+    parameter.is_list = false;
+    parameter.optional = parameter.optional_items;
+    frame.default_value = nullptr;
+    std::vector<Arg> items;
+    for (const Step* step : steps) {
+      const std::optional<Arg> item = make(*step, parameter, frame);
+      if (!item) return std::nullopt;
+      items.push_back(*item);
+    }
+    return Arg::list(arena_->copy<Arg>(items));
+  }
+
+  std::optional<Arg> make_any_op(const Step& step) {
+    std::vector<const OpInfo*> selected;
+    for (const OpInfo& op : store_->context().ops()) {
+      if (step.select(*op.def)) selected.push_back(&op);
+    }
+    return selected.empty() ? std::nullopt : make_open_call(*dice_->pick(selected));
+  }
+
+  std::optional<Arg> make_open_call(const OpInfo& op) {
+    return make_call(op, std::vector(op.parameters.size(), &open));
+  }
+
+  static bool has_call(const Step& step) {
+    return std::ranges::count(&step, &step + step.size, Action::call, &Step::action) > 0;
+  }
+
+  /// Gives a list of the results. An argument without a step has its default.
+  std::optional<Arg> make_call(const OpInfo& op, std::span<const Step* const> steps) {
+    std::vector<std::optional<Arg>> args(steps.size());
+    std::vector<std::size_t> open_positions;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      if (steps[i] == nullptr) args[i] = op.defaults[i];
+      else open_positions.push_back(i);
+    }
+    // What is hardest to make comes first, and the rest is drawn to fit it.
+    std::ranges::sort(open_positions, {}, [&](std::size_t i) {
+      return std::tuple(!has_call(*steps[i]), op.parameters[i].kind != Kind::tensor, i);
+    });
+    for (std::size_t tries = 0; tries < most_tries && fuel_ > 0; ++tries, fuel_ -= fuel_ > 0 ? 1 : 0) {
+      const auto fill = [&](std::size_t i) {
+        const Frame frame{args, i, op.parameters[i].default_text.empty() ? nullptr : &op.defaults[i],
+                          op.def->numbers_are_tensors};
+        if (!args[i]) args[i] = make(*steps[i], op.parameters[i], frame);
+        return args[i].has_value();
+      };
+      if (const auto failed = std::ranges::find_if_not(open_positions, fill); failed != open_positions.end()) {
+        forget(*failed, steps, args);
+        continue;
+      }
+      std::vector<Arg> given(args.size());
+      std::ranges::transform(args, given.begin(), [](const std::optional<Arg>& arg) { return *arg; });
+      const Result<ResultTypes> types = infer_types(*store_, op, given);
+      if (types && is_small(*types)) return add_call(op, std::move(given), *types);
+      if (open_positions.empty()) break;
+      forget(to_blame(op, steps, open_positions, types.error().message), steps, args);
+    }
+    return std::nullopt;
+  }
+
+  static bool is_small(const ResultTypes& types) {
+    const auto small = [](const Type* type) { return product(as_ints(type->shape)) <= Instance::most_elements; };
+    return types.size() < Instance::most_results && std::ranges::all_of(types, small);
+  }
+
+  std::size_t to_blame(const OpInfo& op, std::span<const Step* const> steps, std::span<const std::size_t> positions,
+                       std::string_view error) {
+    for (const std::size_t i : positions) {
+      if (error.starts_with(concat('`', op.parameters[i].name, '`')) && dice_->percent(has_call(*steps[i]) ? 30 : 75))
+        return i;
+    }
+    const std::size_t any = dice_->pick(positions);
+    return has_call(*steps[any]) && dice_->percent(50) ? dice_->pick(positions) : any;
+  }
+
+  /// With the captures that the argument has bound, and the other arguments that mention those.
+  void forget(std::size_t position, std::span<const Step* const> steps, std::span<std::optional<Arg>> args) {
+    args[position].reset();
+    for (const Step& step : std::span(steps[position], steps[position]->size)) {
+      if (step.action != Action::capture || captures_[step.index].bound_at != &step) continue;
+      captures_[step.index] = {};
+      const auto mentions = [&](const Step& other) {
+        return other.action == Action::capture && other.index == step.index;
+      };
+      for (std::size_t i = 0; i < steps.size(); ++i) {
+        if (args[i] && steps[i] != nullptr && std::ranges::any_of(steps[i], steps[i] + steps[i]->size, mentions))
+          forget(i, steps, args);
+      }
+    }
+  }
+
+  Arg add_call(const OpInfo& op, std::vector<Arg> args, const ResultTypes& types) {
+    const std::span<Arg> results = arena_->array<Arg>(types.size());
+    for (std::size_t i = 0; i < types.size(); ++i)
+      results[i] = Arg::operand(types[i], Instance::id(instance_.entries.size(), i));
+    for (const Arg& arg : args)
+      arg.for_each_operand([&](const Arg& operand) { shapes_.push_back(as_ints(operand.shape())); });
+    instance_.entries.push_back({.op = &op, .args = std::move(args)});
+    return Arg::list(results);
+  }
+
+  Arg draw(const Parameter& parameter, const Frame& frame) {
+    std::vector<const Type*> beside;
+    AttributePlace place{.parameter = parameter, .shapes = shapes_};
+    for (std::size_t i = 0; i < frame.args.size(); ++i) {
+      if (!frame.args[i]) continue;
+      frame.args[i]->for_each_operand([&](const Arg& operand) { beside.push_back(operand.type()); });
+      if (i < frame.position && frame.args[i]->is_list()) place.previous = frame.args[i]->as_ints();
+    }
+    if (!beside.empty()) place.subject = as_ints(beside.front()->shape);
+    if (parameter.kind != Kind::tensor) {
+      return frame.default_value != nullptr && dice_->percent(keeps_defaults_) ? *frame.default_value
+                                                                               : attributes_.draw(place);
+    }
+    if (parameter.optional && dice_->percent(30)) return {};
+    if (frame.takes_numbers && !beside.empty() && dice_->percent(15)) return attributes_.item(place);
+    if (!parameter.is_list) return add_input(beside);
+    const std::span<Arg> items = arena_->array<Arg>(1 + dice_->below(3));
+    for (Arg& item : items) {
+      if (parameter.optional_items && dice_->percent(25)) continue;
+      item = add_input(beside);
+      beside = {item.type()};
+    }
+    return Arg::list(items);
+  }
+
+  Arg add_input(std::span<const Type* const> beside) {
+    const InstanceInput& input =
+        instance_.entries.emplace_back(Instance::Entry{.input = tensors_.input(beside, shapes_)}).input;
+    const Shape shape = as_shape(input.shape);
+    const Shape strides = as_shape(input.arrangement.strides(input.shape));
+    const Type type{.dtype = input.dtype,
+                    .shape = shape,
+                    .strides = strides,
+                    .has_strides = true,
+                    .offset = input.arrangement.offset};
+    return Arg::operand(store_->intern(type), Instance::id(instance_.entries.size() - 1, 0));
+  }
+
+  Store* store_;
+  Arena* arena_;
+  Dice* dice_;
+  std::span<const Arg> literals_;
+  TensorDraws tensors_;
+  AttributeDraws attributes_;
+  /// In percent.
+  std::size_t keeps_defaults_;
+  /// The number of calls that may yet be refused.
+  std::size_t fuel_ = 200;
+  Instance instance_;
+  std::array<Binding, most_captures> captures_{};
+  /// Of the operands of the calls so far.
+  std::vector<Ints> shapes_;
+};
+
+} // namespace graft::detail

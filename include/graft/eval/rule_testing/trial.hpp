@@ -1,0 +1,130 @@
+// Applies a rule once to an instance, and runs both sides.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/pointwise.hpp>
+#include <graft/eval/difference.hpp>
+#include <graft/eval/rule_testing/instance.hpp>
+#include <graft/eval/run.hpp>
+#include <graft/graph/text.hpp>
+#include <graft/rewrite/rewrite.hpp>
+#include <string>
+#include <vector>
+
+namespace graft::detail {
+
+// The engine keeps the storage and the strides of a graph's inputs and outputs, which would hold back the rules that
+// drop a copy or a write. These two stand between an instance and the edges of its graph.
+
+/// A copy with the same strides and offset.
+inline constexpr struct Given : Op<Given> {
+  static constexpr OpDef def =
+      OpDef("graft::given(Tensor self) -> Tensor").dims(elementwise).strides(aten::detail::placed_as_first);
+} given;
+
+/// A contiguous copy.
+inline constexpr struct Seen : Op<Seen> {
+  static constexpr OpDef def = OpDef("graft::seen(Tensor self) -> Tensor").dims(elementwise).strides(contiguous_result);
+} seen;
+
+inline Backend with_edge_kernels(Backend backend) {
+  backend.add(given, [](KernelCall& call) {
+    std::ranges::fill(TensorAccess::buffer(call.result())->writable_bytes(), std::byte{0});
+    copy_into(call.result(), call.tensor(0));
+  });
+  backend.add(seen, [](KernelCall& call) { copy_into(call.result(), call.tensor(0)); });
+  return backend;
+}
+
+class Trial {
+public:
+  enum class Outcome : std::uint8_t {
+    idle, ///< The instance is illegal, the rule does not fire, or the left side fails on these values.
+    agrees,
+    differs
+  };
+
+  Trial(const Context& context, const Backend& backend, const Rewriter& rewriter, Caveats caveats,
+        const Instance& instance)
+      : instance_(&instance), before_(context), after_(before_) {
+    GraphBuilder build(before_);
+    for (const Value& output : instance.build(build, [](const Value& input) { return given(input); })) {
+      build.output(output.is_tensor() ? seen(output) : output);
+    }
+    if (!build.status()) {
+      remark_ = build.status().error().message;
+      return;
+    }
+    after_ = before_;
+    const Report report = *rewriter(after_, {.rewrites_per_node = 0, .spare_rewrites = 1});
+    if (report.total() > 0) compare(backend, {caveats.rounding, caveats.finite_only});
+    else remark_ = report.rules.front().refusal.empty() ? "the left side does not match" : report.rules.front().refusal;
+  }
+
+  Outcome outcome() const { return outcome_; }
+  /// Why it is idle, or how the sides differ.
+  const std::string& remark() const { return remark_; }
+
+  /// Both sides, the inputs and the difference, indented.
+  std::string text() const {
+    std::string lines;
+    const std::vector<Datum> inputs = instance_->data();
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const ValueId input = before_.inputs()[i];
+      lines += concat("  %", before_.name(input), ": ", type_text(before_.type(input)), " = ",
+                      elements_text(inputs[i].tensor), '\n');
+    }
+    return concat(lines, "  before:\n", side_text(before_), "  after:\n", side_text(after_), "  ", remark_, '\n');
+  }
+
+private:
+  void compare(const Backend& backend, Leniency leniency) {
+    const auto run = [&](const Graph& graph) { return Runtime({.threads = 1}).run(graph, backend, instance_->data()); };
+    const Result<RunResult> expected = run(before_);
+    if (!expected) {
+      remark_ = "the left side fails: " + expected.error().message;
+      return;
+    }
+    const Result<RunResult> found = run(after_);
+    if (!found) remark_ = "the right side fails: " + found.error().message;
+    for (std::size_t i = 0; remark_.empty() && i < expected->outputs.size(); ++i) {
+      if (const auto differs = difference(expected->outputs[i], found->outputs[i], leniency)) {
+        remark_ = concat("the result", expected->outputs.size() > 1 ? concat(" number ", i) : "", ' ', *differs);
+      }
+    }
+    outcome_ = remark_.empty() ? Outcome::agrees : Outcome::differs;
+  }
+
+  static std::string elements_text(const Tensor& tensor) {
+    constexpr std::size_t most_shown = 24;
+    std::vector<double> all = elements<double>(tensor);
+    const bool cut = all.size() > most_shown;
+    all.resize(std::min(all.size(), most_shown));
+    return concat('[', join(all, ", ", [&](double x) { return element_text(x, tensor.dtype()); }),
+                  cut ? ", ...]" : "]");
+  }
+
+  static std::string side_text(Graph graph) {
+    for (NodeId next = graph.first(); next;) {
+      const NodeId node = std::exchange(next, graph.next(next));
+      if (!graph.op(node).is(given) && !graph.op(node).is(seen)) continue;
+      graph.replace_uses(graph.result(node), graph.operand(node, 0));
+      graph.erase(node);
+    }
+    const std::string whole = to_text(graph, {.provenance = false});
+    std::string lines;
+    for (std::size_t start = 0, end = 0; start < whole.size(); start = end + 1) {
+      end = whole.find('\n', start);
+      if (whole.compare(start, 6, "input ") != 0) lines += concat("    ", whole.substr(start, end - start), '\n');
+    }
+    return lines;
+  }
+
+  const Instance* instance_;
+  Graph before_;
+  Graph after_;
+  Outcome outcome_ = Outcome::idle;
+  std::string remark_;
+};
+
+} // namespace graft::detail

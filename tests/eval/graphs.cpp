@@ -1,0 +1,252 @@
+// Running and decomposing graphs that are built here.
+#include <eval/fixture.hpp>
+#include <graft/graph/verify.hpp>
+#include <graft/passes/decompose.hpp>
+
+namespace graft::test {
+namespace {
+
+using namespace aten;
+
+inline constexpr struct Halve : Op<Halve> {
+  static constexpr OpDef def = pointwise("my::halve(Tensor self) -> Tensor");
+} halve;
+
+inline constexpr struct Quarter : Op<Quarter> {
+  static constexpr OpDef def =
+      OpDef("my::quarter(Tensor self) -> Tensor").defined_as([](const Value& x) { return halve(halve(x)); });
+} quarter;
+
+inline constexpr struct Swish : Op<Swish> {
+  static constexpr OpDef def =
+      OpDef("my::swish(Tensor self, float beta) -> Tensor").defined_as([](const Value& x, double beta) {
+        return mul(x, sigmoid(mul(x, beta)));
+      });
+} swish;
+
+struct Program {
+  static const Context& context() {
+    static const Context made = *Context::make(all_ops, halve, quarter, swish);
+    return made;
+  }
+
+  Graph graph{context()};
+  GraphBuilder build{graph};
+
+  Value input(std::string_view name, const Shape& shape, Dtype dtype = Dtype::f32) {
+    return build.input(name, dtype, shape);
+  }
+  Size symbol(std::string_view name, Range range = {.low = 2}) const {
+    return graph.store().symbols().symbol(name, range, 4);
+  }
+
+  Result<RunResult> run(std::initializer_list<Datum> inputs, const Backend& by = backend(),
+                        RunOptions options = {}) const {
+    REQUIRE_MESSAGE(build.status(), build.status().error().message);
+    return graft::run(graph, by, inputs, std::move(options));
+  }
+  std::string error(std::initializer_list<Datum> inputs) const { return run(inputs).error().message; }
+
+  /// Gives the short names of the ops that are left.
+  std::string decomposed(std::size_t notes = 0) {
+    CHECK(decompose(graph, backend().definitions)->notes.size() == notes);
+    CHECK(verify(graph, Scrutiny::strides).empty());
+    std::string names;
+    for (const NodeId node : graph.nodes())
+      names += graft::detail::concat(names.empty() ? "" : " ", graft::detail::short_name(graph.op(node)));
+    return names;
+  }
+};
+
+TEST_CASE("a write through a view shows in the input and in the other views") {
+  Program p;
+  const Value x = p.input("x", {2, 3});
+  const Value flat = view(x, list(6));
+  add_(aten::select(t(x), 0, 1), 10);
+  p.build.output(mul(flat, 1));
+  for (const bool decomposed : {false, true}) {
+    if (decomposed) CHECK(p.decomposed() == "permute select add select_scatter permute view mul copy_");
+    const Tensor given = counting({2, 3});
+    CHECK(values_of(p.run({given})->outputs[0]) == Floats{0, 11, 2, 3, 14, 5});
+    CHECK(values_of(given) == Floats{0, 11, 2, 3, 14, 5});
+  }
+  const std::string once = to_text(p.graph);
+  p.decomposed();
+  CHECK(to_text(p.graph) == once);
+}
+
+TEST_CASE("a write through a diagonal, a window or a piece becomes a scatter") {
+  Program p;
+  const Value y = neg(p.input("x", {3, 3}));
+  zero_(diagonal(y));
+  mul_(as_strided(y, list(2), list(5), 1), 10);
+  add_(chunk(y, 2)[1], 100);
+  p.build.output(y);
+  const Floats expected{0, -10, -2, -3, 0, -5, 40, 93, 100};
+  CHECK(values_of(p.run({counting({3, 3})})->outputs[0]) == expected);
+  CHECK(p.decomposed().find("_ ") == std::string::npos);
+  CHECK(values_of(p.run({counting({3, 3})})->outputs[0]) == expected);
+}
+
+TEST_CASE("decompose leaves a write that it cannot follow, and says so") {
+  Program p;
+  const Value y = neg(p.input("x", {2}));
+  zero_(view_dtype(y, Dtype::i32));
+  p.build.output(y);
+  CHECK(p.decomposed(2) == "neg view zero_");
+  CHECK(values_of(p.run({floats({2}, {1, 2})})->outputs[0]) == Floats{0, 0});
+}
+
+TEST_CASE("an in-place view op changes the tensor for all that hold it") {
+  Program p;
+  p.build.output(t_(p.input("x", {2, 3})));
+  const Tensor given = counting({2, 3});
+  CHECK(p.run({given}));
+  CHECK(given.shape() == Ints{3, 2});
+}
+
+TEST_CASE("borrowed bytes are never written") {
+  Program p;
+  p.build.output(add_(p.input("x", {2}), 1));
+  const Floats mapped{1, 2};
+  const Tensor given = *Tensor::borrow(std::as_bytes(std::span(mapped))).view(Dtype::f32, {2}, {1}, 0);
+  CHECK(p.run({given}));
+  CHECK(values_of(given) == Floats{2, 3});
+  CHECK(mapped == Floats{1, 2});
+}
+
+TEST_CASE("sizes and branches follow the inputs") {
+  Program p;
+  const Size length = p.symbol("n");
+  const Value x = p.input("x", {length});
+  const auto branch = [&](auto op) {
+    return p.build.subgraph([&](GraphBuilder& body) { body.output(op(body.input("x", Dtype::f32, {length}))); });
+  };
+  const Value positive = branch(relu);
+  const Value negative = branch(neg);
+  const Value chosen = cond(gt_scalar(sum(x), 0), positive, negative, list(x))[0];
+  p.build.output(slice(chosen, 0, size_floordiv(sym_size(x, 0), 2)), nonzero(x));
+  CHECK(values_of(p.run({floats({3}, {9, -1, 2})})->outputs[0]) == Floats{0, 2});
+  const RunResult other = *p.run({floats({4}, {0, -9, 0, 3})});
+  CHECK(values_of(other.outputs[0]) == Floats{0, -3});
+  CHECK(values_of(other.outputs[1]) == Floats{1, 3});
+}
+
+TEST_CASE("a definition computes the symbolic sizes that it needs") {
+  Program p;
+  const Size n = p.symbol("n");
+  p.build.output(flatten(p.input("x", {n * 2, n + 1, 3}), 0, 1));
+  p.build.output(zeros_like(p.input("y", {n})));
+  p.decomposed();
+  CHECK(p.run({counting({6, 4, 3}), counting({3})})->outputs[0].tensor.shape() == Ints{24, 3});
+}
+
+TEST_CASE("each buffer is freed at its last use") {
+  Program p;
+  Value chain = p.input("x", {1000});
+  for (int i = 0; i < 20; ++i) chain = neg(view(chain, list(10, 100)));
+  p.build.output(chain);
+  CHECK(p.run({counting({1000})})->peak_bytes == 2 * 1000 * sizeof(float));
+}
+
+TEST_CASE("a user's op runs by its definition or by its kernel") {
+  Program p;
+  const Value x = p.input("x", {2});
+  p.build.output(swish(x, 0.0), quarter(x));
+  Backend extended = backend();
+  extended.add(halve, [](KernelCall& call) {
+    const Tensor in = dense(call.tensor("self"), Dtype::f32);
+    const Tensor out = Tensor::empty(Dtype::f32, in.shape());
+    std::transform(in.data<float>(), in.data<float>() + in.numel(), out.writable_data<float>(),
+                   [](float v) { return v / 2; });
+    call.set_result(0, out);
+  });
+  const RunResult result = *p.run({floats({2}, {4, 8})}, extended);
+  CHECK(values_of(result.outputs[0]) == Floats{2, 4});
+  CHECK(values_of(result.outputs[1]) == Floats{1, 2});
+
+  extended.add(halve, [](KernelCall& call) { call.set_result(0, counting({5})); });
+  CHECK(p.run({floats({2}, {4, 8})}, extended).error().message ==
+        "%quarter = my.quarter.default: my.halve.default: result 0 is f32[5], but f32[2] is declared");
+}
+
+TEST_CASE("every op that cannot run is named before anything runs") {
+  Program p;
+  const Value x = p.input("x", {2});
+  p.build.output(halve(halve(add_(x, 1))), quarter(x));
+  const Type* type = x.type();
+  const Form& unknown = p.graph.store().form(p.graph.store().unknown_op("far.away", {}), {}, 1);
+  p.graph.insert({}, unknown, {}, {&type, 1});
+  const Tensor given = floats({2}, {1, 2});
+  CHECK(p.error({given}) == "these ops cannot be run: far.away, my.halve.default (2 nodes), "
+                            "my.halve.default in the definition of my.quarter.default (2 nodes)");
+  CHECK(values_of(given) == Floats{1, 2});
+}
+
+TEST_CASE("every declared op can be run") {
+  for (const OpInfo& op : Program::context().ops()) {
+    const OpDef* def = op.def->twin != nullptr ? op.def->twin : op.def;
+    const bool is_view =
+        def->stride_rule != nullptr && def->schema().results.size() == 1 && def->schema().results[0].alias != 0;
+    const bool runs = backend().kernel(def) != nullptr || backend().definitions.has(def) || is_view ||
+                      graft::detail::Executor::is_control_flow(op);
+    CHECK_MESSAGE(runs != op.is(halve), op.name);
+  }
+}
+
+TEST_CASE("wrong inputs are named, with what was expected and what was found") {
+  Program p;
+  const Size n = p.symbol("n", {.low = 3, .high = 8});
+  p.build.output(p.input("x", {n * 2, 2}));
+  p.build.output(p.input("y", {n}));
+  CHECK(p.run({counting({6, 2}), counting({3})}));
+  CHECK(p.error({counting({6, 2})}) == "the graph takes 2 inputs, but is given 1");
+  CHECK(p.error({counting({6}), copy_of(counting({3}), Dtype::f16)}) ==
+        "input.0 (x): expected f32[2*n, 2], found f32[6]; input.1 (y): expected f32[n], found f16[3]");
+  CHECK(p.error({counting({6, 3}), 3}) ==
+        "input.1 (y): expected f32[n], found the integer 3; input.0 (x): expected f32[2*n, 2], found f32[6, 3]");
+  CHECK(p.error({counting({6, 2}), counting({4})}) ==
+        "input.1 (y): expected f32[n], found f32[4], but n is 3 by input.0 (x)");
+  CHECK(p.error({counting({7, 2}), counting({3})}) ==
+        "input.0 (x): expected f32[2*n, 2], found f32[7, 2], and 2*n is never 7");
+  CHECK(p.error({counting({18, 2}), counting({9})}) ==
+        "input.0 (x): expected f32[2*n, 2], found f32[18, 2], but n is at most 8");
+}
+
+TEST_CASE("what would read or write astray is an error that names the node") {
+  Program p;
+  const Value x = p.input("x", {3, 2});
+  const Value index = p.input("index", {1}, Dtype::i64);
+  const auto error = [&](const Value& result, std::int64_t position) {
+    p.build.output(result);
+    p.graph.set_location(p.graph.last(), {"encoder.table", "model.py:7"});
+    return p.error({counting({3, 2}), *Tensor::of<std::int64_t>({1}, {position})});
+  };
+  SUBCASE("an index") {
+    CHECK(error(embedding(x, index), 3) == "%embedding = aten.embedding.default (in encoder.table, at model.py:7): the "
+                                           "index 3 is out of range for the size 3");
+  }
+  SUBCASE("a view") {
+    CHECK(error(as_strided(x, list(4, 2), list(2, 1)), 0).ends_with("lies outside its storage of 24 bytes"));
+  }
+  SUBCASE("an expanded target") {
+    CHECK(error(add_(expand(aten::select(x, 0, 0), list(3, 2)), x), 0).ends_with("its target is expanded"));
+  }
+  SUBCASE("a size") {
+    CHECK(error(new_zeros(x, list(std::int64_t{1} << 61)), 0).ends_with("there is not enough memory"));
+  }
+}
+
+TEST_CASE("results depend on the seed, and not on the number of threads") {
+  Program p;
+  const Value noise = rand_like(p.input("x", {300, 300}));
+  p.build.output(sum_dim(softmax(mm(noise, noise), 1), list(0)));
+  const auto result = [&](RunOptions options) {
+    return values_of(p.run({counting({300, 300})}, backend(), std::move(options))->outputs[0]);
+  };
+  CHECK(result({.threads = 1}) == result({.threads = 3}));
+  CHECK(result({.seed = 1}) != result({.seed = 2}));
+}
+
+} // namespace
+} // namespace graft::test

@@ -1,0 +1,176 @@
+// Running, folding and verifying the committed archives, by the library and by the commands.
+#include <eval/fixture.hpp>
+#include <graft/cli/driver.hpp>
+#include <graft/eval/fold.hpp>
+#include <graft/passes/stock_ops.hpp>
+#include <io/archives.hpp>
+#include <sstream>
+
+namespace graft::test {
+namespace {
+
+Model load(std::string_view name) { return *load_pt2(*Context::make(stock_ops), sample(name)); }
+
+std::size_t count_of(const Model& model, Operator auto op) {
+  std::size_t count = 0;
+  for (const NodeId node : model.graph().nodes()) count += model.graph().op(node).is(op) ? 1U : 0U;
+  return count;
+}
+
+Floats output_of(const Model& model, const Tensor& input) {
+  return values_of((*Interpreter::make(model, backend()))({input})->outputs[0]);
+}
+
+TEST_CASE("a buffer keeps what a call writes to it, and the model does not") {
+  Model model = load("weights");
+  Graph& graph = model.graph();
+  graph.set_output(1, value_id(graph.output(0)));
+  for (int fresh = 0; fresh < 2; ++fresh) {
+    Interpreter interpreter = *Interpreter::make(model, backend());
+    for (const float calls : {1.0F, 2.0F})
+      CHECK(values_of(interpreter({counting({2, 3})})->outputs.at(0)) == Floats{calls});
+  }
+}
+
+TEST_CASE("fold leaves what is mutated, and by option the weights and the caller's nodes") {
+  const Floats expected = output_of(load("weights"), counting({2, 3}));
+  Model model = load("weights");
+  CHECK(fold(model, backend(), {.weights = false})->count("fold") == 0);
+  const auto sums = [](const Graph& graph, NodeId node) { return graph.op(node).is(aten::sum); };
+  CHECK(fold(model, backend(), {.exempt = sums})->count("fold") == 0);
+  CHECK(fold(model, Backend())->count("fold") == 0);
+  CHECK(fold(model, backend())->count("fold") == 1);
+  CHECK(count_of(model, aten::sum) == 0);
+  CHECK(count_of(model, aten::add) == 3);
+  CHECK(std::ranges::count(model.inputs(), "strided", &InputSpec::fqn) == 0);
+  CHECK(output_of(model, counting({2, 3})) == expected);
+}
+
+TEST_CASE("fold leaves a node that fails, and folds the rest") {
+  Model model = load("demo");
+  Backend picky = backend();
+  picky.add(aten::t, [](KernelCall& call) {
+    const Tensor self = call.tensor("self");
+    if (self.size(0) == 48) call.fail("too tall");
+    call.set_result(0, *self.view(self.dtype(), {self.size(1), self.size(0)}, {1, self.size(1)}, 0));
+  });
+  const Report report = *fold(model, picky);
+  CHECK(count_of(model, aten::t) == 1);
+  CHECK(report.notes ==
+        std::vector<std::string>{"left %t = aten.t.default (in block.qkv, at make_archives.py:35): too tall"});
+}
+
+struct Outcome {
+  Exit exit;
+  std::string out;
+  std::string err;
+};
+
+constexpr auto X = capture<"x">;
+constexpr auto W = capture<"w">;
+constexpr auto B = capture<"b">;
+
+Outcome command(const std::vector<std::string>& arguments) {
+  static const Driver driver = [] {
+    // Wrong for one layer of the demo, which is neither its first nor its last.
+    constexpr auto careless =
+        rules(rule<"drop_bias">(aten::linear(X, W, B) >> aten::linear(X, W)).when(B != none && size(W, 0) == 32),
+              rule<"fuse">(aten::addmm(B, X, aten::t(W)) >> aten::linear(X, W, B)));
+    std::vector<ModelPass> passes = program::stock_passes();
+    passes.emplace_back(rule_pass("careless", "", careless));
+    passes.emplace_back(Pass{"silent", "", [](Graph& graph) -> Result<Report> {
+                               graph.set_output(0, graph.inputs().back());
+                               return Report{};
+                             }});
+    return Driver(*Context::make(stock_ops), passes, {{"builtin", program::builtin_backend}});
+  }();
+  std::ostringstream out;
+  std::ostringstream err;
+  const Exit exit = driver.run(arguments, {&out, &err, false});
+  return {exit, out.str(), err.str()};
+}
+
+Path saved(const Folder& folder, const std::vector<NamedDatum>& entries) {
+  *save_tensors(entries, folder / "x.safetensors");
+  return folder / "x.safetensors";
+}
+
+Tensor image() {
+  const Tensor pixels = counting({2, 3, 8, 8});
+  for (float& pixel : std::span(pixels.writable_data<float>(), 384)) pixel = std::sin(pixel);
+  return pixels;
+}
+
+TEST_CASE("run saves the outputs and reports the peak") {
+  const Folder folder;
+  const Path inputs = saved(folder, {{"input.0", floats({2, 4}, Floats(8, -1))}, {"note", 1}});
+  const Outcome outcome =
+      command({"run", sample("cond"), "--inputs", inputs, "-o", folder / "y.safetensors", "--json"});
+  check_contains(outcome.out, R"("tensors":[{"name":"output.0","dtype":"f32","shape":[2,4]}])");
+  check_contains(outcome.out, R"("peak_bytes":)");
+  const Safetensors outputs = *load_safetensors(folder / "y.safetensors");
+  REQUIRE(outputs.tensors().size() == 1);
+  const Tensor output = *Tensor::borrow(outputs.find("output.0")->bytes).view(Dtype::f32, {8}, {1}, 0);
+  for (const float element : values_of(output)) CHECK(element == doctest::Approx(std::cos(1.0)));
+}
+
+TEST_CASE("run refuses bad input, and writes nothing") {
+  const Folder folder;
+  const Path inputs = saved(folder, {{"input.0", counting({2, 3})}});
+  const std::pair<std::vector<std::string>, const char*> cases[] = {
+      {{sample("cond"), "--inputs", inputs}, "input.0 (x): expected f32[2, 4], found f32[2, 3]"},
+      {{sample("cond")}, "--inputs is required: input.0 (x): expected f32[2, 4], found no such entry"},
+      {{sample("cond"), "--inputs", sample("cond")}, "cond.pt2: it is"},
+      {{sample("unknown_op"), "--inputs", inputs}, "these ops cannot be run: example.mix.default"},
+      {{sample("weights"), "--inputs", inputs, "--backend", "bultin"}, "did you mean `builtin`?"},
+      {{sample("weights"), "--inputs", inputs, "--threads", "0"}, "--threads"}};
+  for (auto [arguments, complaint] : cases) {
+    arguments.insert(arguments.begin(), {"run", "-o", folder / "y.safetensors"});
+    const Outcome outcome = command(arguments);
+    CHECK(outcome.exit == Exit::bad_input);
+    check_contains(outcome.err, complaint);
+  }
+  CHECK(folder.file_count() == 1);
+}
+
+TEST_CASE("the stock passes verify") {
+  const Folder folder;
+  const Outcome outcome = command({"opt", sample("demo"), "-p", "fuse,lower,decompose,fold", "-o", folder / "out.pt2",
+                                   "--verify", saved(folder, {{"input.0", image()}})});
+  CHECK(outcome.err == "");
+  check_contains(outcome.out, "\n  convolution_batch_norm ");
+  check_contains(outcome.out, "\nverified: ");
+  const std::string text = command({"print", folder / "out.pt2"}).out;
+  for (const char* gone :
+       {"aten.native_batch_norm", "aten._native_batch_norm", "running_var", "aten.linear", "aten.relu_"})
+    CHECK(!contains(text, gone));
+}
+
+TEST_CASE("verify names the first bad rewrite, and nothing is written") {
+  const Folder folder;
+  const Path inputs = saved(folder, {{"input.0", image()}});
+  const Outcome by_rule =
+      command({"opt", sample("demo"), "-p", "dce,careless,lower", "-o", folder / "out.pt2", "--verify", inputs});
+  CHECK(by_rule.exit == Exit::no);
+  check_contains(by_rule.err, "after the rule drop_bias at %linear_2 = aten.linear.default (in block.mlp.1, at ");
+  check_contains(by_rule.err, "which is rewrite 4 of the pass careless, output 0 is ");
+  check_contains(command({"opt", sample("demo"), "-p", "careless", "--verify", inputs, "--json"}).out,
+                 R"("bad_rewrite":{"pass":"careless","rule":"drop_bias")");
+
+  const Outcome by_pass =
+      command({"opt", sample("demo"), "-p", "lower,silent", "-o", folder / "out.pt2", "--verify", inputs});
+  CHECK(by_pass.err == "graft: after the pass silent, output 0 is f32[2, 3, 8, 8] instead of f32[2, 10]\n");
+  CHECK(folder.file_count() == 1);
+}
+
+TEST_CASE("sizes are read as people write them") {
+  using detail::parse_byte_count;
+  CHECK(*parse_byte_count("4096") == 4096);
+  CHECK(*parse_byte_count("128MB") == 128'000'000);
+  CHECK(*parse_byte_count("1.5 gib") == 3U << 29);
+  for (const char* wrong : {"", "MB", "-1", "1e3", "12XB", "inf", "nan", "99999999999TB"})
+    CHECK_MESSAGE(!parse_byte_count(wrong), wrong);
+}
+
+} // namespace
+} // namespace graft::test

@@ -1,0 +1,27 @@
+include(CheckCXXCompilerFlag)
+
+graft_sources(parts tools/graft/parts)
+add_library(graft_parts STATIC ${parts})
+target_include_directories(graft_parts PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(graft_parts PUBLIC graft::cli)
+# Without contraction, results do not depend on what the optimiser fuses.
+target_compile_options(graft_parts PUBLIC -ffp-contract=off)
+check_cxx_compiler_flag(-march=native GRAFT_HAS_MARCH_NATIVE)
+if(GRAFT_NATIVE AND GRAFT_HAS_MARCH_NATIVE AND NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(graft_parts PUBLIC -march=native)
+endif()
+
+if(TARGET graft::libtorch)
+  add_library(graft_libtorch_part STATIC libtorch/backend.cpp)
+  target_link_libraries(graft_libtorch_part PUBLIC graft_parts graft::libtorch)
+endif()
+
+if(GRAFT_BUILD_PROGRAM)
+  add_executable(graft main.cpp)
+  target_link_libraries(graft PRIVATE graft_parts)
+  if(TARGET graft::libtorch)
+    add_executable(graft-libtorch libtorch/main.cpp)
+    target_link_libraries(graft-libtorch PRIVATE graft_libtorch_part)
+    add_dependencies(graft graft-libtorch)
+  endif()
+endif()

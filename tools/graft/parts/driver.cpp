@@ -1,0 +1,9 @@
+#include <graft/cli/driver.hpp>
+#include <graft/passes/stock_ops.hpp>
+#include <parts.hpp>
+
+int graft::program::run(int argc, char** argv, const std::function<Result<Backend>()>& libtorch) {
+  return Driver(*Context::make(stock_ops), program::stock_passes(),
+                {{"builtin", program::builtin_backend}, {"libtorch", libtorch}})
+      .run(argc, argv);
+}
