@@ -34,7 +34,7 @@ UNSPECIFIED = {
         lambda call: _image(call).element_size() == 2,
     ),
     "which values of a transform are infinite and which NaN depends on the algorithm": (
-        r"_?fft_.*",
+        r"_?fft_(?!r?fftfreq).*",
         lambda call: not _is_finite(_image(call)),
     ),
     "PyTorch's samplers of images and of volumes disagree about coordinates that are not finite": (

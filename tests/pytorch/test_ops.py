@@ -32,10 +32,11 @@ UNDECLARED_IN_PLACE = {
     r"_[a-z].*": "private",
     r"(copy_sparse_to_sparse|resize_as_sparse|sparse_resize|sparse_resize_and_clear)_\..*": "for sparse tensors",
     r"(set|resize_as)_\..*": "it may give the tensor other storage",
-    r"(fill_diagonal|requires_grad)_\..*": "PyTorch has no functional form",
+    r"requires_grad_\..*": "PyTorch has no functional form",
 }
 #: Those that are declared without a twin.
 WITHOUT_TWIN = {
+    "aten.fill_diagonal_.default": "PyTorch has no functional form",
     "aten.polygamma_.default": "the functional form takes its arguments in another order",
     "aten.rrelu_with_noise_.default": "it writes two tensors",
     "aten.resize_.default": "it may give the tensor other storage",

@@ -14,11 +14,14 @@
 #include <graft/aten/reductions.hpp>
 #include <graft/aten/scans.hpp>
 #include <graft/aten/selection.hpp>
+#include <graft/aten/signals.hpp>
 #include <graft/aten/sizes.hpp>
 #include <graft/aten/special.hpp>
+#include <graft/aten/statistics.hpp>
 #include <graft/aten/structural.hpp>
 #include <graft/aten/synonyms.hpp>
 #include <graft/aten/transcendental.hpp>
+#include <graft/aten/transformers.hpp>
 #include <graft/aten/unary.hpp>
 #include <graft/aten/updates.hpp>
 
@@ -28,6 +31,7 @@ namespace graft::aten {
 inline constexpr auto all_ops =
     ops(unary_ops, transcendental_ops, arithmetic_ops, comparison_ops, logic_ops, activation_ops, selection_ops,
         reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops, control_flow_ops, structural_ops,
-        synonym_ops, special_ops, distribution_ops, update_ops, quantized::quantized_ops);
+        synonym_ops, special_ops, distribution_ops, update_ops, signal_ops, statistic_ops, quantized::quantized_ops,
+        transformers::transformers_ops);
 
 } // namespace graft::aten

@@ -272,36 +272,18 @@ inline constexpr struct EyeM : Op<EyeM> {
       detail::factory(detail::eye_dims, "aten::eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? "
                                         "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
 } eye_m;
-inline constexpr struct HannWindow : Op<HannWindow> {
+
+inline constexpr struct Logspace : Op<Logspace> {
   static constexpr OpDef def =
-      detail::factory(detail::vector_dims, "aten::hann_window(int window_length, *, ScalarType? dtype=None, Layout? "
-                                           "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
-          .accepts(any_of("dtype", dtypes::floats));
-} hann_window;
-inline constexpr struct HannWindowPeriodic : Op<HannWindowPeriodic> {
-  static constexpr OpDef def =
-      detail::factory(detail::vector_dims,
-                      "aten::hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? "
-                      "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
-          .accepts(any_of("dtype", dtypes::floats));
-} hann_window_periodic;
-inline constexpr struct HammingWindow : Op<HammingWindow> {
-  static constexpr OpDef def =
-      detail::factory(detail::vector_dims, "aten::hamming_window(int window_length, *, ScalarType? dtype=None, Layout? "
-                                           "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
-          .accepts(any_of("dtype", dtypes::floats));
-} hamming_window;
-inline constexpr struct KaiserWindowBeta : Op<KaiserWindowBeta> {
-  static constexpr OpDef def =
-      detail::factory(detail::vector_dims,
-                      "aten::kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? "
-                      "dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
-          .accepts(any_of("dtype", dtypes::floats));
-} kaiser_window_beta;
+      detail::factory(detail::linspace_dims,
+                      "aten::logspace(Scalar start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, "
+                      "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
+          .accepts(any_of("dtype", dtypes::numbers));
+} logspace;
 
 inline constexpr auto factory_ops =
     ops(zeros, ones, full, zeros_like, ones_like, full_like, new_zeros, new_ones, new_full, empty, empty_strided,
         empty_permuted, empty_like, new_empty, new_empty_strided, scalar_tensor, arange, arange_start,
-        arange_start_step, linspace, eye, eye_m, hann_window, hann_window_periodic, hamming_window, kaiser_window_beta);
+        arange_start_step, linspace, eye, eye_m, logspace);
 
 } // namespace graft::aten

@@ -224,6 +224,16 @@ constexpr void one_hot_dims(const Call& call, DimMap& map) {
   map.result(followed_by(axes, {map.whole(classes == -1 ? data_dependent(call, map, {.low = 1}) : classes)}));
 }
 
+constexpr void nonzero_static_dims(const Call& call, DimMap& map) {
+  map.result(map.whole(Shape{call["size"].as_size(), std::ssize(call[0].shape())}));
+}
+
+constexpr void take_dims(const Call& call, DimMap& map) {
+  const Axes axes = map.kept(call["index"].shape());
+  map.operand("index", axes);
+  map.result(axes);
+}
+
 } // namespace detail
 
 inline constexpr struct Gather : Op<Gather> {
@@ -292,7 +302,36 @@ inline constexpr struct OneHot : Op<OneHot> {
                                    .accepts(any_of("self", Dtype::i64));
 } one_hot;
 
+inline constexpr struct WhereDefault : Op<WhereDefault> {
+  static constexpr OpDef def = OpDef("aten::where(Tensor condition) -> Tensor[]")
+                                   .dims(detail::nonzero_columns_dims)
+                                   .strides(detail::nonzero_columns_strides)
+                                   .yields(Dtype::i64);
+} where_default;
+
+inline constexpr struct Argwhere : Op<Argwhere> {
+  static constexpr OpDef def = OpDef("aten::argwhere(Tensor self) -> Tensor")
+                                   .dims(detail::nonzero_dims)
+                                   .strides(detail::nonzero_strides)
+                                   .yields(Dtype::i64);
+} argwhere;
+
+inline constexpr struct NonzeroStatic : Op<NonzeroStatic> {
+  static constexpr OpDef def = OpDef("aten::nonzero_static(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor")
+                                   .dims(detail::nonzero_static_dims)
+                                   .yields(Dtype::i64);
+} nonzero_static;
+
+inline constexpr struct Take : Op<Take> {
+  static constexpr OpDef def = OpDef("aten::take(Tensor self, Tensor index) -> Tensor")
+                                   .dims(detail::take_dims)
+                                   .strides(contiguous_result)
+                                   .accepts(any_of("index", Dtype::i64))
+                                   .linear_in("self");
+} take;
+
 inline constexpr auto indexing_ops =
-    ops(gather, take_along_dim, index_select, index, unsafe_index, masked_select, nonzero, nonzero_numpy, one_hot);
+    ops(gather, take_along_dim, index_select, index, unsafe_index, masked_select, nonzero, nonzero_numpy, one_hot,
+        where_default, argwhere, nonzero_static, take);
 
 } // namespace graft::aten

@@ -236,9 +236,14 @@ inline constexpr struct SqueezeDimsInPlace : Op<SqueezeDimsInPlace> {
   static constexpr OpDef def = in_place(squeeze_dims, "aten::squeeze_.dims");
 } squeeze_dims_;
 
+inline constexpr struct MoveaxisIntlist : Op<MoveaxisIntlist> {
+  static constexpr OpDef def = detail::dim_shuffle<detail::moved_order>(
+      "aten::moveaxis.intlist(Tensor(a) self, Dim[] source, Dim[] destination) -> Tensor(a)");
+} moveaxis_intlist;
+
 inline constexpr auto permutation_ops =
     ops(alias, detach, detach_, lift_fresh, permute, transpose, transpose_, swapaxes, swapaxes_, swapdims, swapdims_, t,
         t_, mT, numpy_T, movedim, movedim_intlist, moveaxis, unsqueeze, unsqueeze_, squeeze, squeeze_, squeeze_dim,
-        squeeze_dim_, squeeze_dims, squeeze_dims_);
+        squeeze_dim_, squeeze_dims, squeeze_dims_, moveaxis_intlist);
 
 } // namespace graft::aten

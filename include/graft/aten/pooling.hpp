@@ -174,6 +174,28 @@ constexpr OpDef pooling_gradient(const char* schema, DimRule dims) {
       .linear_in("grad_output");
 }
 
+template <std::size_t Rank>
+constexpr void unpool_dims(const Call& call, DimMap& map) {
+  const Shape sizes = call["output_size"].as_sizes();
+  if (!demand_rank(call, map, 0, Rank + 1, Rank + 2) ||
+      !demand(map, sizes.size() == Rank, "has the wrong length", "output_size"))
+    return;
+  const Axes planes = map.kept(all_but_last(call[0].shape(), Rank));
+  const Axes source = followed_by(planes, map.whole(call[0].shape().last(Rank)));
+  map.operand(0, source);
+  map.operand("indices", source);
+  map.result(followed_by(planes, map.whole(sizes)));
+}
+
+template <std::size_t Rank>
+constexpr OpDef unpooling(const char* schema) {
+  return OpDef(schema)
+      .dims(unpool_dims<Rank>)
+      .strides(contiguous_if_row_major)
+      .accepts(any_of("self", dtypes::floats), any_of("indices", Dtype::i64))
+      .linear_in("self");
+}
+
 } // namespace detail
 
 inline constexpr struct MaxPool1d : Op<MaxPool1d> {
@@ -294,10 +316,21 @@ inline constexpr struct AdaptiveMaxPool3d : Op<AdaptiveMaxPool3d> {
                                detail::contiguous_unless_channels_last);
 } adaptive_max_pool3d;
 
+inline constexpr struct MaxUnpool2d : Op<MaxUnpool2d> {
+  static constexpr OpDef def =
+      detail::unpooling<2>("aten::max_unpool2d(Tensor self, Tensor indices, SymInt[2] output_size) -> Tensor");
+} max_unpool2d;
+
+inline constexpr struct MaxUnpool3d : Op<MaxUnpool3d> {
+  static constexpr OpDef def = detail::unpooling<3>("aten::max_unpool3d(Tensor self, Tensor indices, SymInt[3] "
+                                                    "output_size, int[3] stride, int[3] padding) -> Tensor");
+} max_unpool3d;
+
 inline constexpr auto pooling_ops =
     ops(max_pool1d, max_pool2d, max_pool3d, max_pool1d_with_indices, max_pool2d_with_indices, max_pool3d_with_indices,
         max_pool2d_with_indices_backward, avg_pool1d, avg_pool2d, avg_pool3d, avg_pool2d_backward, adaptive_avg_pool1d,
         adaptive_avg_pool2d, adaptive_avg_pool2d_kernel, adaptive_avg_pool2d_backward, adaptive_avg_pool3d,
-        adaptive_avg_pool3d_kernel, adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d);
+        adaptive_avg_pool3d_kernel, adaptive_max_pool1d, adaptive_max_pool2d, adaptive_max_pool3d, max_unpool2d,
+        max_unpool3d);
 
 } // namespace graft::aten

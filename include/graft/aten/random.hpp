@@ -98,6 +98,20 @@ constexpr OpDef dropping(const char* schema) {
       .effects(random_if<drops_elements>);
 }
 
+constexpr void draws_each(const Call& call, DimMap& map) {
+  elementwise(call, map);
+  map.keep_whole();
+}
+
+constexpr OpDef drawn_around(const char* schema) {
+  return OpDef(schema)
+      .dims(draws_each)
+      .strides(contiguous_if_operands_are)
+      .random()
+      .uses_strides(StrideUse::observes)
+      .accepts(any_of("mean", inexact));
+}
+
 } // namespace detail
 
 inline constexpr struct Rand : Op<Rand> {
@@ -269,11 +283,20 @@ inline constexpr struct NativeDropoutBackward : Op<NativeDropoutBackward> {
           .linear_in("grad_output");
 } native_dropout_backward;
 
+inline constexpr struct NormalTensorFloat : Op<NormalTensorFloat> {
+  static constexpr OpDef def = detail::drawn_around(
+      "aten::normal.Tensor_float(Tensor mean, float std=1.0, *, Generator? generator=None) -> Tensor");
+} normal_tensor_float;
+inline constexpr struct NormalTensorTensor : Op<NormalTensorTensor> {
+  static constexpr OpDef def = detail::drawn_around(
+      "aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? generator=None) -> Tensor");
+} normal_tensor_tensor;
+
 inline constexpr auto random_ops =
     ops(rand, randn, randint, randint_low, normal_float_float, randperm, rand_like, randn_like, uniform, uniform_,
         normal_functional, normal_, randint_like, randint_like_low_dtype, random_from, random_from_, exponential,
         exponential_, bernoulli, bernoulli_p, bernoulli_tensor, bernoulli_tensor_, bernoulli_p_, multinomial, dropout,
         dropout_, feature_dropout, feature_dropout_, alpha_dropout, alpha_dropout_, feature_alpha_dropout,
-        feature_alpha_dropout_, native_dropout, native_dropout_backward);
+        feature_alpha_dropout_, native_dropout, native_dropout_backward, normal_tensor_float, normal_tensor_tensor);
 
 } // namespace graft::aten

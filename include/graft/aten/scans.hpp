@@ -160,6 +160,17 @@ constexpr OpDef ranking(DimRule dims, DtypeSet allowed, const char* schema) {
   return reducing(dims, allowed, schema).yields(same_as("self"), Dtype::i64);
 }
 
+/// The slices lie one after the other, whichever dim they are taken along.
+constexpr std::optional<Placement> unique_strides(const Call& call, Sizes shape, std::size_t index) {
+  if (index > 0 || call["dim"].is_none()) return Placement{dense_strides(shape)};
+  DimOrder order;
+  for (std::size_t dim = shape.size(); dim-- > 0;) {
+    if (dim != call["dim"].as_dim()) order.push_back(dim);
+  }
+  order.push_back(call["dim"].as_dim());
+  return placed(dense_strides(shape, order));
+}
+
 } // namespace detail
 
 inline constexpr struct Cumsum : Op<Cumsum> {
@@ -282,7 +293,8 @@ inline constexpr struct Unique2 : Op<Unique2> {
 inline constexpr struct UniqueConsecutive : Op<UniqueConsecutive> {
   static constexpr OpDef def = detail::ranking(detail::unique_dims, detail::non_complex,
                                                "aten::unique_consecutive(Tensor self, bool return_inverse=False, bool "
-                                               "return_counts=False, Dim? dim=None) -> (Tensor, Tensor, Tensor)");
+                                               "return_counts=False, Dim? dim=None) -> (Tensor, Tensor, Tensor)")
+                                   .strides(detail::unique_strides);
 } unique_consecutive;
 
 inline constexpr auto scan_ops = ops(cumsum, cumsum_, cumprod, cumprod_, logcumsumexp, cummax, cummin, diff, sort,

@@ -112,9 +112,18 @@ inline constexpr struct PolygammaInPlace : Op<PolygammaInPlace> {
           .strides(detail::placed_as_first);
 } polygamma_;
 
+inline constexpr struct SpecialNdtr : Op<SpecialNdtr> {
+  static constexpr OpDef def = detail::floating(detail::non_complex, "aten::special_ndtr(Tensor self) -> Tensor")
+                                   .strides(detail::contiguous_if_operands_are);
+} special_ndtr;
+inline constexpr struct SpecialEntr : Op<SpecialEntr> {
+  static constexpr OpDef def = detail::floating(detail::non_complex, "aten::special_entr(Tensor self) -> Tensor");
+} special_entr;
+
 inline constexpr auto special_ops =
     ops(gcd, gcd_, lcm, lcm_, nextafter, nextafter_, heaviside, heaviside_, ldexp, ldexp_, float_power, float_power_,
         float_power_tensor_scalar, float_power_tensor_scalar_, xlogy_scalar_other, xlogy_scalar_other_, conj_physical,
-        conj_physical_, igamma, igamma_, igammac, igammac_, mvlgamma, mvlgamma_, polygamma, polygamma_);
+        conj_physical_, igamma, igamma_, igammac, igammac_, mvlgamma, mvlgamma_, polygamma, polygamma_, special_ndtr,
+        special_entr);
 
 } // namespace graft::aten

@@ -9,6 +9,7 @@
 #include <graft/aten/indexing.hpp>
 #include <graft/aten/joins.hpp>
 #include <graft/aten/losses.hpp>
+#include <graft/aten/matrices.hpp>
 #include <graft/aten/normalization.hpp>
 #include <graft/aten/padding.hpp>
 #include <graft/aten/permutations.hpp>
@@ -20,12 +21,14 @@
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/scatters.hpp>
 #include <graft/aten/slices.hpp>
+#include <graft/aten/stacking.hpp>
+#include <graft/aten/tensor_products.hpp>
 
 namespace graft::aten {
 
 inline constexpr auto structural_ops =
     ops(attention_ops, convolution_ops, copy_ops, embedding_ops, fourier_ops, indexing_ops, join_ops, loss_ops,
-        normalization_ops, padding_ops, permutation_ops, pooling_ops, product_ops, rearrangement_ops, recurrent_ops,
-        resampling_ops, reshape_ops, scatter_ops, slice_ops);
+        matrix_ops, normalization_ops, padding_ops, permutation_ops, pooling_ops, product_ops, rearrangement_ops,
+        recurrent_ops, resampling_ops, reshape_ops, scatter_ops, slice_ops, stacking_ops, tensor_product_ops);
 
 } // namespace graft::aten

@@ -1,8 +1,10 @@
-// NumPy's names for pointwise ops, which PyTorch keeps as ops of their own.
+// NumPy's and SciPy's names for ops, which PyTorch keeps as ops of their own.
 #pragma once
 
 #include <graft/aten/arithmetic.hpp>
+#include <graft/aten/attention.hpp>
 #include <graft/aten/comparison.hpp>
+#include <graft/aten/reductions.hpp>
 #include <graft/aten/transcendental.hpp>
 #include <graft/aten/unary.hpp>
 
@@ -169,12 +171,60 @@ inline constexpr struct GreaterEqualScalarInPlace : Op<GreaterEqualScalarInPlace
   static constexpr OpDef def = in_place(greater_equal_scalar, "aten::greater_equal_.Scalar");
 } greater_equal_scalar_;
 
+inline constexpr struct SpecialErf : Op<SpecialErf> {
+  static constexpr OpDef def = detail::synonym(erf, "aten::special_erf(Tensor self) -> Tensor");
+} special_erf;
+inline constexpr struct SpecialErfc : Op<SpecialErfc> {
+  static constexpr OpDef def = detail::synonym(erfc, "aten::special_erfc(Tensor self) -> Tensor");
+} special_erfc;
+inline constexpr struct SpecialErfinv : Op<SpecialErfinv> {
+  static constexpr OpDef def = detail::synonym(erfinv, "aten::special_erfinv(Tensor self) -> Tensor");
+} special_erfinv;
+inline constexpr struct SpecialExp2 : Op<SpecialExp2> {
+  static constexpr OpDef def = detail::synonym(exp2, "aten::special_exp2(Tensor self) -> Tensor");
+} special_exp2;
+inline constexpr struct SpecialExpm1 : Op<SpecialExpm1> {
+  static constexpr OpDef def = detail::synonym(expm1, "aten::special_expm1(Tensor self) -> Tensor");
+} special_expm1;
+inline constexpr struct SpecialLog1p : Op<SpecialLog1p> {
+  static constexpr OpDef def = detail::synonym(log1p, "aten::special_log1p(Tensor self) -> Tensor");
+} special_log1p;
+inline constexpr struct SpecialSinc : Op<SpecialSinc> {
+  static constexpr OpDef def = detail::synonym(sinc, "aten::special_sinc(Tensor self) -> Tensor");
+} special_sinc;
+inline constexpr struct SpecialI0 : Op<SpecialI0> {
+  static constexpr OpDef def = detail::synonym(i0, "aten::special_i0(Tensor self) -> Tensor");
+} special_i0;
+inline constexpr struct SpecialDigamma : Op<SpecialDigamma> {
+  static constexpr OpDef def = detail::synonym(digamma, "aten::special_digamma(Tensor self) -> Tensor");
+} special_digamma;
+inline constexpr struct SpecialGammaln : Op<SpecialGammaln> {
+  static constexpr OpDef def = detail::synonym(lgamma, "aten::special_gammaln(Tensor self) -> Tensor");
+} special_gammaln;
+inline constexpr struct SpecialXlogy : Op<SpecialXlogy> {
+  static constexpr OpDef def = detail::synonym(xlogy, "aten::special_xlogy(Tensor self, Tensor other) -> Tensor");
+} special_xlogy;
+inline constexpr struct SpecialSoftmax : Op<SpecialSoftmax> {
+  static constexpr OpDef def =
+      detail::synonym(softmax, "aten::special_softmax(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor");
+} special_softmax;
+inline constexpr struct SpecialLogSoftmax : Op<SpecialLogSoftmax> {
+  static constexpr OpDef def = detail::synonym(
+      log_softmax, "aten::special_log_softmax(Tensor self, Dim dim, *, ScalarType? dtype=None) -> Tensor");
+} special_log_softmax;
+inline constexpr struct SpecialLogsumexp : Op<SpecialLogsumexp> {
+  static constexpr OpDef def =
+      detail::synonym(logsumexp, "aten::special_logsumexp(Tensor self, Dim[1] dim, bool keepdim=False) -> Tensor");
+} special_logsumexp;
+
 inline constexpr auto synonym_ops =
     ops(absolute, absolute_, negative, negative_, fix, fix_, arccos, arccos_, arccosh, arccosh_, arcsin, arcsin_,
         arcsinh, arcsinh_, arctan, arctan_, arctanh, arctanh_, arctan2, arctan2_, subtract, subtract_, subtract_scalar,
         subtract_scalar_, multiply_scalar, multiply_scalar_, divide_scalar, divide_scalar_, true_divide_scalar,
         true_divide_scalar_, divide_tensor_mode, divide_tensor_mode_, divide_scalar_mode, divide_scalar_mode_,
         not_equal, not_equal_, less_equal, less_equal_, not_equal_scalar, not_equal_scalar_, less_equal_scalar,
-        less_equal_scalar_, less_scalar, less_scalar_, greater_equal_scalar, greater_equal_scalar_);
+        less_equal_scalar_, less_scalar, less_scalar_, greater_equal_scalar, greater_equal_scalar_, special_erf,
+        special_erfc, special_erfinv, special_exp2, special_expm1, special_log1p, special_sinc, special_i0,
+        special_digamma, special_gammaln, special_xlogy, special_softmax, special_log_softmax, special_logsumexp);
 
 } // namespace graft::aten

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 #include <graft/passes/definitions/algebra.hpp>
-#include <numbers>
 
 namespace graft::detail::defined {
 
@@ -71,30 +70,11 @@ inline Value identity_matrix(const Composite& call) {
   return aten::eq(aten::unsqueeze(rows, 1), columns);
 }
 
-/// A window whose `profile` is a function of the position and of the span from one end to the other. A periodic one
-/// lacks its last point.
-Value window_of(const Composite& call, auto profile) {
-  const std::int64_t length = call["window_length"].as_int();
-  if (length <= 1) return made_for(call, aten::full, list(length), 1);
-  const bool periodic = call["periodic"].is_none() || call["periodic"].as_bool();
-  const Dtype dtype = call.result().dtype == Dtype::f64 ? Dtype::f64 : Dtype::f32;
-  return profile(made_in(dtype, call, aten::arange_start_step, 0, length, 1),
-                 static_cast<double>(periodic ? length : length - 1));
-}
-
-inline Value raised_cosine_window(const Composite& call, double mean) {
-  return window_of(call, [&](const Value& position, double span) {
-    return aten::cos(position * (2 * std::numbers::pi / span)) * (mean - 1) + mean;
-  });
-}
-
-inline Value kaiser_window_of(const Composite& call) {
-  return window_of(call, [&](const Value& position, double span) {
-    const Value beta = call["beta"];
-    const Value centred = (position - span / 2) / (span / 2);
-    const Value bessel = aten::i0(aten::sqrt(1 - centred * centred) * beta);
-    return bessel / aten::i0(scalar_like(position, beta));
-  });
+inline Value evenly_spaced_powers(const Composite& call) {
+  const Dtype dtype = call.result().dtype;
+  if (category(dtype) != Category::floating) return call.build.fail("it is defined only for real floats");
+  const Dtype real = dtype == Dtype::f64 ? dtype : Dtype::f32;
+  return aten::pow_scalar(call["base"], made_in(real, call, aten::linspace, call["start"], call["end"], call["steps"]));
 }
 
 inline void define_factories(Definitions& table) {
@@ -108,10 +88,7 @@ inline void define_factories(Definitions& table) {
   table.add(ops(aten::arange, aten::arange_start), counted_by_ones);
   table.add(aten::linspace, evenly_spaced);
   table.add(ops(aten::eye, aten::eye_m), identity_matrix);
-  table.add(ops(aten::hann_window, aten::hann_window_periodic),
-            [](const Composite& call) { return raised_cosine_window(call, 0.5); });
-  table.add(aten::hamming_window, [](const Composite& call) { return raised_cosine_window(call, 0.54); });
-  table.add(aten::kaiser_window_beta, kaiser_window_of);
+  table.add(aten::logspace, evenly_spaced_powers);
 }
 
 } // namespace graft::detail::defined

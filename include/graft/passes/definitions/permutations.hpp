@@ -26,7 +26,8 @@ inline void define_permutations(Definitions& table) {
   table.add(ops(aten::transpose, aten::swapaxes, aten::swapdims), permuted_by<aten::detail::swapped_order>);
   table.add(ops(aten::t, aten::numpy_T), permuted_by<aten::detail::reversed_order>);
   table.add(aten::mT, permuted_by<aten::detail::matrices_transposed>);
-  table.add(ops(aten::movedim, aten::movedim_intlist, aten::moveaxis), permuted_by<aten::detail::moved_order>);
+  table.add(ops(aten::movedim, aten::movedim_intlist, aten::moveaxis, aten::moveaxis_intlist),
+            permuted_by<aten::detail::moved_order>);
   table.add(aten::squeeze, without_unit_dims);
 }
 

@@ -95,7 +95,17 @@ inline Value adaptive_average(const Composite& call) {
                   : aten::adaptive_avg_pool3d_kernel(call["self"], sizes);
 }
 
+inline Value scattered_over_planes(const Composite& call) {
+  const Shape sizes = call["output_size"].as_sizes();
+  Shape shape(aten::detail::all_but_last(call["self"].shape(), sizes.size()));
+  const Value values = aten::flatten(call["self"], shape.size());
+  const Value places = aten::flatten(call["indices"], shape.size());
+  shape.push_back(numel(sizes));
+  return aten::view(aten::scatter(filled(values, shape, 0, values.dtype()), -1, places, values), call.result().shape);
+}
+
 inline void define_pooling(Definitions& table) {
+  table.add(ops(aten::max_unpool2d, aten::max_unpool3d), scattered_over_planes);
   table.add(ops(aten::max_pool1d, aten::max_pool1d_with_indices), max_pooled<1>);
   table.add(aten::max_pool2d, max_pooled<2>);
   table.add(aten::max_pool3d, max_pooled<3>);

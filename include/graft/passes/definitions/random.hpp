@@ -51,6 +51,10 @@ inline Value normal_draws(const Composite& call) {
   return stretched_draws(drawn_by(aten::randn, call, call.result().shape, call.result().dtype), deviation, mean);
 }
 
+inline Value draws_around_means(const Composite& call) {
+  return drawn_by(aten::randn, call, call.result().shape, call.result().dtype) * call["std"] + call["mean"];
+}
+
 inline Value log_normal_draws(const Composite& call) { return aten::exp(normal_draws(call)); }
 
 inline Value exponential_draws(const Composite& call) {
@@ -207,6 +211,7 @@ inline Value randomly_leaky_relu(const Composite& call) {
 inline void define_random(Definitions& table) {
   table.add(ops(aten::rand_like, aten::uniform), uniform_draws);
   table.add(ops(aten::randn_like, aten::normal_functional, aten::normal_float_float), normal_draws);
+  table.add(ops(aten::normal_tensor_float, aten::normal_tensor_tensor), draws_around_means);
   table.add(aten::log_normal, log_normal_draws);
   table.add(aten::exponential, exponential_draws);
   table.add(aten::cauchy, cauchy_draws);

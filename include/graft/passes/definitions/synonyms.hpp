@@ -1,4 +1,4 @@
-// Pointwise ops that are other names for Core ATen's.
+// Ops that are other names for another.
 #pragma once
 
 #include <array>
@@ -40,6 +40,20 @@ inline void define_synonyms(Definitions& table) {
   table.add(aten::arctan2, synonym_of(aten::atan2));
   table.add(aten::special_expit, synonym_of(aten::sigmoid));
   table.add(aten::special_logit, synonym_of(aten::logit));
+  table.add(aten::special_erf, synonym_of(aten::erf));
+  table.add(aten::special_erfc, synonym_of(aten::erfc));
+  table.add(aten::special_erfinv, synonym_of(aten::erfinv));
+  table.add(aten::special_exp2, synonym_of(aten::exp2));
+  table.add(aten::special_expm1, synonym_of(aten::expm1));
+  table.add(aten::special_log1p, synonym_of(aten::log1p));
+  table.add(aten::special_sinc, synonym_of(aten::sinc));
+  table.add(aten::special_i0, synonym_of(aten::i0));
+  table.add(aten::special_digamma, synonym_of(aten::digamma));
+  table.add(aten::special_xlogy, synonym_of(aten::xlogy));
+  table.add(aten::special_softmax, synonym_of(aten::softmax));
+  table.add(aten::special_log_softmax, synonym_of(aten::log_softmax));
+  table.add(aten::special_logsumexp, synonym_of(aten::logsumexp));
+  table.add(aten::special_gammaln, synonym_of(aten::lgamma));
 
   table.add(ops(aten::subtract, aten::subtract_scalar), synonym_of(aten::sub));
   table.add(ops(aten::multiply, aten::multiply_scalar), synonym_of(aten::mul));

@@ -66,7 +66,19 @@ inline Value multivariate_log_gamma(const Composite& call) {
   return aten::sum_dim(terms, list(-1)) + p * (p - 1) / 4 * std::log(std::numbers::pi);
 }
 
+inline Value normal_probability_below(const Composite& call) {
+  return (aten::erf(widened_operand(call, "self") * (std::numbers::sqrt2 / 2)) + 1) * 0.5;
+}
+
+inline Value entropy_term(const Composite& call) {
+  const Value x = widened_operand(call, "self");
+  const Value negative = aten::lt_scalar(x, 0);
+  return aten::masked_fill(-aten::xlogy(x, x), negative, -std::numeric_limits<double>::infinity());
+}
+
 inline void define_transcendental(Definitions& table) {
+  table.add(aten::special_ndtr, normal_probability_below);
+  table.add(aten::special_entr, entropy_term);
   table.add(aten::exp2, [](const Composite& call) { return aten::pow_scalar(2.0, call["self"]); });
   table.add(aten::deg2rad, [](const Composite& call) { return call["self"] * (std::numbers::pi / 180); });
   table.add(aten::rad2deg, [](const Composite& call) { return call["self"] * (180 / std::numbers::pi); });

@@ -1,0 +1,97 @@
+// Quantiles, means that skip NaN, matrix norms and distances.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/reductions.hpp>
+#include <graft/aten/shaping.hpp>
+#include <optional>
+
+namespace graft::aten {
+namespace detail {
+
+constexpr void quantile_dims(const Call& call, DimMap& map) {
+  const Arg& q = call["q"];
+  demand(map, q.is_tensor() ? q.rank() < 2 : q.as_double() >= 0 && q.as_double() <= 1, "is out of range", "q");
+  const Axes levels = map.kept(q.shape());
+  map.operand("q", levels);
+  map.result(followed_by(levels, reduce_nonempty(call, map, std::nullopt)));
+}
+
+constexpr OpDef quantile_of(const char* schema) {
+  return OpDef(schema).dims(quantile_dims).accepts(any_of("self", DtypeSet(Dtype::f32) | Dtype::f64));
+}
+
+constexpr void matrix_norm_dims(const Call& call, DimMap& map) {
+  demand(map, (call["dim"].is_none() ? call[0].rank() : call["dim"].items().size()) == 2, "it takes two dims");
+  check_norm_dtype(call, map);
+  summarises<1>(call, map);
+}
+
+/// A norm of the difference, over all dims or over the last.
+template <bool OfRows>
+constexpr void distance_dims(const Call& call, DimMap& map) {
+  const Shape shape = common_shape(map, call[0].shape(), call[1].shape(), 1);
+  const std::size_t kept = OfRows ? all_but_last(shape, 1).size() : 0;
+  Axes axes = kept_except(map, shape, dims_between(kept, shape.size()));
+  map.broadcast(0, axes);
+  map.broadcast(1, axes);
+  while (axes.size() > kept) axes.erase(kept);
+  if (call["keepdim"].as_bool() && !shape.empty()) axes.push_back({});
+  map.result(axes);
+}
+
+constexpr Dtype distance_dtype(Dtype dtype, const Call&) {
+  return category(dtype) < Category::floating ? Dtype::f32 : real_part(dtype);
+}
+
+} // namespace detail
+
+inline constexpr struct Nanmean : Op<Nanmean> {
+  static constexpr OpDef def =
+      detail::reducing(
+          detail::summarises<1>, detail::inexact,
+          "aten::nanmean(Tensor self, Dim[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
+          .yields(same_as("self").unless("dtype"));
+} nanmean;
+inline constexpr struct Quantile : Op<Quantile> {
+  static constexpr OpDef def = detail::quantile_of("aten::quantile(Tensor self, Tensor q, Dim? dim=None, bool "
+                                                   "keepdim=False, *, str interpolation=\"linear\") -> Tensor");
+} quantile;
+inline constexpr struct QuantileScalar : Op<QuantileScalar> {
+  static constexpr OpDef def = detail::quantile_of("aten::quantile.scalar(Tensor self, float q, Dim? dim=None, bool "
+                                                   "keepdim=False, *, str interpolation=\"linear\") -> Tensor");
+} quantile_scalar;
+
+inline constexpr struct LinalgMatrixNorm : Op<LinalgMatrixNorm> {
+  static constexpr OpDef def =
+      detail::norm_of(detail::matrix_norm_dims, "aten::linalg_matrix_norm(Tensor self, Scalar ord, Dim[] dim=[-2, -1], "
+                                                "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} linalg_matrix_norm;
+inline constexpr struct LinalgMatrixNormStrOrd : Op<LinalgMatrixNormStrOrd> {
+  static constexpr OpDef def = detail::norm_of(
+      detail::matrix_norm_dims, "aten::linalg_matrix_norm.str_ord(Tensor self, str ord=\"fro\", Dim[] dim=[-2, -1], "
+                                "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} linalg_matrix_norm_str_ord;
+inline constexpr struct LinalgNormOrdStr : Op<LinalgNormOrdStr> {
+  static constexpr OpDef def =
+      detail::norm_of(detail::matrix_norm_dims, "aten::linalg_norm.ord_str(Tensor self, str ord, Dim[1]? dim=None, "
+                                                "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+} linalg_norm_ord_str;
+inline constexpr struct Dist : Op<Dist> {
+  static constexpr OpDef def = OpDef("aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor")
+                                   .dims(detail::distance_dims<false>)
+                                   .strides(contiguous_result)
+                                   .yields(promote("self other").to_real());
+} dist;
+inline constexpr struct PairwiseDistance : Op<PairwiseDistance> {
+  static constexpr OpDef def =
+      OpDef("aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float eps=1e-06, bool keepdim=False) -> Tensor")
+          .dims(detail::distance_dims<true>)
+          .strides(contiguous_result)
+          .yields(promote("x1 x2").then(detail::distance_dtype));
+} pairwise_distance;
+
+inline constexpr auto statistic_ops = ops(nanmean, quantile, quantile_scalar, linalg_matrix_norm,
+                                          linalg_matrix_norm_str_ord, linalg_norm_ord_str, dist, pairwise_distance);
+
+} // namespace graft::aten
