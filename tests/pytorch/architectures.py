@@ -62,14 +62,14 @@ def from_timm(name, size=64, **config):
 
 
 TIMM = {
-    "vit": ("vit_tiny_patch16_224", dict(img_size=64, embed_dim=24, depth=2)),
+    "vit": ("vit_tiny_patch16_224", {"img_size": 64, "embed_dim": 24, "depth": 2}),
     "swin": (
         "swin_tiny_patch4_window7_224",
-        dict(img_size=64, window_size=4, embed_dim=12, depths=(2, 2), num_heads=(2, 2)),
+        {"img_size": 64, "window_size": 4, "embed_dim": 12, "depths": (2, 2), "num_heads": (2, 2)},
     ),
-    "efficientnet": ("tf_efficientnet_b0", dict(channel_multiplier=0.25, depth_multiplier=0.3)),
+    "efficientnet": ("test_efficientnet", {"pad_type": "same"}),
     "mobilenet_v3": ("mobilenetv3_small_050", {}),
-    "convnext": ("convnextv2_atto", dict(depths=(1, 1, 1, 1), dims=(8, 8, 16, 16))),
+    "convnext": ("convnextv2_atto", {"depths": (1, 1, 1, 1), "dims": (8, 8, 16, 16)}),
     "nfnet": ("test_nfnet", {}),
 }
 for key, (name, config) in TIMM.items():
@@ -94,7 +94,7 @@ def shufflenet():
 def swin_v2():
     from torchvision.models import swin_transformer as swin
 
-    layers = dict(block=swin.SwinTransformerBlockV2, downsample_layer=swin.PatchMergingV2)
+    layers = {"block": swin.SwinTransformerBlockV2, "downsample_layer": swin.PatchMergingV2}
     return swin.SwinTransformer([4, 4], 8, [2, 1], [2, 2], [3, 3], num_classes=10, **layers), (image(),)
 
 
@@ -115,21 +115,21 @@ def from_transformers(kind, config, inputs):
     import transformers
 
     def forward(net, *values):
-        outputs = net(**dict(zip(names, values)))
+        outputs = net(**dict(zip(names, values, strict=True)))
         return [x for x in outputs.values() if isinstance(x, torch.Tensor)]
 
     kind = getattr(transformers, kind)
     named = inputs()
     names = list(named)
-    return Calling(forward, kind(kind.config_class(**config))), tuple(named.values())
+    return Calling(forward, kind(kind.config_class(**config)).to(config.get("dtype"))), tuple(named.values())
 
 
 def text():
-    return dict(input_ids=tokens())
+    return {"input_ids": tokens()}
 
 
 def padded_text():
-    return dict(input_ids=tokens(), attention_mask=(torch.arange(8) < torch.tensor([[8], [5]])).long())
+    return {"input_ids": tokens(), "attention_mask": (torch.arange(8) < torch.tensor([[8], [5]])).long()}
 
 
 def text_pair():
@@ -137,27 +137,27 @@ def text_pair():
 
 
 def pixels():
-    return dict(pixel_values=image())
+    return {"pixel_values": image()}
 
 
 def waveform():
-    return dict(input_values=randn(2, 400))
+    return {"input_values": randn(2, 400)}
 
 
-ENCODER = dict(hidden_size=16, intermediate_size=32, num_hidden_layers=2, num_attention_heads=2)
-WORDS = dict(vocab_size=64, pad_token_id=0, bos_token_id=1, eos_token_id=2, use_cache=False)
+ENCODER = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+WORDS = {"vocab_size": 64, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2, "use_cache": False}
 TEXT = dict(ENCODER, **WORDS, initializer_range=0.2)
 DECODER = dict(TEXT, num_key_value_heads=1, head_dim=8)
 VISION = dict(ENCODER, image_size=32, patch_size=8)
-SEQ2SEQ = dict(
-    d_model=16,
-    encoder_layers=1,
-    decoder_layers=1,
-    encoder_attention_heads=2,
-    decoder_attention_heads=2,
-    encoder_ffn_dim=32,
-    decoder_ffn_dim=32,
-)
+SEQ2SEQ = {
+    "d_model": 16,
+    "encoder_layers": 1,
+    "decoder_layers": 1,
+    "encoder_attention_heads": 2,
+    "decoder_attention_heads": 2,
+    "encoder_ffn_dim": 32,
+    "decoder_ffn_dim": 32,
+}
 T5 = dict(WORDS, d_model=16, d_kv=8, d_ff=32, num_layers=2, num_decoder_layers=2, num_heads=2)
 SPEECH = dict(
     ENCODER,
@@ -168,15 +168,25 @@ SPEECH = dict(
     num_conv_pos_embedding_groups=2,
 )
 EXPERTS = dict(DECODER, num_experts_per_tok=2, moe_intermediate_size=16)
-BACKBONE = dict(model_type="resnet", embedding_size=8, hidden_sizes=[8, 16], depths=[1, 1], out_features=["stage2"])
+BACKBONE = {
+    "model_type": "resnet",
+    "embedding_size": 8,
+    "hidden_sizes": [8, 16],
+    "depths": [1, 1],
+    "out_features": ["stage2"],
+}
 
 TRANSFORMERS = {
     "segformer": (
         "SegformerForSemanticSegmentation",
-        dict(depths=[1] * 4, hidden_sizes=[8] * 4, num_attention_heads=[2] * 4, decoder_hidden_size=8),
+        {"depths": [1] * 4, "hidden_sizes": [8] * 4, "num_attention_heads": [2] * 4, "decoder_hidden_size": 8},
         pixels,
     ),
-    "clip": ("CLIPModel", dict(text_config=TEXT, vision_config=VISION, projection_dim=8), lambda: text() | pixels()),
+    "clip": (
+        "CLIPModel",
+        {"text_config": TEXT, "vision_config": VISION, "projection_dim": 8},
+        lambda: text() | pixels(),
+    ),
     "detr": ("DetrForObjectDetection", dict(SEQ2SEQ, backbone_config=BACKBONE, num_queries=4), pixels),
     "deformable_detr": (
         "DeformableDetrModel",
@@ -187,15 +197,21 @@ TRANSFORMERS = {
     "whisper": (
         "WhisperForConditionalGeneration",
         dict(SEQ2SEQ, **WORDS, num_mel_bins=8, max_source_positions=10, decoder_start_token_id=1),
-        lambda: dict(input_features=randn(2, 8, 20), decoder_input_ids=tokens(4)),
+        lambda: {"input_features": randn(2, 8, 20), "decoder_input_ids": tokens(4)},
     ),
     "wav2vec2": ("Wav2Vec2ForCTC", SPEECH, waveform),
     "wavlm": ("WavLMModel", SPEECH, waveform),
     "conformer_relative": ("Wav2Vec2ConformerModel", dict(SPEECH, max_source_positions=64), waveform),
-    "encodec": (
-        "EncodecModel",
-        dict(hidden_size=8, num_filters=4, upsampling_ratios=[4, 2], codebook_size=16, target_bandwidths=[24.0]),
-        lambda: dict(input_values=randn(2, 1, 64)),
+    "dac": (
+        "DacModel",
+        {
+            "encoder_hidden_size": 4,
+            "downsampling_ratios": [2, 4],
+            "decoder_hidden_size": 16,
+            "n_codebooks": 2,
+            "codebook_size": 16,
+        },
+        lambda: {"input_values": randn(2, 1, 64)},
     ),
     "mamba": ("MambaForCausalLM", dict(WORDS, hidden_size=16, state_size=4, num_hidden_layers=1), text),
     "mamba2": (
@@ -207,6 +223,7 @@ TRANSFORMERS = {
     ),
     "rwkv": ("RwkvForCausalLM", dict(WORDS, hidden_size=16, num_hidden_layers=2, rescale_every=0), text),
     "mixtral": ("MixtralForCausalLM", dict(DECODER, num_local_experts=4), text),
+    "mixtral_bfloat16": ("MixtralForCausalLM", dict(DECODER, num_local_experts=4, dtype=torch.bfloat16), text),
     "qwen_moe": ("Qwen2MoeForCausalLM", dict(EXPERTS, num_experts=4, shared_expert_intermediate_size=16), text),
     "deepseek_v3": (
         "DeepseekV3ForCausalLM",
@@ -228,11 +245,6 @@ TRANSFORMERS = {
         text,
     ),
     "gpt_oss": ("GptOssForCausalLM", dict(DECODER, num_local_experts=4, num_experts_per_tok=2, sliding_window=4), text),
-    "switch": (
-        "SwitchTransformersEncoderModel",
-        dict(T5, num_experts=2, num_sparse_encoder_layers=1, num_sparse_decoder_layers=1),
-        text,
-    ),
     "llama": ("LlamaForCausalLM", DECODER, padded_text),
     "gemma2": ("Gemma2ForCausalLM", dict(DECODER, sliding_window=4), text),
     "bloom": ("BloomForCausalLM", dict(WORDS, hidden_size=16, n_layer=1, n_head=2), padded_text),
@@ -242,6 +254,38 @@ TRANSFORMERS = {
         "DebertaV2Model",
         dict(TEXT, relative_attention=True, position_buckets=4, pos_att_type=["p2c", "c2p"]),
         padded_text,
+    ),
+    "xlnet": (
+        "XLNetModel",
+        {"vocab_size": 64, "d_model": 16, "n_layer": 1, "n_head": 2, "d_inner": 32, "use_mems_eval": False},
+        padded_text,
+    ),
+    "gpt2": ("GPT2LMHeadModel", dict(WORDS, n_embd=16, n_layer=1, n_head=2), padded_text),
+    "llama4": ("Llama4ForCausalLM", dict(DECODER, intermediate_size_mlp=32, num_local_experts=2), text),
+    "qwen3_next": (
+        "Qwen3NextForCausalLM",
+        dict(
+            EXPERTS,
+            num_experts=4,
+            shared_expert_intermediate_size=16,
+            linear_key_head_dim=4,
+            linear_value_head_dim=4,
+            linear_num_key_heads=2,
+            linear_num_value_heads=2,
+            layer_types=["linear_attention", "full_attention"],
+        ),
+        text,
+    ),
+    "recurrent_gemma": ("RecurrentGemmaForCausalLM", dict(TEXT, num_hidden_layers=3, lru_width=16), text),
+    "sam": (
+        "SamVisionModel",
+        dict(VISION, output_channels=8, window_size=3, global_attn_indexes=[1], mlp_dim=32),
+        pixels,
+    ),
+    "parakeet": (
+        "ParakeetEncoder",
+        dict(ENCODER, num_mel_bins=16, subsampling_conv_channels=4),
+        lambda: {"input_features": randn(2, 32, 16)},
     ),
     "fnet": ("FNetModel", TEXT, text),
 }
@@ -256,7 +300,7 @@ def from_diffusers(kind, config, inputs):
     import diffusers
 
     def forward(net, *values):
-        return net(**dict(zip(names, values))).sample
+        return net(**dict(zip(names, values, strict=True))).sample
 
     named = inputs()
     names = list(named)
@@ -264,13 +308,17 @@ def from_diffusers(kind, config, inputs):
 
 
 def blocks(down, up):
-    return dict(
-        down_block_types=down, up_block_types=up, block_out_channels=(8, 16), layers_per_block=1, norm_num_groups=4
-    )
+    return {
+        "down_block_types": down,
+        "up_block_types": up,
+        "block_out_channels": (8, 16),
+        "layers_per_block": 1,
+        "norm_num_groups": 4,
+    }
 
 
 def noisy():
-    return dict(sample=randn(2, 4, 8, 8), timestep=torch.tensor([3, 20]))
+    return {"sample": randn(2, 4, 8, 8), "timestep": torch.tensor([3, 20])}
 
 
 DIFFUSERS = {
@@ -290,36 +338,44 @@ DIFFUSERS = {
     ),
     "dit": (
         "DiTTransformer2DModel",
-        dict(num_attention_heads=2, attention_head_dim=8, num_layers=2, sample_size=8, num_embeds_ada_norm=10),
-        lambda: dict(
-            hidden_states=randn(2, 4, 8, 8), timestep=torch.tensor([3, 20]), class_labels=torch.tensor([1, 2])
-        ),
+        {
+            "num_attention_heads": 2,
+            "attention_head_dim": 8,
+            "num_layers": 2,
+            "sample_size": 8,
+            "num_embeds_ada_norm": 10,
+        },
+        lambda: {
+            "hidden_states": randn(2, 4, 8, 8),
+            "timestep": torch.tensor([3, 20]),
+            "class_labels": torch.tensor([1, 2]),
+        },
     ),
     "flux": (
         "FluxTransformer2DModel",
-        dict(
-            in_channels=4,
-            num_layers=1,
-            num_single_layers=1,
-            attention_head_dim=8,
-            num_attention_heads=2,
-            joint_attention_dim=8,
-            pooled_projection_dim=8,
-            axes_dims_rope=(2, 2, 4),
-        ),
-        lambda: dict(
-            hidden_states=randn(2, 6, 4),
-            encoder_hidden_states=randn(2, 3, 8),
-            pooled_projections=randn(2, 8),
-            timestep=torch.rand(2),
-            img_ids=torch.rand(6, 3),
-            txt_ids=torch.rand(3, 3),
-        ),
+        {
+            "in_channels": 4,
+            "num_layers": 1,
+            "num_single_layers": 1,
+            "attention_head_dim": 8,
+            "num_attention_heads": 2,
+            "joint_attention_dim": 8,
+            "pooled_projection_dim": 8,
+            "axes_dims_rope": (2, 2, 4),
+        },
+        lambda: {
+            "hidden_states": randn(2, 6, 4),
+            "encoder_hidden_states": randn(2, 3, 8),
+            "pooled_projections": randn(2, 8),
+            "timestep": torch.rand(2),
+            "img_ids": torch.rand(6, 3),
+            "txt_ids": torch.rand(3, 3),
+        },
     ),
     "vae": (
         "AutoencoderKL",
         blocks(("DownEncoderBlock2D",) * 2, ("UpDecoderBlock2D",) * 2),
-        lambda: dict(sample=image(16)),
+        lambda: {"sample": image(16)},
     ),
 }
 for key, recipe in DIFFUSERS.items():
@@ -459,7 +515,7 @@ def routed(combine):
 def router_where():
     def combine(experts, x, weights, chosen):
         y = torch.zeros_like(x)
-        for expert, mask in zip(experts, F.one_hot(chosen, 4).permute(2, 1, 0)):
+        for expert, mask in zip(experts, F.one_hot(chosen, 4).permute(2, 1, 0), strict=True):
             rank, row = torch.where(mask)
             y.index_add_(0, row, expert(x[row]) * weights[row, rank, None])
         return y
@@ -484,7 +540,7 @@ def router_sorted():
     def combine(experts, x, weights, chosen):
         order = chosen.flatten().argsort(stable=True)
         groups = x[order // 2].split(chosen.flatten().bincount(minlength=4)[:4].tolist())
-        y = torch.cat([expert(group) for expert, group in zip(experts, groups)])
+        y = torch.cat([expert(group) for expert, group in zip(experts, groups, strict=True)])
         return (y[order.argsort()].view(-1, 2, 8) * weights[..., None]).sum(1)
 
     return routed(combine)
@@ -497,7 +553,7 @@ def router_capacity():
         place = mask.cumsum(0) * mask
         dispatch = F.one_hot(place.clamp(max=4), 5)[..., 1:4].float()
         slots = torch.einsum("tec,td->ecd", dispatch, x)
-        y = torch.stack([expert(rows) for expert, rows in zip(experts, slots)])
+        y = torch.stack([expert(rows) for expert, rows in zip(experts, slots, strict=True)])
         return torch.einsum("tec,t,ecd->td", dispatch, weights[:, 0], y)
 
     return routed(combine)
