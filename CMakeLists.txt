@@ -43,10 +43,13 @@ if(GRAFT_WITH_EVAL AND GRAFT_LIBTORCH_ROOT)
   add_library(graft::libtorch ALIAS graft_libtorch)
   # Searched after the system's, since a conda environment has other versions of graft's own dependencies there.
   target_compile_options(graft_libtorch INTERFACE "-idirafter${GRAFT_LIBTORCH_ROOT}/include")
+  # It may need a newer libstdc++ than the compiler's, and then finds that beside it at run time.
+  target_link_options(graft_libtorch INTERFACE LINKER:--allow-shlib-undefined)
   target_link_libraries(graft_libtorch INTERFACE graft::eval)
   foreach(library IN ITEMS torch_cpu c10)
     find_library(path_of_${library} ${library} PATHS "${GRAFT_LIBTORCH_ROOT}/lib" REQUIRED NO_DEFAULT_PATH NO_CACHE)
-    target_link_libraries(graft_libtorch INTERFACE "${path_of_${library}}")
+    # As a flag, or CMake warns that the environment has a zlib too.
+    target_link_libraries(graft_libtorch INTERFACE "-Wl,${path_of_${library}},-rpath,${GRAFT_LIBTORCH_ROOT}/lib")
   endforeach()
 endif()
 

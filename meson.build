@@ -38,7 +38,9 @@ if with_libtorch
   root = get_option('libtorch_root')
   graft_libtorch_dep = declare_dependency(
     # Searched after the system's, since a conda environment has other versions of graft's own dependencies there.
-    compile_args: ['-idirafter', root / 'include'],
+    compile_args: ['-idirafter' + root / 'include'],
+    # It may need a newer libstdc++ than the compiler's, and then finds that beside it at run time.
+    link_args: ['-Wl,--allow-shlib-undefined', '-Wl,-rpath,' + root / 'lib'],
     dependencies: [
       graft_eval_dep,
       compiler.find_library('torch_cpu', dirs: root / 'lib'),
@@ -100,6 +102,6 @@ subdir('tests')
 # Programs that tests/pytorch/test_*.py run. Declared here so that they land beside the graft program.
 foreach source : with_cli and with_libtorch ? sources['tests/pytorch'] : []
   executable(fs.stem(source), source, support_sources,
-    cpp_args: test_data, dependencies: [test_settings, libtorch_part_dep], override_options: with_asserts,
+    cpp_args: test_data, dependencies: [test_settings, libtorch_part_dep], override_options: quick_compile,
     build_by_default: false)
 endforeach

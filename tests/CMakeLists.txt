@@ -7,7 +7,7 @@ target_include_directories(graft_test_settings INTERFACE "${CMAKE_CURRENT_SOURCE
 target_compile_options(graft_test_settings INTERFACE -UNDEBUG)
 target_link_libraries(graft_test_settings INTERFACE graft::graft doctest::doctest)
 
-# Unit tests take far longer to compile than to run.
+# Tests take far longer to compile than to run.
 add_library(graft_quick_compile INTERFACE)
 target_compile_options(graft_quick_compile INTERFACE "$<$<NOT:$<CONFIG:Debug>>:-O0;-g0>")
 
@@ -40,7 +40,8 @@ if(GRAFT_WITH_CLI)
   foreach(source IN LISTS helpers)
     cmake_path(GET source STEM name)
     add_executable(${name} EXCLUDE_FROM_ALL "${source}" ${support_sources})
-    target_link_libraries(${name} PRIVATE graft_test_settings graft_parts $<TARGET_NAME_IF_EXISTS:graft_libtorch_part>)
+    target_link_libraries(${name} PRIVATE graft_test_settings graft_quick_compile graft_parts
+      $<TARGET_NAME_IF_EXISTS:graft_libtorch_part>)
     target_compile_definitions(${name} PRIVATE "${test_data}")
     add_dependencies(graft_pytorch_helpers ${name})
   endforeach()

@@ -4,9 +4,8 @@ fs = import('fs')
 test_settings = declare_dependency(
   include_directories: '.', dependencies: [graft_dep, dependency('doctest', include_type: 'system')])
 test_data = '-DGRAFT_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')
-with_asserts = ['b_ndebug=false']
-# Unit tests take far longer to compile than to run.
-quick_compile = with_asserts + ['optimization=0']
+# Tests take far longer to compile than to run.
+quick_compile = ['b_ndebug=false', 'optimization=0']
 
 support = static_library('graft_test_support', sources['tests/support'],
   dependencies: test_settings, override_options: quick_compile)

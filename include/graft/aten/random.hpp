@@ -145,6 +145,7 @@ inline constexpr struct Randperm : Op<Randperm> {
       detail::factory(detail::vector_dims, "aten::randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, "
                                            "Device? device=None, bool? pin_memory=None) -> Tensor")
           .random()
+          .yields(ResultDtype(Dtype::i64).unless("dtype"))
           .accepts(any_of("dtype", dtypes::reals));
 } randperm;
 inline constexpr struct RandLike : Op<RandLike> {

@@ -16,6 +16,7 @@ namespace graft {
 
 /// The first rewrite after which a model computes something else.
 struct BadRewrite {
+  /// Empty if the passes did no harm when they were repeated.
   std::string pass{};
   /// Empty if the pass does not ask `Graph::allows` before the change.
   std::string rule{};
@@ -29,6 +30,7 @@ struct BadRewrite {
 
 /// For people, in one line.
 inline std::string to_string(const BadRewrite& bad) {
+  if (bad.pass.empty()) return detail::concat("after the passes, but not when they are repeated, ", bad.difference);
   if (bad.rule.empty()) return detail::concat("after the pass ", bad.pass, ", ", bad.difference);
   return detail::concat("after the rule ", bad.rule, " at ", bad.node, ", which is rewrite ", bad.number,
                         " of the pass ", bad.pass, ", ", bad.difference);
@@ -143,7 +145,7 @@ inline Result<std::optional<BadRewrite>> find_bad_rewrite(const Model& before, c
   if (!difference) return std::optional<BadRewrite>();
   Result<std::optional<BadRewrite>> found = bisection.find(before, passes);
   if (!found || *found) return found;
-  return std::optional(BadRewrite{.pass = "that does not do the same twice", .difference = *difference});
+  return std::optional(BadRewrite{.difference = *difference});
 }
 
 } // namespace graft

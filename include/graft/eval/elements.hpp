@@ -1,7 +1,6 @@
 // Elements of every dtype, read and written as one of the four types that kernels compute in.
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <complex>
@@ -9,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <graft/eval/eigen.hpp>
 #include <graft/eval/failure.hpp>
 #include <graft/eval/float8.hpp>
 #include <graft/types/dtype.hpp>

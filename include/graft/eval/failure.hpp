@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <graft/support/result.hpp>
 #include <new>
+#include <stdexcept>
 #include <utility>
 
 namespace graft::detail {
@@ -23,6 +24,8 @@ auto catching(auto&& work) -> decltype(work()) {
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc&) {
+    return failure("there is not enough memory");
+  } catch (const std::length_error&) {
     return failure("there is not enough memory");
   }
 }

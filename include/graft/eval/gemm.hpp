@@ -1,10 +1,10 @@
 // Matrix products on plain memory, by Eigen.
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <concepts>
 #include <cstdint>
+#include <graft/eval/eigen.hpp>
 #include <graft/eval/elements.hpp>
 #include <type_traits>
 

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <exception>
 #include <graft/eval/buffer.hpp>
+#include <graft/eval/eigen.hpp>
 #include <memory>
 #include <mutex>
 #include <thread>

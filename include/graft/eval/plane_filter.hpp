@@ -1,10 +1,10 @@
 // The convolution of one plane with one kernel, which is too thin a product for `gemm`.
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <graft/eval/eigen.hpp>
 #include <graft/eval/patches.hpp>
 #include <vector>
 

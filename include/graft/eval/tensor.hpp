@@ -44,10 +44,11 @@ inline std::int64_t product(std::span<const std::int64_t> sizes) {
   return count;
 }
 
-/// Sizes that are constants, or else their hints; 1 for want of one.
+/// Sizes that are constants, or else their hints; for want of one, the nearest to 1 that they can be.
 inline Ints as_ints(Sizes sizes) {
   Ints ints;
-  for (const Size size : sizes) ints.push_back(hint(size).value_or(1));
+  for (const Size size : sizes)
+    ints.push_back(hint(size).value_or(std::max(size.range().low, std::min<std::int64_t>(size.range().high, 1))));
   return ints;
 }
 

@@ -1,13 +1,13 @@
 // Attention for a block of queries at a time, so that the scores stay in the cache.
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <graft/aten/attention.hpp>
+#include <graft/eval/eigen.hpp>
 #include <graft/eval/kernels/products.hpp>
 #include <limits>
 #include <random>

@@ -65,7 +65,11 @@ inline void add_numbers(Backend& backend) {
   using namespace aten;
   backend.add(ops(sym_size, sym_numel, sym_stride, sym_storage_offset, size_lshift, size_rshift), give_inferred);
   backend.add(sym_is_contiguous, [](KernelCall& call) {
-    call.set_result(0, is_contiguous(*call["self"].type(), call["memory_format"].as_memory_format()));
+    const MemoryFormat format = call["memory_format"].as_memory_format();
+    const std::size_t rank = call["self"].rank();
+    const bool has_format =
+        (format != MemoryFormat::channels_last || rank == 4) && (format != MemoryFormat::channels_last_3d || rank == 5);
+    call.set_result(0, has_format && is_contiguous(*call["self"].type(), format));
   });
   backend.add(ops(item, local_scalar_dense), read_item);
 

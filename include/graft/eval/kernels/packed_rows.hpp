@@ -1,12 +1,12 @@
 // Tensors as rows: the elements along some dims lie next to each other, and the rows follow in logical order.
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <graft/eval/eigen.hpp>
 #include <graft/eval/kernel.hpp>
 #include <span>
 #include <type_traits>

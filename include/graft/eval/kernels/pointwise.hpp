@@ -1,13 +1,13 @@
 // Makes kernels of functions on elements.
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/eigen.hpp>
 #include <graft/op/dtype_rule.hpp>
 #include <span>
 #include <type_traits>

@@ -1,11 +1,11 @@
 // The softmax and its logarithm.
 #pragma once
 
-#include <Eigen/Core>
 #include <cmath>
 #include <concepts>
 #include <graft/aten/attention.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/eigen.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>
 #include <limits>
 #include <span>

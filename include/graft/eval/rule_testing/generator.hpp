@@ -138,9 +138,16 @@ private:
       const Result<ResultTypes> types = infer_types(*store_, op, given);
       if (types && is_small(*types)) return add_call(op, std::move(given), *types);
       if (open_positions.empty()) break;
+      if (wants_complex(op)) tensors_.allow_complex();
       forget(to_blame(op, steps, open_positions, types.error().message), steps, args);
     }
     return std::nullopt;
+  }
+
+  static bool wants_complex(const OpInfo& op) {
+    return std::ranges::any_of(op.def->conditions, [](const DtypeCondition& condition) {
+      return !condition.allowed.empty() && (condition.allowed - dtypes::complex).empty();
+    });
   }
 
   static bool is_small(const ResultTypes& types) {

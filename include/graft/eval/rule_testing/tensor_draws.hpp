@@ -30,7 +30,12 @@ public:
   }
 
   Long size() { return dice_->pick(sizes_); }
+  /// Complex numbers break many a rule that nobody means for them, so they are drawn only for an op that takes nothing
+  /// else.
+  void allow_complex() { allows_complex_ = true; }
+
   Dtype dtype() {
+    if (allows_complex_ && dice_->percent(50)) return Dtype::c64;
     if (dice_->percent(80)) return dtype_;
     return dice_->percent(50) ? dice_->pick({Dtype::i64, Dtype::boolean}) : dice_->pick(drawn_dtypes);
   }
@@ -135,6 +140,7 @@ private:
   std::size_t rank_;
   Spread spread_;
   bool rearranged_;
+  bool allows_complex_ = false;
   Ints sizes_;
 };
 

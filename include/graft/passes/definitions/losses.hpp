@@ -25,12 +25,19 @@ Value elementwise_loss(const Composite& call) {
   return reduced_loss(call, call["weight"].is_none() ? terms : terms * call["weight"]);
 }
 
+/// A mask may stand for numbers, although `sub` takes none.
+inline Value signed_errors(const Composite& call) {
+  const auto numeric = [&](const Value& x) { return x.dtype() == Dtype::boolean ? cast(x, call.result().dtype) : x; };
+  const Value predicted = numeric(call["self"]);
+  return predicted - numeric(call["target"]);
+}
+
 inline Value squared_errors(const Composite& call) {
-  const Value error = call["self"] - call["target"];
+  const Value error = signed_errors(call);
   return error * error;
 }
 
-inline Value absolute_errors(const Composite& call) { return aten::abs(call["self"] - call["target"]); }
+inline Value absolute_errors(const Composite& call) { return aten::abs(signed_errors(call)); }
 
 inline Value huber_terms(const Value& error, const Value& delta) {
   if (!delta.is_number() || !(delta.as_double() > 0))
