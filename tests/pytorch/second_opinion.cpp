@@ -25,7 +25,8 @@ using namespace graft::detail;
 struct Progress {
   std::size_t attempts = 0;
   std::size_t agreed = 0;
-  bool in_libtorch = false;
+  /// Whether libtorch has run in that process, after which any crash may be its doing.
+  bool is_tainted = false;
 };
 
 class Judge {
@@ -36,15 +37,11 @@ public:
     for (const OpInfo& op : context_.ops()) {
       *progress_ = {};
       std::cout << op.name << std::flush;
-      int status = 0;
-      do {
-        if (::fork() == 0) {
-          judge(op);
-          ::_exit(0);
-        }
-        ::wait(&status);
-      } while (status != 0 && progress_->in_libtorch);
-      if (status != 0) std::cout << "\tcrash in attempt " << progress_->attempts;
+      for (std::size_t first = 0; !survives(op); first = progress_->attempts) {
+        if (!progress_->is_tainted) std::cout << "\tcrash in attempt " << progress_->attempts << std::flush;
+        // It gets a fresh process, unless it had one.
+        else if (progress_->attempts > first + 1) --progress_->attempts;
+      }
       std::cout << '\t' << progress_->agreed << '\n';
     }
   }
@@ -52,11 +49,21 @@ public:
 private:
   using Seen = Result<std::vector<Datum>>;
 
+  bool survives(const OpInfo& op) {
+    progress_->is_tainted = false;
+    if (::fork() == 0) {
+      judge(op);
+      ::_exit(0);
+    }
+    int status = 0;
+    ::wait(&status);
+    return status == 0;
+  }
+
   void judge(const OpInfo& op) {
     constexpr std::size_t attempts_per_call = 40;
     Store store(context_);
     while (progress_->attempts < attempts_per_call * wanted_ && progress_->agreed < wanted_) {
-      progress_->in_libtorch = false;
       Dice dice(Hasher().add(seed_).add(fnv_hash(op.name)).add(progress_->attempts++).value());
       std::optional<Instance> instance = InstanceGenerator(store, arena_, dice, {true, true}, {}).of_op(op);
       if (!instance) continue;
@@ -83,9 +90,9 @@ private:
     // First, so that these see also the calls that libtorch refuses.
     const Seen by_kernel = observed(graph, builtin_, instance);
     const Seen by_definition = observed(decomposed, builtin_, instance);
-    progress_->in_libtorch = true;
+    progress_->is_tainted = true;
     const Seen expected = observed(graph, libtorch_, instance);
-    progress_->in_libtorch = false;
+
     if (!expected) return std::nullopt;
 
     const Effects effects = graph.form(graph.last()).effects;

@@ -123,7 +123,7 @@ class Fold(PassTest):
         self.assertEqual(targets(self.apply(WithState(body, a=square()), (square(),), "-p", "fold")), [aten.mul.Tensor])
 
     def test_weights_stay_quantised(self) -> None:
-        import torch.ao.quantization.fx._decomposed  # noqa: F401
+        import torch.ao.quantization.fx._decomposed
 
         ops, grid = torch.ops.quantized_decomposed, (0.1, 0, -128, 127, torch.int8)
         module = WithState(
@@ -254,12 +254,10 @@ class Run(ArchiveTest):
 
     def test_libtorch_runs_ops_that_are_not_declared(self) -> None:
         def body(x):
-            return torch.linalg.qr(x, mode="complete")[1].abs().t(), torch.special.bessel_j0(x).fill_diagonal_(1.5)
+            return torch.linalg.qr(x, mode="complete")[1].abs().t(), torch.special.bessel_j0(x).t()[0].zero_()
 
         x = square()
         got = self.outputs(Function(body), (x,), {"input.0": x}, "--backend", "libtorch")
         torch.testing.assert_close(list(got.values()), observe(self.original, (x,), {})[0][:2])
-        with self.assertRaisesRegex(
-            AssertionError, "these ops cannot be run: aten.fill_diagonal_.default, aten.linalg_qr"
-        ):
+        with self.assertRaisesRegex(AssertionError, "these ops cannot be run: aten.linalg_qr.default, aten.special_"):
             run(self.original, self.folder / "x.safetensors")

@@ -20,12 +20,12 @@ EXCUSES = {
     ),
     "ATen takes sizes that do not fit, and reads what happens to be there": (
         r"_weight_norm(_interface)?|_scaled_dot_product_flash_attention_for_cpu|binary_cross_entropy"
-        r"|rnn_(relu|tanh)\.input|native_(batch|layer)_norm_backward",
+        r"|rnn_(relu|tanh)\.input|native_(batch|layer)_norm_backward|_fft_c2r|pad_sequence",
         "value|refused",
     ),
     "ATen does not check an argument that is out of its range": (
         r"_fft_.2.|_pdist_forward|scaled_dot_product_attention|feature_(alpha_)?dropout_?"
-        r"|repeat_interleave\.Tensor|index_fill_?\..*",
+        r"|repeat_interleave\.Tensor|index_fill_?\..*|max_unpool\dd",
         "refused",
     ),
     "ATen gives other types for empty tensors, or for results that were not asked for": (
@@ -40,6 +40,7 @@ EXCUSES = {
         r"_?upsample_bi(linear|cubic)2d.*",
         r"value.*(u8\[|, 1\], (True|False))",
     ),
+    "ATen takes a negative count, and more indices than dims": (r"fft_rfftfreq|index\.Tensor", r"type.*(\(-\d|None\])"),
     "ATen's result at a pole is finite": ("polygamma_?", "value . is -?inf"),
     "ATen scales a row again for each mention, which shows for the order 0": (
         "embedding_renorm_?",
@@ -47,14 +48,12 @@ EXCUSES = {
     ),
     "a scale of 0 gives NaN, which has no integer": (r"quantized_decomposed\.quantize_.*", "value"),
     "graft has no singular values, and no grids of integers": (
-        "linalg_(matrix_)?norm|affine_grid_generator",
+        r"linalg_(matrix_)?norm.*|affine_grid_generator|logspace",
         "refused",
     ),
 }
 #: The ops of which few random calls are legal, or none has a result. test_kernels.py gives libtorch their samples.
-RARE = (
-    r"_assert_.*|sym_constrain_.*|torch\.ops\.higher_order\..*|to\.device|nll_loss2d_forward|(lstm|gru|rnn_.*)\.input"
-)
+RARE = r"_assert_.*|sym_constrain_.*|torch\.ops\.higher_order\..*|to\.device|nll_loss2d_forward|(lstm|gru|rnn_.*)\.input|linalg_norm\.ord_str|_weight_norm_interface"
 
 
 def is_excused(op: str, complaint: str) -> bool:

@@ -22,7 +22,8 @@ inline bool is_write_back(const Graph& graph, NodeId node) {
     if (!graph.op(later).is(aten::copy_) || graph.form(later).operand_count != 2) return false;
     const ValueId target = graph.operand(later, 0);
     const ValueId source = graph.operand(later, 1);
-    if (graph.producer(target) || is_used(graph, graph.result(later)) || Storage(graph).audience(source, later).input ||
+    if (graph.producer(target) || is_used(graph, graph.result(later)) ||
+        (source != target && Storage(graph).audience(source, later).input) ||
         Storage(graph).audience(target, later).output || !interchangeable(graph.type(target), graph.type(source))) {
       return false;
     }
