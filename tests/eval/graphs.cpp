@@ -146,7 +146,8 @@ TEST_CASE("each buffer is freed at its last use") {
   Value chain = p.input("x", {1000});
   for (int i = 0; i < 20; ++i) chain = neg(view(chain, list(10, 100)));
   p.build.output(chain);
-  CHECK(p.run({counting({1000})})->peak_bytes == 2 * 1000 * sizeof(float));
+  CHECK(p.run({counting({1000})})->peak_bytes == 8000);
+  CHECK(p.run({counting({1000})}, backend(), {.most_bytes = 7999}).error().message.ends_with("not enough memory"));
 }
 
 TEST_CASE("a user's op runs by its definition or by its kernel") {

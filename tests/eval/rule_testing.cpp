@@ -51,6 +51,10 @@ TEST_CASE("right rules hold") {
                     rule<"slice_after_relu">(relu(slice(X, D, S, E)) >> slice(relu(X), D, S, E)),
                     rule<"times_zero">(mul(X, 0) >> zeros_like(X)).for_finite_values(),
                     rule<"product_transposed">(t(mm(X, Y)) >> mm(t(Y), t(X))).up_to_rounding(),
+                    rule<"product_associates">(mm(mm(X, Y), Z) >> mm(X, mm(Y, Z)))
+                        .when(dtype(X) == Dtype::bf16)
+                        .up_to_rounding()
+                        .for_finite_values(),
                     rule<"silu">(mul(X, sigmoid(X)) >> silu(X)).up_to_rounding()),
               backend(), {.instances = 100}));
 }
@@ -80,6 +84,17 @@ constexpr auto wrong_values = rules(
     rule<"transpose_is_reshape">(transpose(X, _, _) >> reshape(X, shape(X))),
     rule<"any_strides">(reshape_alias(X, S, _) >> reshape(X, S)),
     rule<"outer_slice_wins">(slice(slice(X, D, _, _), D, S, E) >> slice(X, D, S, E)),
+    rule<"relu6_is_relu">(relu6(X) >> relu(X))
+        .when(has_dtype(X, dtype_set<Dtype::f32, Dtype::f64>))
+        .up_to_rounding()
+        .for_finite_values(),
+    rule<"naive_softplus">(softplus(X) >> aten::log1p(aten::exp(X)))
+        .when(dtype(X) == Dtype::f32)
+        .up_to_rounding()
+        .for_finite_values(),
+    rule<"ties_round_up">(aten::round(X) >> aten::floor(add(X, 0.5))).when(dtype(X) == Dtype::f64).for_finite_values(),
+    rule<"indices_fit_32_bits">(to_copy(to_copy(X, "dtype"_a = Dtype::i32), "dtype"_a = Dtype::i64) >> X),
+    rule<"threshold_is_open">(gt_scalar(X, 0.75) >> ge_scalar(X, 0.75)),
     rule<"cat_commutes">(cat(list(X, Y), D) >> cat(list(Y, X), D)),
     rule<"scale_before_relu">(mul_scalar(relu(X), S) >> relu(mul_scalar(X, S))).up_to_rounding().for_finite_values(),
     rule<"dropped_eps">(layer_norm(X, S, W, B, _) >> layer_norm(X, S, W, B)).up_to_rounding().for_finite_values(),

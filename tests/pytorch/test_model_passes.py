@@ -157,6 +157,21 @@ class Fuse(PassTest):
                     fused = self.apply(nn.Sequential(conv, trained(norm)).eval(), (torch.randn(shape),), "-p", passes)
                     self.assertEqual((len(targets(fused)), len(fused.state_dict) + len(fused.constants)), (1, 2))
 
+    def test_half_precision_is_fused_unless_it_would_overflow(self) -> None:
+        for weight, count in ((1.0, 1), (300.0, 2)):
+            conv, norm = nn.Conv1d(1, 1, 1, bias=False), nn.BatchNorm1d(1)
+            nn.init.constant_(conv.weight, weight)
+            norm.running_var.zero_()
+            fused = self.apply(nn.Sequential(conv, norm).half().eval(), (torch.zeros(1, 1, 2).half(),), "-p", "fuse")
+            self.assertEqual(len(targets(fused)), count)
+
+    def test_a_shared_weight_is_not_stored_again_beyond_the_limit(self) -> None:
+        conv, norm = nn.Conv1d(40, 40, 1), trained(nn.BatchNorm1d(40)).eval()
+        module = Function(lambda x: norm(conv(x)) + conv(x * 2), conv=conv, norm=norm)
+        for limit, stays in (("1kB", True), ("10kB", False)):
+            fused = self.apply(module, (torch.randn(1, 40, 2),), "-p", "fuse", "--fold-limit", limit)
+            self.assertEqual(aten.batch_norm.default in targets(fused), stays)
+
     def test_what_must_not_be_fused(self) -> None:
         conv, norm = nn.Conv2d(3, 3, 1), trained(nn.BatchNorm2d(3)).eval()
         functional = nn.functional
@@ -182,6 +197,25 @@ class Decompose(PassTest):
         self.assertEqual(kinds, [OutputKind.BUFFER_MUTATION, OutputKind.USER_INPUT_MUTATION, OutputKind.USER_OUTPUT])
         self.assertEqual(done.dialect, "ATEN")
         self.assertLessEqual({aten.slice_scatter.default, aten.select_scatter.default}, set(targets(done)))
+
+    def test_a_write_through_one_row_of_an_expanded_view(self) -> None:
+        def body(x):
+            y = x[0].clone()
+            y.expand(3, 4)[0].add_(1)
+            return y
+
+        self.assertEqual(self.apply(Function(body), (square(),), "-p", "decompose").dialect, "ATEN")
+
+    def test_squeeze_still_drops_a_symbolic_size_of_1(self) -> None:
+        shapes = {"args": ({0: Dim("rows", min=1)},)}
+        done = self.apply(
+            Function(lambda x: x.sum(1, True).squeeze()), (square(),), "-p", "decompose", dynamic_shapes=shapes
+        )
+        self.assertEqual(done.module()(torch.ones(1, 4)).shape, ())
+
+    def test_the_parts_of_a_lazy_conjugate_stay(self) -> None:
+        done = self.apply(Function(lambda x: torch.complex(x, x).conj().imag * 2), (square(),), "-p", "decompose")
+        self.assertIn(aten.imag.default, targets(done))
 
     def test_two_buffers_that_swap(self) -> None:
         def body(m, x):
@@ -251,6 +285,20 @@ class Run(ArchiveTest):
             {"input.0": torch.ones(4, 4), "input.1": torch.ones(4, 4)},
         )
         torch.testing.assert_close(got, {"output.0": torch.tensor(32.0), "after.input.0": torch.full((4, 4), 2.0)})
+
+    def test_an_input_gets_the_strides_that_it_was_traced_with(self) -> None:
+        def body(x):
+            x.contiguous().add_(1)
+            return x.t().view(-1) * 2
+
+        x = square().t()
+        got = self.outputs(Function(body), (x,), {"input.0": x.contiguous()})
+        torch.testing.assert_close(got, {"output.0": body(x)})
+        self.assertTrue(
+            opt(self.original, self.lowered, "-p", "lower,decompose", "--verify", self.folder / "x.safetensors")[
+                "verified"
+            ]
+        )
 
     def test_libtorch_runs_ops_that_are_not_declared(self) -> None:
         def body(x):

@@ -53,7 +53,10 @@ EXCUSES = {
     ),
 }
 #: The ops of which few random calls are legal, or none has a result. test_kernels.py gives libtorch their samples.
-RARE = r"_assert_.*|sym_constrain_.*|torch\.ops\.higher_order\..*|to\.device|nll_loss2d_forward|(lstm|gru|rnn_.*)\.input|linalg_norm\.ord_str|_weight_norm_interface"
+RARE = (
+    r"_assert_.*|sym_constrain_.*|torch\.ops\.higher_order\..*|to\.device|nll_loss2d_forward|(lstm|gru|rnn_.*)\.input"
+    r"|linalg_norm\.ord_str|_weight_norm_interface"
+)
 
 
 def is_excused(op: str, complaint: str) -> bool:

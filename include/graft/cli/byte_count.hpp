@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstddef>
 #include <graft/support/result.hpp>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18,8 +19,8 @@ inline Result<std::size_t> parse_byte_count(std::string_view text) {
       {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
       {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
   double number = -1;
-  const char* const end = text.data() + text.size();
-  std::string unit(std::from_chars(text.data(), end, number, std::chars_format::fixed).ptr, end);
+  const char* const end = std::to_address(text.end());
+  std::string unit(std::from_chars(std::to_address(text.begin()), end, number, std::chars_format::fixed).ptr, end);
   std::erase(unit, ' ');
   std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
   for (const auto& [name, bytes] : units) {

@@ -84,9 +84,10 @@ private:
 
   static bool has_changed(const Tensor& input, const StoredTensor& stored) {
     if (!input) return false;
-    const std::span<const std::byte> now = TensorAccess::buffer(input)->bytes();
-    return input.shape() != stored.shape ||
-           (now.data() != stored.bytes.data() && !std::ranges::equal(now, stored.bytes));
+    if (input.shape() != stored.shape) return true;
+    const Tensor now = dense(input, input.dtype());
+    return now.bytes() != stored.bytes.data() &&
+           !std::ranges::equal(std::span(now.bytes(), stored.bytes.size()), stored.bytes);
   }
 
   Exit report(Console& console, std::span<const NamedDatum> entries, double seconds, std::size_t peak) const {

@@ -23,7 +23,7 @@ struct Dispatcher {
 class Backend {
 public:
   /// Gives the ops, one or a list, a kernel in place of any that they had.
-  void add(const Operators auto& served, Kernel kernel) { add_to_each(detail::as_op_list(served), std::move(kernel)); }
+  void add(const Operators auto& served, const Kernel& kernel) { add_to_each(detail::as_op_list(served), kernel); }
 
   /// Null if there is none.
   const Kernel* kernel(const OpDef* op) const {

@@ -45,7 +45,10 @@ inline Result<std::vector<NamedDatum>> observe(const Model& model, const Backend
   Result<Interpreter> interpreter = Interpreter::make(model, backend);
   if (!interpreter) return interpreter.error();
   return catching([&]() -> Result<std::vector<NamedDatum>> {
-    const auto copied = [](const Datum& datum) { return datum.tensor ? Datum(copy_of(datum.tensor)) : datum; };
+    Store store(model.graph().store().context());
+    const auto copied = [&](const Datum& datum) {
+      return datum.tensor ? Datum(copy_ordered_like(datum.tensor, *type_of(store, datum.tensor))) : datum;
+    };
     std::vector<NamedDatum> seen;
     for (const std::string_view call : {"", " of a second call"}) {
       std::vector<Datum> own;

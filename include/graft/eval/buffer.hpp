@@ -17,6 +17,9 @@ class Meter {
 public:
   static inline thread_local std::shared_ptr<Meter> current;
 
+  explicit Meter(std::size_t limit) : limit_(limit) {}
+
+  bool has_room(std::size_t bytes) const { return bytes <= limit_ && live_ <= limit_ - bytes; }
   void add(std::size_t bytes) {
     const std::size_t now = live_ += bytes;
     for (std::size_t seen = peak_; seen < now && !peak_.compare_exchange_weak(seen, now);) {
@@ -26,6 +29,7 @@ public:
   std::size_t peak() const { return peak_; }
 
 private:
+  std::size_t limit_;
   std::atomic<std::size_t> live_ = 0;
   std::atomic<std::size_t> peak_ = 0;
 };
@@ -62,6 +66,7 @@ public:
 
   /// Moves the contents, as far as they fit, to memory of its own.
   void reallocate(std::size_t size) {
+    if (Meter::current && !Meter::current->has_room(size)) throw std::bad_alloc();
     auto* const start = static_cast<std::byte*>(::operator new(size, alignment, std::nothrow));
     if (start == nullptr) throw std::bad_alloc();
     if (Meter::current) Meter::current->add(size);

@@ -43,6 +43,7 @@ struct Leniency {
 /// The shortest text that tells the element from its neighbours in that dtype.
 inline std::string element_text(double element, Dtype dtype) {
   if (category(dtype) < Category::floating) return std::to_string(truncated(element));
+  if (std::isnan(element)) return "nan";
   if (real_part(dtype) == Dtype::f64) return float_text(element);
   char buffer[32];
   return {buffer, std::to_chars(buffer, buffer + sizeof buffer, static_cast<float>(element)).ptr};

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/eval/fold.hpp>
+#include <graft/eval/fusion_check.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/fusion.hpp>
@@ -39,20 +40,14 @@ inline void declare_mutations(Model& model) {
   }
 }
 
-/// Applies rules where all that they read but their first operands is constant, and folds what they compute from that.
-inline Result<Report> rewrite_weights(Model& model, const Rewriter& rewriter, const PassOptions& options) {
+/// Applies `fusion::conv_batch_norm` where the weights allow it, and folds what that computes from them.
+inline Result<Report> fuse_once(Model& model, const Rewriter& rewriter, const PassOptions& options) {
   Graph& graph = model.graph();
   const std::size_t first_new = graph.value_limit();
   Result<Report> report = [&] {
-    const Constants constants(model, options.backend, options.fold);
+    FusionCheck check(model, options.backend, options.fold);
     const Gate gate(graph.store().gate(), [&](const Graph& changed, std::string_view, std::span<const NodeId> nodes) {
-      const auto reads_constants = [&](NodeId node) {
-        for (std::size_t i = 1; i < graph.form(node).operand_count; ++i) {
-          if (!constants.contains(graph.operand(node, i))) return false;
-        }
-        return true;
-      };
-      return &changed == &graph && std::ranges::all_of(nodes, reads_constants);
+      return &changed == &graph && check.allows(nodes[0], nodes[1]);
     });
     return rewriter(graph, {.timed = true});
   }();
@@ -60,8 +55,7 @@ inline Result<Report> rewrite_weights(Model& model, const Rewriter& rewriter, co
 
   SideTable<NodeId, char> feeds_new_node;
   for (NodeId node = graph.last(); node; node = graph.previous(node)) {
-    feeds_new_node[node] =
-        feeds_new_node[node] != 0 || (graph.form(node).result_count > 0 && graph.result(node).index >= first_new);
+    if (graph.form(node).result_count > 0 && graph.result(node).index >= first_new) feeds_new_node[node] = 1;
     for (std::size_t i = 0; feeds_new_node[node] != 0 && i < graph.form(node).operand_count; ++i) {
       if (const NodeId producer = graph.producer(graph.operand(node, i))) feeds_new_node[producer] = 1;
     }
@@ -70,7 +64,7 @@ inline Result<Report> rewrite_weights(Model& model, const Rewriter& rewriter, co
   narrowed.exempt = [&](const Graph&, NodeId node) {
     return feeds_new_node[node] == 0 || (options.fold.exempt && options.fold.exempt(graph, node));
   };
-  const Result<Report> folded = fold(model, options.backend, narrowed);
+  Result<Report> folded = fold(model, options.backend, narrowed);
   if (!folded) return folded;
   accumulate(*report, *folded);
   return report;
@@ -98,7 +92,7 @@ inline Result<Report> fuse(Model& model, const Backend& backend, const FoldOptio
   if (!rewriter) return rewriter.error();
   Report sum;
   for (std::size_t count = 1; count > 0;) {
-    const Result<Report> round = detail::rewrite_weights(model, *rewriter, {backend, options});
+    Result<Report> round = detail::catching([&] { return detail::fuse_once(model, *rewriter, {backend, options}); });
     if (!round) return round;
     detail::accumulate(sum, *round);
     count = round->total();

@@ -8,6 +8,7 @@
 #include <graft/eval/executor.hpp>
 #include <graft/eval/input_check.hpp>
 #include <graft/eval/runnable.hpp>
+#include <limits>
 #include <memory>
 #include <random>
 #include <span>
@@ -20,6 +21,8 @@ struct RunOptions {
   std::size_t threads = 0;
   /// Random ops draw from graft's own generator: the numbers are distributed as PyTorch's, but are not the same.
   std::uint64_t seed = 0;
+  /// The run fails rather than let `RunResult::peak_bytes` pass this.
+  std::size_t most_bytes = std::numeric_limits<std::size_t>::max();
   /// If given, it is told before each node how many of how many have run.
   std::function<void(std::size_t done, std::size_t total)> progress{};
 };
@@ -48,7 +51,7 @@ struct Runtime {
   /// Checks nothing beforehand.
   Result<RunResult> run(const Graph& graph, const Backend& backend, std::vector<Datum> inputs) {
     const Setting threads(Workers::current, &workers);
-    const Setting meter(Meter::current, std::make_shared<Meter>());
+    const Setting meter(Meter::current, std::make_shared<Meter>(options.most_bytes));
     std::size_t done = 0;
     const auto on_node = [&](NodeId) {
       if (options.progress) options.progress(done++, graph.size());

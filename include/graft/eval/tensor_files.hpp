@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <graft/eval/convert.hpp>
+#include <graft/eval/kernel.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/safetensors.hpp>
@@ -31,6 +32,12 @@ inline std::vector<std::string> input_keys(const Model& model, const Safetensors
   return among_all.empty() || file.find(among_all.back()) != nullptr ? among_all : among_passed;
 }
 
+inline Tensor copy_ordered_like(const Tensor& tensor, const Type& model) {
+  Tensor copy = Tensor::empty(tensor.dtype(), tensor.shape(), strides_ordered_like(&model, tensor.shape()));
+  copy_into(copy, tensor);
+  return copy;
+}
+
 /// A number of that kind if the tensor is one, and otherwise the tensor.
 inline Datum as_kind(const Tensor& tensor, TypeKind kind) {
   const Category held = category(tensor.dtype());
@@ -50,8 +57,9 @@ inline Tensor as_tensor(const Datum& datum) {
 
 } // namespace detail
 
-/// What `Interpreter` takes, from the entries `input.N`. An input that is a number is a tensor of one element there.
-/// The file is never written. The error names every key that is missing.
+/// What `Interpreter` takes, from the entries `input.N`. A tensor gets the order of dims in memory that the model was
+/// traced for. An input that is a number is a tensor of one element there. The file is never written. The error names
+/// every key that is missing.
 inline Result<std::vector<Datum>> read_inputs(const Model& model, const Safetensors& file) {
   return detail::catching([&]() -> Result<std::vector<Datum>> {
     const std::vector<std::string> keys = detail::input_keys(model, file);
@@ -72,8 +80,9 @@ inline Result<std::vector<Datum>> read_inputs(const Model& model, const Safetens
       }
       const Tensor bytes = Tensor::borrow(stored->bytes, owner);
       const Ints strides = detail::contiguous_strides(stored->shape);
-      inputs.back() =
-          detail::as_kind(detail::or_refuse(bytes.view(stored->dtype, stored->shape, strides, 0)), type.kind);
+      const Tensor tensor = detail::or_refuse(bytes.view(stored->dtype, stored->shape, strides, 0));
+      inputs.back() = detail::as_kind(
+          is_contiguous(type) || !type.is_tensor() ? tensor : detail::copy_ordered_like(tensor, type), type.kind);
     }
     if (!missing.empty()) return Error{missing};
     return inputs;

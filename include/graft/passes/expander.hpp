@@ -59,6 +59,8 @@ private:
     if (aliasing == Aliasing::maybe && op.def->sharing_rule != nullptr && classes_.is_written(graph_->result(node))) {
       return failure("a write depends on whether it gives a view or a copy, which the strides leave open");
     }
+    if (aliasing != Aliasing::none && takes_parts_of_lazy_tensor(node))
+      return failure("its operand may be conjugated lazily");
     const NodeId previous = graph_->previous(node);
     first_new_ = graph_->value_limit();
     build_.insert_before(node, graph_->derive(op.name, {&node, 1}));
@@ -97,6 +99,13 @@ private:
       nesting_[made] = nesting;
     graph_->erase(node);
     return {};
+  }
+
+  bool takes_parts_of_lazy_tensor(NodeId node) {
+    if (graph_->form(node).operand_count == 0 || graph_->form(node).result_count == 0) return false;
+    const auto is_complex = [&](ValueId value) { return category(graph_->type(value).dtype) == Category::complex; };
+    return is_complex(graph_->operand(node, 0)) && !is_complex(graph_->result(node)) &&
+           storage_.may_be_lazy(graph_->operand(node, 0));
   }
 
   /// Sizes that depend on data have other symbols in the definition.

@@ -126,7 +126,7 @@ private:
     std::uint32_t version = 0;
     /// For the owner.
     NodeId last_write;
-    /// Whether it descends from a view that can show one element twice.
+    /// Whether it descends from a view that can show one element twice, or any part of the storage.
     bool may_overlap = false;
   };
 
@@ -162,7 +162,8 @@ private:
       const Type& type = graph_->type(result);
       const bool plain_view = aliasing == Aliasing::always && effects.aliased == 1 &&
                               type.dtype == graph_->type(graph_->operand(node, 0)).dtype &&
-                              (effects.stride_use != StrideUse::observes || type.has_strides);
+                              (effects.stride_use != StrideUse::observes ||
+                               (type.has_strides && graph_->type(graph_->operand(node, 0)).has_strides));
       if (!plain_view) kept_[classes_.id(result)] = true;
       else {
         values_[result.index].may_overlap = values_[graph_->operand(node, 0).index].may_overlap ||
@@ -180,7 +181,8 @@ private:
     source = original(source);
     for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
       const ValueId view = graph_->result(node, i);
-      values_[view.index] = {source, values_[source.index].owner, {}, view, owner_of(source).version, {}};
+      values_[view.index] = {source, values_[source.index].owner,    {}, view, owner_of(source).version,
+                             {},     values_[view.index].may_overlap};
     }
   }
 
@@ -215,12 +217,12 @@ private:
 
     History& owner = owner_of(target);
     const Value before = build_.value(owner.now);
-    for (ValueId view = target; values_[view.index].source && build_.status(); view = values_[view.index].source) {
+    // On the way back through such a view, the stale copies of an element would overwrite the new one.
+    const bool skips_views = values_[target.index].may_overlap;
+    if (skips_views) updated = updated_in_storage(before, graph_->type(target), updated);
+    for (ValueId view = target; !skips_views && values_[view.index].source && build_.status();
+         view = values_[view.index].source) {
       const NodeId producer = graph_->producer(view);
-      if (graph_->form(producer).effects.stride_use == StrideUse::observes) {
-        updated = updated_in_storage(before, graph_->type(view), updated);
-        break;
-      }
       const Value source = build_.value(latest(values_[view.index].source));
       updated =
           updated_through(build_, *graph_, producer, view.index - graph_->result(producer).index, source, updated);

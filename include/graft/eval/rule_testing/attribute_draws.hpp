@@ -94,8 +94,7 @@ private:
     if (parameter.dim_role != DimRole::none) return dims(place);
     if (parameter.length > 0) return small_integers(parameter.length);
     const std::string_view name = parameter.name;
-    if (name.starts_with("stride") && place.previous.size() > 0 && dice_->percent(50))
-      return strides_for(place.previous);
+    if (name.starts_with("stride") && !place.previous.empty() && dice_->percent(50)) return strides_for(place.previous);
     if (name.starts_with("split") && dice_->percent(80))
       return pieces_of(place.subject.empty() ? 0 : dice_->pick(place.subject));
     if (name.ends_with("_shape") && dice_->percent(70))

@@ -32,6 +32,7 @@ public:
       std::optional<Instance> instance =
           attempt < examples.size() ? filled(examples[attempt]) : next_instance(examples);
       if (!instance) continue;
+      if (dice_.percent(35)) sharpen_values(*instance, dice_, rule_->caveats, literals_);
       const Trial trial = try_out(*instance);
       if (refutes(trial, *instance)) return try_out(*(instance = shrunk(*instance))).text();
       if (trial.outcome() == Trial::Outcome::idle) ++obstacles_[trial.remark()];
@@ -72,7 +73,14 @@ private:
   /// rounding.
   bool refutes(const Trial& trial, const Instance& instance) {
     if (trial.outcome() != Trial::Outcome::differs) return false;
-    return !rule_->caveats.rounding ||
+    if (!rule_->caveats.rounding) return true;
+    // Modest values overflow float32 only in a formula that is unstable.
+    const auto is_narrow = [](const Instance::Entry& entry) {
+      return entry.op == nullptr && is_narrow_float(entry.input.dtype);
+    };
+    if (trial.overflows() && std::ranges::none_of(instance.entries, is_narrow)) return true;
+    // The first serves a rule that names a dtype in its guard, and the second one that casts.
+    return !trial.agrees_when_widened() &&
            try_out(with_dtypes(instance, arena_, dtypes::floats, Dtype::f64)).outcome() != Trial::Outcome::agrees;
   }
 

@@ -46,7 +46,8 @@ public:
 
   Trial(const Context& context, const Backend& backend, const Rewriter& rewriter, Caveats caveats,
         const Instance& instance)
-      : instance_(&instance), before_(context), after_(before_) {
+      : instance_(&instance), backend_(&backend), leniency_{caveats.rounding, caveats.finite_only}, before_(context),
+        after_(before_) {
     GraphBuilder build(before_);
     for (const Value& output : instance.build(build, [](const Value& input) { return given(input); })) {
       build.output(output.is_tensor() ? seen(output) : output);
@@ -57,13 +58,22 @@ public:
     }
     after_ = before_;
     const Report report = *rewriter(after_, {.rewrites_per_node = 0, .spare_rewrites = 1});
-    if (report.total() > 0) compare(backend, {caveats.rounding, caveats.finite_only});
+    if (report.total() > 0) compare();
     else remark_ = report.rules.front().refusal.empty() ? "the left side does not match" : report.rules.front().refusal;
   }
 
   Outcome outcome() const { return outcome_; }
   /// Why it is idle, or how the sides differ.
   const std::string& remark() const { return remark_; }
+
+  /// Whether the sides differ only where the right one is not finite.
+  bool overflows() const { return overflows_; }
+
+  /// Whether the same two graphs agree on the same inputs in float64.
+  bool agrees_when_widened() const {
+    const Result<RunResult> expected = run(before_, true);
+    return expected && first_difference(*expected, run(after_, true), leniency_).empty();
+  }
 
   /// Both sides, the inputs and the difference, indented.
   std::string text() const {
@@ -78,21 +88,38 @@ public:
   }
 
 private:
-  void compare(const Backend& backend, Leniency leniency) {
-    const auto run = [&](const Graph& graph) { return Runtime({.threads = 1}).run(graph, backend, instance_->data()); };
-    const Result<RunResult> expected = run(before_);
+  /// In float64 if `widened`, whatever the graphs record.
+  Result<RunResult> run(const Graph& graph, bool widened) const {
+    // An index or a count among the values can ask for any amount.
+    constexpr std::size_t most_bytes = std::size_t{1} << 26;
+    std::vector<Datum> inputs = instance_->data();
+    for (Datum& input : inputs) {
+      if (widened && dtypes::floats.contains(input.tensor.dtype())) input = copy_of(input.tensor, Dtype::f64);
+    }
+    return Runtime({.threads = 1, .most_bytes = most_bytes}).run(graph, *backend_, std::move(inputs));
+  }
+
+  /// Empty if there is none.
+  static std::string first_difference(const RunResult& expected, const Result<RunResult>& found, Leniency leniency) {
+    if (!found) return "the right side fails: " + found.error().message;
+    for (std::size_t i = 0; i < expected.outputs.size(); ++i) {
+      if (const auto differs = difference(expected.outputs[i], found->outputs[i], leniency)) {
+        return concat("the result", expected.outputs.size() > 1 ? concat(" number ", i) : "", ' ', *differs);
+      }
+    }
+    return "";
+  }
+
+  void compare() {
+    const Result<RunResult> expected = run(before_, false);
     if (!expected) {
       remark_ = "the left side fails: " + expected.error().message;
       return;
     }
-    const Result<RunResult> found = run(after_);
-    if (!found) remark_ = "the right side fails: " + found.error().message;
-    for (std::size_t i = 0; remark_.empty() && i < expected->outputs.size(); ++i) {
-      if (const auto differs = difference(expected->outputs[i], found->outputs[i], leniency)) {
-        remark_ = concat("the result", expected->outputs.size() > 1 ? concat(" number ", i) : "", ' ', *differs);
-      }
-    }
+    const Result<RunResult> found = run(after_, false);
+    remark_ = first_difference(*expected, found, leniency_);
     outcome_ = remark_.empty() ? Outcome::agrees : Outcome::differs;
+    overflows_ = !remark_.empty() && found && first_difference(*found, expected, {true, true}).empty();
   }
 
   static std::string elements_text(const Tensor& tensor) {
@@ -121,10 +148,13 @@ private:
   }
 
   const Instance* instance_;
+  const Backend* backend_;
+  Leniency leniency_;
   Graph before_;
   Graph after_;
   Outcome outcome_ = Outcome::idle;
   std::string remark_;
+  bool overflows_ = false;
 };
 
 } // namespace graft::detail

@@ -54,6 +54,30 @@ inline Instance with_dtypes(Instance instance, Arena& arena, DtypeSet from, Dtyp
   return instance;
 }
 
+/// Replaces half of the values by some at which ops turn: ties, saturation, the limits of a dtype, and the numbers that
+/// the rule and the instance mention.
+inline void sharpen_values(Instance& instance, Dice& dice, Caveats caveats, std::span<const Arg> literals) {
+  const std::vector<double> edges{0.5, 1.5, 2.5, 3, 6, 7.5, 12, 25, 50, 100};
+  const std::vector<double> limits{127, 128, 255, 2049, 32767, 0x1p24 + 1, 0x1p31 - 1, 0x1p31, 0x1p40 + 1};
+  constexpr double modest = 128;
+  std::vector<double> mentioned;
+  const auto mention = [&](const Arg& arg) {
+    if (arg.is_number() && std::abs(arg.as_double()) < (caveats.rounding ? modest : 0x1p15))
+      mentioned.push_back(arg.as_double());
+  };
+  std::ranges::for_each(literals, mention);
+  for (const Instance::Entry& entry : instance.entries) std::ranges::for_each(entry.args, mention);
+  for (InstanceInput* input : inputs_of(instance)) {
+    const bool takes_limits = !caveats.rounding && category(input->dtype) == Category::integer;
+    for (double& value : input->values) {
+      if (dice.percent(50)) continue;
+      value = dice.pick(takes_limits && dice.percent(50) ? limits : edges);
+      if (dice.percent(50)) value = -value;
+      if (!mentioned.empty() && dice.percent(30)) value = dice.pick(mentioned);
+    }
+  }
+}
+
 /// With other values, and one or two other changes.
 inline Instance varied(Instance instance, Arena& arena, Dice& dice, Caveats caveats, std::span<const Arg> literals) {
   TensorDraws tensors(dice, caveats);
@@ -173,6 +197,7 @@ private:
       for (const double value : input.values) add(at).input.values = {value};
     }
     for (std::size_t i = 0; i < input.values.size() && std::cmp_less(i, 2 * product(input.shape)); ++i) {
+      if (std::isinf(input.values[i])) add(at).input.values[i] = std::nan("");
       for (const double plainer : {1.0, 0.0, std::round(input.values[i])}) {
         if (plainness(plainer) > plainness(input.values[i])) add(at).input.values[i] = plainer;
       }

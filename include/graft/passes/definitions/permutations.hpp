@@ -13,10 +13,10 @@ Value permuted_by(const Composite& call) {
 }
 
 inline Value without_unit_dims(const Composite& call) {
-  const Ints kept = aten::detail::squeezed_order(call.call);
   Ints dropped;
-  for (std::int64_t dim = 0; dim < std::ssize(call["self"].shape()); ++dim) {
-    if (!kept.contains(dim)) dropped.push_back(dim);
+  for (const std::int64_t dim : aten::detail::squeeze_candidates(call.call)) {
+    // A symbol can be 1 in a call, whatever its recorded bounds.
+    if (call["self"].rank() > 0 && call["self"].size(dim).constant().value_or(1) == 1) dropped.push_back(dim);
   }
   return aten::squeeze_dims(call["self"], dropped);
 }

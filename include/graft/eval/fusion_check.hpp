@@ -1,0 +1,86 @@
+// Whether a batch norm is worth folding into its convolution, which the weights decide and not the types.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <graft/eval/constants.hpp>
+#include <graft/eval/convert.hpp>
+#include <graft/eval/weights.hpp>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+/// For the model as it was when the check was made.
+class FusionCheck {
+public:
+  FusionCheck(const Model& model, const Backend& backend, const FoldOptions& options)
+      : graph_(&model.graph()), constants_(model, backend, options), weights_(graph_->value_limit(), nullptr),
+        room_(options.most_growth) {
+    for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+      if (model.inputs()[i].weight) weights_[graph_->inputs()[i].index] = &*model.inputs()[i].weight;
+    }
+  }
+
+  /// A yes is taken as done.
+  bool allows(NodeId norm, NodeId conv) {
+    if (!reads_constants(norm) || !reads_constants(conv)) return false;
+    const ValueId weight = graph_->operand(conv, 1);
+    if (graph_->type(weight).dtype == Dtype::f16 && !stays_within_half(norm, conv)) return false;
+    // A weight that others need too is stored twice, or else the fused one would be computed in every call.
+    bool is_shared = false;
+    for (const NodeId user : graph_->users(weight)) is_shared |= user != conv;
+    const std::size_t growth = is_shared ? stored_bytes(graph_->type(weight)).value_or(0) : 0;
+    if (growth > room_) return false;
+    room_ -= growth;
+    return true;
+  }
+
+private:
+  bool reads_constants(NodeId node) const {
+    for (std::size_t i = 1; i < graph_->form(node).operand_count; ++i) {
+      if (!constants_.contains(graph_->operand(node, i))) return false;
+    }
+    return true;
+  }
+
+  const Arg& argument(NodeId node, std::string_view name) const {
+    return Call{graph_->op(node).parameters, graph_->form(node).args()}[name];
+  }
+
+  /// The magnitudes of an argument's elements; `otherwise` for `None`, and NaN for what the graph computes.
+  std::vector<double> magnitudes(NodeId node, std::string_view name, double otherwise) const {
+    if (!argument(node, name).is_operand()) return {otherwise};
+    const std::size_t position = *find_parameter(graph_->op(node).parameters, name);
+    const Weight* weight = weights_[graph_->operand(node, graph_->form(node).first_operand[position]).index];
+    if (weight == nullptr) return {std::nan("")};
+    std::vector<double> all = elements<double>(WeightTensors()(*weight));
+    for (double& element : all) element = std::abs(element);
+    return all;
+  }
+
+  /// By a bound, so some are refused that would fit.
+  bool stays_within_half(NodeId norm, NodeId conv) const {
+    constexpr double largest_half = 65504;
+    const auto largest = [](const std::vector<double>& all) {
+      double most = 0;
+      for (const double element : all) most = std::isnan(element) || element > most ? element : most;
+      return most;
+    };
+    std::vector<double> inverse_deviations = magnitudes(norm, "running_var", 1);
+    for (double& element : inverse_deviations) element = 1 / std::sqrt(element + argument(norm, "eps").as_double());
+    const double scale = largest(inverse_deviations) * largest(magnitudes(norm, "weight", 1));
+    const double shift = largest(magnitudes(conv, "bias", 0)) + largest(magnitudes(norm, "running_mean", 0));
+    return scale * largest(magnitudes(conv, "weight", 0)) < largest_half &&
+           scale * shift + largest(magnitudes(norm, "bias", 0)) < largest_half;
+  }
+
+  const Graph* graph_;
+  Constants constants_;
+  /// By value.
+  std::vector<const Weight*> weights_;
+  std::size_t room_;
+};
+
+} // namespace graft::detail
