@@ -19,7 +19,6 @@ endfunction()
 foreach(header IN LISTS headers)
   graft_source_including(header_sources "${header}" "${header}")
 endforeach()
-# The linter reads this one too, and so sees a header that no other source includes.
 graft_source_including(header_sources all ${headers})
 add_library(graft_header_checks OBJECT EXCLUDE_FROM_ALL ${header_sources})
 target_link_libraries(graft_header_checks PRIVATE graft_quick_compile graft::cli $<TARGET_NAME_IF_EXISTS:graft::libtorch>)

@@ -46,6 +46,17 @@ class Includes(unittest.TestCase):
             found += violations(path.relative_to(INCLUDE).as_posix(), path.read_text(encoding="utf-8"))
         self.assertEqual(found, [])
 
+    def test_some_source_includes_each_header(self) -> None:
+        """Otherwise neither the compiler nor the linter would see it."""
+        folders = [INCLUDE.parent / name for name in ("tools", "tests", "docs")]
+        pending = [path for folder in folders for path in folder.rglob("*.[ch]pp")]
+        unseen = set((INCLUDE / "graft").rglob("*.hpp"))
+        while pending:
+            included = {INCLUDE / name for _, name in DIRECTIVE.findall(pending.pop().read_text(encoding="utf-8"))}
+            pending += included & unseen
+            unseen -= included
+        self.assertEqual(sorted(unseen), [])
+
     def test_wrong_includes_are_found(self) -> None:
         for header, text in [
             ("graft/op/a.hpp", "#include <graft/graph/b.hpp>"),

@@ -99,8 +99,8 @@ private:
     const bool is_determined = !effects.random && !effects.must_stay;
     std::string text = against_kernel(*expected, by_kernel, is_determined);
     if (text.empty()) text = against_strides(*expected, graph);
-    if (text.empty() && !(text = against_kernel(*expected, by_definition, is_determined)).empty())
-      text = "decomposed, " + text;
+    const std::string of_definition = against_kernel(*expected, by_definition, is_determined);
+    if (text.empty() && !of_definition.empty()) text = "decomposed, " + of_definition;
     if (text.empty()) return text;
     std::string call = to_text(graph);
     std::ranges::replace(call, '\n', ';');

@@ -183,7 +183,7 @@ inline Status check_coverage(std::span<const StoredTensor> tensors, std::span<co
   for (const StoredTensor& tensor : tensors) {
     if (!tensor.bytes.empty()) placed.push_back(&tensor);
   }
-  std::stable_sort(placed.begin(), placed.end(), [](auto* a, auto* b) { return a->bytes.data() < b->bytes.data(); });
+  std::ranges::sort(placed, {}, [](const StoredTensor* tensor) { return std::pair(tensor->bytes.data(), tensor); });
   for (std::size_t i = 0; i < placed.size(); ++i) {
     if (i > 0 && placed[i]->bytes.data() < std::to_address(placed[i - 1]->bytes.end())) {
       return failure("the tensors `", placed[i - 1]->name, "` and `", placed[i]->name, "` overlap");
@@ -269,9 +269,7 @@ inline Status write(std::span<const StoredTensor> tensors, const std::filesystem
   // The format allows no padding, but with the widest elements first every tensor is aligned.
   std::vector<std::size_t> order(tensors.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return byte_size(tensors[a].dtype) > byte_size(tensors[b].dtype);
-  });
+  std::ranges::sort(order, {}, [&](std::size_t i) { return std::pair(~byte_size(tensors[i].dtype), i); });
   const std::string header = header_for(tensors, order);
   if (header.size() > longest_header)
     return failure("its header would be longer than the limit of ", longest_header, " bytes");

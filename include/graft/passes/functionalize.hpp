@@ -22,9 +22,10 @@ inline bool is_write_back(const Graph& graph, NodeId node) {
     if (!graph.op(later).is(aten::copy_) || graph.form(later).operand_count != 2) return false;
     const ValueId target = graph.operand(later, 0);
     const ValueId source = graph.operand(later, 1);
-    if (graph.producer(target) || is_used(graph, graph.result(later)) ||
-        (source != target && Storage(graph).audience(source, later).input) ||
-        Storage(graph).audience(target, later).output || !interchangeable(graph.type(target), graph.type(source))) {
+    const bool is_entangled = source != target && (Storage(graph).audience(source, later).input ||
+                                                   Storage(graph).audience(target, later).output);
+    if (graph.producer(target) || is_used(graph, graph.result(later)) || is_entangled ||
+        !interchangeable(graph.type(target), graph.type(source))) {
       return false;
     }
   }

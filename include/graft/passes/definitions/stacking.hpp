@@ -62,6 +62,7 @@ inline Value padded_to_longest(const Composite& call) {
   const bool batch_first = call["batch_first"].as_bool();
   const Size longest = call.result().shape[batch_first ? 1 : 0];
   const auto pad = [&](const Value& x) {
+    if (x.rank() + 1 != call.result().rank()) return call.build.fail("the sequences differ in rank");
     Shape padding(2 * x.rank(), 0);
     padding[padding.size() - (call["padding_side"].as_string() == "left" ? 2 : 1)] = longest - x.size(0);
     return aten::constant_pad_nd(x, padding, call["padding_value"]);

@@ -63,6 +63,7 @@ inline Value products_by_group(const Composite& call) {
   if (call["offs"].is_none()) return aten::bmm(left, right);
   const std::optional<std::int64_t> groups = call["offs"].size(0).constant();
   if (!groups || *groups > most_groups) return call.build.fail("the number of groups is not a small constant");
+  if (*groups == 0) return filled(left, call.result().shape, 0, left.dtype());
   std::vector<Value> products;
   Arg start = 0;
   for (std::int64_t group = 0; group < *groups; ++group) {
