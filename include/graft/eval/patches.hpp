@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <graft/eval/gemm.hpp>
+#include <graft/types/polynomial.hpp>
 #include <vector>
 
 namespace graft::detail {

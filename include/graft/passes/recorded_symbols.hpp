@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/graph/declared_types.hpp>
+#include <graft/graph/draft.hpp>
 #include <graft/graph/graph.hpp>
 #include <utility>
 #include <vector>

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/graph_builder.hpp>
 #include <graft/io/model.hpp>
 #include <set>
 #include <string_view>
