@@ -12,5 +12,7 @@
 #include <graft/op/families.hpp>
 #include <graft/passes/passes.hpp>
 #include <graft/pattern/rules.hpp>
+#include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/rewrite.hpp>
+#include <graft/rewrite/trace.hpp>

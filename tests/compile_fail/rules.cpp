@@ -88,6 +88,27 @@ constexpr auto bad = rule<"bad">(scale(x, y) >> 0);
 #ifdef GENERIC_LAMBDA // error: function_has_auto_parameters "bad"
 constexpr auto bad = rule<"bad">(scale(x, y) >> fn([](const auto& value) { return value; })(x));
 #endif
+#ifdef UNKNOWN_NAME_IN_A_FAMILY // error: unknown_argument "bad" "my::top" "alpha"
+constexpr auto bad = rule<"bad">(result<0>(one_of(scale, top)(x, _, "alpha"_a = 2)) >> x);
+#endif
+#ifdef FAMILY_ON_THE_RIGHT // error: not_allowed_on_the_right "bad" one_of
+constexpr auto bad = rule<"bad">(scale(x, y) >> one_of(scale, scale)(y, x));
+#endif
+#ifdef BOUND_BY_AN_OPTIONAL_NODE // error: capture_not_bound_on_the_left "bad" "y"
+constexpr auto bad = rule<"bad">(scale(maybe(scale(x, y)), x) >> y);
+#endif
+#ifdef DIM_AS_TENSOR // error: capture_used_as_two_kinds "bad" "d"
+constexpr auto bad = rule<"bad">(result<0>(top(shaped(x, d), _)) >> result<0>(top(d, 0)));
+#endif
+#ifdef EACH_FOR_A_TENSOR // error: wrong_kind_of_argument "bad" "my::scale" "by"
+constexpr auto bad = rule<"bad">(scale(x, each(y, y)) >> x);
+#endif
+#ifdef UNCONNECTED_ROOTS // error: roots_share_no_tensor "bad"
+constexpr auto bad = rule<"bad">(roots(scale(x, _), scale(y, _)) >> results(x, y));
+#endif
+#ifdef ONE_RESULT_FOR_TWO_ROOTS // error: wrong_number_of_results "bad"
+constexpr auto bad = rule<"bad">(roots(scale(x, _), scale(_, x)) >> x);
+#endif
 #ifdef SAME_NAME // error: two_rules_of_one_name "swap"
 constexpr auto bad = rules(all, rule<"swap">(scale(x, x) >> x));
 #endif

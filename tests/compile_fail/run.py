@@ -50,7 +50,10 @@ def complaint(result: subprocess.CompletedProcess[str], words: list[str]) -> str
     if result.returncode == 0:
         return "it compiles"
     # The location is left out, so that a file's name cannot stand in for a word.
-    error = re.search(r"\berror: (.*)", result.stderr)
+    # Clang says why an expression is no constant in a note.
+    error = re.search(
+        r"\berror: (?:.* must be initialized by a constant expression\n(?:.*\n)*?.*note: )?(.*)", result.stderr
+    )
     if not error:
         return "the compiler failed without an error message"
     if missing := [word for word in words if word not in error[1]]:

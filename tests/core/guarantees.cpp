@@ -221,7 +221,7 @@ TEST_CASE_FIXTURE(Guarded, "a write reaches the same elements of a tensor that o
   SUBCASE("of the view") {
     relu_(select(rows, 0, 0));
     build.output(mm(rows, x));
-    CHECK(refusal(rule<"copy">(expand(X, S) >> clone(expand(X, S)))) ==
+    CHECK(refusal(rule<"copy">(expand(X, S) >> clone(expand(X, S))).when(rank(X) < 9)) ==
           "a later op would write to elements that may overlap");
   }
 }
@@ -291,7 +291,7 @@ TEST_CASE_FIXTURE(Guarded, "random numbers are drawn as often and in the same or
   }
   SUBCASE("none is added") {
     build.output(add(noise, noise));
-    CHECK(refusal(rule<"two">(add(rand_like(X), _) >> add(rand_like(X), rand_like(X)))) ==
+    CHECK(refusal(rule<"two">(add(rand_like(X), _) >> add(rand_like(X), rand_like(X))).when(rank(X) == 2)) ==
           "it would change the number of random ops");
   }
   SUBCASE("none is repeated") {

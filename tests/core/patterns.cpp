@@ -184,9 +184,9 @@ TEST_CASE_FIXTURE(Fixture, "a late failure retries an earlier choice") {
   const Value x = input("x");
   const Value v = input("v", {4});
   SUBCASE("a repeated capture") {
-    build.output(sub(mul(x, v), v), sub(mul(v, x), v), sub(mul(x, x), v));
-    apply(rule<"factor">(sub(mul(X, Y) | mul(Y, X), Y) >> mul(sub(X, 1), Y)));
-    CHECK(text() == "mul(sub(x, 1), v), mul(sub(x, 1), v), sub(mul(x, x), v)");
+    build.output(sub(fmod(x, v), v), sub(fmod(v, x), v), sub(fmod(x, x), v));
+    apply(rule<"factor">(sub(fmod(X, Y) | fmod(Y, X), Y) >> mul(sub(X, 1), Y)));
+    CHECK(text() == "mul(sub(x, 1), v), mul(sub(x, 1), v), sub(fmod(x, x), v)");
   }
   SUBCASE("a guard") {
     build.output(sin(expand(v, list(4, 4))), sin(x));
@@ -198,7 +198,8 @@ TEST_CASE_FIXTURE(Fixture, "a late failure retries an earlier choice") {
 TEST_CASE_FIXTURE(Fixture, "the earliest rule wins, among many on one root") {
   const Value x = input("x");
   build.output(add(sin(x), cos(x)), add(sin(x), x), add(x, cos(x)), add(neg(sin(x)), x), add(neg(x), x), add(x, x));
-  const Report report = apply(rules(rule<"0">(add(_, cos(X)) >> mul(X, 0)), rule<"1">(add(sin(X), _) >> mul(X, 1)),
+  const Report report = apply(rules(rule<"0">(add(_, cos(X)) >> mul(X, 0)).when(rank(X) == 2),
+                                    rule<"1">(add(sin(X), _) >> mul(X, 1)).when(rank(X) == 2),
                                     rule<"2">(add(neg(sin(X)), _) >> mul(X, 2)), rule<"3">(add(neg(X), _) >> mul(X, 3)),
                                     rule<"4">(add(sin(X), cos(_)) >> mul(X, 4)), rule<"5">(add(X, _) >> mul(X, 5))));
   CHECK(text() == "mul(x, 0), mul(x, 1), mul(x, 0), mul(x, 2), mul(x, 3), mul(x, 5)");
@@ -226,7 +227,7 @@ TEST_CASE_FIXTURE(Fixture, "rules apply inside subgraphs") {
 TEST_CASE_FIXTURE(Fixture, "a loop ends with the names of its rules") {
   const Value x = input("x");
   build.output(relu(sin(neg(neg(x)))));
-  constexpr auto forth = rule<"forth">(sin(X) >> cos(X));
+  constexpr auto forth = rule<"forth">(sin(X) >> cos(X)).when(rank(X) == 2);
   constexpr auto back = rule<"back">(cos(X) >> sin(X));
   SUBCASE("two that undo each other") {
     const Report report = apply(rules(double_negation, forth, back));
@@ -234,7 +235,7 @@ TEST_CASE_FIXTURE(Fixture, "a loop ends with the names of its rules") {
     CHECK(report.looping == std::vector<std::string_view>{"forth", "back"});
   }
   SUBCASE("one that feeds itself") {
-    CHECK(apply(rules(double_negation, rule<"grow">(relu(X) >> relu(relu(X))))).looping ==
+    CHECK(apply(rules(double_negation, rule<"grow">(relu(X) >> relu(relu(X))).when(rank(X) == 2))).looping ==
           std::vector<std::string_view>{"grow"});
   }
   SUBCASE("two passes that undo each other") {

@@ -3,7 +3,7 @@
 
 #include <doctest/doctest.h>
 #include <graft/op/families.hpp>
-#include <graft/rewrite/rewrite.hpp>
+#include <graft/rewrite/explain.hpp>
 #include <list>
 #include <memory>
 #include <ostream>
@@ -161,6 +161,26 @@ TEST_CASE_FIXTURE(Program, "so do the types, and a loop ends") {
   set_output(add(plus, {input("one", {1}), input("x")}));
   CHECK(rewrite(*this, rule<"left">(plus(X, _) >> copy_of(X)))->rules[0].refusal ==
         "it gives f32[1] in place of f32[4]");
-  CHECK(rewrite(*this, rule<"swap">(plus(X, Y) >> plus(Y, X)))->looping == std::vector<std::string_view>{"swap"});
+  CHECK(rewrite(*this, rule<"swap">(plus(X, Y) >> plus(Y, X)).when(rank(X) == 1))->looping ==
+        std::vector<std::string_view>{"swap"});
   CHECK(size() == 1);
+}
+
+TEST_CASE_FIXTURE(Program, "several roots match on another IR, unless a node would have to move") {
+  auto* x = input("x");
+  auto* sum = add(plus, {x, x});
+  auto* late = add(copy_of, {x});
+  constexpr auto pair = rule<"pair">(roots(plus(X, X), times(X, Y)) >> results(fused(X, X, Y), fused(Y, Y, X)));
+  SUBCASE("in place") {
+    set_output(add(fused, {sum, late, add(times, {x, input("y")})}));
+    CHECK(rewrite(*this, pair)->total() == 1);
+    CHECK(text() == "fma(fma@pair(x, x, y), copy(x), fma@pair(y, y, x))");
+  }
+  SUBCASE("and an explanation says so") {
+    set_output(add(fused, {sum, late, add(times, {x, late})}));
+    CHECK(rewrite(*this, pair)->total() == 0);
+    CHECK(
+        to_string(explain(*this, pair, "pair")->at(0)) ==
+        "toy.plus.default\n  the pattern matches, but an input comes after a root, and the graph cannot move nodes\n");
+  }
 }

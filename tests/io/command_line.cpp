@@ -131,6 +131,52 @@ TEST_CASE("print gives DOT on request") {
   CHECK(run({"print", sample("cond"), "--dot", "--json"})["/dot"].starts_with("\"digraph"));
 }
 
+TEST_CASE("opt explains a rule, as text and as JSON") {
+  const Folder folder;
+  check_contains(run({"opt", sample("demo"), "-p", "lower", "--explain", "mm_to_linear"}).out,
+                 "the nearest misses:\n1. ");
+  const Outcome json = run({"opt", sample("demo"), "-p", "layer_norm,chunk", "--explain", "split_to_chunk", "--json"});
+  CHECK(json["/explanation/rule"] == R"("split_to_chunk")");
+  CHECK(json["/explanation/count"] == "0");
+  check_contains(json["/explanation/misses/0/line"], ".py:");
+
+  const auto error = [&](const char* passes, const char* rule) {
+    const Outcome outcome = run({"opt", sample("demo"), "-p", passes, "--explain", rule, "-o", folder / "out.pt2"});
+    CHECK(outcome.exit == Exit::bad_input);
+    return outcome.err;
+  };
+  CHECK(error("lower", "drop_clon") == "mycc: --explain: there is no rule `drop_clon`; did you mean `drop_clone`?\n");
+  CHECK(error("lower", "cse") == "mycc: --explain: cse has no pattern to explain\n");
+  check_contains(run({"opt", sample("demo"), "--explain", "drop_clone"}).err, "name them with -p");
+  CHECK(folder.file_count() == 0);
+}
+
+TEST_CASE("opt traces each change") {
+  const Outcome json = run({"opt", sample("demo"), "-p", "layer_norm", "--trace", "--json"});
+  CHECK(json["/trace/0/rule"] == R"("layer_norm")");
+  check_contains(json["/trace/0/nodes/0"], "aten.native_layer_norm.default");
+  const std::string text = run({"opt", sample("demo"), "-p", "lower", "--trace"}).out;
+  const std::string count = run({"opt", sample("demo"), "-p", "lower", "--json"})["/passes/0/count"];
+  check_contains(text, "\n" + count + ". ");
+  CHECK(!contains(text, "\n" + std::to_string(std::stoi(count) + 1) + ". "));
+}
+
+TEST_CASE("print marks what a rule made, also after another load and save") {
+  const Folder folder;
+  const Path saved = folder / "out.pt2";
+  const std::string count = run({"opt", sample("demo"), "-p", "layer_norm", "-o", saved, "--json"})["/passes/0/count"];
+  REQUIRE(run({"opt", saved, "-p", "linear", "-o", saved}).exit == Exit::done);
+  std::istringstream lines(run({"print", saved, "--dot", "--mark", "layer_norm"}).out);
+  int marked = 0;
+  for (std::string line; std::getline(lines, line);) {
+    CHECK(contains(line, "fillcolor") == contains(line, "aten.layer_norm."));
+    marked += contains(line, "fillcolor") ? 1 : 0;
+  }
+  CHECK(marked == std::stoi(count));
+  check_contains(run({"print", saved, "--dot", "--mark", "attention"}).err,
+                 "no node was made by the rule `attention`; ");
+}
+
 TEST_CASE("progress shows on a terminal, and is wiped at the end") {
   const Outcome outcome = run({"opt", sample("cond"), "-p", "dce,cse"}, true);
   check_contains(outcome.err, "running cse (2 of 2)");

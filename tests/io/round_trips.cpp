@@ -4,6 +4,7 @@
 #include <graft/aten/aten.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/io/dot.hpp>
+#include <graft/rewrite/rewrite.hpp>
 #include <io/archives.hpp>
 #include <limits>
 #include <pthread.h>
@@ -295,7 +296,7 @@ TEST_CASE("DOT has clusters for subgraphs, and keeps a model's text in its label
   check_contains(to_dot(model.graph()), R"(n0 [label="a\\\"];\\x0a<b>\\\\N&amp;lt;(self=%x)\l%y: f32[4]\l"];)");
 }
 
-TEST_CASE("a chain of 100,000 nodes loads, prints, saves and is destroyed on a 1 MB stack") {
+TEST_CASE("a chain of 100,000 nodes loads, rewrites, prints, saves and is destroyed on a 1 MB stack") {
   static constexpr std::size_t length = 100'000;
   Program program{.nodes = "", .types = vector_type("x")};
   std::string previous = "x";
@@ -313,6 +314,10 @@ TEST_CASE("a chain of 100,000 nodes loads, prints, saves and is destroyed on a 1
     CHECK(to_text(model.graph()).ends_with("return %y\n"));
     CHECK(to_dot(model.graph()).ends_with("n99999 -> return;\n}\n"));
     CHECK(save_pt2(model, file));
+    Model rewritten = model;
+    constexpr auto x = capture<"x">;
+    CHECK(rewrite(rewritten.graph(), rule<"negated">(aten::neg(x) >> aten::mul(x, -1)))->total() == length);
+    CHECK(save_pt2(rewritten, file));
     return nullptr;
   };
   pthread_attr_t attributes;

@@ -17,7 +17,13 @@ from safetensors.torch import load_file
 
 CORPUS = Path(os.environ.get("GRAFT_SHARED", ""), "corpus")
 PROCESSES = 2
-FORMS = {"plain": [], "lowered": ["-p", "lower"], "folded": ["-p", "fuse,fold"], "decomposed": ["-p", "decompose"]}
+FORMS = {
+    "plain": [],
+    "lowered": ["-p", "lower"],
+    "folded": ["-p", "fold"],
+    "fused": ["-p", "lower,fuse"],
+    "decomposed": ["-p", "decompose"],
+}
 #: What `decompose` leaves besides Core ATen.
 BESIDES_CORE = re.compile(
     r"quantized_decomposed\..*|aten\._assert_.*|_operator\..*|higher_order\.cond"
@@ -112,6 +118,22 @@ class Corpus(unittest.TestCase):
 
     def test_pytorch_runs_what_was_folded(self) -> None:
         self.assert_pytorch_agrees("folded")
+
+    def test_pytorch_runs_what_was_fused(self) -> None:
+        self.assert_pytorch_agrees("fused")
+
+    def test_every_attention_and_rms_norm_is_fused(self) -> None:
+        transformers = [
+            path
+            for path in self.originals
+            if re.match(r"(big_)?llama|bert|gpt2|t5|vit", path.name) and path.parent.name == "models"
+        ]
+        self.assertGreaterEqual(len(transformers), 16)
+        for original in transformers:
+            with self.subTest(original.name):
+                names = op_names(self.saved(original, "fused"))
+                self.assertIn("aten.scaled_dot_product_attention.default", names)
+                self.assertEqual([name for name in names if re.search("softmax|rsqrt|flash", name)], [])
 
     def test_pytorch_runs_what_was_decomposed(self) -> None:
         self.assert_pytorch_agrees("decomposed")

@@ -62,7 +62,8 @@ constexpr OpDef complex_from(const char* names, const char* schema) {
 
 inline constexpr struct Add : Op<Add> {
   static constexpr OpDef def =
-      detail::addition(dtypes::all, "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
+      detail::addition(dtypes::all, "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor")
+          .commutative();
 } add;
 inline constexpr struct AddInPlace : Op<AddInPlace> {
   static constexpr OpDef def = in_place(add, "aten::add_.Tensor");
@@ -99,8 +100,9 @@ inline constexpr struct RsubScalar : Op<RsubScalar> {
           .strides(detail::ordered_like_other);
 } rsub_scalar;
 inline constexpr struct Mul : Op<Mul> {
-  static constexpr OpDef def =
-      detail::arithmetic(dtypes::all, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor").linear_in("self, other");
+  static constexpr OpDef def = detail::arithmetic(dtypes::all, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor")
+                                   .linear_in("self, other")
+                                   .commutative();
 } mul;
 inline constexpr struct MulInPlace : Op<MulInPlace> {
   static constexpr OpDef def = in_place(mul, "aten::mul_.Tensor");
@@ -115,7 +117,8 @@ inline constexpr struct MulScalarInPlace : Op<MulScalarInPlace> {
 inline constexpr struct Multiply : Op<Multiply> {
   static constexpr OpDef def =
       detail::arithmetic(dtypes::all, "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor")
-          .linear_in("self, other");
+          .linear_in("self, other")
+          .commutative();
 } multiply;
 inline constexpr struct MultiplyInPlace : Op<MultiplyInPlace> {
   static constexpr OpDef def = in_place(multiply, "aten::multiply_.Tensor");

@@ -6,8 +6,9 @@
 namespace graft::aten {
 
 inline constexpr struct Eq : Op<Eq> {
-  static constexpr OpDef def =
-      detail::predicate(dtypes::all, "aten::eq.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::eq.Tensor(Tensor self, Tensor other) -> Tensor")
+                                   .takes_numbers()
+                                   .commutative();
 } eq;
 inline constexpr struct EqInPlace : Op<EqInPlace> {
   static constexpr OpDef def = in_place(eq, "aten::eq_.Tensor");
@@ -20,8 +21,9 @@ inline constexpr struct EqScalarInPlace : Op<EqScalarInPlace> {
   static constexpr OpDef def = in_place(eq_scalar, "aten::eq_.Scalar");
 } eq_scalar_;
 inline constexpr struct Ne : Op<Ne> {
-  static constexpr OpDef def =
-      detail::predicate(dtypes::all, "aten::ne.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::ne.Tensor(Tensor self, Tensor other) -> Tensor")
+                                   .takes_numbers()
+                                   .commutative();
 } ne;
 inline constexpr struct NeInPlace : Op<NeInPlace> {
   static constexpr OpDef def = in_place(ne, "aten::ne_.Tensor");

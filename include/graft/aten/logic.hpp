@@ -19,21 +19,24 @@ inline constexpr struct LogicalNotInPlace : Op<LogicalNotInPlace> {
 } logical_not_;
 inline constexpr struct LogicalAnd : Op<LogicalAnd> {
   static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_and(Tensor self, Tensor other) -> Tensor")
-                                   .strides(detail::contiguous_if_operands_are);
+                                   .strides(detail::contiguous_if_operands_are)
+                                   .commutative();
 } logical_and;
 inline constexpr struct LogicalAndInPlace : Op<LogicalAndInPlace> {
   static constexpr OpDef def = in_place(logical_and, "aten::logical_and_");
 } logical_and_;
 inline constexpr struct LogicalOr : Op<LogicalOr> {
   static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_or(Tensor self, Tensor other) -> Tensor")
-                                   .strides(detail::contiguous_if_operands_are);
+                                   .strides(detail::contiguous_if_operands_are)
+                                   .commutative();
 } logical_or;
 inline constexpr struct LogicalOrInPlace : Op<LogicalOrInPlace> {
   static constexpr OpDef def = in_place(logical_or, "aten::logical_or_");
 } logical_or_;
 inline constexpr struct LogicalXor : Op<LogicalXor> {
   static constexpr OpDef def = detail::predicate(dtypes::all, "aten::logical_xor(Tensor self, Tensor other) -> Tensor")
-                                   .strides(detail::contiguous_if_operands_are);
+                                   .strides(detail::contiguous_if_operands_are)
+                                   .commutative();
 } logical_xor;
 inline constexpr struct LogicalXorInPlace : Op<LogicalXorInPlace> {
   static constexpr OpDef def = in_place(logical_xor, "aten::logical_xor_");
@@ -46,7 +49,8 @@ inline constexpr struct BitwiseNotInPlace : Op<BitwiseNotInPlace> {
   static constexpr OpDef def = in_place(bitwise_not, "aten::bitwise_not_");
 } bitwise_not_;
 inline constexpr struct BitwiseAnd : Op<BitwiseAnd> {
-  static constexpr OpDef def = detail::bitwise("aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def =
+      detail::bitwise("aten::bitwise_and.Tensor(Tensor self, Tensor other) -> Tensor").commutative();
 } bitwise_and;
 inline constexpr struct BitwiseAndInPlace : Op<BitwiseAndInPlace> {
   static constexpr OpDef def = in_place(bitwise_and, "aten::bitwise_and_.Tensor");
@@ -58,7 +62,8 @@ inline constexpr struct BitwiseAndScalarInPlace : Op<BitwiseAndScalarInPlace> {
   static constexpr OpDef def = in_place(bitwise_and_scalar, "aten::bitwise_and_.Scalar");
 } bitwise_and_scalar_;
 inline constexpr struct BitwiseOr : Op<BitwiseOr> {
-  static constexpr OpDef def = detail::bitwise("aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def =
+      detail::bitwise("aten::bitwise_or.Tensor(Tensor self, Tensor other) -> Tensor").commutative();
 } bitwise_or;
 inline constexpr struct BitwiseOrInPlace : Op<BitwiseOrInPlace> {
   static constexpr OpDef def = in_place(bitwise_or, "aten::bitwise_or_.Tensor");
@@ -70,7 +75,8 @@ inline constexpr struct BitwiseOrScalarInPlace : Op<BitwiseOrScalarInPlace> {
   static constexpr OpDef def = in_place(bitwise_or_scalar, "aten::bitwise_or_.Scalar");
 } bitwise_or_scalar_;
 inline constexpr struct BitwiseXor : Op<BitwiseXor> {
-  static constexpr OpDef def = detail::bitwise("aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def =
+      detail::bitwise("aten::bitwise_xor.Tensor(Tensor self, Tensor other) -> Tensor").commutative();
 } bitwise_xor;
 inline constexpr struct BitwiseXorInPlace : Op<BitwiseXorInPlace> {
   static constexpr OpDef def = in_place(bitwise_xor, "aten::bitwise_xor_.Tensor");

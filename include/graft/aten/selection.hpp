@@ -70,27 +70,27 @@ inline constexpr struct WhereScalar : Op<WhereScalar> {
 
 inline constexpr struct Maximum : Op<Maximum> {
   static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::maximum(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(detail::non_complex, "aten::maximum(Tensor self, Tensor other) -> Tensor").commutative();
 } maximum;
 inline constexpr struct Minimum : Op<Minimum> {
   static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::minimum(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(detail::non_complex, "aten::minimum(Tensor self, Tensor other) -> Tensor").commutative();
 } minimum;
 inline constexpr struct MaxOther : Op<MaxOther> {
   static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::max.other(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(detail::non_complex, "aten::max.other(Tensor self, Tensor other) -> Tensor").commutative();
 } max_other;
 inline constexpr struct MinOther : Op<MinOther> {
   static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::min.other(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(detail::non_complex, "aten::min.other(Tensor self, Tensor other) -> Tensor").commutative();
 } min_other;
 inline constexpr struct Fmax : Op<Fmax> {
   static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::fmax(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(detail::non_complex, "aten::fmax(Tensor self, Tensor other) -> Tensor").commutative();
 } fmax;
 inline constexpr struct Fmin : Op<Fmin> {
   static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::fmin(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(detail::non_complex, "aten::fmin(Tensor self, Tensor other) -> Tensor").commutative();
 } fmin;
 inline constexpr struct Clamp : Op<Clamp> {
   static constexpr OpDef def =

@@ -167,7 +167,8 @@ inline constexpr struct LocalScalarDense : Op<LocalScalarDense> {
 // Given a float, these give a float, whatever their schemas say.
 inline constexpr struct SizeAdd : Op<SizeAdd> {
   static constexpr OpDef def =
-      detail::number_op(detail::computes<detail::size_sum>, "_operator.add(Scalar a, Scalar b) -> SymInt");
+      detail::number_op(detail::computes<detail::size_sum>, "_operator.add(Scalar a, Scalar b) -> SymInt")
+          .commutative();
 } size_add;
 inline constexpr struct SizeSub : Op<SizeSub> {
   static constexpr OpDef def =
@@ -175,7 +176,8 @@ inline constexpr struct SizeSub : Op<SizeSub> {
 } size_sub;
 inline constexpr struct SizeMul : Op<SizeMul> {
   static constexpr OpDef def =
-      detail::number_op(detail::computes<detail::size_product>, "_operator.mul(Scalar a, Scalar b) -> SymInt");
+      detail::number_op(detail::computes<detail::size_product>, "_operator.mul(Scalar a, Scalar b) -> SymInt")
+          .commutative();
 } size_mul;
 inline constexpr struct SizeFloordiv : Op<SizeFloordiv> {
   static constexpr OpDef def = detail::number_op(detail::computes_quotient<detail::size_quotient>,

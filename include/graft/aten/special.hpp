@@ -18,13 +18,15 @@ constexpr OpDef wide_power(const char* schema) {
 } // namespace detail
 
 inline constexpr struct Gcd : Op<Gcd> {
-  static constexpr OpDef def = detail::promoting(dtypes::integers, "aten::gcd(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def =
+      detail::promoting(dtypes::integers, "aten::gcd(Tensor self, Tensor other) -> Tensor").commutative();
 } gcd;
 inline constexpr struct GcdInPlace : Op<GcdInPlace> {
   static constexpr OpDef def = in_place(gcd, "aten::gcd_");
 } gcd_;
 inline constexpr struct Lcm : Op<Lcm> {
-  static constexpr OpDef def = detail::promoting(dtypes::integers, "aten::lcm(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def =
+      detail::promoting(dtypes::integers, "aten::lcm(Tensor self, Tensor other) -> Tensor").commutative();
 } lcm;
 inline constexpr struct LcmInPlace : Op<LcmInPlace> {
   static constexpr OpDef def = in_place(lcm, "aten::lcm_");

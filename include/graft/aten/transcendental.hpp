@@ -242,7 +242,8 @@ inline constexpr struct Atan2Out : Op<Atan2Out> {
           .accepts(any_of("self other", detail::non_complex), any_of("out", detail::inexact));
 } atan2_out;
 inline constexpr struct Hypot : Op<Hypot> {
-  static constexpr OpDef def = detail::promoting(dtypes::floats, "aten::hypot(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def =
+      detail::promoting(dtypes::floats, "aten::hypot(Tensor self, Tensor other) -> Tensor").commutative();
 } hypot;
 inline constexpr struct HypotInPlace : Op<HypotInPlace> {
   static constexpr OpDef def = in_place(hypot, "aten::hypot_");
@@ -250,7 +251,8 @@ inline constexpr struct HypotInPlace : Op<HypotInPlace> {
 inline constexpr struct Logaddexp : Op<Logaddexp> {
   static constexpr OpDef def =
       detail::promoting(detail::inexact, "aten::logaddexp(Tensor self, Tensor other) -> Tensor")
-          .strides(detail::contiguous_if_operands_are);
+          .strides(detail::contiguous_if_operands_are)
+          .commutative();
 } logaddexp;
 inline constexpr struct Xlogy : Op<Xlogy> {
   static constexpr OpDef def =

@@ -12,7 +12,9 @@
 #include <graft/eval/bisect.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/io/pt2.hpp>
+#include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
+#include <graft/rewrite/trace.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,6 +42,12 @@ public:
                      "that changes a result")
         ->type_name("X")
         ->check(is_named);
+    command
+        ->add_option("--explain", explained_,
+                     "Show where a rule of the passes came nearest to applying, and why it did not")
+        ->type_name("RULE")
+        ->check(is_named);
+    command->add_flag("--trace", traced_, "List each change that the passes make");
     backend_.declare(*command, backends, "What runs the ops for folding and --verify");
     command->add_option("--fold-limit", fold_limit_, "By how much folding may grow the archive; by default 1MiB")
         ->type_name("SIZE");
@@ -74,10 +82,8 @@ public:
     if (!inputs) return console.fail(inputs.error().message);
     const std::optional<Model> before = verify_.empty() ? std::nullopt : std::optional(*model);
 
-    Result<std::vector<PassReport>> reports = run_passes(*model, *passes, options);
-    if (!reports) return console.fail(reports.error().message);
-    report.passes = *std::move(reports);
-    report.nodes_after = model->graph().size();
+    if (const Status ran = run_watched(*model, *passes, options, report); !ran)
+      return console.fail(ran.error().message);
     const auto finish = [&](Exit exit, std::string_view error) {
       return console.finish(exit, error, report.text(), [&](JsonWriter& json) { report.write_members(json); });
     };
@@ -128,6 +134,37 @@ private:
     });
   }
 
+  /// Fills in the report.
+  Status run_watched(Model& model, std::span<const ModelPass> passes, const PassOptions& options,
+                     OptReport& report) const {
+    std::optional<Tracer> trace;
+    std::optional<Explanation> explanation;
+    if (traced_) trace.emplace(model.graph());
+    if (!explained_.empty()) explanation.emplace(model.graph(), explained_);
+    Result<std::vector<PassReport>> reports = run_passes(model, passes, options);
+    if (!reports) return reports.error();
+    report.passes = *std::move(reports);
+    report.nodes_after = model.graph().size();
+    if (trace) report.trace.emplace(trace->entries().begin(), trace->entries().end());
+    const bool stopped = !report.passes.empty() && report.passes.back().report.stop == Stop::limit;
+    if (!explanation || (stopped && !explanation->misses())) return {};
+    if (!explanation->misses()) return no_such_rule(report.passes);
+    report.explained = explained_;
+    report.misses = *explanation->misses();
+    return {};
+  }
+
+  Error no_such_rule(std::span<const PassReport> passes) const {
+    if (passes.empty()) return failure("--explain needs the passes that run the rule; name them with -p");
+    std::vector<std::string> known;
+    for (const PassReport& pass : passes) {
+      for (const RuleReport& rule : pass.report.rules) known.emplace_back(rule.name);
+    }
+    if (std::ranges::count(known, explained_) > 0)
+      return failure("--explain: ", explained_, " has no pattern to explain");
+    return failure("--explain: ", unknown_name("rule", explained_, known).message);
+  }
+
   /// None without `--verify`.
   Result<std::vector<Datum>> inputs_to_verify(const Model& model, const Backend& backend) const {
     if (verify_.empty()) return std::vector<Datum>();
@@ -161,12 +198,14 @@ private:
   std::string input_;
   std::string output_;
   std::string verify_;
+  std::string explained_;
   std::vector<std::string> pass_names_;
   BackendOption backend_;
   FoldOptions fold_;
   std::optional<std::string> fold_limit_;
   bool keep_custom_ops_ = false;
   bool list_ = false;
+  bool traced_ = false;
 };
 
 } // namespace graft::detail

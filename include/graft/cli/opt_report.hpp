@@ -6,7 +6,9 @@
 #include <graft/cli/console.hpp>
 #include <graft/eval/bisect.hpp>
 #include <graft/io/json_writer.hpp>
+#include <graft/rewrite/miss.hpp>
 #include <graft/rewrite/pipeline.hpp>
+#include <graft/rewrite/trace.hpp>
 #include <iomanip>
 #include <sstream>
 #include <string>
@@ -22,6 +24,10 @@ struct OptReport {
   double load_seconds = 0;
   double save_seconds = 0;
   std::vector<PassReport> passes{};
+  std::optional<std::vector<TraceEntry>> trace{};
+  /// The rule that the misses are of; empty without `--explain`.
+  std::string explained{};
+  std::vector<Miss> misses{};
   /// Whether `--verify` has found the results unchanged.
   bool verified = false;
   std::optional<BadRewrite> bad_rewrite{};
@@ -41,6 +47,8 @@ struct OptReport {
       out << std::left << std::setw(static_cast<int>(width)) << name << std::right << std::setw(9) << count
           << std::setw(11) << std::fixed << std::setprecision(2) << milliseconds << '\n';
     };
+    for (std::size_t i = 0; trace && i < trace->size(); ++i)
+      out << i + 1 << ". " << printable(to_string((*trace)[i])) << '\n';
     row("", "count", "ms");
     row("load", "", 1000 * load_seconds);
     for (const PassReport& pass : passes) {
@@ -53,6 +61,7 @@ struct OptReport {
     for (const PassReport& pass : passes) {
       for (const std::string& note : pass.report.notes) out << pass.name << ": " << printable(note) << '\n';
     }
+    if (!explained.empty()) out << explanation_text();
     if (verified) out << "verified: the results are the same\n";
     out << "nodes: " << nodes_before << " -> " << nodes_after << '\n';
     out << (output.empty() ? "nothing written" : "wrote " + printable(output)) << '\n';
@@ -68,12 +77,70 @@ struct OptReport {
     else json.key("output").string(printable(output));
     json.key("verified").boolean(verified);
     if (bad_rewrite) json.key("bad_rewrite").object([&] { write_bad_rewrite(json, *bad_rewrite); });
+    if (trace)
+      json.key("trace").array([&] {
+        for (const TraceEntry& entry : *trace) json.object([&] { write_entry(json, entry); });
+      });
+    if (!explained.empty()) json.key("explanation").object([&] { write_explanation(json); });
     json.key("passes").array([&] {
       for (const PassReport& pass : passes) json.object([&] { write_pass(json, pass); });
     });
   }
 
 private:
+  std::size_t explained_count() const {
+    std::size_t count = 0;
+    for (const PassReport& pass : passes) count += pass.report.count(explained);
+    return count;
+  }
+
+  std::string explanation_text() const {
+    const std::size_t count = explained_count();
+    std::string text = concat(explained, " applied ", count, count == 1 ? " time" : " times",
+                              misses.empty() ? ", and no other node comes near\n" : "; the nearest misses:\n");
+    for (std::size_t i = 0; i < misses.size(); ++i) {
+      std::istringstream lines(concat(i + 1, ". ", to_string(misses[i])));
+      for (std::string line; std::getline(lines, line);) text += printable(line) + '\n';
+    }
+    return text;
+  }
+
+  void write_explanation(JsonWriter& json) const {
+    json.key("rule").string(explained);
+    json.key("count").integer(explained_count());
+    json.key("misses").array([&] {
+      for (const Miss& miss : misses) json.object([&] { write_miss(json, miss); });
+    });
+  }
+
+  static void write_miss(JsonWriter& json, const Miss& miss) {
+    json.key("node").string(printable(miss.node));
+    json.key("module").string(printable(miss.module));
+    json.key("line").string(printable(miss.line));
+    json.key("matched").integer(miss.matched);
+    json.key("mismatches").array([&] {
+      for (const Mismatch& one : miss.mismatches) {
+        json.object([&] {
+          json.key("place").string(one.place);
+          json.key("at").string(printable(one.at));
+          json.key("wanted").string(printable(one.wanted));
+          json.key("found").string(printable(one.found));
+        });
+      }
+    });
+    if (miss.refusal.empty()) json.key("refusal").null();
+    else json.key("refusal").string(printable(miss.refusal));
+  }
+
+  static void write_entry(JsonWriter& json, const TraceEntry& entry) {
+    json.key("rule").string(entry.rule);
+    json.key("nodes").array([&] {
+      for (const std::string& node : entry.nodes) json.string(printable(node));
+    });
+    json.key("module").string(printable(entry.module));
+    json.key("line").string(printable(entry.line));
+  }
+
   static void write_bad_rewrite(JsonWriter& json, const BadRewrite& bad) {
     json.key("pass").string(bad.pass);
     json.key("rule").string(printable(bad.rule));

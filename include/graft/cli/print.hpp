@@ -2,11 +2,13 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <graft/cli/console.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <string>
+#include <vector>
 
 namespace graft::detail {
 
@@ -16,7 +18,12 @@ public:
   CLI::App* declare(CLI::App& app) {
     CLI::App* command = app.add_subcommand("print", "Show a model's graph");
     command->add_option("IN", input_, "A .pt2 archive")->required();
-    command->add_flag("--dot", dot_, "Write Graphviz's DOT instead of text");
+    CLI::Option* dot = command->add_flag("--dot", dot_, "Write Graphviz's DOT instead of text");
+    command->add_option("--mark", options_.marked_rules, "Colour the nodes that these rules made")
+        ->type_name("RULE,...")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->needs(dot);
     return command;
   }
 
@@ -24,7 +31,15 @@ public:
     console.progress("loading");
     const Result<Model> model = load_pt2(context, input_);
     if (!model) return console.fail(model.error().message);
-    const std::string text = dot_ ? to_dot(model->graph()) : to_text(model->graph());
+    std::vector<std::string> makers;
+    add_makers(model->graph(), makers);
+    for (const std::string& rule : options_.marked_rules) {
+      if (std::ranges::count(makers, rule) > 0) continue;
+      return console.fail(concat("no node was made by the rule `", rule, '`',
+                                 makers.empty() ? ", or by any other" : "; the nodes are by ",
+                                 join(makers, ", ", [](const std::string& name) { return name; })));
+    }
+    const std::string text = dot_ ? to_dot(model->graph(), options_) : to_text(model->graph());
     return console.finish(Exit::done, "", text, [&](JsonWriter& json) {
       json.key("nodes").integer(model->graph().size());
       json.key(dot_ ? "dot" : "text").string(text);
@@ -32,7 +47,16 @@ public:
   }
 
 private:
+  static void add_makers(const Graph& graph, std::vector<std::string>& makers) {
+    for (const NodeId node : graph.nodes()) {
+      const std::string_view rule = graph.made_by(node);
+      if (!rule.empty() && std::ranges::count(makers, rule) == 0) makers.emplace_back(rule);
+      for_each_subgraph(graph, node, [&](const Graph& body) { add_makers(body, makers); });
+    }
+  }
+
   std::string input_;
+  DotOptions options_;
   bool dot_ = false;
 };
 

@@ -110,11 +110,13 @@ private:
     std::size_t to_describe = most;
     const auto run = [&](Model& changed) {
       last.number = 0;
-      const Gate gate(changed.graph().store().gate(), [&](const Graph& graph, std::string_view rule, auto nodes) {
-        if (last.number == most) return false;
-        if (++last.number == to_describe) last.rule = rule, last.node = describe_node(graph, nodes.front());
-        return true;
-      });
+      const Gate gate(changed.graph().store().gate(),
+                      [&](const Graph& graph, std::string_view rule, auto nodes) -> std::string_view {
+                        if (last.number == most) return "the search for a bad rewrite stops before it";
+                        if (++last.number == to_describe)
+                          last.rule = rule, last.node = describe_node(graph, nodes.front());
+                        return {};
+                      });
       return pass.run(changed, *options_);
     };
     // Naming a node takes time in proportion to its graph, so a first run finds the number of the last.

@@ -7,7 +7,7 @@
 #include <functional>
 #include <graft/aten/control_flow.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/graph/value_names.hpp>
+#include <graft/graph/node_text.hpp>
 #include <graft/passes/sizing_builder.hpp>
 #include <graft/passes/spell_out.hpp>
 #include <random>
@@ -16,17 +16,6 @@
 #include <vector>
 
 namespace graft::detail {
-
-/// `%relu_3 = aten.relu.default (in features.2, at model.py:12)`.
-inline std::string describe_node(const Graph& graph, NodeId node) {
-  const SourceLocation place = graph.location(node);
-  const std::string name =
-      graph.form(node).result_count > 0 ? concat('%', ValueNames(graph)[graph.result(node)], " = ") : "";
-  if (place.module.empty() && place.line.empty()) return concat(name, graph.op(node).name);
-  return concat(name, graph.op(node).name, " (", place.module.empty() ? "" : "in ", place.module,
-                place.module.empty() || place.line.empty() ? "" : ", ", place.line.empty() ? "" : "at ", place.line,
-                ')');
-}
 
 inline const Type* type_of(Store& store, const Tensor& tensor) {
   const Shape shape = as_shape(tensor.shape());

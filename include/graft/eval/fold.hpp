@@ -73,10 +73,7 @@ private:
     std::vector<std::size_t> uses = count_uses(nodes, plan, running);
     values_.assign(graph_->value_limit(), {});
     WeightTensors weights;
-    std::vector<const Weight*> weight_of(graph_->value_limit(), nullptr);
-    for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
-      if (model_->inputs()[i].weight) weight_of[graph_->inputs()[i].index] = &*model_->inputs()[i].weight;
-    }
+    const std::vector<const Weight*> weight_of = weights_by_value(*model_);
     std::mt19937_64 unused_generator;
     Executor executor(graph_->store().context(), *backend_, unused_generator);
     bool all_ran = true;

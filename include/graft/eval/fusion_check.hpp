@@ -1,4 +1,4 @@
-// Whether a batch norm is worth folding into its convolution, which the weights decide and not the types.
+// Whether a fusion that computes new weights is worth it, which the weights decide and not the types.
 #pragma once
 
 #include <algorithm>
@@ -16,28 +16,40 @@ namespace graft::detail {
 class FusionCheck {
 public:
   FusionCheck(const Model& model, const Backend& backend, const FoldOptions& options)
-      : graph_(&model.graph()), constants_(model, backend, options), weights_(graph_->value_limit(), nullptr),
-        room_(options.most_growth) {
-    for (std::size_t i = 0; i < model.inputs().size(); ++i) {
-      if (model.inputs()[i].weight) weights_[graph_->inputs()[i].index] = &*model.inputs()[i].weight;
-    }
+      : graph_(&model.graph()), constants_(model, backend, options), weights_(weights_by_value(model)),
+        room_(options.most_growth) {}
+
+  // Each gives why not. If it has nothing against the fusion, it takes that as done.
+
+  std::string_view against_batch_norm(NodeId norm, NodeId conv) {
+    if (!reads_constants(norm) || !reads_constants(conv)) return not_constant;
+    if (graph_->type(graph_->operand(conv, 1)).dtype == Dtype::f16 && !stays_within_half(norm, conv))
+      return "the new weights might overflow float16";
+    return against_growth(growth_by(conv));
   }
 
-  /// A yes is taken as done.
-  bool allows(NodeId norm, NodeId conv) {
-    if (!reads_constants(norm) || !reads_constants(conv)) return false;
-    const ValueId weight = graph_->operand(conv, 1);
-    if (graph_->type(weight).dtype == Dtype::f16 && !stays_within_half(norm, conv)) return false;
-    // A weight that others need too is stored twice, or else the fused one would be computed in every call.
-    bool is_shared = false;
-    for (const NodeId user : graph_->users(weight)) is_shared |= user != conv;
-    const std::size_t growth = is_shared ? stored_bytes(graph_->type(weight)).value_or(0) : 0;
-    if (growth > room_) return false;
-    room_ -= growth;
-    return true;
+  std::string_view against_siblings(NodeId first, NodeId second) {
+    if (!reads_constants(first) || !reads_constants(second)) return not_constant;
+    return against_growth(growth_by(first) + growth_by(second));
   }
 
 private:
+  static constexpr std::string_view not_constant = "the weights are not constant";
+
+  /// A weight that others need too is stored twice, or else the fused one would be computed in every call.
+  std::size_t growth_by(NodeId layer) const {
+    const ValueId weight = graph_->operand(layer, 1);
+    bool is_shared = false;
+    for (const NodeId user : graph_->users(weight)) is_shared |= user != layer;
+    return is_shared ? stored_bytes(graph_->type(weight)).value_or(0) : 0;
+  }
+
+  std::string_view against_growth(std::size_t growth) {
+    if (growth > room_) return "a shared weight would be stored again, beyond the limit of folding";
+    room_ -= growth;
+    return {};
+  }
+
   bool reads_constants(NodeId node) const {
     for (std::size_t i = 1; i < graph_->form(node).operand_count; ++i) {
       if (!constants_.contains(graph_->operand(node, i))) return false;

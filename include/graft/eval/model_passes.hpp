@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/eval/fold.hpp>
-#include <graft/eval/fusion_check.hpp>
+#include <graft/eval/fuse.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/passes/decompose.hpp>
-#include <graft/passes/fusion.hpp>
+
 #include <graft/passes/passes.hpp>
 #include <vector>
 
@@ -40,36 +40,6 @@ inline void declare_mutations(Model& model) {
   }
 }
 
-/// Applies `fusion::conv_batch_norm` where the weights allow it, and folds what that computes from them.
-inline Result<Report> fuse_once(Model& model, const Rewriter& rewriter, const PassOptions& options) {
-  Graph& graph = model.graph();
-  const std::size_t first_new = graph.value_limit();
-  Result<Report> report = [&] {
-    FusionCheck check(model, options.backend, options.fold);
-    const Gate gate(graph.store().gate(), [&](const Graph& changed, std::string_view, std::span<const NodeId> nodes) {
-      return &changed == &graph && check.allows(nodes[0], nodes[1]);
-    });
-    return rewriter(graph, {.timed = true});
-  }();
-  if (!report || report->total() == 0) return report;
-
-  SideTable<NodeId, char> feeds_new_node;
-  for (NodeId node = graph.last(); node; node = graph.previous(node)) {
-    if (graph.form(node).result_count > 0 && graph.result(node).index >= first_new) feeds_new_node[node] = 1;
-    for (std::size_t i = 0; feeds_new_node[node] != 0 && i < graph.form(node).operand_count; ++i) {
-      if (const NodeId producer = graph.producer(graph.operand(node, i))) feeds_new_node[producer] = 1;
-    }
-  }
-  FoldOptions narrowed = options.fold;
-  narrowed.exempt = [&](const Graph&, NodeId node) {
-    return feeds_new_node[node] == 0 || (options.fold.exempt && options.fold.exempt(graph, node));
-  };
-  Result<Report> folded = fold(model, options.backend, narrowed);
-  if (!folded) return folded;
-  accumulate(*report, *folded);
-  return report;
-}
-
 } // namespace detail
 
 /// As for a graph, but the writes to buffers and inputs become mutations in the signature, and the archive is marked
@@ -86,30 +56,25 @@ inline Result<Report> decompose(Model& model, const Definitions& definitions) {
   return report;
 }
 
-/// Folds each inference batch norm into the convolution before it, where the weights of both are constant.
-inline Result<Report> fuse(Model& model, const Backend& backend, const FoldOptions& options = {}) {
-  const Result<Rewriter> rewriter = Rewriter::make(model.graph().store().context(), fusion::conv_batch_norm);
-  if (!rewriter) return rewriter.error();
-  Report sum;
-  for (std::size_t count = 1; count > 0;) {
-    Result<Report> round = detail::catching([&] { return detail::fuse_once(model, *rewriter, {backend, options}); });
-    if (!round) return round;
-    detail::accumulate(sum, *round);
-    count = round->total();
-  }
-  return sum;
-}
-
-/// What `graft opt --list` shows: `fold`, `fuse`, `decompose` and `stock_passes()`.
+/// What `graft opt --list` shows: `fold`, `fuse`, `decompose`, `stock_passes()` and the parts of `fuse`.
 inline std::vector<ModelPass> stock_model_passes() {
   std::vector<ModelPass> passes{
       {"fold", "replace what depends only on constants and weights by new constants",
        [](Model& model, const PassOptions& options) { return fold(model, options.backend, options.fold); }},
-      {"fuse", "fold inference batch norm into the convolution before it",
+      {"fuse", "the passes from `attention` to `sibling_linears`, until none changes the graph",
        [](Model& model, const PassOptions& options) { return fuse(model, options.backend, options.fold); }},
       {"decompose", "down to functional Core ATen",
        [](Model& model, const PassOptions& options) { return decompose(model, options.backend.definitions); }}};
   for (Pass& pass : stock_passes()) passes.emplace_back(std::move(pass));
+  for (Pass& pass : fusion_passes()) passes.emplace_back(std::move(pass));
+  passes.emplace_back("conv_batch_norm", "fold inference batch norm into the convolution before it",
+                      [](Model& model, const PassOptions& options) {
+                        return detail::batch_norm_fusion(model, options).run(model.graph());
+                      });
+  passes.emplace_back("sibling_linears", "merge the linear layers on one input",
+                      [](Model& model, const PassOptions& options) {
+                        return detail::sibling_fusion(model, options).run(model.graph());
+                      });
   return passes;
 }
 

@@ -68,7 +68,7 @@ inline Result<Context> context_for(std::span<const RuleTable> rules, const Holds
   for (const RuleTable& rule : rules) {
     for (const std::span<const Step> side : {rule.left, rule.right, rule.guard}) {
       for (const Step& step : side) {
-        if (step.action == Action::call) defs.push_back(step.op->def);
+        for (const Callee& callee : step.callees) defs.push_back(callee.op->def);
       }
     }
   }
@@ -90,16 +90,17 @@ inline Result<std::vector<Instance>> examples_for(std::string_view rule, const C
   return instances;
 }
 
-inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& backend, const RuleTable& rule,
-                                 std::span<const Arg> literals, const HoldsOptions& options) {
+inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& backend, RuleSpan one,
+                                 const HoldsOptions& options) {
+  const RuleTable& rule = one.tables.front();
   const auto untested = [&](const auto&... why) {
     return Verdict::OfRule{rule.name, Verdict::Finding::untested, 0,
                            concat("the rule ", rule.name, " is untested: ", why..., '\n')};
   };
   if (!context) return untested(context.error().message);
-  const Result<Rewriter> rewriter = rewriter_of(*context, {&rule, 1}, literals);
+  const Result<Rewriter> rewriter = rewriter_of(*context, one);
   if (!rewriter) return untested(rewriter.error().message);
-  RuleTester tester(*context, backend, *rewriter, rule, literals, options.seed);
+  RuleTester tester(*context, backend, *rewriter, rule, one.literals, options.seed);
   const Result<std::vector<Instance>> examples = examples_for(rule.name, *context, options, tester.arena());
   if (!examples) return untested(examples.error().message);
 
@@ -112,16 +113,11 @@ inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& 
                   "; give it an example");
 }
 
-inline Verdict test_rules(std::span<const RuleTable> rules, std::span<const Arg> literals, const Backend& backend,
-                          const HoldsOptions& options) {
-  const Result<Context> context = context_for(rules, options);
+inline Verdict test_rules(RuleSpan set, const Backend& backend, const HoldsOptions& options) {
+  const Result<Context> context = context_for(set.tables, options);
   const Backend extended = with_edge_kernels(backend);
   Verdict verdict;
-  for (const RuleTable& rule : rules) {
-    const std::size_t count = rule.left_literals + rule.right_literals + rule.guard_literals;
-    verdict.rules.push_back(test_rule(context, extended, rule, literals.first(count), options));
-    literals = literals.subspan(count);
-  }
+  set.for_each([&](RuleSpan one) { verdict.rules.push_back(test_rule(context, extended, one, options)); });
   return verdict;
 }
 
@@ -131,7 +127,8 @@ inline Verdict test_rules(std::span<const RuleTable> rules, std::span<const Arg>
 /// the rule has said otherwise. A rule that fires on no instance is untested, which is a failure too.
 template <RuleSet Set>
 Verdict holds(const Set& set, const Backend& backend, const HoldsOptions& options = {}) {
-  return detail::test_rules(Set::tables, set.literals, backend, options);
+  using detail::span_of;
+  return detail::test_rules(span_of(set), backend, options);
 }
 
 } // namespace graft

@@ -41,4 +41,13 @@ inline std::unordered_map<const std::byte*, std::vector<ValueId>> weights_by_pay
   return groups;
 }
 
+/// By the index of a value; null for one that is no weight.
+inline std::vector<const Weight*> weights_by_value(const Model& model) {
+  std::vector<const Weight*> weights(model.graph().value_limit(), nullptr);
+  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+    if (model.inputs()[i].weight) weights[model.graph().inputs()[i].index] = &*model.inputs()[i].weight;
+  }
+  return weights;
+}
+
 } // namespace graft::detail

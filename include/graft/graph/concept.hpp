@@ -15,9 +15,10 @@ namespace graft {
 ///
 /// Optional parts, each found by its presence:
 /// - `set_type(value, type)`: types carry strides. Without it strides are neither kept up nor checked.
-/// - `subgraph(index)`, giving a `G&` for an `ArgTag::graph`, with `subgraph_count`, `output_count`, `for_each_output`
-/// and
-///   `output_args` as in `Graph`.
+/// - `subgraph(index)`, giving a `G&` for an `ArgTag::graph`, with `subgraph_count`, `output_count`,
+///   `for_each_output` and `output_args` as in `Graph`.
+/// - `move(node, before)`: without it a match of several roots is refused if an input comes after one of them.
+/// - `name(value)` and `location(node)`, as in `Graph`: explanations show them.
 /// - `index` members on both handles: side tables are then arrays, and hash maps otherwise.
 template <class G>
 concept RewritableGraph =
@@ -49,6 +50,9 @@ namespace detail {
 
 template <class G>
 concept HasStrides = requires(G& graph, typename G::ValueRef value, const Type* type) { graph.set_type(value, type); };
+
+template <class G>
+concept CanMove = requires(G& graph, typename G::NodeRef node) { graph.move(node, node); };
 
 template <class G>
 concept HasSubgraphs = requires(G& graph) {

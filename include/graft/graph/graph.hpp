@@ -110,9 +110,9 @@ public:
 
   // Provenance.
 
-  /// The rule or pass that made the node; empty for a node that was read or built.
+  /// The rule or pass that made the node, also before the graph was saved; otherwise empty.
   std::string_view made_by(NodeId node) const { return provenance_.rule(nodes_[node.index].origin); }
-  /// The nodes that it was made of, the root of the match first.
+  /// The nodes that it was made of, the root of the match first; none for a node that was read or built.
   std::span<const NodeId> sources(NodeId node) const { return provenance_.sources(nodes_[node.index].origin); }
   /// The node that was read or built from which this one descends through the roots of matches; it may be itself.
   NodeId ancestor(NodeId node) const { return provenance_.ancestor(nodes_[node.index].origin, node); }
@@ -124,7 +124,7 @@ public:
   /// Whether `rule` may now replace the first of `nodes`. A pass that asks before each change, and makes it if it may,
   /// can be bisected; rules need not ask.
   bool allows(std::string_view rule, std::span<const NodeId> nodes) const {
-    return store_->gate() == nullptr || store_->gate()->allows(*this, rule, nodes);
+    return store_->gate() == nullptr || store_->gate()->objection(*this, rule, nodes).empty();
   }
 
   ValueId add_input(const Type* type) {
@@ -151,11 +151,8 @@ public:
   }
   void add_constant_output(const Arg& constant) { outputs_.push_back({{}, store_->hollow_copy(constant), {}}); }
   /// Adds an empty subgraph and returns its index, for `Arg::graph`. Its values are its own; inputs bind by position.
-  std::size_t add_subgraph() { return add_subgraph(Graph(store_)); }
-  /// `body` must have this graph's store, as a copy of one of its subgraphs has.
-  std::size_t add_subgraph(Graph body) {
-    assert(body.store_ == store_);
-    subgraphs_.push_back(std::move(body));
+  std::size_t add_subgraph() {
+    subgraphs_.push_back(Graph(store_));
     return subgraphs_.size() - 1;
   }
 
@@ -164,6 +161,10 @@ public:
     names_[value.index] = name;
   }
   void set_location(NodeId node, SourceLocation location) { provenance_.set_location(node, location); }
+  /// For a node that was read. The name must outlive the graph.
+  void set_made_by(NodeId node, std::string_view rule) {
+    nodes_[node.index].origin = provenance_.derive(rule, {}, node);
+  }
   void set_type(ValueId value, const Type* type) { values_[value.index].type = type; }
   void set_operand(NodeId node, std::size_t index, ValueId value) {
     const UseId use = UseId::at(nodes_[node.index].first_operand + index);
@@ -184,12 +185,22 @@ public:
     const NodeId after = before ? previous(before) : last_;
     nodes_.push_back({&form, free_order(after, before), after, before, UseId::at(uses_.size()).index,
                       ValueId::at(values_.size()).index, origin});
-    (after ? nodes_[after.index].next : first_) = node;
-    (before ? nodes_[before.index].previous : last_) = node;
+    link(node, after, before);
     for (const ValueId operand : operands) add_use(operand, node);
     for (const Type* type : types) add_value(type, node);
     ++size_;
     return node;
+  }
+
+  /// Puts the node in front of another.
+  void move(NodeId node, NodeId before) {
+    unlink(node);
+    const NodeId after = previous(before);
+    Node& moved = nodes_[node.index];
+    moved.order = free_order(after, before);
+    moved.previous = after;
+    moved.next = before;
+    link(node, after, before);
   }
 
   void replace_uses(ValueId old_value, ValueId new_value) {
@@ -204,8 +215,7 @@ public:
     assert(!detail::any_result_used(*this, node));
     Node& erased = nodes_[node.index];
     for (std::size_t i = 0; i < erased.form->operand_count; ++i) unlink(UseId::at(erased.first_operand + i));
-    (erased.previous ? nodes_[erased.previous.index].next : first_) = erased.next;
-    (erased.next ? nodes_[erased.next.index].previous : last_) = erased.previous;
+    unlink(node);
     erased.order = 0;
     --size_;
   }
@@ -251,6 +261,15 @@ private:
     uses_.push_back({value, user, {}, next});
     if (next) uses_[next.index].previous = use;
     return use;
+  }
+  void link(NodeId node, NodeId after, NodeId before) {
+    (after ? nodes_[after.index].next : first_) = node;
+    (before ? nodes_[before.index].previous : last_) = node;
+  }
+  void unlink(NodeId node) {
+    const Node& record = nodes_[node.index];
+    (record.previous ? nodes_[record.previous.index].next : first_) = record.next;
+    (record.next ? nodes_[record.next.index].previous : last_) = record.previous;
   }
   void link(UseId use, ValueId value) {
     Use& record = uses_[use.index];

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
-#include <graft/graph/gate.hpp>
+#include <graft/graph/hooks.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/types/symbols.hpp>
@@ -35,8 +35,9 @@ public:
   Symbols& symbols() { return symbols_; }
 
   std::string_view copy(std::string_view text) { return arena_.copy(text); }
-  /// The latest `detail::Gate`, or null.
+  /// The latest of each kind of hook, or null.
   const detail::Gate*& gate() { return gate_; }
+  const detail::Inspector*& inspector() { return inspector_; }
 
   /// Holds on to the owner of text that the graph borrows, such as a mapped file.
   void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
@@ -155,6 +156,7 @@ private:
   detail::HashIndex<const OpInfo> unknown_;
   std::vector<std::shared_ptr<const void>> owners_;
   const detail::Gate* gate_ = nullptr;
+  const detail::Inspector* inspector_ = nullptr;
 };
 
 } // namespace graft

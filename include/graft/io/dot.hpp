@@ -1,6 +1,7 @@
 // A graph in Graphviz's DOT language.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text.hpp>
@@ -11,6 +12,12 @@
 #include <vector>
 
 namespace graft {
+
+struct DotOptions {
+  /// The nodes that these rules made are coloured.
+  std::vector<std::string> marked_rules{};
+};
+
 namespace detail {
 
 /// A quoted label that shows these lines, which have no control characters, as they are.
@@ -34,7 +41,8 @@ inline std::string dot_label(const std::vector<std::string>& lines) {
 }
 
 /// The ids of its nodes start with `scope`, and never hold text from the model.
-inline void append_dot(std::string& out, const Graph& graph, const std::string& scope, const std::string& indent) {
+inline void append_dot(std::string& out, const Graph& graph, const DotOptions& options, const std::string& scope,
+                       const std::string& indent) {
   const ValueNames names(graph);
   const auto definition = [&](ValueId value) {
     return concat('%', escaped(names[value]), ": ", type_text(graph.type(value)));
@@ -55,13 +63,15 @@ inline void append_dot(std::string& out, const Graph& graph, const std::string& 
     std::vector<std::string> lines{call_text(graph, node, names)};
     for (std::size_t i = 0; i < form.result_count; ++i) lines.push_back(definition(graph.result(node, i)));
     lines.push_back(provenance_text(graph, node));
-    out += concat(indent, node_id(node), " [label=", dot_label(lines), "];\n");
+    const bool marked = std::ranges::count(options.marked_rules, graph.made_by(node)) > 0;
+    out += concat(indent, node_id(node),
+                  marked ? " [style=filled, fillcolor=gold, label=" : " [label=", dot_label(lines), "];\n");
     for (std::size_t i = 0; i < form.operand_count; ++i) edge(graph.operand(node, i), node_id(node));
     for_each_leaf(form.call, [&](const Arg& leaf) {
       if (leaf.tag() != ArgTag::graph) return;
       const std::string inner = concat(node_id(node), 'g', leaf.id());
       out += concat(indent, "subgraph cluster_", inner, " {\n", indent, "  label=\"@", leaf.id(), "\";\n");
-      append_dot(out, graph.subgraph(leaf.id()), inner, indent + "  ");
+      append_dot(out, graph.subgraph(leaf.id()), options, inner, indent + "  ");
       out += concat(indent, "}\n", indent, inner, "return -> ", node_id(node), " [style=dashed];\n");
     });
   }
@@ -80,9 +90,9 @@ inline void append_dot(std::string& out, const Graph& graph, const std::string& 
 
 /// A box for each input and node, and one for the outputs. Subgraphs are clusters.
 /// Text from the model appears only in labels, as `to_text` shows it.
-inline std::string to_dot(const Graph& graph) {
+inline std::string to_dot(const Graph& graph, const DotOptions& options = {}) {
   std::string out = "digraph graft {\n  node [shape=box, fontname=monospace];\n";
-  detail::append_dot(out, graph, "", "  ");
+  detail::append_dot(out, graph, options, "", "  ");
   return out + "}\n";
 }
 

@@ -38,12 +38,16 @@ struct Unnamed<Named<Text, T>> {
   static constexpr const T& value(const Named<Text, T>& argument) { return argument.value; }
 };
 
+/// The name of a last argument that stands for all that are left out.
+inline constexpr std::string_view the_rest = "etc.";
+
 /// Gives the unnamed arguments their positions, and finds the first mistake. A pattern may leave out what has a
 /// default.
 constexpr Mistake place_arguments(std::string_view op, std::span<const Parameter> parameters,
                                   std::span<const std::string_view> names, std::span<std::size_t> positions) {
   std::uint64_t given = 0;
   for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == the_rest && i + 1 == names.size()) return {};
     if (names[i].empty()) positions[i] = i;
     if (positions[i] >= parameters.size()) {
       return {names[i].empty() ? Slip::too_many_arguments : Slip::unknown_argument, op, names[i]};

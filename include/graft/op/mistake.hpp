@@ -41,7 +41,24 @@ struct guard_is_not_a_condition;
 template <Name Where>
 struct function_has_auto_parameters;
 template <Name Where>
+struct roots_share_no_tensor;
+template <Name Where>
 struct two_rules_of_one_name;
+template <Name Rule, Name CoveredBy>
+struct rule_never_fires;
+template <Name Rule>
+struct rule_matches_its_own_result;
+template <Name Rule, Name Other>
+struct rules_undo_each_other;
+
+// The values of literals are no part of a rule's type. A mistake that shows only in them is reported by taking a
+// `given_its_literals` for a `no_mistake`, which no constant expression may. Both compilers say so briefly.
+struct Finding {};
+struct no_mistake : Finding {
+  bool confirmed = true;
+};
+template <class Mistake>
+struct given_its_literals : Finding {};
 
 } // namespace graft::mistake
 
@@ -62,7 +79,12 @@ enum class Slip : std::uint8_t {
   not_on_the_left,
   not_on_the_right,
   not_a_condition,
-  generic_function
+  generic_function,
+  unconnected_roots,
+  repeated_name,
+  covered,
+  feeds_itself,
+  undone
 };
 
 /// A mistake as a value, which the checks pass around until a rule's name can be put to it.
@@ -118,6 +140,16 @@ constexpr auto verdict() {
     return type_identity<mistake::guard_is_not_a_condition<Where>>{};
   else if constexpr (found.slip == Slip::generic_function)
     return type_identity<mistake::function_has_auto_parameters<Where>>{};
+  else if constexpr (found.slip == Slip::unconnected_roots)
+    return type_identity<mistake::roots_share_no_tensor<Where>>{};
+  else if constexpr (found.slip == Slip::repeated_name)
+    return type_identity<mistake::two_rules_of_one_name<subject>>{};
+  else if constexpr (found.slip == Slip::covered)
+    return type_identity<mistake::rule_never_fires<subject, argument>>{};
+  else if constexpr (found.slip == Slip::feeds_itself)
+    return type_identity<mistake::rule_matches_its_own_result<subject>>{};
+  else if constexpr (found.slip == Slip::undone)
+    return type_identity<mistake::rules_undo_each_other<subject, argument>>{};
   else
     return type_identity<int>{};
   // clang-format on

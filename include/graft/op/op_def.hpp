@@ -78,6 +78,7 @@ public:
   bool is_random = false;
   bool stays = false;
   bool numbers_are_tensors = false;
+  bool commutes = false;
   bool (*domain_rule)(const Call&) = nullptr;
 
   constexpr explicit OpDef(const char* schema) : schema_text(schema) {}
@@ -88,6 +89,9 @@ public:
   constexpr OpDef strides(StrideRule rule) const { return with(&OpDef::stride_rule, rule); }
   /// The sets of arguments in which the op is always linear: `"self, other"` for a product, `"self other"` for a sum.
   constexpr OpDef linear_in(const char* sets) const { return with(&OpDef::linear_sets, sets); }
+
+  /// The first two arguments may change places while the others have their defaults. Patterns match both orders.
+  constexpr OpDef commutative() const { return with(&OpDef::commutes, true); }
 
   /// The conditions on the dtypes of the arguments.
   constexpr OpDef accepts(DtypeCondition a, DtypeCondition b = {}, DtypeCondition c = {}, DtypeCondition d = {}) const {

@@ -96,7 +96,7 @@ private:
     const NodeId matched[] = {node, earlier};
     const Plan plan{.outcomes = outcomes};
     const Proposal<Graph> proposal{"cse", std::span(matched, seen.size != nullptr ? 1 : 2), inputs, plan};
-    if (!editor_.check(proposal).empty()) return false;
+    if (!editor_.check(proposal).empty() || !editor_.objection(proposal).empty()) return false;
     NoListener listener;
     editor_.apply(proposal, listener);
     return true;

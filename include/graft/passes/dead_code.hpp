@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/storage.hpp>
+#include <graft/rewrite/pipeline.hpp>
 #include <utility>
 
 namespace graft {
@@ -38,5 +39,14 @@ inline std::size_t remove_dead_code(Graph& graph) {
   }
   return count;
 }
+
+namespace detail {
+
+inline Pass dead_code_pass() {
+  return counting_pass("dce", "remove dead code and proven assertions",
+                       [](Graph& graph) -> Result<std::size_t> { return remove_dead_code(graph); });
+}
+
+} // namespace detail
 
 } // namespace graft

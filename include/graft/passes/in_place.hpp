@@ -2,7 +2,7 @@
 #pragma once
 
 #include <graft/aten/copies.hpp>
-#include <graft/pattern/rules.hpp>
+#include <graft/passes/captures.hpp>
 
 namespace graft::detail::stock {
 
@@ -27,9 +27,8 @@ struct AsTwin {
   }
 };
 
-inline constexpr auto call = capture<"call">;
-
 /// `op_(x, ...)` is `op(x, ...)`.
-inline constexpr auto in_place_rules = rule<"in_place_to_functional">(any_op(HasTwin{}, call) >> fn(AsTwin{})(call));
+inline constexpr auto in_place_rules =
+    rule<"in_place_to_functional">(as_call(call, any_op(HasTwin{})(etc)) >> fn(AsTwin{})(call));
 
 } // namespace graft::detail::stock

@@ -54,10 +54,8 @@ constexpr auto or_last(const AnyPattern auto& bound) {
   return fn(ValueOr{})(bound, std::numeric_limits<std::int64_t>::max());
 }
 
-inline constexpr auto start = capture<"start">;
-inline constexpr auto end = capture<"end">;
 inline constexpr auto step = capture<"step">;
-inline constexpr auto dims = capture<"dims">;
+
 inline constexpr auto starts = capture<"starts">;
 inline constexpr auto ends = capture<"ends">;
 inline constexpr auto steps = capture<"steps">;

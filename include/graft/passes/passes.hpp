@@ -12,30 +12,15 @@
 
 namespace graft {
 
-namespace detail {
-
-/// A pass that makes one kind of change, and whose function counts them.
-inline Pass counting_pass(std::string_view name, std::string summary, Result<std::size_t> (*run)(Graph&)) {
-  return {std::string(name), std::move(summary), [name, run](Graph& graph) -> Result<Report> {
-            const Clock::time_point start = Clock::now();
-            const Result<std::size_t> count = run(graph);
-            if (!count) return count.error();
-            return Report{{{name, *count, seconds_since(start)}}};
-          }};
-}
-
-} // namespace detail
-
-/// The passes that need no more than a graph. Its context must have `stock_ops`.
+/// `lower` and its parts, and `project`. The graph's context must have `stock_ops`.
 inline std::vector<Pass> stock_passes() {
   using Count = Result<std::size_t>;
-  const Pass dce = detail::counting_pass("dce", "remove dead code and proven assertions",
-                                         [](Graph& graph) -> Count { return remove_dead_code(graph); });
+  const Pass dce = detail::dead_code_pass();
   const Pass cse = detail::counting_pass("cse", "merge common subexpressions",
                                          [](Graph& graph) -> Count { return merge_common_subexpressions(graph); });
   return {
       // Merging comes last, since it gives the inner values of a pattern further users.
-      pipeline("lower", "all passes below but `project`, until none changes the graph",
+      pipeline("lower", "the passes from `in_place` to `cse`, until none changes the graph",
                {dce, rule_pass("lower", "", lowering::all), cse}),
       rule_pass("in_place", "in-place ops to functional ones, where nobody can see the write", lowering::in_place),
       rule_pass("layer_norm", "native_layer_norm to layer_norm", lowering::layer_norm),

@@ -7,8 +7,6 @@
 
 namespace graft::detail::stock {
 
-inline constexpr auto eps = capture<"eps">;
-
 inline constexpr auto layer_norm_rules = rule<"layer_norm">(
     result<0>(aten::native_layer_norm(x, sizes, weight, bias, eps)) >> aten::layer_norm(x, sizes, weight, bias, eps));
 
@@ -31,7 +29,7 @@ inline constexpr auto batch_norm_rules =
               aten::batch_norm(x, weight, bias, none, none, true, momentum, eps, false)));
 
 constexpr auto pooled_by(Operator auto pool) {
-  return pool(x, capture<"kernel">, capture<"stride">, capture<"padding">, capture<"dilation">, capture<"ceil_mode">);
+  return pool(x, capture<"kernel">, stride, padding, dilation, capture<"ceil_mode">);
 }
 
 inline constexpr auto max_pool_rules =

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
+#include <graft/passes/fused_ops.hpp>
 #include <graft/passes/multi_slice.hpp>
 #include <graft/passes/projections.hpp>
 
 namespace graft {
 
 /// PyTorch's ops, and graft's own that the stock passes make.
-inline constexpr auto stock_ops = ops(aten::all_ops, multi_slice, getitem);
+inline constexpr auto stock_ops = ops(aten::all_ops, multi_slice, getitem, fused_ops);
 
 } // namespace graft

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/op/mistake.hpp>
+#include <graft/pattern/sorts.hpp>
 #include <graft/pattern/table.hpp>
 #include <graft/support/small_vector.hpp>
 #include <span>
@@ -17,60 +18,9 @@ struct Binding {
   Sort sort{};
   /// False if some way of matching leaves it unbound.
   bool certain = true;
+  /// The use of a sub-pattern whose own it is.
+  const Step* scope = nullptr;
 };
-
-/// The place in which a step stands.
-struct Place {
-  Sort sort{};
-  bool takes_none = true;
-  /// One number may stand for the list.
-  bool widens = false;
-  bool items_take_none = true;
-  std::string_view op{};
-  std::string_view argument{};
-};
-
-constexpr bool is_numeric(Kind kind) {
-  return kind == Kind::boolean || kind == Kind::integer || kind == Kind::real || kind == Kind::scalar;
-}
-
-/// Whether something of that sort can stand in the place.
-constexpr bool flows(Sort from, const Place& to) {
-  if (from.kind == Kind::any || to.sort.kind == Kind::any) return true;
-  if (from.is_list != to.sort.is_list && (from.is_list || !to.widens)) return false;
-  if (from.kind == to.sort.kind) return true;
-  if (from.kind == Kind::string) return to.sort.kind == Kind::device;
-  if (from.kind == Kind::tensor) return from.may_be_number && to.sort.kind == Kind::scalar;
-  const bool wants_number = to.sort.kind == Kind::scalar || to.sort.kind == Kind::real;
-  return is_numeric(from.kind) && (wants_number || (to.sort.kind == Kind::tensor && to.sort.may_be_number));
-}
-
-/// How many values a whole side gives; `any_count` if only the graph can tell.
-inline constexpr std::size_t any_count = ~std::size_t{0};
-
-constexpr std::size_t value_count(const Step& root) {
-  switch (root.action) {
-  case Action::results: return child_count(root);
-  case Action::any_op:
-  case Action::function: return any_count;
-  case Action::choice: return value_count(*(&root + 1));
-  case Action::capture: return root.size > 1 ? value_count(*(&root + 1)) : 1;
-  case Action::call:
-    if (root.index != all_results) return 1;
-    return root.op->results.size() == 1 && root.op->results[0].is_list ? any_count : root.op->results.size();
-  default: return 1;
-  }
-}
-
-/// The kind of each of them, if that is one and the same.
-constexpr Kind value_kind(const Step& root) {
-  if (root.action == Action::choice) return value_kind(*(&root + 1));
-  if (root.action != Action::call || root.op->results.empty() || root.op->results[0].is_list) return Kind::any;
-  for (const Parameter& result : root.op->results) {
-    if (result.kind != root.op->results[0].kind) return Kind::any;
-  }
-  return is_numeric(root.op->results[0].kind) ? Kind::scalar : root.op->results[0].kind;
-}
 
 enum class Side : std::uint8_t { left, right, guard };
 
@@ -78,8 +28,8 @@ class SideCheck {
 public:
   /// `bound` is what the left side binds, and `wanted` the kind of what the side must give.
   constexpr SideCheck(Side side, Step& root, std::span<const Binding> bound, Kind wanted)
-      : side_(side), bindings_(bound) {
-    if (side == Side::left) check_root(root);
+      : side_(side), top_(&root), bindings_(bound) {
+    if (side == Side::left) check_root(root, false);
     const std::uint64_t certain =
         check(root, side == Side::guard ? condition : Place{.sort = {wanted}, .op = "the right side"}, true);
     for (std::size_t i = 0; side == Side::left && i < bindings_.size(); ++i) {
@@ -88,127 +38,243 @@ public:
   }
 
   constexpr Mistake mistake() const { return mistake_; }
+  /// Without those of sub-patterns, which are numbered from the other end.
   constexpr std::span<const Binding> bindings() const { return bindings_; }
 
 private:
   static constexpr Place condition{.sort = {Kind::boolean}, .takes_none = false};
+  static constexpr std::size_t last_capture = most_captures - 2;
+
+  constexpr bool left() const { return side_ == Side::left; }
 
   constexpr void report(const Mistake& mistake) {
     if (!mistake_) mistake_ = mistake;
   }
   constexpr void forbid(bool forbidden, std::string_view what) {
-    if (forbidden) report({side_ == Side::left ? Slip::not_on_the_left : Slip::not_on_the_right, what});
+    if (forbidden) report({left() ? Slip::not_on_the_left : Slip::not_on_the_right, what});
   }
   constexpr void require(bool fits, const Place& place) {
     if (fits) return;
     report(place.op.empty() ? Mistake{Slip::not_a_condition} : Mistake{Slip::wrong_kind, place.op, place.argument});
   }
+  constexpr void require_list(const Place& place) {
+    require(place.sort.is_list || place.sort.kind == Kind::any, place);
+  }
 
-  constexpr void check_root(const Step& root) {
-    if (root.action == Action::choice) {
+  /// `as_value` if a capture or a shape takes it for one value.
+  constexpr void check_root(const Step& root, bool as_value) {
+    if (is_wrapper(root)) {
+      const bool names_value = root.action == Action::shaped || (root.action == Action::capture && !root.whole_call);
+      return check_root(first_child(root), as_value || names_value);
+    }
+    if (root.action == Action::roots || root.action == Action::choice) {
       for_each_child(root, [&](const Step& child) {
-        check_root(child);
-        forbid(value_count(child) != value_count(root), "roots with unlike results");
+        check_root(child, as_value);
+        const bool alike =
+            value_count(child) == value_count(root) && (!as_value || result_index(child) == result_index(root));
+        forbid(root.action == Action::choice && !alike, "roots with unlike results");
       });
       return;
     }
-    forbid(root.action != Action::call && root.action != Action::any_op, "a root that is not an op");
+    forbid(!root.is_call(), "a root that is not an op");
     forbid(root.optional || root.single_use, "maybe or single_use as root");
+    if (as_value && !root.callees.empty() && value_count(root) != 1)
+      report({Slip::needs_result_index, root.op().def->name()});
   }
 
   /// Returns the captures that every match of the step binds.
   constexpr std::uint64_t check(Step& step, const Place& place, bool at_root) {
-    const bool left = side_ == Side::left;
     std::uint64_t bound = 0;
-    const auto check_children = [&](const Place& inner) {
-      for_each_child(step, [&](Step& child) { bound |= check(child, inner, false); });
+    const auto check_children = [&](const Place& inner, bool as_roots = false) {
+      for_each_child(step, [&](Step& child) { bound |= check(child, inner, as_roots); });
     };
     switch (step.action) {
     case Action::capture:
-      forbid(!left && step.size > 1, "as");
-      check_children(place);
-      return bound | check_capture(step, place);
-    case Action::wildcard: forbid(!left, "_"); break;
+      forbid(!left() && step.size > 1, "as");
+      check_children(place, at_root);
+      return bound |
+             check_capture(step, step.whole_call ? Place{} : (at_root && left() ? Place{{Kind::tensor}} : place));
+    case Action::wildcard: forbid(!left(), "_"); break;
     case Action::literal:
       forbid(at_root && side_ == Side::right, "a literal as result");
       step.index = literal_count_++;
       require(step.is_none ? place.takes_none : flows(step.sort, place), place);
       break;
-    case Action::list:
-      require(place.sort.is_list || place.sort.kind == Kind::any, place);
-      check_children({{place.sort.kind}, place.items_take_none, false, true, place.op, place.argument});
+    case Action::about:
+      forbid(!left(), "about");
+      check_children(place);
       break;
-    case Action::call: return check_call(step, place, at_root);
-    case Action::any_op: forbid(!left || !at_root, "any_op inside a pattern"); return check_capture(step, {});
+    case Action::list: return check_list(step, place);
+    case Action::items: forbid(true, "items outside a list"); break;
+    case Action::each: return check_each(step, at_root ? Place{} : place);
+    case Action::shaped:
+      forbid(!left(), "shaped");
+      require(flows({Kind::tensor}, place), place);
+      bound = check(first_child(step), at_root ? place : Place{{Kind::tensor}, false, false, true, "shaped"}, at_root);
+      return bound | check(last_child(step), {{Kind::integer, true}, false, false, false, "shaped"}, false);
+    case Action::call:
+    case Action::family: return check_call(step, place, at_root);
     case Action::choice:
-      forbid(!left, "alternatives");
+      forbid(!left(), "alternatives");
       bound = ~bound;
       for_each_child(step, [&](Step& child) { bound &= check(child, place, at_root); });
       break;
+    case Action::named:
+      scopes_.push_back(&step);
+      check_children(place, at_root);
+      scopes_.pop_back();
+      break;
+    case Action::roots: return check_roots(step, place);
+    case Action::root: check_children(place, true); break;
     case Action::function: check_function(step, place); break;
     case Action::both:
     case Action::either:
-      forbid(left, "a condition");
+      forbid(left(), "a condition");
       require(flows(condition.sort, place), place);
       check_children(condition);
       break;
+    case Action::or_else:
+      forbid(left(), "or_else");
+      check_capture(first_child(step), place, true);
+      check(last_child(step), place, at_root);
+      break;
     case Action::results:
-      forbid(left || !at_root, "results inside a pattern");
+      forbid(left() || !at_root, "results inside a pattern");
       check_children(place);
       break;
     }
     return bound;
   }
 
-  constexpr std::uint64_t check_capture(Step& step, const Place& place) {
-    std::size_t index = 0;
-    while (index < bindings_.size() && bindings_[index].name != step.name) ++index;
-    step.index = static_cast<std::uint32_t>(index);
-    if (side_ != Side::left) {
-      if (index == bindings_.size() || !bindings_[index].certain) report({Slip::unbound_capture, step.name});
-      else if (!flows(bindings_[index].sort, place)) report({Slip::two_kinds, step.name});
-      return 0;
-    }
-    forbid(index == most_captures - 1, "more than 63 captures");
-    if (index == bindings_.size()) bindings_.push_back({step.name, place.sort});
-    const Sort earlier = bindings_[index].sort;
-    if (!flows(earlier, {place.sort}) && !flows(place.sort, {earlier})) report({Slip::two_kinds, step.name});
-    return Effects::bit(index);
+  constexpr Binding& binding(std::size_t index) {
+    return index < bindings_.size() ? bindings_[index] : locals_[last_capture - index];
   }
 
-  constexpr std::uint64_t check_call(Step& step, const Place& place, bool at_root) {
-    const OpFacts& op = *step.op;
-    const std::string_view name = op.def->name();
-    report(*step.mistake);
-    if (*step.mistake) return 0;
-    forbid(side_ != Side::left && (step.optional || step.single_use), "maybe or single_use");
-    const bool gives_list = op.results.size() == 1 && op.results[0].is_list;
-    if (step.index != all_results) {
-      if (!gives_list && step.index >= op.results.size()) report({Slip::result_index, name, {}, step.index});
-      else require(flows({op.results[gives_list ? 0 : step.index].kind}, place), place);
-    } else if (!at_root || side_ == Side::guard) {
-      const bool whole_list = gives_list && side_ != Side::left && flows({op.results[0].kind, true}, place);
-      if (op.results.size() != 1 || (gives_list && !whole_list)) report({Slip::needs_result_index, name});
-      else require(whole_list || flows({op.results[0].kind}, place), place);
+  /// Gives the step its number, and returns whether it is new.
+  constexpr bool look_up(Step& step) {
+    const Step* scope = nullptr;
+    for (const Step* enclosing : scopes_) scope = enclosing->name == step.scope ? enclosing : scope;
+    SmallVector<Binding, 8>& known = step.scope.empty() ? bindings_ : locals_;
+    std::size_t at = 0;
+    while (at < known.size() && (known[at].name != step.name || known[at].scope != scope)) ++at;
+    const bool is_new = at == known.size();
+    const bool too_many = is_new && bindings_.size() + locals_.size() > last_capture;
+    forbid(too_many, "more than 63 captures");
+    if (is_new && !too_many) known.push_back({.name = step.name, .scope = scope});
+    step.index = too_many ? 0 : static_cast<std::uint32_t>(step.scope.empty() ? at : last_capture - at);
+    return is_new;
+  }
+
+  constexpr std::uint64_t check_capture(Step& step, const Place& place, bool may_be_unbound = false) {
+    const bool is_new = look_up(step);
+    Binding& found = binding(step.index);
+    if (!left()) {
+      if (is_new || !(found.certain || may_be_unbound)) report({Slip::unbound_capture, step.name});
+      else if (!flows(found.sort, place)) report({Slip::two_kinds, step.name});
+      return 0;
     }
+    if (is_new) found.sort = place.sort;
+    const bool alike = flows(found.sort, {place.sort}) || flows(place.sort, {found.sort});
+    if (!alike || (gathered_ & Effects::bit(step.index)) != 0) report({Slip::two_kinds, step.name});
+    return Effects::bit(step.index);
+  }
+
+  constexpr std::uint64_t check_list(Step& step, const Place& place) {
+    require_list(place);
     std::uint64_t bound = 0;
     for_each_child(step, [&](Step& child) {
-      const Parameter& parameter = op.parameters[child.position];
-      const bool numbers = parameter.kind == Kind::tensor && !parameter.is_list && op.def->numbers_are_tensors;
-      const Place inner{{parameter.kind, parameter.is_list, numbers},
-                        parameter.optional || parameter.kind == Kind::any,
-                        parameter.length > 0,
-                        parameter.optional_items,
-                        name,
-                        parameter.name};
-      const std::uint64_t by_child = check(child, inner, false);
-      if (!step.optional || child.position == 0) bound |= by_child;
+      if (child.action != Action::items) {
+        bound |= check(child, place.of_item(), false);
+        return;
+      }
+      forbid(left() && first_child(child).is_call(), "a call in items");
+      Place run = place;
+      run.takes_none = run.widens = false;
+      bound |= check(first_child(child), run, false);
     });
     return bound;
   }
 
+  constexpr std::uint64_t check_each(Step& step, const Place& place) {
+    require_list(place);
+    Step& item = last_child(step);
+    const std::span<Step> varying(&step + 1, &item);
+    forbid(left() && in_each_, "each within each");
+    forbid(!left() && varying.empty(), "each without a capture");
+    for (Step& capture : varying) {
+      forbid(capture.action != Action::capture || capture.size > 1, "each over what is no capture");
+      if (mistake_) return 0;
+      if (!left()) check_capture(capture, {{Kind::any}});
+      const bool is_new = look_up(capture);
+      Binding& found = binding(capture.index);
+      if (left() ? !is_new : !found.sort.is_list && found.sort.kind != Kind::any)
+        report({Slip::two_kinds, capture.name});
+      found.sort.is_list = false;
+    }
+    in_each_ = true;
+    const std::uint64_t bound = check(item, place.of_item(), false);
+    in_each_ = false;
+    for (const Step& capture : varying) {
+      if (left() && (bound & Effects::bit(capture.index)) == 0) report({Slip::unbound_capture, capture.name});
+      Sort& sort = binding(capture.index).sort;
+      sort = {sort.is_list ? Kind::any : sort.kind, true};
+      gathered_ |= Effects::bit(capture.index);
+    }
+    return bound;
+  }
+
+  constexpr std::uint64_t check_roots(Step& step, const Place& place) {
+    forbid(!left() || &step != top_, "roots inside a pattern");
+    forbid(child_count(step) > most_roots, "more than 8 roots");
+    std::uint64_t bound = 0;
+    for_each_child(step, [&](Step& root) {
+      const std::uint64_t own = check(root, place, true);
+      for (const Step& inner : std::span(&root, root.size)) {
+        if (mistake_ || inner.action != Action::capture || (own & bound & Effects::bit(inner.index)) == 0) continue;
+        const Sort sort = binding(inner.index).sort;
+        if (root.index == all_results && sort.kind == Kind::tensor && !sort.is_list) root.index = inner.index;
+      }
+      if (&root != &first_child(step) && root.index == all_results) report({Slip::unconnected_roots});
+      bound |= own;
+    });
+    return bound;
+  }
+
+  constexpr void check_results(const Step& step, const OpFacts& op, const Place& place, bool at_root) {
+    const std::string_view name = op.def->name();
+    if (step.index != all_results) {
+      if (!gives_list(op) && step.index >= op.results.size()) report({Slip::result_index, name, {}, step.index});
+      else require(flows({op.results[gives_list(op) ? 0 : step.index].kind}, place), place);
+    } else if (!at_root || side_ == Side::guard) {
+      const bool whole_list = gives_list(op) && (place.sort.is_list || (!left() && place.sort.kind == Kind::any));
+      if (op.results.size() != 1 || (gives_list(op) && !whole_list)) report({Slip::needs_result_index, name});
+      else require(flows({op.results[0].kind, whole_list}, place), place);
+    } else {
+      forbid(op.results.size() != step.op().results.size(), "roots with unlike results");
+    }
+  }
+
+  constexpr std::uint64_t check_call(Step& step, const Place& place, bool at_root) {
+    forbid(!left() && (step.optional || step.single_use), "maybe or single_use");
+    forbid(!left() && step.action == Action::family, "one_of or any_op");
+    forbid(!left() && step.open, "etc");
+    for (const Callee& callee : step.callees) {
+      report(callee.mistake);
+      if (callee.mistake) return 0;
+      check_results(step, *callee.op, place, at_root);
+    }
+    std::uint64_t bound = 0;
+    std::size_t number = 0;
+    for_each_child(step, [&](Step& child) {
+      const std::uint64_t by_child = check(child, place_of(step, number++), false);
+      if (!step.optional || number == 1) bound |= by_child;
+    });
+    forbid(step.optional && number == 0, "maybe without an argument");
+    return bound;
+  }
+
   constexpr void check_function(Step& step, const Place& place) {
-    forbid(side_ == Side::left, "a function");
+    forbid(left(), "a function");
     if (step.function == nullptr) return report({Slip::generic_function});
     require(flows(step.sort, place), place);
     const std::span<const Sort> parameters = step.function->parameters;
@@ -219,10 +285,10 @@ private:
     std::size_t position = 0;
     for_each_child(step, [&](Step& child) {
       const bool like_first = step.function->like_arguments && position == 1;
-      Sort sort = like_first ? sort_given_by(*(&step + 1)) : parameters[position];
+      Sort sort = like_first ? sort_given_by(first_child(step)) : parameters[position];
       ++position;
       // Which kind of number a `Scalar` is shows only in the graph.
-      if (is_numeric(sort.kind)) sort.kind = Kind::scalar;
+      if (is_numeric(sort.kind) || (like_first && sort.may_be_number)) sort.kind = Kind::scalar;
       check(child, {.sort = sort, .op = step.function->like_arguments ? "an operator" : "a function"}, false);
     });
   }
@@ -232,7 +298,13 @@ private:
   }
 
   Side side_;
+  const Step* top_;
   SmallVector<Binding, 8> bindings_;
+  SmallVector<Binding, 8> locals_;
+  SmallVector<const Step*, 4> scopes_;
+  /// The captures that an `each` has made lists.
+  std::uint64_t gathered_ = 0;
+  bool in_each_ = false;
   Mistake mistake_{};
   std::uint32_t literal_count_ = 0;
 };

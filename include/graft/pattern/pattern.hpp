@@ -1,4 +1,5 @@
-// The pattern language: what stands on either side of a rule.
+// What stands on either side of a rule: calls, captures, literals and functions. words.hpp has the rest of the
+// language.
 #pragma once
 
 #include <array>
@@ -48,6 +49,21 @@ struct Operand<List<Items...>> {
   }
 };
 
+struct Rest {};
+
+template <>
+struct Operand<Rest> {
+  using Tree = RestTree;
+  static constexpr void collect(Rest, Arg*&) {}
+};
+
+template <>
+struct Unnamed<Rest> {
+  static constexpr std::string_view name = the_rest;
+  template <class O>
+  static constexpr std::size_t position = no_position;
+};
+
 template <class T>
 using TreeOf = typename Operand<std::decay_t<const T>>::Tree;
 
@@ -76,12 +92,19 @@ template <Name Text, class T>
 struct NameOnly<Named<Text, T>> {
   using type = Named<Text, int>;
 };
+template <>
+struct NameOnly<Rest> {
+  using type = Rest;
+};
+
+template <class O, class... Args>
+using CalleeOf = std::pair<O, ArgumentPositions<O, typename NameOnly<Args>::type...>>;
 
 template <>
 struct Apply<false> {
   template <class O, class... Args>
   static constexpr auto call(const Args&... args) {
-    return compose<CallTree<O, ArgumentPositions<O, typename NameOnly<Args>::type...>, TreeOf<Args>...>>(args...);
+    return compose<CallTree<Callees<CalleeOf<O, Args...>>, TreeOf<Args>...>>(args...);
   }
 };
 
@@ -108,6 +131,10 @@ concept PatternArgument = AnyPattern<T> || detail::is_list<T> || std::convertibl
 template <class Tree>
 concept CallPattern = detail::is_call_tree<Tree>;
 
+/// The tree of a capture alone.
+template <class Tree>
+concept CapturePattern = Tree::is_bare_capture;
+
 /// Matches any argument and names it. Used twice on the left, it matches only the same argument twice.
 /// A captured dim counts from the front, however the graph spells it.
 template <Name Text>
@@ -116,55 +143,12 @@ inline constexpr Pattern<detail::CaptureTree<Text>> capture{};
 /// Matches any argument.
 inline constexpr Pattern<detail::Plain<detail::Action::wildcard>> _{};
 
-/// Matches `pattern`, and binds the capture to the value that it matched.
-template <Name Text, class Tree>
-constexpr auto as(Pattern<detail::CaptureTree<Text>>, const Pattern<Tree>& pattern) {
-  return detail::compose<detail::CaptureTree<Text, Tree>>(pattern);
-}
-
-/// One of the results of a call. At the root of the left side it matches only if the others are unused.
-template <std::uint32_t Index, CallPattern Tree>
-constexpr auto result(const Pattern<Tree>& call) {
-  return detail::compose<detail::Marked<&detail::Step::index, Index, Tree>>(call);
-}
-
-/// The right side for a root with several results: a replacement for each.
-template <AnyPattern... Parts>
-constexpr auto results(const Parts&... parts) {
-  return detail::plain<detail::Action::results>(parts...);
-}
-
-/// Matches the call or, failing that, its first argument in its place.
-template <CallPattern Tree>
-constexpr auto maybe(const Pattern<Tree>& call) {
-  return detail::compose<detail::Marked<&detail::Step::optional, true, Tree>>(call);
-}
-
-/// Matches the call only if nothing but the enclosing call uses its result, so that a rewrite repeats no work.
-template <CallPattern Tree>
-constexpr auto single_use(const Pattern<Tree>& call) {
-  return detail::compose<detail::Marked<&detail::Step::single_use, true, Tree>>(call);
-}
-
-/// Matches either. If anything later fails, a guard included, the second is tried after the first.
-template <class A, class B>
-constexpr auto operator|(const Pattern<A>& first, const Pattern<B>& second) {
-  return detail::plain<detail::Action::choice>(first, second);
-}
-
-/// As the whole left side: a call of any op that `select`, a lambda without captures, accepts. The capture is bound to
-/// the call, whose `id()` is the op's and whose `items()` are its arguments.
-template <std::predicate<const OpDef&> Select, Name Text>
-constexpr auto any_op(Select, Pattern<detail::CaptureTree<Text>>) {
-  return Pattern<detail::AnyOpTree<Select, Text>>{};
-}
-
 /// A C++ function that patterns can call, see `fn`.
-template <class Lambda>
+template <class Lambda, Name Text>
 struct Function {
   template <PatternArgument... Args>
   constexpr auto operator()(const Args&... args) const {
-    return detail::compose<detail::FunctionTree<Lambda, detail::TreeOf<Args>...>>(args...);
+    return detail::compose<detail::FunctionTree<Lambda, Text, detail::TreeOf<Args>...>>(args...);
   }
 };
 
@@ -174,9 +158,9 @@ struct Function {
 /// It takes `Value`, `Arg`, `Type` (a tensor's), `Size`, `Shape`, `Ints`, numbers, `Dtype`, `MemoryFormat` or
 /// `string_view`, and returns such a thing (but no `Type`), a `Truth`, a range of them, or an optional one. The rule
 /// does not fire if an argument is not of the type taken or the result is `std::nullopt`. The result must depend on the
-/// types and attributes of the arguments alone: it is remembered.
-template <std::default_initializable Lambda>
-constexpr Function<Lambda> fn(Lambda) {
+/// types and attributes of the arguments alone: it is remembered. Explanations call it by the name.
+template <Name Text = "fn", std::default_initializable Lambda>
+constexpr Function<Lambda, Text> fn(Lambda) {
   return {};
 }
 

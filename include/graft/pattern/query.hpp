@@ -64,6 +64,10 @@ struct Arithmetic : OnLikeArguments {
     else return Operator == '+' ? a + b : a - b;
   }
 };
+/// A float, as in Python.
+struct Quotient {
+  std::optional<double> operator()(double a, double b) const { return b != 0 ? std::optional(a / b) : std::nullopt; }
+};
 struct Not {
   Truth operator()(const Arg& a) const { return negation(truth_of(a)); }
 };
@@ -96,49 +100,51 @@ concept Comparable = PatternArgument<A> && PatternArgument<B> && (AnyPattern<A> 
 } // namespace detail
 
 /// The dtype of a tensor.
-constexpr auto dtype(const AnyPattern auto& x) { return Function<detail::DtypeOf>{}(x); }
+constexpr auto dtype(const AnyPattern auto& x) { return Function<detail::DtypeOf, "dtype">{}(x); }
 /// The number of its dims.
-constexpr auto rank(const AnyPattern auto& x) { return Function<detail::RankOf>{}(x); }
+constexpr auto rank(const AnyPattern auto& x) { return Function<detail::RankOf, "rank">{}(x); }
 /// The list of its sizes.
-constexpr auto shape(const AnyPattern auto& x) { return Function<detail::ShapeOf>{}(x); }
+constexpr auto shape(const AnyPattern auto& x) { return Function<detail::ShapeOf, "shape">{}(x); }
 /// The size of one dim, which may be negative.
 constexpr auto size(const AnyPattern auto& x, const PatternArgument auto& dim) {
-  return Function<detail::SizeOf>{}(x, dim);
+  return Function<detail::SizeOf, "size">{}(x, dim);
 }
 /// Whether it is contiguous.
-constexpr auto is_contiguous(const AnyPattern auto& x) { return Function<detail::Contiguous>{}(x); }
+constexpr auto is_contiguous(const AnyPattern auto& x) { return Function<detail::Contiguous, "is_contiguous">{}(x); }
 /// Whether its dtype is in a `dtype_set`.
 template <Dtype... Members>
 constexpr auto has_dtype(const AnyPattern auto& x,
                          boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...>) {
-  return Function<detail::DtypeIn<Members...>>{}(x);
+  return Function<detail::DtypeIn<Members...>, "has_dtype">{}(x);
 }
 
 // Comparisons of attributes and sizes, and arithmetic on them. Tensors are compared by repeating a capture.
 // clang-format off
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator==(const A& a, const B& b) { return Function<detail::Equality<true>>{}(a, b); }
+constexpr auto operator==(const A& a, const B& b) { return Function<detail::Equality<true>, "==">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator!=(const A& a, const B& b) { return Function<detail::Equality<false>>{}(a, b); }
+constexpr auto operator!=(const A& a, const B& b) { return Function<detail::Equality<false>, "!=">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator<(const A& a, const B& b) { return Function<detail::Less<false>>{}(a, b); }
+constexpr auto operator<(const A& a, const B& b) { return Function<detail::Less<false>, "<">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator<=(const A& a, const B& b) { return Function<detail::Less<true>>{}(a, b); }
+constexpr auto operator<=(const A& a, const B& b) { return Function<detail::Less<true>, "<=">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
 constexpr auto operator>(const A& a, const B& b) { return b < a; }
 template <class A, class B> requires detail::Comparable<A, B>
 constexpr auto operator>=(const A& a, const B& b) { return b <= a; }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator+(const A& a, const B& b) { return Function<detail::Arithmetic<'+'>>{}(a, b); }
+constexpr auto operator+(const A& a, const B& b) { return Function<detail::Arithmetic<'+'>, "+">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator-(const A& a, const B& b) { return Function<detail::Arithmetic<'-'>>{}(a, b); }
+constexpr auto operator-(const A& a, const B& b) { return Function<detail::Arithmetic<'-'>, "-">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator*(const A& a, const B& b) { return Function<detail::Arithmetic<'*'>>{}(a, b); }
+constexpr auto operator*(const A& a, const B& b) { return Function<detail::Arithmetic<'*'>, "*">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
-constexpr auto operator%(const A& a, const B& b) { return Function<detail::Arithmetic<'%'>>{}(a, b); }
+constexpr auto operator%(const A& a, const B& b) { return Function<detail::Arithmetic<'%'>, "%">{}(a, b); }
+template <class A, class B> requires detail::Comparable<A, B>
+constexpr auto operator/(const A& a, const B& b) { return Function<detail::Quotient, "/">{}(a, b); }
 // clang-format on
 
-constexpr auto operator!(const AnyPattern auto& a) { return Function<detail::Not>{}(a); }
+constexpr auto operator!(const AnyPattern auto& a) { return Function<detail::Not, "!">{}(a); }
 constexpr auto operator&&(const AnyPattern auto& a, const AnyPattern auto& b) {
   return detail::plain<detail::Action::both>(a, b);
 }

@@ -10,8 +10,9 @@
 #include <boost/hana/unpack.hpp>
 #include <cstddef>
 #include <graft/pattern/check.hpp>
-#include <graft/pattern/pattern.hpp>
+#include <graft/pattern/coverage.hpp>
 #include <graft/pattern/query.hpp>
+#include <graft/pattern/words.hpp>
 #include <utility>
 
 namespace graft {
@@ -52,7 +53,19 @@ struct Lowered {
   Binding bindings[MostBindings];
   std::size_t binding_count;
   Mistake mistake;
+  Outline outline;
+  bool is_plain;
 };
+
+/// False for what the checks on a set cannot follow: functions, several roots, and several results of one call.
+constexpr bool is_plain(std::span<const Step> side) {
+  std::size_t chosen_results = 0;
+  for (const Step& step : side) {
+    if (step.action == Action::function || step.action == Action::roots) return false;
+    chosen_results += step.is_call() && step.index != all_results ? 1U : 0U;
+  }
+  return chosen_results <= 1;
+}
 
 template <class Tree, Side Which>
 consteval auto lower(std::span<const Binding> bound, Kind wanted) {
@@ -60,6 +73,8 @@ consteval auto lower(std::span<const Binding> bound, Kind wanted) {
   Step* out = lowered.steps;
   const SideCheck check(Which, Tree::emit(out), bound, wanted);
   lowered.mistake = check.mistake();
+  lowered.outline = Which == Side::guard || lowered.mistake ? Outline{} : outline_of(lowered.steps[0]);
+  lowered.is_plain = Which == Side::guard || is_plain(lowered.steps);
   lowered.binding_count = Which == Side::left ? check.bindings().size() : 0;
   for (std::size_t i = 0; i < lowered.binding_count; ++i) lowered.bindings[i] = check.bindings()[i];
   return lowered;
@@ -95,7 +110,7 @@ constexpr Mistake count_mistake(const Step& left, const Step& right) {
   const std::size_t wanted = value_count(left);
   const std::size_t given = value_count(right);
   if (wanted == given || wanted == any_count || given == any_count) return {};
-  return {Slip::result_count, left.op != nullptr ? left.op->def->name() : "alternatives"};
+  return {Slip::result_count, left.callees.empty() ? "the left side" : left.op().def->name()};
 }
 
 template <class Left, class Right>
@@ -124,16 +139,35 @@ constexpr std::span<const Step> guard_steps() {
   else return other_side<Captures<Left>, Guard, Side::guard>.steps;
 }
 
-constexpr std::uint64_t fnv_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325U;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3U;
-  return hash;
+constexpr Traits with_caveat(Traits traits, bool Caveats::* caveat) {
+  traits.caveats.*caveat = true;
+  return traits;
+}
+
+template <Name Text, class Left, class Right, class Guard>
+constexpr RuleTable table_of(Traits traits) {
+  constexpr auto& left = left_side<Left>;
+  constexpr auto& right = IdentityCheck<Left, Right>::right;
+  return {.name = Key<Text>::name,
+          .name_hash = fnv_hash(Key<Text>::name),
+
+          .left = left.steps,
+          .right = right.steps,
+          .guard = guard_steps<Left, Guard>(),
+          .left_outline = &left.outline,
+          .right_outline = &right.outline,
+          .unconditional = std::same_as<Guard, Always> && left.is_plain && right.is_plain,
+          .capture_count = left.binding_count,
+          .left_literals = Left::literal_count,
+          .right_literals = Right::literal_count,
+          .literal_count = Left::literal_count + Right::literal_count + Guard::literal_count,
+          .traits = traits};
 }
 
 } // namespace detail
 
 /// Made by `rule`.
-template <Name Text, class Left, class Right, class Guard = detail::Always, detail::Caveats Said = detail::Caveats{}>
+template <Name Text, class Left, class Right, class Guard = detail::Always, detail::Traits Said = detail::Traits{}>
 struct Rule {
   static constexpr std::string_view name = Key<Text>::name;
 
@@ -154,14 +188,18 @@ struct Rule {
   auto when(const Pattern<Condition>&) const
       -> decltype(detail::undefined(detail::verdict<Text, detail::GuardCheck<Left, Condition>>()));
 
+  /// Where several rules match one node, one of a higher priority is tried first. The default is 0.
+  template <int Priority>
+  constexpr auto priority() const {
+    return Rule<Text, Left, Right, Guard, detail::Traits{Said.caveats, Priority}>{literals};
+  }
+
   /// Says that its sides may round differently, which `holds` then tolerates.
-  constexpr auto up_to_rounding() const {
-    return Rule<Text, Left, Right, Guard, detail::Caveats{true, Said.finite_only}>{literals};
-  }
+  constexpr auto up_to_rounding() const { return saying<&detail::Caveats::rounding>(); }
   /// Says that its sides may differ where an infinity or a NaN goes in or comes out, and in the sign of a zero.
-  constexpr auto for_finite_values() const {
-    return Rule<Text, Left, Right, Guard, detail::Caveats{Said.rounding, true}>{literals};
-  }
+  constexpr auto for_finite_values() const { return saying<&detail::Caveats::finite_only>(); }
+  /// Says that the right side may give a number where the left gives NaN.
+  constexpr auto may_replace_nans() const { return saying<&detail::Caveats::replaces_nans>(); }
 
   /// A Hana map from `key<"name">` to `CaptureInfo`.
   static constexpr auto captures() {
@@ -171,11 +209,14 @@ struct Rule {
     });
   }
 
-  static constexpr std::array<detail::RuleTable, 1> tables{
-      {{name, detail::fnv_hash(name), detail::left_side<Left>.steps, detail::IdentityCheck<Left, Right>::right.steps,
-        detail::guard_steps<Left, Guard>(), detail::left_side<Left>.binding_count, Left::literal_count,
-        Right::literal_count, Guard::literal_count, Said}}};
+  static constexpr std::array<detail::RuleTable, 1> tables{detail::table_of<Text, Left, Right, Guard>(Said)};
   std::array<Arg, Left::literal_count + Right::literal_count + Guard::literal_count> literals;
+
+private:
+  template <bool detail::Caveats::* Caveat>
+  constexpr auto saying() const {
+    return Rule<Text, Left, Right, Guard, detail::with_caveat(Said, Caveat)>{literals};
+  }
 };
 
 /// `rule<"fuse_linear">(addmm(b, x, t(w)) >> linear(x, w, b))`. A rule with a mistake does not compile; see

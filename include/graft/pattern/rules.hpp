@@ -5,20 +5,74 @@
 #include <graft/op/mistake.hpp>
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <graft/pattern/rule.hpp>
+#include <graft/pattern/set_check.hpp>
 #include <initializer_list>
 #include <span>
-#include <string_view>
+#include <type_traits>
+#include <vector>
 
 namespace graft {
+namespace detail {
 
-/// A rule, or a set made by `rules`.
 template <class T>
-concept RuleSet = requires(const T& set) {
-  std::span<const detail::RuleTable>(T::tables);
+concept TypedRules = requires(const T& set) {
+  std::integral_constant<std::size_t, T::tables.size()>();
   std::span<const Arg>(set.literals);
 };
+
+/// `literals` are those of all the tables, in turn.
+struct RuleSpan {
+  std::span<const RuleTable> tables;
+  std::span<const Arg> literals;
+
+  /// Calls `visit` with each rule alone.
+  void for_each(auto&& visit) const {
+    std::size_t first = 0;
+    for (const RuleTable& table : tables) {
+      visit(RuleSpan{{&table, 1}, literals.subspan(first, table.literal_count)});
+      first += table.literal_count;
+    }
+  }
+};
+
+constexpr RuleSpan span_of(const TypedRules auto& set) { return {set.tables, set.literals}; }
+
+} // namespace detail
+
+/// A set without its type, such as a function of another source file returns. It is checked as a whole when a
+/// `Rewriter` is made of it.
+class RuleList {
+public:
+  RuleList() = default;
+  template <detail::TypedRules Set>
+  RuleList(const Set& set) {
+    append(detail::span_of(set));
+  }
+
+  /// Adds rules at the end.
+  RuleList& operator+=(const RuleList& more) {
+    append(span_of(RuleList(more)));
+    return *this;
+  }
+
+  friend detail::RuleSpan span_of(const RuleList& list) { return {list.tables_, list.literals_}; }
+
+private:
+  void append(detail::RuleSpan more) {
+    tables_.insert(tables_.end(), more.tables.begin(), more.tables.end());
+    literals_.insert(literals_.end(), more.literals.begin(), more.literals.end());
+  }
+
+  std::vector<detail::RuleTable> tables_;
+  std::vector<Arg> literals_;
+};
+
+/// A rule, a set made by `rules`, or a `RuleList`.
+template <class T>
+concept RuleSet = detail::TypedRules<T> || std::same_as<T, RuleList>;
 
 namespace detail {
 
@@ -39,46 +93,46 @@ constexpr std::array<T, N> joined(std::initializer_list<std::span<const T>> part
   return all;
 }
 
-/// The first name that two rules have; empty if there is none. Linear, to stay within the compilers' limits.
-constexpr std::string_view repeated_name(std::span<const RuleTable> tables) {
-  const std::size_t slot_count = 2 * tables.size() + 1;
-  SmallVector<const RuleTable*, 1> slots(slot_count, nullptr);
-  for (const RuleTable& table : tables) {
-    std::size_t slot = table.name_hash % slot_count;
-    for (; slots[slot] != nullptr; slot = (slot + 1) % slot_count) {
-      if (slots[slot]->name_hash == table.name_hash && slots[slot]->name == table.name) return table.name;
-    }
-    slots[slot] = &table;
-  }
-  return {};
-}
+template <class... Parts>
+inline constexpr std::size_t list_count = total({std::same_as<Parts, RuleList>...});
+
+template <class Set>
+concept MistakenSet = TypedRules<Set> && Mistaken<SetCheck<Set>>;
 
 } // namespace detail
 
 /// Made by `rules`.
-template <RuleSet... Parts>
+template <class... Parts>
 struct Rules {
   static constexpr auto tables =
       detail::joined<detail::RuleTable, detail::total({Parts::tables.size()...})>({Parts::tables...});
   std::array<Arg, detail::total({std::tuple_size_v<decltype(Parts::literals)>...})> literals;
 };
 
-namespace detail {
-template <class Set>
-inline constexpr std::string_view name_clash = repeated_name(Set::tables);
-} // namespace detail
-
-/// Joins rules and sets. Where several match one node, the earliest that the engine allows is applied.
-template <RuleSet... Parts>
-  requires(detail::name_clash<Rules<Parts...>>.empty())
+/// Joins rules and sets. Where several match one node, the one of the highest priority that the engine allows is
+/// applied, and of equals the earliest. A set in which rules conflict does not compile; see mistake.hpp.
+template <class... Parts>
+  requires(detail::list_count<Parts...> == 0 && !detail::Mistaken<detail::SetCheck<Rules<Parts...>>>)
 constexpr Rules<Parts...> rules(const Parts&... parts) {
-  return {detail::joined<Arg, std::tuple_size_v<decltype(Rules<Parts...>::literals)>>({parts.literals...})};
+  using Set = Rules<Parts...>;
+  const Set set{detail::joined<Arg, std::tuple_size_v<decltype(Set::literals)>>({parts.literals...})};
+  if (!std::is_constant_evaluated()) return set;
+  const mistake::Finding& found = detail::SetCheck<Set>::given(set.literals);
+  return static_cast<const mistake::no_mistake&>(found).confirmed ? set : Set{};
 }
 
-template <RuleSet... Parts>
-  requires(!detail::name_clash<Rules<Parts...>>.empty())
-mistake::two_rules_of_one_name<
-    Name<detail::name_clash<Rules<Parts...>>.size() + 1>(detail::name_clash<Rules<Parts...>>)>
-rules(const Parts&...);
+template <class... Parts>
+  requires(detail::list_count<Parts...> == 0 && detail::Mistaken<detail::SetCheck<Rules<Parts...>>>)
+auto rules(const Parts&...) -> decltype(detail::undefined(
+    detail::verdict<"", std::enable_if_t<detail::list_count<Parts...> == 0, detail::SetCheck<Rules<Parts...>>>>()));
+
+/// With a `RuleList` among the parts it joins them at run time.
+template <class... Parts>
+  requires(detail::list_count<Parts...> > 0)
+RuleList rules(const Parts&... parts) {
+  RuleList all;
+  for (const RuleList& part : {RuleList(parts)...}) all += part;
+  return all;
+}
 
 } // namespace graft

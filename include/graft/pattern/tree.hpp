@@ -11,6 +11,7 @@
 #include <graft/pattern/table.hpp>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 namespace graft::detail {
 
@@ -52,9 +53,40 @@ struct Plain : Parent<Children...> {
 
 template <Name Text, class... Inner>
 struct CaptureTree : Parent<Inner...> {
+  static constexpr bool is_bare_capture = sizeof...(Inner) == 0;
+  template <class Matched>
+  using Around = CaptureTree<Text, Matched>;
+
   static constexpr Step& emit(Step*& out) {
     return Parent<Inner...>::write(out, {.action = Action::capture, .name = Key<Text>::name});
   }
+};
+
+/// A capture of the sub-pattern `Scope`.
+template <Name Scope, Name Text, class... Inner>
+struct LocalTree : Parent<Inner...> {
+  static constexpr bool is_bare_capture = sizeof...(Inner) == 0;
+  template <class Matched>
+  using Around = LocalTree<Scope, Text, Matched>;
+
+  static constexpr Step& emit(Step*& out) {
+    return Parent<Inner...>::write(out,
+                                   {.action = Action::capture, .name = Key<Text>::name, .scope = Key<Scope>::name});
+  }
+};
+
+template <Name Text, class Body>
+struct NamedTree : Parent<Body> {
+  static constexpr Step& emit(Step*& out) {
+    return Parent<Body>::write(out, {.action = Action::named, .name = Key<Text>::name});
+  }
+};
+
+/// `etc`, which is a mark on its call and no step.
+struct RestTree {
+  static constexpr std::uint32_t size = 0;
+  static constexpr std::size_t literal_count = 0;
+  static constexpr void emit(Step*&) {}
 };
 
 template <Sort Holds, bool IsNone>
@@ -67,29 +99,36 @@ struct LiteralTree {
 };
 
 template <class O>
-inline constexpr OpFacts op_facts{&O::def, Signature<O>::parsed.parameters, Signature<O>::parsed.results};
+inline constexpr OpFacts op_facts{&O::def, fnv_hash(O::def.name()), Signature<O>::parsed.parameters,
+                                  Signature<O>::parsed.results};
 
-/// `Positions` is the `ArgumentPositions` of the call.
-template <class O, class Positions, class... Arguments>
+/// The ops of a call. Each of `Positions` is an `ArgumentPositions`.
+template <class... Positions>
+struct Callees;
+template <class... O, class... Positions>
+struct Callees<std::pair<O, Positions>...> {
+  static constexpr Callee all[] = {{&op_facts<O>, Positions::positions.data(), Positions::mistake}...};
+  static constexpr Step head{.action = sizeof...(O) == 1 ? Action::call : Action::family, .callees = all};
+};
+
+/// In place of `Callees`: every op that a predicate accepts.
+template <class Select>
+struct Selected {
+  static bool select(const OpDef& op) { return Select{}(op); }
+  static constexpr Step head{.action = Action::family, .select = select};
+};
+
+template <class Ops, class... Arguments>
 struct CallTree : Parent<Arguments...> {
   static constexpr Step& emit(Step*& out) {
-    Step& step =
-        Parent<Arguments...>::write(out, {.action = Action::call, .op = &op_facts<O>, .mistake = &Positions::mistake});
-    Step* child = &step + 1;
-    for (const std::size_t position : Positions::positions) {
-      child->position = static_cast<std::uint32_t>(position);
-      child += child->size;
+    Step& step = Parent<Arguments...>::write(out, Ops::head);
+    step.open = (std::same_as<Arguments, RestTree> || ...);
+    std::size_t number = 0;
+    for (Step* child = &step + 1; child != out; child += child->size, ++number) {
+      child->position = static_cast<std::uint32_t>(step.callees.empty() ? number : step.callees[0].positions[number]);
     }
     return step;
   }
-};
-
-template <class Select, Name Text>
-struct AnyOpTree : Parent<> {
-  static constexpr Step& emit(Step*& out) {
-    return write(out, {.action = Action::any_op, .name = Key<Text>::name, .select = select});
-  }
-  static bool select(const OpDef& op) { return Select{}(op); }
 };
 
 template <class Function>
@@ -105,10 +144,10 @@ template <class Function>
 inline constexpr FunctionFacts function_facts{&Erased<Function>::call, parameter_sorts<Function>,
                                               std::derived_from<Function, OnLikeArguments>};
 
-template <class Function, class... Arguments>
+template <class Function, Name Text, class... Arguments>
 struct FunctionTree : Parent<Arguments...> {
   static constexpr Step& emit(Step*& out) {
-    Step& step = Parent<Arguments...>::write(out, {.action = Action::function});
+    Step& step = Parent<Arguments...>::write(out, {.action = Action::function, .name = Key<Text>::name});
     if constexpr (HasOneSignature<Function>) {
       step.sort = sort_of<std::remove_cvref_t<typename Erased<Function>::Returned>>();
       step.function = &function_facts<Function>;
@@ -117,22 +156,26 @@ struct FunctionTree : Parent<Arguments...> {
   }
 };
 
-/// `Inner` with one field of its first step changed.
+/// `Inner` with one field changed in its first step that is not a sub-pattern's name.
 template <auto Field, auto Setting, class Inner>
 struct Marked {
   static constexpr std::uint32_t size = Inner::size;
   static constexpr std::size_t literal_count = Inner::literal_count;
   static constexpr Step& emit(Step*& out) {
     Step& step = Inner::emit(out);
-    step.*Field = Setting;
+    Step* marked = &step;
+    while (marked->action == Action::named) ++marked;
+    marked->*Field = Setting;
     return step;
   }
 };
 
 template <class Tree>
 inline constexpr bool is_call_tree = false;
-template <class O, class Positions, class... Arguments>
-inline constexpr bool is_call_tree<CallTree<O, Positions, Arguments...>> = true;
+template <class Ops, class... Arguments>
+inline constexpr bool is_call_tree<CallTree<Ops, Arguments...>> = true;
+template <Name Text, class Body>
+inline constexpr bool is_call_tree<NamedTree<Text, Body>> = is_call_tree<Body>;
 template <auto Field, auto Setting, class Inner>
 inline constexpr bool is_call_tree<Marked<Field, Setting, Inner>> = is_call_tree<Inner>;
 

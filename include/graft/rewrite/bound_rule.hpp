@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/context.hpp>
-#include <graft/pattern/table.hpp>
+#include <graft/pattern/rules.hpp>
 #include <graft/support/result.hpp>
 #include <span>
 #include <vector>
@@ -14,57 +14,151 @@ namespace graft::detail {
 
 inline constexpr std::uint32_t no_op = ~std::uint32_t{0};
 
+/// An op that a call of the left side may be.
+struct Target {
+  /// `no_op` if the context lacks the op, which then matches nothing.
+  std::uint32_t op_id = no_op;
+  /// It commutes, and the pattern can tell the two orders apart.
+  bool may_swap = false;
+  /// The arguments that need not have their default, as bits by position.
+  std::uint64_t given = 0;
+  /// For each child, if they are not the children's own.
+  const std::size_t* positions = nullptr;
+};
+
 /// A step of the left side, as the matcher reads it.
 struct Test {
   Action action;
   bool optional;
   bool single_use;
+  bool whole_call;
+  /// As in `Step`; but for a root the result that it stands for, and for `items` the number of the test after its list.
   std::uint32_t position;
   std::uint32_t size;
   std::uint32_t index;
-  /// `no_op` if the context lacks the op, which then matches nothing.
-  std::uint32_t op_id = no_op;
-  /// The arguments that the pattern gives, as bits by position.
-  std::uint64_t given = 0;
-  bool (*select)(const OpDef&) = nullptr;
+  /// For a capture that varies in an `each`, the number of the test that says so; otherwise 0.
+  std::uint32_t slot = 0;
+  /// Of a call.
+  Target target{};
+  /// Those of a family lie in `BoundRule::targets`, sorted.
+  std::uint32_t first_target = 0;
+  std::uint32_t target_count = 0;
+
+  bool is_call() const { return action == Action::call || action == Action::family; }
 };
 
 struct BoundRule {
   RuleTable table;
   std::vector<Arg> literals;
+  /// Its place in the set.
+  std::size_t number = 0;
   std::vector<Test> tests{};
+  std::vector<Target> targets{};
   /// The captures that the guard or the right side reads.
   std::vector<std::uint32_t> read_captures{};
+  /// The same as bits, and those among all that are gathered by an `each`.
+  std::uint64_t read = 0;
+  std::uint64_t gathered = 0;
   /// The most nodes that a match has on one path.
   std::size_t depth = 0;
+  /// The result that its first root stands for.
+  std::uint32_t first_result = 0;
+  /// A capture may be a result that is replaced, or come later than one.
+  bool may_need_reordering = false;
+
+  std::span<const Target> targets_of(const Test& call) const {
+    if (call.action == Action::call) return {&call.target, 1};
+    return std::span(targets).subspan(call.first_target, call.target_count);
+  }
+  const Step& step_of(const Test& test) const { return table.left[static_cast<std::size_t>(&test - tests.data())]; }
+  std::span<const Arg> right_literals() const { return std::span(literals).subspan(table.left_literals); }
+  std::span<const Arg> guard_literals() const { return right_literals().subspan(table.right_literals); }
 };
 
-inline std::size_t call_depth(const Step& step) {
+/// Of a `Step` or a `Test`.
+template <class S>
+std::size_t call_depth(const S& step) {
   std::size_t deepest = 0;
-  for_each_child(step, [&](const Step& child) { deepest = std::max(deepest, call_depth(child)); });
-  return deepest + (step.action == Action::call || step.action == Action::any_op ? 1 : 0);
+  for_each_child(step, [&](const S& child) { deepest = std::max(deepest, call_depth(child)); });
+  return deepest + (step.is_call() ? 1 : 0);
 }
 
-inline Result<BoundRule> bind_rule(const Context& context, const RuleTable& table, std::span<const Arg> literals) {
-  BoundRule rule{table, {literals.begin(), literals.end()}};
-  rule.depth = call_depth(table.left.front());
-  for (const Step& step : table.left) {
-    Test test{step.action, step.optional, step.single_use, step.position, step.size, step.index};
-    test.select = step.select;
-    if (step.action == Action::call) {
-      if (const OpInfo* op = context.find(*step.op->def)) test.op_id = op->id;
-      for_each_child(step, [&](const Step& child) { test.given |= Effects::bit(child.position); });
+inline Target target_of(const Step& call, const OpInfo* op, const std::size_t* positions) {
+  if (op == nullptr) return {};
+  Target target{.op_id = op->id, .given = call.open ? Effects::every_argument : 0, .positions = positions};
+  std::size_t number = 0;
+  for_each_child(call, [&](const Step& child) {
+    const std::size_t position = positions != nullptr ? positions[number++] : child.position;
+    target.given |= Effects::bit(position);
+    target.may_swap |= op->def->commutes && position < 2 && child.action != Action::wildcard;
+  });
+  return target;
+}
+
+inline void bind_family(const Context& context, const Step& family, Test& test, std::vector<Target>& targets) {
+  test.first_target = static_cast<std::uint32_t>(targets.size());
+  for (const Callee& callee : family.callees) {
+    if (const OpInfo* op = context.find(*callee.op->def)) targets.push_back(target_of(family, op, callee.positions));
+  }
+  for (const OpInfo& op : family.select != nullptr ? context.ops() : std::span<const OpInfo>()) {
+    if (child_count(family) <= op.parameters.size() && family.select(*op.def))
+      targets.push_back(target_of(family, &op, nullptr));
+  }
+  test.target_count = static_cast<std::uint32_t>(targets.size()) - test.first_target;
+  std::ranges::sort(std::span(targets).subspan(test.first_target), {}, &Target::op_id);
+}
+
+inline void bind_each(std::span<Test> each, std::uint32_t at, BoundRule& rule) {
+  for (const Test* declared = &each[1]; declared != &last_child(each[0]); ++declared) {
+    rule.gathered |= Effects::bit(declared->index);
+    for (Test& test : each) {
+      if (test.action == Action::capture && test.index == declared->index)
+        test.slot = at + static_cast<std::uint32_t>(declared - each.data());
     }
+  }
+}
+
+inline bool names_its_root(const Step& root) {
+  if (root.action == Action::capture && !root.whole_call) return true;
+  bool found = false;
+  if (root.action == Action::choice) for_each_child(root, [&](const Step& option) { found |= names_its_root(option); });
+  return found || (is_wrapper(root) && names_its_root(first_child(root)));
+}
+
+inline void bind_left_side(const Context& context, BoundRule& rule) {
+  const Step& root = rule.table.left.front();
+  rule.depth = call_depth(root);
+  rule.first_result = result_index(root);
+  rule.may_need_reordering = root.action == Action::roots || names_its_root(root);
+  for (const Step& step : rule.table.left) {
+    Test test{step.action, step.optional, step.single_use, step.whole_call, step.position, step.size, step.index};
+    if (step.action == Action::call) test.target = target_of(step, context.find(*step.op().def), nullptr);
+    if (step.action == Action::family) bind_family(context, step, test, rule.targets);
+    if (step.action == Action::root) test.position = result_index(step);
     rule.tests.push_back(test);
   }
+  for (std::uint32_t at = 0; at < rule.tests.size(); ++at) {
+    Test& test = rule.tests[at];
+    if (test.action == Action::each) bind_each({&test, test.size}, at, rule);
+    for_each_child(test, [&](Test& child) {
+      if (child.action == Action::items) child.position = at + test.size;
+    });
+  }
+}
+
+/// `one` is a single rule.
+inline Result<BoundRule> bind_rule(const Context& context, RuleSpan one) {
+  const RuleTable& table = one.tables.front();
+  BoundRule rule{table, {one.literals.begin(), one.literals.end()}};
+  bind_left_side(context, rule);
   for (const std::span<const Step> side : {table.guard, table.right}) {
     for (const Step& step : side) {
-      if (step.action == Action::call && context.find(*step.op->def) == nullptr) {
-        return failure("the rule ", table.name, " builds ", step.op->def->name(), ", which is not in the context");
+      if (step.action == Action::call && context.find(*step.op().def) == nullptr) {
+        return failure("the rule ", table.name, " builds ", step.op().def->name(), ", which is not in the context");
       }
-      if (step.action == Action::capture && std::ranges::count(rule.read_captures, step.index) == 0) {
-        rule.read_captures.push_back(step.index);
-      }
+      if (step.action != Action::capture || (rule.read & Effects::bit(step.index)) != 0) continue;
+      rule.read |= Effects::bit(step.index);
+      rule.read_captures.push_back(step.index);
     }
   }
   return rule;

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/concept.hpp>
-#include <graft/rewrite/bound_rule.hpp>
+#include <graft/rewrite/requirements.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -13,21 +13,24 @@
 namespace graft::detail {
 
 /// Each fork looks at the op at one path from the root. Rules that do not care go down a branch of their own, and both
-/// branches are followed; no rule is copied, so the tree is no larger than the rules.
+/// branches are followed; a rule is in it once for each of its variants, and no more.
 class DecisionTree {
 public:
   using Candidates = SmallVector<std::uint32_t, 16>;
 
   DecisionTree(const Context& context, std::span<const BoundRule> rules) : roots_(context.ops().size() + 1, no_fork) {
     std::vector<std::vector<Entry>> by_op(context.ops().size());
-    for (std::uint32_t rule = 0; rule < rules.size(); ++rule)
-      add_roots(context, rule, rules[rule].tests.front(), by_op);
+    for (std::uint32_t number = 0; number < rules.size(); ++number) {
+      Requirements(rules[number]).for_each_root([&](std::uint32_t op_id, Needs needs) {
+        by_op[op_id].push_back({number, std::move(needs)});
+      });
+    }
     for (std::size_t op = 0; op < by_op.size(); ++op) roots_[op] = build(std::move(by_op[op]));
   }
 
   bool has_rules_for(const Form& form) const { return roots_[form.op_id] != no_fork; }
 
-  /// In the order of the set. Valid until `scratch` changes.
+  /// In the order of `rules`. Valid until `scratch` changes.
   template <RewritableGraph G>
   std::span<const std::uint32_t> candidates(const G& graph, typename G::NodeRef node, Candidates& scratch) const {
     const Fork& root = forks_[roots_[graph.form(node).op_id]];
@@ -35,15 +38,9 @@ public:
   }
 
 private:
-  /// Argument positions, from the root down.
-  using Path = std::vector<std::uint32_t>;
-  struct Requirement {
-    Path path;
-    std::uint32_t op_id;
-  };
   struct Entry {
     std::uint32_t rule;
-    std::vector<Requirement> requirements;
+    Needs requirements;
   };
   struct Fork {
     std::vector<std::uint32_t> rules;
@@ -56,32 +53,6 @@ private:
   static constexpr std::uint32_t no_fork = ~std::uint32_t{0};
   // The matcher rejects this many rules as fast as a fork would.
   static constexpr std::size_t few_rules = 2;
-
-  static void add_roots(const Context& context, std::uint32_t rule, const Test& root,
-                        std::vector<std::vector<Entry>>& by_op) {
-    if (root.action == Action::choice) {
-      for_each_child(root, [&](const Test& child) { add_roots(context, rule, child, by_op); });
-    } else if (root.action == Action::any_op) {
-      for (const OpInfo& op : context.ops()) {
-        if (root.select(*op.def)) by_op[op.id].push_back({rule, {}});
-      }
-    } else if (root.op_id != no_op) {
-      Entry entry{rule, {}};
-      add_requirements(root, {}, entry.requirements);
-      by_op[root.op_id].push_back(std::move(entry));
-    }
-  }
-
-  static void add_requirements(const Test& call, const Path& path, std::vector<Requirement>& requirements) {
-    for_each_child(call, [&](const Test& child) {
-      const Test& inner = child.action == Action::capture && child.size > 1 ? *(&child + 1) : child;
-      if (inner.action != Action::call || inner.optional) return;
-      Path longer = path;
-      longer.push_back(child.position);
-      requirements.push_back({longer, inner.op_id});
-      add_requirements(inner, longer, requirements);
-    });
-  }
 
   /// The path that most entries look at, the shortest of equals; empty if none looks at any.
   static Path commonest_path(std::span<const Entry> entries) {
@@ -154,7 +125,8 @@ private:
   static std::uint32_t op_at(const G& graph, typename G::NodeRef node, const Path& path) {
     for (const std::uint32_t position : path) {
       const Form& form = graph.form(node);
-      if (position >= form.args().size() || !form.args()[position].is_operand()) return no_op;
+      if (position >= form.args().size() || form.first_operand[position] == form.first_operand[position + 1])
+        return no_op;
       node = graph.producer(graph.operand(node, form.first_operand[position]));
       if (node == typename G::NodeRef{}) return no_op;
     }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/rewrite/guarantees.hpp>
+#include <graft/rewrite/reorder.hpp>
 #include <graft/rewrite/restride.hpp>
 #include <span>
 #include <string_view>
@@ -17,8 +18,8 @@ struct NoListener {
   void on_erase(auto) {}
 };
 
-/// The listener hears of each new node, of each value before it is replaced or retyped, and of each node before it
-/// goes.
+/// The listener hears of each new or moved node, of each value before it is replaced or retyped, and of each node
+/// before it goes.
 template <RewritableGraph G>
 class Editor {
 public:
@@ -27,7 +28,7 @@ public:
 
   explicit Editor(G& graph)
       : graph_(&graph), storage_(graph), order_(graph, storage_), guarantees_(graph, storage_, order_),
-        restride_(graph, storage_, order_) {
+        reorder_(graph, storage_, order_), restride_(graph, storage_, order_) {
     if constexpr (HasStrides<G>) {
       if (order_.stride_use() == StrideUse::observes && correct_recorded_strides(graph)) order_.rebuild();
     }
@@ -35,28 +36,32 @@ public:
   Editor(const Editor&) = delete;
   Editor& operator=(const Editor&) = delete;
 
-  Storage<G>& storage() { return storage_; }
   WriteOrder<G>& order() { return order_; }
 
   /// Why the engine does not allow the proposal; empty if it does.
   std::string_view check(const Proposal<G>& proposal) {
-    std::string_view refusal = guarantees_.check(proposal);
+    std::string_view refusal = proposal.roots.empty() ? "" : reorder_.find_place(proposal);
+    if (refusal.empty()) refusal = guarantees_.check(proposal);
     restrided_ = !std::ranges::all_of(proposal.plan.outcomes, &Plan::Outcome::same_placement);
-    if (refusal.empty() && restrided_) refusal = restride_.follow(proposal.root(), proposal.plan, proposal.inputs);
-    if constexpr (requires { graph_->allows(proposal.rule, proposal.matched); }) {
-      if (refusal.empty() && !graph_->allows(proposal.rule, proposal.matched)) return "its pass holds it back";
+    return refusal.empty() && restrided_ ? restride_.follow(proposal) : refusal;
+  }
+
+  /// Why the pass holds back a proposal that `check` has allowed. If it does not, it takes the change for made.
+  std::string_view objection(const Proposal<G>& proposal) const {
+    if constexpr (std::same_as<G, Graph>) {
+      if (const Gate* gate = graph_->store().gate()) return gate->objection(*graph_, proposal.rule, proposal.matched);
     }
-    return refusal;
+    return {};
   }
 
   /// Carries out the proposal that `check` has just allowed, and erases what that leaves unused.
   void apply(const Proposal<G>& proposal, auto& listener) {
-    const Node root = proposal.root();
+    const Node place = proposal.roots.size() > 1 ? make_room(listener) : proposal.root();
     values_.clear();
     values_.append(proposal.inputs);
-    if (!proposal.plan.nodes.empty()) insert_nodes(proposal, listener);
+    if (!proposal.plan.nodes.empty()) insert_nodes(proposal, place, listener);
     for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
-      const Val result = graph_->result(root, outcome.result);
+      const Val result = graph_->result(proposal.root_of(outcome), outcome.result);
       listener.on_change(result);
       order_.join(result, values_[outcome.value]);
       graph_->replace_uses(result, values_[outcome.value]);
@@ -64,17 +69,28 @@ public:
     if constexpr (HasStrides<G>) {
       if (restrided_) set_strides(listener);
     }
-    erase_with_operands(root, proposal.plan.draws > 0 ? proposal.matched : std::span<const Node>(), listener);
+    dead_.push_back(proposal.root());
+    for (std::size_t i = 1; i < proposal.roots.size(); ++i) dead_.push_back(proposal.roots[i].node);
+    erase_with_operands(proposal.plan.draws > 0 ? proposal.matched : std::span<const Node>(), listener);
   }
 
 private:
-  void insert_nodes(const Proposal<G>& proposal, auto& listener) {
+  [[gnu::noinline]] Node make_room([[maybe_unused]] auto& listener) {
+    if constexpr (CanMove<G>) {
+      for (const Node node : reorder_.late_nodes()) {
+        graph_->move(node, reorder_.place());
+        listener.on_insert(node);
+      }
+    }
+    return reorder_.place();
+  }
+
+  void insert_nodes(const Proposal<G>& proposal, Node place, auto& listener) {
     const auto origin = graph_->derive(proposal.rule, proposal.matched);
     for (const Plan::Node& planned : proposal.plan.nodes) {
       operands_.clear();
       for (const std::uint32_t operand : planned.operands) operands_.push_back(values_[operand]);
-      const Node node =
-          graph_->insert(proposal.root(), *planned.form, std::span<const Val>(operands_), planned.types, origin);
+      const Node node = graph_->insert(place, *planned.form, std::span<const Val>(operands_), planned.types, origin);
       for (std::size_t i = 0; i < planned.types.size(); ++i) values_.push_back(graph_->result(node, i));
       order_.on_insert(node);
       listener.on_insert(node);
@@ -91,9 +107,8 @@ private:
     }
   }
 
-  /// `redrawn` nodes may go although they are random: the replacement draws in their place.
-  void erase_with_operands(Node root, std::span<const Node> redrawn, auto& listener) {
-    dead_.push_back(root);
+  /// Starts from `dead_`. `redrawn` nodes may go although they are random: the replacement draws in their place.
+  void erase_with_operands(std::span<const Node> redrawn, auto& listener) {
     while (!dead_.empty()) {
       const Node node = dead_.back();
       dead_.pop_back();
@@ -126,6 +141,7 @@ private:
   Storage<G> storage_;
   WriteOrder<G> order_;
   Guarantees<G> guarantees_;
+  Reorder<G> reorder_;
   Restride<G> restride_;
   bool restrided_ = false;
   SmallVector<Val, 16> values_;

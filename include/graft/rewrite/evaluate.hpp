@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <graft/graph/builder.hpp>
 #include <graft/pattern/query.hpp>
 #include <graft/pattern/table.hpp>
@@ -12,7 +13,9 @@ namespace graft::detail {
 struct Evaluator {
   Builder& builder;
   /// By capture number.
-  std::span<const Arg> captures;
+  std::span<Arg> captures;
+  /// Those that the match has bound, as bits.
+  std::uint64_t bound;
   /// Those of the side that is evaluated.
   std::span<const Arg> literals;
 
@@ -27,6 +30,10 @@ struct Evaluator {
     }
     case Action::both: return connective(step, Truth::no);
     case Action::either: return connective(step, Truth::yes);
+    case Action::or_else:
+      return (*this)((bound & Effects::bit(first_child(step).index)) != 0 ? first_child(step) : last_child(step));
+    case Action::named: return (*this)(first_child(step));
+    case Action::each: return for_each_item(step);
     default: return builder.value(children(step));
     }
   }
@@ -34,8 +41,30 @@ struct Evaluator {
 private:
   SmallVector<Value, 8> children(const Step& step) const {
     SmallVector<Value, 8> values;
-    for_each_child(step, [&](const Step& child) { values.push_back((*this)(child)); });
+    for_each_child(step, [&](const Step& child) {
+      if (child.action != Action::items) return values.push_back((*this)(child));
+      const Value run = (*this)(first_child(child));
+      if (!run.is_list()) builder.fail("`items` needs a list");
+      for (const Arg& item : run.items()) values.push_back({builder, item});
+    });
     return values;
+  }
+
+  Value for_each_item(const Step& step) const {
+    const std::span<const Step> varying(&step + 1, &last_child(step));
+    SmallVector<Arg, 4> lists;
+    for (const Step& capture : varying) lists.push_back(captures[capture.index]);
+    for (const Arg& list : lists) {
+      if (!list.is_list() || list.items().size() != lists[0].items().size())
+        return builder.fail("`each` needs lists of one length");
+    }
+    SmallVector<Value, 8> values;
+    for (std::size_t item = 0; item < lists[0].items().size(); ++item) {
+      for (std::size_t i = 0; i < lists.size(); ++i) captures[varying[i].index] = lists[i].items()[item];
+      values.push_back((*this)(last_child(step)));
+    }
+    for (std::size_t i = 0; i < lists.size(); ++i) captures[varying[i].index] = lists[i];
+    return builder.value(values);
   }
 
   Value call(const Step& step) const {
@@ -45,16 +74,15 @@ private:
       positions.push_back(child.position);
       args.push_back((*this)(child));
     });
-    const Value results = builder.call(*step.op->def, positions, args);
+    const Value results = builder.call(*step.op().def, positions, args);
     return step.index != all_results && results.is_list() ? results[step.index] : results;
   }
 
   /// Three-valued: `decisive` from either child is the answer.
   Value connective(const Step& step, Truth decisive) const {
-    const Step& left = *(&step + 1);
-    const Value first = (*this)(left);
+    const Value first = (*this)(first_child(step));
     if (truth_of(first) == decisive) return first;
-    const Value second = (*this)(*(&left + left.size));
+    const Value second = (*this)(last_child(step));
     return truth_of(second) == decisive || truth_of(first) != Truth::unknown ? second : first;
   }
 };

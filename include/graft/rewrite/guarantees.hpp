@@ -5,24 +5,12 @@
 #include <cstddef>
 #include <graft/graph/storage.hpp>
 #include <graft/graph/write_order.hpp>
-#include <graft/rewrite/plan.hpp>
+#include <graft/rewrite/proposal.hpp>
 #include <iterator>
 #include <span>
 #include <string_view>
 
 namespace graft::detail {
-
-/// A plan at a place. The new nodes go where the root is, so they come after their inputs and before every user.
-template <RewritableGraph G>
-struct Proposal {
-  std::string_view rule;
-  /// The root first.
-  std::span<const typename G::NodeRef> matched;
-  std::span<const typename G::ValueRef> inputs;
-  const Plan& plan;
-
-  typename G::NodeRef root() const { return matched.front(); }
-};
 
 template <RewritableGraph G>
 class Guarantees {
@@ -35,7 +23,8 @@ public:
 
   std::string_view check(const Proposal<G>& proposal) {
     std::string_view refusal;
-    if (order_->active() || proposal.plan.draws > 0 || !proposal.plan.written.empty()) {
+    // With several roots there may be no effects at all, see reorder.hpp.
+    if ((order_->active() || proposal.plan.draws > 0 || !proposal.plan.written.empty()) && proposal.roots.size() < 2) {
       refusal = check_effects(proposal);
     }
     for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
@@ -132,7 +121,7 @@ private:
 
   /// What a result shares storage with may change only if no write, output or `as_strided` can tell.
   std::string_view check_aliases(const Proposal<G>& proposal, const Plan::Outcome& outcome) {
-    const Node root = proposal.root();
+    const Node root = proposal.root_of(outcome);
     const Aliasing aliasing = storage_->aliasing(root);
     if (aliasing == Aliasing::none && outcome.bases.empty() && !proposal.plan.entangled) return {};
     const Val result = graph_->result(root, outcome.result);
@@ -148,15 +137,16 @@ private:
 
   [[gnu::noinline]] std::string_view check_changed_aliases(const Proposal<G>& proposal, const Plan::Outcome& outcome,
                                                            Aliasing aliasing) {
-    const Node root = proposal.root();
+    const Node root = proposal.root_of(outcome);
     const Val result = graph_->result(root, outcome.result);
     const auto own = storage_->audience(result, root);
-    if (proposal.plan.entangled && aliasing == Aliasing::none && (own.output || order_->written_between(result, root)))
+    if (proposal.plan.entangled && aliasing == Aliasing::none &&
+        (own.output || own.body || order_->written_between(result, root)))
       return "two results would share storage";
     if (own.observer && !keeps_whole_storage(proposal, outcome)) return "a later op may see the whole storage";
     std::string_view refusal;
     const auto check_base = [&](Val base, bool joins) {
-      if (refusal.empty()) refusal = check_sharing(proposal, result, own, base, joins);
+      if (refusal.empty()) refusal = check_sharing(proposal, root, result, own, base, joins);
     };
     storage_->for_each_aliased(root, [&](Val base) { check_base(base, false); });
     for (const std::uint32_t input : outcome.bases) {
@@ -168,9 +158,8 @@ private:
   }
 
   /// Whether anyone can tell that `result`, which `own` sees, parts from the storage of `base` or `joins` it.
-  std::string_view check_sharing(const Proposal<G>& proposal, Val result, const typename Storage<G>::Audience& own,
-                                 Val base, bool joins) {
-    const Node root = proposal.root();
+  std::string_view check_sharing(const Proposal<G>& proposal, Node root, Val result,
+                                 const typename Storage<G>::Audience& own, Val base, bool joins) {
     const bool written = order_->written_between(result, root) || order_->written_between(base, root);
     // Even if nothing else sees the base: autograd forbids writes to some views.
     if (joins && written) return shared_write;
@@ -214,7 +203,8 @@ private:
   }
 
   bool keeps_whole_storage(const Proposal<G>& proposal, const Plan::Outcome& outcome) {
-    if (!outcome.fills || !storage_->fills_storage(graph_->result(proposal.root(), outcome.result))) return false;
+    if (!outcome.fills || !storage_->fills_storage(graph_->result(proposal.root_of(outcome), outcome.result)))
+      return false;
     return outcome.bases.empty() || storage_->fills_storage(proposal.inputs[outcome.bases[0]]);
   }
 

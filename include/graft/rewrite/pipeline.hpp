@@ -34,7 +34,9 @@ struct PassReport {
 /// The pass that applies a set of rules.
 template <RuleSet Set>
 Pass rule_pass(std::string name, std::string summary, const Set& set) {
-  return {std::move(name), std::move(summary), [set](Graph& graph) { return rewrite(graph, set, {.timed = true}); }};
+  if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
+  return {std::move(name), std::move(summary),
+          [all = RuleList(set)](Graph& graph) { return rewrite(graph, all, {.timed = true}); }};
 }
 
 /// Runs each pass once, in order, up to the first that fails or stops at its limit.
@@ -52,6 +54,16 @@ inline Result<std::vector<PassReport>> run_passes(Graph& graph, std::span<const 
 }
 
 namespace detail {
+
+/// A pass that makes one kind of change, and whose function counts them.
+inline Pass counting_pass(std::string_view name, std::string summary, Result<std::size_t> (*run)(Graph&)) {
+  return {std::string(name), std::move(summary), [name, run](Graph& graph) -> Result<Report> {
+            const Clock::time_point start = Clock::now();
+            const Result<std::size_t> count = run(graph);
+            if (!count) return count.error();
+            return Report{{{name, *count, seconds_since(start)}}};
+          }};
+}
 
 /// Adds the counts and times of `part` to the entries of the same names.
 inline void accumulate(Report& sum, const Report& part) {

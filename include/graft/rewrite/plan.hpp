@@ -22,7 +22,7 @@ struct Plan {
     std::span<const Type* const> types;
   };
 
-  /// What takes the place of one result of the root.
+  /// What takes the place of one result of a root.
   struct Outcome {
     std::uint32_t result = 0;
     std::uint32_t value = 0;
@@ -35,6 +35,8 @@ struct Plan {
     bool fills = false;
     /// Its strides and offset are known to be those of the result that it replaces.
     bool same_placement = false;
+    /// The number of the root.
+    std::uint32_t root = 0;
   };
 
   /// Empty if the types allow the rewrite.
@@ -54,20 +56,27 @@ inline bool same_placement(const Type& a, const Type& b) {
          (a.has_strides && b.has_strides && a.offset == b.offset && std::ranges::equal(a.strides, b.strides));
 }
 
+/// A result of the root of that number.
+struct Replaced {
+  std::uint32_t root;
+  std::uint32_t result;
+  const Type* type;
+};
+
 /// Turns a finished draft into a plan, which lives in `arena`.
 class PlanMaker {
 public:
   /// Without `strided`, strides are left out of the types and nothing is asked of them.
   PlanMaker(Draft& draft, Arena& arena, bool strided) : draft_(&draft), arena_(&arena), strided_(strided) {}
 
-  /// `replaced` has the types of the root's results from number `first` on, and `values` what is to replace them.
-  Plan make(const Form& root, std::uint32_t first, std::span<const Type* const> replaced, std::span<const Arg> values) {
+  /// `root` is the first root.
+  Plan make(const Form& root, std::span<const Replaced> replaced, std::span<const Arg> values) {
     if (values.size() != replaced.size())
       return refuse("it gives ", values.size(), " values for ", replaced.size(), " results");
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (!values[i].is_operand()) return refuse("it gives a constant for a result");
-      if (!interchangeable(*replaced[i], *values[i].type())) {
-        return refuse("it gives ", to_string(*values[i].type()), " in place of ", to_string(*replaced[i]));
+      if (!interchangeable(*replaced[i].type, *values[i].type())) {
+        return refuse("it gives ", to_string(*values[i].type()), " in place of ", to_string(*replaced[i].type));
       }
     }
     Plan plan;
@@ -87,13 +96,14 @@ public:
       }
       const Type& type = *values[i].type();
       const Type& owner = *draft_->types()[sharing.owners[0]];
-      outcomes[i] = {.result = first + i,
+      outcomes[i] = {.result = replaced[i].result,
                      .value = numbers_[values[i].id()],
                      .type = stored(&type),
                      .bases = arena_->copy<std::uint32_t>(bases),
                      .certain = sharing.certain && bases.size() == 1,
                      .fills = sharing.certain && numel(type.shape) == numel(owner.shape),
-                     .same_placement = !strided_ || same_placement(*replaced[i], type)};
+                     .same_placement = !strided_ || same_placement(*replaced[i].type, type),
+                     .root = replaced[i].root};
     }
     plan.outcomes = outcomes;
     return plan;

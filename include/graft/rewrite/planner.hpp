@@ -6,52 +6,65 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/rewrite/evaluate.hpp>
-#include <graft/rewrite/matcher.hpp>
+#include <graft/rewrite/match.hpp>
 #include <graft/rewrite/plan.hpp>
 #include <graft/support/hash_index.hpp>
 #include <span>
 
 namespace graft::detail {
 
+/// The captures that the rule reads, by number, with a new input of the draft for each of their operands in turn.
+template <RewritableGraph G>
+SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const Match<G>& match, Draft& draft) {
+  const auto adopt = [&](const Site<G>& site) -> Arg {
+    const auto counted_from_front = [&](const Arg& dim) { return normalized(dim, site.dim_count(graph)); };
+    const Arg arg = site.is_dim() ? map_leaves(site.content(), draft.arena(), counted_from_front) : site.content();
+    std::size_t next = 0;
+    return draft.adopt(arg, [&](const Arg&) { return &graph.type(site.value(graph, next++)); });
+  };
+  SmallVector<Arg, 16> captures(rule.table.capture_count, none);
+  for (const std::uint32_t capture : rule.read_captures) {
+    if ((match.bound & Effects::bit(capture)) == 0) continue;
+    if ((rule.gathered & Effects::bit(capture)) == 0) {
+      captures[capture] = adopt(match.site(capture));
+      continue;
+    }
+    const std::span<Arg> all = draft.arena().array<Arg>(match.captures[capture].count);
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = adopt(match.site(capture, i));
+    captures[capture] = Arg::list(all);
+  }
+  return captures;
+}
+
 template <RewritableGraph G>
 class Planner {
 public:
-  using Match = typename Matcher<G>::Match;
   using Values = SmallVector<typename G::ValueRef, 16>;
 
   /// Also sets `inputs` to the values that the plan's inputs stand for.
-  const Plan& plan(const G& graph, const BoundRule& rule, const Match& match, Values& inputs) {
-    const auto root = match.nodes.front();
-    const Form& form = graph.form(root);
+  const Plan& plan(const G& graph, const BoundRule& rule, const Match<G>& match, Values& inputs) {
     key_.clear();
     inputs.clear();
-    const auto add = [&](std::uintptr_t word) { key_.push_back(word); };
-    const auto add_address = [&](const void* address) { add(reinterpret_cast<std::uintptr_t>(address)); };
-    const auto add_operand = [&](const Site<G>& site, std::size_t offset) {
-      inputs.push_back(graph.operand(site.owner, site.first_operand + offset));
-      add_address(&graph.type(inputs.back()));
-    };
-    add_address(&rule);
-    add_address(&form);
-    add(match.result);
-    for_each_replaced(graph, match, [&](const Type* type) { add_address(type); });
+    add(&rule);
+    key_.push_back(match.bound & rule.read);
+    for (const auto& root : match.roots) {
+      add(&graph.form(root.node));
+      key_.push_back(root.result);
+    }
+    for_each_replaced(graph, match, [&](const Replaced& replaced) { add(replaced.type); });
     for (const std::uint32_t capture : rule.read_captures) {
-      const Site<G>& site = *match.captures[capture];
-      if (site.arg->is_operand()) {
-        add_operand(site, 0);
-        continue;
-      }
-      add_address(site.arg);
-      if (site.is_dim()) add(site.dim_count(graph));
-      if (site.first_operand == graph.form(site.owner).operand_count) continue;
-      for (std::size_t i = 0, count = site.arg->operand_count(); i < count; ++i) add_operand(site, i);
+      if ((match.bound >> capture & 1) == 0) continue;
+      const Site<G>& site = match.site(capture);
+      if ((rule.gathered >> capture & 1) != 0) add_gathered(graph, match, capture, inputs);
+      else if (site.is_value()) add_input(graph, site.value(graph), inputs);
+      else add_attribute(graph, site, inputs);
     }
     // Mixed once at the end: a multiplication for each word would chain them all.
     std::uint64_t folded = 0;
     for (const std::uintptr_t word : key_) folded = std::rotl(folded, 11) + word;
     const std::uint64_t hash = Hasher().add(folded).value();
     const Entry* known = known_.find(hash, [&](const Entry& entry) { return std::ranges::equal(entry.key, key_); });
-    return known != nullptr ? known->plan : remember(graph, rule, match, inputs, hash);
+    return known != nullptr ? known->plan : remember(graph, rule, match, hash);
   }
 
 private:
@@ -60,46 +73,63 @@ private:
     Plan plan;
   };
 
-  static void for_each_replaced(const G& graph, const Match& match, auto&& visit) {
-    const auto root = match.nodes.front();
-    if (match.result != all_results) return visit(&graph.type(graph.result(root, match.result)));
-    for (std::size_t i = 0; i < graph.form(root).result_count; ++i) visit(&graph.type(graph.result(root, i)));
+  void add(const void* address) { key_.push_back(reinterpret_cast<std::uintptr_t>(address)); }
+
+  void add_input(const G& graph, typename G::ValueRef value, Values& inputs) {
+    inputs.push_back(value);
+    add(&graph.type(value));
   }
 
-  [[gnu::noinline]] const Plan& remember(const G& graph, const BoundRule& rule, const Match& match,
-                                         const Values& inputs, std::uint64_t hash) {
+  void add_attribute(const G& graph, const Site<G>& site, Values& inputs) {
+    add(site.arg);
+    if (site.kind == SiteKind::run) key_.push_back(site.length);
+    if (site.is_dim()) key_.push_back(site.dim_count(graph));
+    if (site.first_operand == graph.form(site.owner).operand_count) return;
+    for (std::size_t i = 0, count = site.content().operand_count(); i < count; ++i)
+      add_input(graph, site.value(graph, i), inputs);
+  }
+
+  [[gnu::noinline]] void add_gathered(const G& graph, const Match<G>& match, std::uint32_t capture, Values& inputs) {
+    key_.push_back(match.captures[capture].count);
+    for (std::size_t i = 0; i < match.captures[capture].count; ++i)
+      add_attribute(graph, match.site(capture, i), inputs);
+  }
+
+  static void for_each_replaced(const G& graph, const Match<G>& match, auto&& visit) {
+    for (std::uint32_t number = 0; number < match.roots.size(); ++number) {
+      const auto [node, only] = match.roots[number];
+      const std::uint32_t end = only != all_results ? only + 1 : graph.form(node).result_count;
+      for (std::uint32_t i = only != all_results ? only : 0; i < end; ++i)
+        visit(Replaced{number, i, &graph.type(graph.result(node, i))});
+    }
+  }
+
+  [[gnu::noinline]] const Plan& remember(const G& graph, const BoundRule& rule, const Match<G>& match,
+                                         std::uint64_t hash) {
     const std::size_t symbols_before = graph.store().symbols().fresh_count();
-    const Entry* entry = arena_.make(Entry{arena_.copy<std::uintptr_t>(key_), make(graph, rule, match, inputs)});
+    const Entry* entry = arena_.make(Entry{arena_.copy<std::uintptr_t>(key_), make(graph, rule, match)});
     // A size that depends on data belongs to one node.
     if (graph.store().symbols().fresh_count() == symbols_before) known_.insert(hash, entry);
     return entry->plan;
   }
 
-  Plan make(const G& graph, const BoundRule& rule, const Match& match, const Values& inputs) {
+  Plan make(const G& graph, const BoundRule& rule, const Match<G>& match) {
     Draft draft(graph.store());
     PlanMaker maker(draft, arena_, HasStrides<G>);
-    SmallVector<Arg, 16> captures(rule.table.capture_count, none);
-    for (const std::uint32_t capture : rule.read_captures) {
-      const Site<G>& site = *match.captures[capture];
-      const auto counted_from_front = [&](const Arg& dim) { return normalized(dim, site.dim_count(graph)); };
-      const Arg arg = site.is_dim() ? map_leaves(*site.arg, draft.arena(), counted_from_front) : *site.arg;
-      captures[capture] = draft.adopt(arg, [&](const Arg&) { return &graph.type(inputs[draft.input_count()]); });
-    }
-    const std::span<const Arg> literals = std::span(rule.literals).subspan(rule.table.left_literals);
+    SmallVector<Arg, 16> captures = adopt_captures(graph, rule, match, draft);
     if (!rule.table.guard.empty()) {
-      const Value holds =
-          Evaluator{draft, captures, literals.subspan(rule.table.right_literals)}(rule.table.guard.front());
+      const Value holds = Evaluator{draft, captures, match.bound, rule.guard_literals()}(rule.table.guard.front());
       if (!draft.status()) return maker.refuse("the guard has no answer: ", draft.status().error().message);
       if (truth_of(holds) != Truth::yes) return {.refusal = "the guard does not hold"};
       draft.discard_nodes();
     }
-    const Value replacement = Evaluator{draft, captures, literals}(rule.table.right.front());
+    const Value replacement = Evaluator{draft, captures, match.bound, rule.right_literals()}(rule.table.right.front());
     if (!draft.status()) return maker.refuse(draft.status().error().message);
-    ResultTypes replaced;
-    for_each_replaced(graph, match, [&](const Type* type) { replaced.push_back(type); });
-    return maker.make(graph.form(match.nodes.front()), match.result == all_results ? 0 : match.result, replaced,
-                      replacement.is_list() ? replacement.items()
-                                            : std::span<const Arg>(static_cast<const Arg*>(&replacement), 1));
+    SmallVector<Replaced, 4> replaced;
+    for_each_replaced(graph, match, [&](const Replaced& one) { replaced.push_back(one); });
+    SmallVector<Arg, 4> values;
+    for_each_leaf(replacement, [&](const Arg& value) { values.push_back(value); });
+    return maker.make(graph.form(match.nodes.front()), replaced, values);
   }
 
   SmallVector<std::uintptr_t, 32> key_;

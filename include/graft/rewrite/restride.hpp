@@ -6,7 +6,7 @@
 #include <graft/graph/draft.hpp>
 #include <graft/graph/storage.hpp>
 #include <graft/graph/write_order.hpp>
-#include <graft/rewrite/plan.hpp>
+#include <graft/rewrite/proposal.hpp>
 #include <graft/rewrite/recorded_strides.hpp>
 #include <span>
 #include <string_view>
@@ -28,15 +28,15 @@ public:
   Restride(const G& graph, Storage<G>& storage, WriteOrder<G>& order)
       : graph_(&graph), storage_(&storage), order_(&order) {}
 
-  /// Works out what follows if the root's results take the types of the outcomes. Returns why they cannot, if so.
-  /// `inputs` are those of the plan.
-  [[gnu::noinline]] std::string_view follow(Node root, const Plan& plan, std::span<const Val> inputs) {
+  /// Works out what follows if the roots' results take the types of the outcomes. Returns why they cannot, if so.
+  [[gnu::noinline]] std::string_view follow(const Proposal<G>& proposal) {
     changes_.clear();
     pending_.clear();
     regrouped_.clear();
     from_known_strides_ = false;
-    for (const Plan::Outcome& outcome : plan.outcomes) {
+    for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
       if (outcome.same_placement) continue;
+      const Node root = proposal.root_of(outcome);
       const Val result = graph_->result(root, outcome.result);
       if (order_->written_between(result, root) && may_overlap(graph_->type(result), outcome)) {
         return "a later op would write to elements that may overlap";
@@ -51,15 +51,16 @@ public:
           std::ranges::min_element(pending_, [&](Node a, Node b) { return graph_->comes_before(a, b); });
       const Node node = *earliest;
       pending_.erase(earliest);
+      if (proposal.is_root(node)) continue;
       if (const auto refusal = visit(node); !refusal.empty()) return refusal;
     }
     for (const Node node : regrouped_) {
-      if (may_show(root, node, plan, inputs)) return "other strides would change whether a later op copies";
+      if (may_show(proposal, node)) return "other strides would change whether a later op copies";
     }
     return {};
   }
 
-  /// The new types of values other than the root's results.
+  /// The new types of values other than the roots' results.
   std::span<const Change> downstream() const { return std::span(changes_).subspan(first_downstream_); }
   /// The nodes that may come to share their operand's storage, or cease to.
   std::span<const Node> regrouped() const { return regrouped_; }
@@ -140,11 +141,14 @@ private:
   }
 
   /// Whether anyone could tell that `node` shares its operand's storage now and did not before, or the reverse.
-  bool may_show(Node root, Node node, const Plan& plan, std::span<const Val> inputs) {
+  bool may_show(const Proposal<G>& proposal, Node node) {
     bool shows = false;
-    const auto written_later = [&](Val value) { shows |= order_->written_between(value, root); };
-    for (const Plan::Outcome& outcome : plan.outcomes) {
-      for (const std::uint32_t base : outcome.bases) written_later(inputs[base]);
+    const auto written_later = [&](Val value) {
+      for (const Plan::Outcome& outcome : proposal.plan.outcomes)
+        shows = shows || order_->written_between(value, proposal.root_of(outcome));
+    };
+    for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
+      for (const std::uint32_t base : outcome.bases) written_later(proposal.inputs[base]);
     }
     const Form& form = graph_->form(node);
     form.for_each_operand_of(form.effects.aliased, [&](std::size_t i) { written_later(graph_->operand(node, i)); });

@@ -1,6 +1,7 @@
 // Applying rules to a graph.
 #pragma once
 
+#include <algorithm>
 #include <graft/graph/concept.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/rewrite/report.hpp>
@@ -15,18 +16,45 @@ namespace graft {
 class Rewriter;
 
 namespace detail {
-/// `literals` are those of all the tables, in turn.
-inline Result<Rewriter> rewriter_of(const Context& context, std::span<const RuleTable> tables,
-                                    std::span<const Arg> literals);
+
+/// Without the checks on the set as a whole.
+inline Result<Rewriter> rewriter_of(const Context& context, RuleSpan set);
+
+inline Status check_set(RuleSpan set) {
+  constexpr std::size_t most_rivals = 64;
+  std::vector<IndexEntry> index(set.tables.size());
+  build_index(set.tables, index.data());
+  // An empty span may have no address, which would mean that the literals are not at hand.
+  const Arg* literals = set.literals.empty() ? &none : set.literals.data();
+  for (std::size_t i = 0; i < set.tables.size(); ++i) {
+
+    const Conflict found =
+        ConflictSearch(set.tables, index.data(), literals, most_rivals, fuel_of_an_evaluation).of_rule(i);
+    if (!found) continue;
+    const std::string_view rule = set.tables[found.rule].name;
+    const std::string_view other = set.tables[found.other].name;
+    switch (found.slip) {
+    case Slip::repeated_name: return failure("two rules are named ", rule);
+    case Slip::covered: return failure("the rule ", rule, " never fires, because ", other, " covers it");
+    case Slip::undone: return failure("the rules ", rule, " and ", other, " undo each other");
+    default: return failure("the rule ", rule, " matches its own result, and has no guard");
+    }
+  }
+  return {};
+}
+
 } // namespace detail
 
 /// A set of rules made ready for the graphs of one context. It is immutable, so threads can share it.
 class Rewriter {
 public:
-  /// Fails if a rule builds an op that the context lacks.
+  /// Fails if a rule builds an op that the context lacks, or rules conflict in a way that the compiler could not see.
   template <RuleSet Set>
   static Result<Rewriter> make(const Context& context, const Set& set) {
-    return detail::rewriter_of(context, Set::tables, set.literals);
+    if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
+    using detail::span_of;
+    const Status sound = detail::check_set(span_of(set));
+    return sound ? detail::rewriter_of(context, span_of(set)) : sound.error();
   }
 
   /// Applies the rules, in subgraphs too, until none applies. Fails only if the graph is of another context.
@@ -34,30 +62,39 @@ public:
   Result<Report> operator()(G& graph, RewriteOptions options = {}) const {
     if (graph.store().context() != context_)
       return detail::failure("the graph and the rules are of different contexts");
-    return detail::Walker<G>(rules_, tree_, options).run(graph);
+    Report report = detail::Walker<G>(rules_, tree_, options).run(graph);
+    if constexpr (std::same_as<G, Graph>) {
+      const detail::Inspector* inspector = graph.store().inspector();
+      if (inspector != nullptr && report.stop == Stop::fixed_point) inspector->inspect(rules_, graph);
+    }
+    return report;
   }
 
 private:
-  friend Result<Rewriter> detail::rewriter_of(const Context&, std::span<const detail::RuleTable>, std::span<const Arg>);
+  friend Result<Rewriter> detail::rewriter_of(const Context&, detail::RuleSpan);
 
   Rewriter(Context context, std::vector<detail::BoundRule> rules)
       : context_(std::move(context)), rules_(std::move(rules)), tree_(context_, rules_) {}
 
   Context context_;
+  /// In the order in which they are tried.
   std::vector<detail::BoundRule> rules_;
   detail::DecisionTree tree_;
 };
 
-inline Result<Rewriter> detail::rewriter_of(const Context& context, std::span<const RuleTable> tables,
-                                            std::span<const Arg> literals) {
+inline Result<Rewriter> detail::rewriter_of(const Context& context, RuleSpan set) {
   std::vector<BoundRule> rules;
-  for (const RuleTable& table : tables) {
-    const std::size_t count = table.left_literals + table.right_literals + table.guard_literals;
-    Result<BoundRule> rule = bind_rule(context, table, literals.first(count));
-    if (!rule) return rule.error();
-    rules.push_back(*std::move(rule));
-    literals = literals.subspan(count);
-  }
+  Status status;
+  set.for_each([&](RuleSpan one) {
+    Result<BoundRule> rule = status ? bind_rule(context, one) : status.error();
+    if (!rule) status = rule.error();
+    else rules.push_back(*std::move(rule));
+  });
+  if (!status) return status.error();
+  for (std::size_t i = 0; i < rules.size(); ++i) rules[i].number = i;
+  std::ranges::sort(rules, {}, [](const BoundRule& rule) {
+    return std::pair(-std::int64_t{rule.table.traits.priority}, rule.number);
+  });
   return Rewriter(context, std::move(rules));
 }
 

@@ -37,10 +37,10 @@ public:
   Report run(G& graph) {
     walk(graph);
     Report report{.stop = stopped_ ? Stop::limit : Stop::fixed_point};
-    report.rules.reserve(rules_.size());
+    report.rules.resize(rules_.size());
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       const Tally& tally = tallies_[i];
-      report.rules.push_back({rules_[i].table.name, tally.count, tally.seconds, std::string(tally.refusal)});
+      report.rules[rules_[i].number] = {rules_[i].table.name, tally.count, tally.seconds, std::string(tally.refusal)};
       // New nodes are visited first, so a loop has the end of the run to itself.
       const bool recent = tally.count > 0 && total_ - tally.last < std::min(loop_window, total_ / 2 + 1);
       if (stopped_ && (recent || i == unapplied_)) report.looping.push_back(rules_[i].table.name);
@@ -69,7 +69,7 @@ private:
 
   void walk(G& graph) {
     if constexpr (HasSubgraphs<G>) walk_subgraphs(graph);
-    Scope scope{graph, Editor<G>(graph), {graph, *tree_, depth_}, {graph, most_tests_}};
+    Scope scope{graph, Editor<G>(graph), {graph, *tree_, depth_}, {graph, most_tests_, shapes_}};
     limit_ += options_.rewrites_per_node * scope.editor.order().node_count();
     for (;;) {
       const std::size_t before = total_;
@@ -103,20 +103,21 @@ private:
   }
 
   /// Whether the search at this node is over.
-  bool attempt(Scope& scope, std::uint32_t index, const typename Matcher<G>::Match& match, bool& blocked) {
+  bool attempt(Scope& scope, std::uint32_t index, const Match<G>& match, bool& blocked) {
     const BoundRule& rule = rules_[index];
     Tally& tally = tallies_[index];
     const Plan& plan = planner_.plan(scope.graph, rule, match, inputs_);
-    const Proposal<G> proposal{rule.table.name, match.nodes, inputs_, plan};
-    if (const std::string_view refusal = plan.refusal.empty() ? scope.editor.check(proposal) : plan.refusal;
-        !refusal.empty()) {
+    const Proposal<G> proposal = propose(rule, match, inputs_, plan);
+    std::string_view refusal = plan.refusal.empty() ? scope.editor.check(proposal) : plan.refusal;
+    if (refusal.empty() && total_ == limit_) {
+      unapplied_ = index;
+      return stopped_ = true;
+    }
+    if (refusal.empty()) refusal = scope.editor.objection(proposal);
+    if (!refusal.empty()) {
       blocked |= plan.refusal.empty();
       tally.refusal = refusal;
       return false;
-    }
-    if (total_ == limit_) {
-      unapplied_ = index;
-      return stopped_ = true;
     }
     scope.editor.apply(proposal, scope.worklist);
     ++tally.count;
@@ -134,6 +135,7 @@ private:
   std::size_t limit_;
   bool stopped_ = false;
   std::size_t unapplied_ = 0;
+  ShapeLists shapes_;
   Planner<G> planner_;
   typename Planner<G>::Values inputs_;
   DecisionTree::Candidates candidates_;

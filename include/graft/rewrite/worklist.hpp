@@ -72,7 +72,10 @@ public:
     for (std::size_t i = level_.size(); i-- > 0;) push(level_[i]);
   }
 
-  void on_erase(Node node) { marks_.forget(node); }
+  void on_erase(Node node) {
+    if (node == sweep_) sweep_ = graph_->next(node);
+    marks_.forget(node);
+  }
 
 private:
   struct Marks {

@@ -56,8 +56,8 @@ public:
 
   constexpr std::size_t size() const { return size_; }
   constexpr bool empty() const { return size_ == 0; }
-  constexpr T* data() { return data_ != nullptr ? data_ : inline_.items; }
-  constexpr const T* data() const { return data_ != nullptr ? data_ : inline_.items; }
+  constexpr T* data() { return std::is_constant_evaluated() && data_ == nullptr ? inline_.items : data_; }
+  constexpr const T* data() const { return std::is_constant_evaluated() && data_ == nullptr ? inline_.items : data_; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
   constexpr T* end() { return data() + size_; }

@@ -39,6 +39,8 @@ private:
     std::size_t position = 0;
     const Arg* default_value = nullptr;
     bool takes_numbers = false;
+    /// The one that a tensor must have.
+    const Ints* shape = nullptr;
   };
   struct Binding {
     const Step* bound_at = nullptr;
@@ -59,56 +61,137 @@ private:
     switch (step.action) {
     case Action::literal: return literals_[step.index];
     case Action::choice: return make(*dice_->pick(children), parameter, frame);
-    case Action::list: return make_list(children, parameter, frame);
-    case Action::any_op: return make_any_op(step);
+    case Action::about:
+    case Action::named:
+    case Action::root: return make(*children[0], parameter, frame);
+    case Action::list:
+    case Action::roots: return make_list(children, parameter, frame);
+    case Action::each: return make_each(children, parameter, frame);
+    case Action::shaped: return make_shaped(*children[0], *children[1], parameter, frame);
     case Action::capture: {
+      if (step.whole_call) return make(*children[0], parameter, frame);
       if (captures_[step.index].bound_at != nullptr) return captures_[step.index].arg;
       const std::optional<Arg> made = make(children.empty() ? open : *children[0], parameter, frame);
       if (made) captures_[step.index] = {&step, *made};
       return made;
     }
-    case Action::call: {
-      const OpInfo& op = *store_->context().find(*step.op->def);
-      std::vector<const Step*> by_position(op.parameters.size(), nullptr);
-      for (const Step* child : children) by_position[child->position] = child;
-      if (step.optional && dice_->percent(40)) return make(*by_position[0], parameter, frame);
-      const std::optional<Arg> results = make_call(op, by_position);
-      if (!results || step.index == all_results)
-        return results && results->items().size() == 1 ? results->items()[0] : results;
-      return step.index < results->items().size() ? std::optional(results->items()[step.index]) : std::nullopt;
-    }
+    case Action::call:
+    case Action::family:
+      if (step.optional && dice_->percent(step.size > 16 ? 70 : 40)) return make(*children[0], parameter, frame);
+      return make_value(step, children, parameter.is_list);
     default: return draw(parameter, frame);
     }
   }
 
-  std::optional<Arg> make_list(std::span<const Step* const> steps, Parameter parameter, Frame frame) {
-    parameter.is_list = false;
-    parameter.optional = parameter.optional_items;
+  std::optional<Arg> make_value(const Step& call, std::span<const Step* const> children, bool as_list) {
+    const Callee* callee = call.callees.empty() ? nullptr : &call.callees[dice_->below(call.callees.size())];
+    const OpInfo* op = callee != nullptr ? store_->context().find(*callee->op->def) : any_op(call, children.size());
+    if (op == nullptr) return std::nullopt;
+    std::vector<const Step*> by_position(op->parameters.size(), call.open ? &open : nullptr);
+    for (std::size_t i = 0; i < children.size(); ++i)
+      by_position[callee != nullptr ? callee->positions[i] : i] = children[i];
+    const std::optional<Arg> results = make_call(*op, by_position);
+    if (!results || as_list) return results;
+    if (call.index == all_results) return results->items().size() == 1 ? results->items()[0] : results;
+    return call.index < results->items().size() ? std::optional(results->items()[call.index]) : std::nullopt;
+  }
+
+  const OpInfo* any_op(const Step& family, std::size_t argument_count) {
+    std::vector<const OpInfo*> selected;
+    for (const OpInfo& op : store_->context().ops()) {
+      if (argument_count <= op.parameters.size() && family.select(*op.def)) selected.push_back(&op);
+    }
+    return selected.empty() ? nullptr : dice_->pick(selected);
+  }
+
+  static Parameter item_of(Parameter list) {
+    list.is_list = false;
+    list.optional = list.optional_items;
+    return list;
+  }
+
+  std::optional<Arg> make_list(std::span<const Step* const> steps, const Parameter& parameter, Frame frame) {
     frame.default_value = nullptr;
     std::vector<Arg> items;
     for (const Step* step : steps) {
-      const std::optional<Arg> item = make(*step, parameter, frame);
-      if (!item) return std::nullopt;
-      items.push_back(*item);
+      const bool is_run = step->action == Action::items;
+      const std::optional<Arg> made =
+          is_run ? make_run(first_child(*step), parameter, frame) : make(*step, item_of(parameter), frame);
+      if (!made) return std::nullopt;
+      if (is_run) items.insert(items.end(), made->items().begin(), made->items().end());
+      else items.push_back(*made);
     }
     return Arg::list(arena_->copy<Arg>(items));
   }
 
-  std::optional<Arg> make_any_op(const Step& step) {
-    std::vector<const OpInfo*> selected;
-    for (const OpInfo& op : store_->context().ops()) {
-      if (step.select(*op.def)) selected.push_back(&op);
+  std::optional<Arg> make_run(const Step& run, const Parameter& parameter, const Frame& frame) {
+    const bool is_free = run.size == 1 && (run.action == Action::wildcard ||
+                                           (run.action == Action::capture && captures_[run.index].bound_at == nullptr));
+    return is_free && dice_->percent(40) ? Arg::list({}) : make(run, parameter, frame);
+  }
+
+  std::optional<Arg> make_each(std::span<const Step* const> steps, const Parameter& parameter, Frame frame) {
+    frame.default_value = nullptr;
+    const std::span<Arg> items = arena_->array<Arg>(1 + dice_->below(3));
+    for (Arg& item : items) {
+      for (const Step* varying : steps.first(steps.size() - 1)) captures_[varying->index] = {};
+      const std::optional<Arg> made = make(*steps.back(), item_of(parameter), frame);
+      if (!made) return std::nullopt;
+      item = *made;
     }
-    return selected.empty() ? std::nullopt : make_open_call(*dice_->pick(selected));
+    return Arg::list(items);
+  }
+
+  /// An input is drawn to fit the dims. What is computed only binds them, and so may not match.
+  std::optional<Arg> make_shaped(const Step& tensor, const Step& dims, Parameter parameter, Frame frame) {
+    const bool is_input = tensor.size == 1 && !tensor.is_call() &&
+                          (tensor.action != Action::capture || captures_[tensor.index].bound_at == nullptr);
+    const Ints wanted = is_input ? sizes_for(dims) : Ints{};
+    parameter.optional = frame.takes_numbers = false;
+    if (is_input) frame.shape = &wanted;
+    const std::optional<Arg> made = make(tensor, parameter, frame);
+    if (made) bind_dims(dims, made->shape());
+    return made;
+  }
+
+  Ints sizes_for(const Step& dims) {
+    Ints sizes;
+    for_each_child(dims, [&](const Step& dim) {
+      const Step& step = dim.action == Action::items ? first_child(dim) : dim;
+      const Binding* known = step.action == Action::capture ? &captures_[step.index] : nullptr;
+      if (step.action == Action::literal) sizes.push_back(literals_[step.index].as_int());
+      else if (known != nullptr && known->bound_at != nullptr)
+        for_each_leaf(known->arg, [&](const Arg& size) { sizes.push_back(size.as_int()); });
+      else
+        for (std::size_t count = &step == &dim ? 1 : dice_->below(3); count > 0; --count)
+          sizes.push_back(tensors_.size());
+    });
+    for (Long& size : sizes) size = std::max<Long>(size, 0);
+    return product(sizes) <= Instance::most_elements ? sizes : Ints{};
+  }
+
+  /// The first run gets all the dims that the others leave.
+  void bind_dims(const Step& dims, Sizes shape) {
+    std::size_t singles = 0;
+    for_each_child(dims, [&](const Step& dim) { singles += dim.action == Action::items ? 0 : 1; });
+    if (singles > shape.size()) return;
+    std::size_t spare = shape.size() - singles;
+    for_each_child(dims, [&](const Step& dim) {
+      const bool is_run = dim.action == Action::items;
+      const Step& step = is_run ? first_child(dim) : dim;
+      const std::span<Arg> own = arena_->array<Arg>(is_run ? std::exchange(spare, 0) : 1);
+      std::ranges::copy(shape.first(own.size()), own.begin());
+      shape = shape.subspan(own.size());
+      if (step.action == Action::capture && captures_[step.index].bound_at == nullptr)
+        captures_[step.index] = {&step, is_run ? Arg::list(own) : own[0]};
+    });
   }
 
   std::optional<Arg> make_open_call(const OpInfo& op) {
     return make_call(op, std::vector(op.parameters.size(), &open));
   }
 
-  static bool has_call(const Step& step) {
-    return std::ranges::count(&step, &step + step.size, Action::call, &Step::action) > 0;
-  }
+  static bool has_call(const Step& step) { return std::ranges::any_of(&step, &step + step.size, &Step::is_call); }
 
   /// Gives a list of the results. An argument without a step has its default.
   std::optional<Arg> make_call(const OpInfo& op, std::span<const Step* const> steps) {
@@ -135,6 +218,9 @@ private:
       }
       std::vector<Arg> given(args.size());
       std::ranges::transform(args, given.begin(), [](const std::optional<Arg>& arg) { return *arg; });
+      // The matcher takes both orders.
+      const bool may_swap = op.def->commutes && given[1].is_tensor() && (given.size() == 2 || steps[2] == nullptr);
+      if (may_swap && dice_->percent(30)) std::swap(given[0], given[1]);
       const Result<ResultTypes> types = infer_types(*store_, op, given);
       if (types && is_small(*types)) return add_call(op, std::move(given), *types);
       if (open_positions.empty()) break;
@@ -206,7 +292,7 @@ private:
     }
     if (parameter.optional && dice_->percent(30)) return {};
     if (frame.takes_numbers && !beside.empty() && dice_->percent(15)) return attributes_.item(place);
-    if (!parameter.is_list) return add_input(beside);
+    if (!parameter.is_list) return add_input(beside, frame.shape);
     const std::span<Arg> items = arena_->array<Arg>(1 + dice_->below(3));
     for (Arg& item : items) {
       if (parameter.optional_items && dice_->percent(25)) continue;
@@ -216,9 +302,9 @@ private:
     return Arg::list(items);
   }
 
-  Arg add_input(std::span<const Type* const> beside) {
+  Arg add_input(std::span<const Type* const> beside, const Ints* wanted = nullptr) {
     const InstanceInput& input =
-        instance_.entries.emplace_back(Instance::Entry{.input = tensors_.input(beside, shapes_)}).input;
+        instance_.entries.emplace_back(Instance::Entry{.input = tensors_.input(beside, shapes_, wanted)}).input;
     const Shape shape = as_shape(input.shape);
     const Shape strides = as_shape(input.arrangement.strides(input.shape));
     const Type type{.dtype = input.dtype,

@@ -40,10 +40,12 @@ public:
     return dice_->percent(50) ? dice_->pick({Dtype::i64, Dtype::boolean}) : dice_->pick(drawn_dtypes);
   }
 
-  /// `beside` are the other tensors of its call, and `earlier` the shapes of the whole instance.
-  InstanceInput input(std::span<const Type* const> beside, std::span<const Ints> earlier) {
+  /// `beside` are the other tensors of its call, and `earlier` the shapes of the whole instance. `wanted`, if not null,
+  /// is its shape.
+  InstanceInput input(std::span<const Type* const> beside, std::span<const Ints> earlier, const Ints* wanted) {
     InstanceInput made{!beside.empty() && dice_->percent(60) ? dice_->pick(beside)->dtype : dtype()};
-    if (!beside.empty() && dice_->percent(75)) made.shape = shape_from(as_ints(dice_->pick(beside)->shape));
+    if (wanted != nullptr) made.shape = *wanted;
+    else if (!beside.empty() && dice_->percent(75)) made.shape = shape_from(as_ints(dice_->pick(beside)->shape));
     else if (!earlier.empty() && dice_->percent(30)) made.shape = shape_from(dice_->pick(earlier));
     else made.shape = shape_of_rank(dice_->percent(60) ? rank_ : dice_->below(5));
     while (product(made.shape) > Instance::most_elements) made.shape[dice_->below(made.shape.size())] = 2;

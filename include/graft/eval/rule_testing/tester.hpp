@@ -32,7 +32,7 @@ public:
       std::optional<Instance> instance =
           attempt < examples.size() ? filled(examples[attempt]) : next_instance(examples);
       if (!instance) continue;
-      if (dice_.percent(35)) sharpen_values(*instance, dice_, rule_->caveats, literals_);
+      if (dice_.percent(35)) sharpen_values(*instance, dice_, rule_->traits.caveats, literals_);
       const Trial trial = try_out(*instance);
       if (refutes(trial, *instance)) return try_out(*(instance = shrunk(*instance))).text();
       if (trial.outcome() == Trial::Outcome::idle) ++obstacles_[trial.remark()];
@@ -51,11 +51,11 @@ public:
 
 private:
   Trial try_out(const Instance& instance) const {
-    return {store_.context(), *backend_, *rewriter_, rule_->caveats, instance};
+    return {store_.context(), *backend_, *rewriter_, rule_->traits.caveats, instance};
   }
 
   Instance filled(Instance instance) {
-    TensorDraws tensors(dice_, rule_->caveats);
+    TensorDraws tensors(dice_, rule_->traits.caveats);
     for (InstanceInput* input : inputs_of(instance)) tensors.fill(*input);
     return instance;
   }
@@ -65,23 +65,27 @@ private:
         fired_.empty() || (!examples.empty() && dice_.percent(20)) ? examples : fired_;
     // Variations fire far more often than fresh instances, and would crowd those out.
     if (!known.empty() && dice_.percent(examples.empty() ? 15 : 50))
-      return varied(dice_.pick(known), arena_, dice_, rule_->caveats, literals_);
-    return InstanceGenerator(store_, arena_, dice_, rule_->caveats, literals_).of_pattern(rule_->left.front());
+      return varied(dice_.pick(known), arena_, dice_, rule_->traits.caveats, literals_);
+    return InstanceGenerator(store_, arena_, dice_, rule_->traits.caveats, literals_).of_pattern(rule_->left.front());
   }
 
   /// A narrow float can lose more than any tolerance allows, so a difference that is gone in float64 is one of
   /// rounding.
   bool refutes(const Trial& trial, const Instance& instance) {
     if (trial.outcome() != Trial::Outcome::differs) return false;
-    if (!rule_->caveats.rounding) return true;
+    if (!rule_->traits.caveats.rounding) return true;
     // Modest values overflow float32 only in a formula that is unstable.
     const auto is_narrow = [](const Instance::Entry& entry) {
       return entry.op == nullptr && is_narrow_float(entry.input.dtype);
     };
     if (trial.overflows() && std::ranges::none_of(instance.entries, is_narrow)) return true;
     // The first serves a rule that names a dtype in its guard, and the second one that casts.
-    return !trial.agrees_when_widened() &&
-           try_out(with_dtypes(instance, arena_, dtypes::floats, Dtype::f64)).outcome() != Trial::Outcome::agrees;
+    if (trial.agrees_when_widened()) return false;
+    const Trial::Outcome in_float64 = try_out(with_dtypes(instance, arena_, dtypes::floats, Dtype::f64)).outcome();
+    if (in_float64 != Trial::Outcome::idle) return in_float64 == Trial::Outcome::differs;
+    // There is no such instance in float64. One that mixes floats rounds as its 16-bit inputs do.
+    const auto narrow = std::ranges::find_if(instance.entries, is_narrow);
+    return narrow == instance.entries.end() || !trial.agrees_within(narrow->input.dtype);
   }
 
   Instance shrunk(Instance instance) {

@@ -46,8 +46,8 @@ public:
 
   Trial(const Context& context, const Backend& backend, const Rewriter& rewriter, Caveats caveats,
         const Instance& instance)
-      : instance_(&instance), backend_(&backend), leniency_{caveats.rounding, caveats.finite_only}, before_(context),
-        after_(before_) {
+      : instance_(&instance), backend_(&backend),
+        leniency_{caveats.rounding, caveats.finite_only, caveats.replaces_nans}, before_(context), after_(before_) {
     GraphBuilder build(before_);
     for (const Value& output : instance.build(build, [](const Value& input) { return given(input); })) {
       build.output(output.is_tensor() ? seen(output) : output);
@@ -73,6 +73,13 @@ public:
   bool agrees_when_widened() const {
     const Result<RunResult> expected = run(before_, true);
     return expected && first_difference(*expected, run(after_, true), leniency_).empty();
+  }
+
+  /// Whether they agree as closely as they would have to in that dtype.
+  bool agrees_within(Dtype precision) const {
+    Leniency coarser = leniency_;
+    coarser.precision = precision;
+    return first_difference(*run(before_, false), run(after_, false), coarser).empty();
   }
 
   /// Both sides, the inputs and the difference, indented.

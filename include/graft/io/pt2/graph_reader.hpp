@@ -268,7 +268,9 @@ private:
     if (error_) return;
 
     const NodeId node = insert(op_name(target.text()), name.text(), json);
-    if (metadata.size() > 0) graph_->set_location(node, read_location(metadata, store()));
+    if (metadata.size() == 0) return;
+    graph_->set_location(node, read_location(metadata, store()));
+    if (const std::string_view rule = read_rule(metadata); !rule.empty()) graph_->set_made_by(node, rule);
   }
 
   void read_results(Json json) {

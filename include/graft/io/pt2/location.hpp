@@ -44,6 +44,14 @@ inline std::string innermost_line(std::string_view trace) {
   return {};
 }
 
+/// The rule in the first entry of a history that graft wrote, which it tells by the graph id; otherwise empty.
+inline std::string_view read_rule(Json metadata) {
+  std::string_view history = metadata["from_node"].text();
+  const std::size_t id = history.find(R"("graph_id":)");
+  history.remove_prefix(std::min(id, history.size()));
+  return consume(history, R"("graph_id":-1,"pass_name":")") ? history.substr(0, history.find('"')) : "";
+}
+
 inline SourceLocation read_location(Json metadata, Store& store) {
   return {innermost_module(metadata["nn_module_stack"].text()),
           store.copy(innermost_line(metadata["stack_trace"].text()))};

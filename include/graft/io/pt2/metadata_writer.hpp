@@ -18,7 +18,7 @@ public:
 
   void write(JsonWriter& out, NodeId node) {
     out.object([&] {
-      if (graph_->made_by(node).empty()) return;
+      if (graph_->sources(node).empty()) return;
       read_json(graph_->ancestor(node))["metadata"].for_each_member([&](std::string_view key, Json value) {
         if (key != "from_node") out.key(key).copy(value);
       });
@@ -47,7 +47,7 @@ private:
   /// The list of torch.fx's `NodeSource`s of a node.
   void write_sources(NodeId node) {
     const std::string_view rule = graph_->made_by(node);
-    if (rule.empty()) {
+    if (graph_->sources(node).empty()) {
       const std::string_view recorded = read_json(node)["metadata"]["from_node"].text();
       return history_.raw(recorded.starts_with('[') ? recorded : "[]");
     }

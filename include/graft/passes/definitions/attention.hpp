@@ -48,17 +48,13 @@ inline Value attention_scores(const Composite& call) {
 /// A query that may attend to no key gives zeros, and 0 as its log-sum-exp.
 inline Value attended(const Composite& call) {
   const Value scores = attention_scores(call);
-  const bool masked = call["attn_mask"].is_tensor();
-  Value weights = masked ? aten::safe_softmax(scores, -1) : aten::softmax(scores, -1);
+  Value weights = aten::safe_softmax(scores, -1);
   if (aten::detail::drops_weights(call.call)) weights = aten::dropout(weights, call["dropout_p"], true);
   const Value output = aten::matmul(weights, heads_for_queries(call, "value"));
   if (call.results.size() == 1) return output;
-  Value totals = aten::logsumexp(scores, list(-1));
-  if (masked) {
-    const Value unattended = aten::eq_scalar(totals, -std::numeric_limits<double>::infinity());
-    totals = aten::where(unattended, scalar_like(totals, 0), totals);
-  }
-  return call.build.value(list(output, totals));
+  const Value totals = aten::logsumexp(scores, list(-1));
+  const Value unattended = aten::eq_scalar(totals, -std::numeric_limits<double>::infinity());
+  return call.build.value(list(output, aten::where(unattended, scalar_like(totals, 0), totals)));
 }
 
 inline void define_attention(Definitions& table) {

@@ -1,0 +1,74 @@
+// Hooks into the passes that run on the graphs of a store.
+#pragma once
+
+#include <functional>
+#include <graft/graph/id.hpp>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+class Graph;
+
+namespace detail {
+
+struct BoundRule;
+
+/// Is called while it lives. Several form a stack, whose top `latest` points to.
+template <class Self>
+class Hook {
+public:
+  Hook(const Hook&) = delete;
+  Hook& operator=(const Hook&) = delete;
+
+private:
+  friend Self;
+
+  Hook(const Self*& latest, const Self* self) : latest_(&latest), earlier_(std::exchange(latest, self)) {}
+  ~Hook() { *latest_ = earlier_; }
+
+  const Self** latest_;
+  const Self* earlier_;
+};
+
+/// Is asked before each change. Of several the latest is asked first, so an earlier one hears only of the changes that
+/// the later ones allow.
+class Gate : Hook<Gate> {
+public:
+  /// Gives why not, in text that outlives the gate, or nothing to allow it. The first node is the one that is replaced.
+  using Question = std::function<std::string_view(const Graph&, std::string_view rule, std::span<const NodeId>)>;
+
+  /// `latest` is `Store::gate`.
+  Gate(const Gate*& latest, Question question) : Hook(latest, this), question_(std::move(question)) {}
+
+  [[gnu::noinline]] std::string_view objection(const Graph& graph, std::string_view rule,
+                                               std::span<const NodeId> nodes) const {
+    const std::string_view own = question_(graph, rule, nodes);
+    return own.empty() && earlier_ != nullptr ? earlier_->objection(graph, rule, nodes) : own;
+  }
+
+private:
+  Question question_;
+};
+
+/// Sees the graph after each run of rules that has come to an end.
+class Inspector : Hook<Inspector> {
+public:
+  using Look = std::function<void(const std::vector<BoundRule>&, Graph&)>;
+
+  /// `latest` is `Store::inspector`.
+  Inspector(const Inspector*& latest, Look look) : Hook(latest, this), look_(std::move(look)) {}
+
+  void inspect(const std::vector<BoundRule>& rules, Graph& graph) const {
+    look_(rules, graph);
+    if (earlier_ != nullptr) earlier_->inspect(rules, graph);
+  }
+
+private:
+  Look look_;
+};
+
+} // namespace detail
+} // namespace graft

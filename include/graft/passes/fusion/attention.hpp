@@ -1,0 +1,62 @@
+// Spelled-out attention as `scaled_dot_product_attention`.
+#pragma once
+
+#include <graft/passes/fusion/attention_operands.hpp>
+
+namespace graft::detail::stock::fused {
+
+inline constexpr Scaling<"q_times", "q_over"> on_queries;
+inline constexpr Scaling<"k_times", "k_over"> on_keys;
+inline constexpr Scaling<"times", "over"> on_product;
+inline constexpr Biasing<"first_bias", "first_scores"> first_bias;
+inline constexpr Biasing<"second_bias", "second_scores"> second_bias;
+
+/// The last two dims swapped, perhaps together with splitting off the heads.
+inline constexpr auto transposed_keys = subpattern<"transposed keys">([] {
+  const auto last_two =
+      literal(list(1, 0)) | literal(list(0, 2, 1)) | literal(list(0, 1, 3, 2)) | literal(list(0, 1, 2, 4, 3));
+  const auto swapping = one_of(transpose, swapaxes, swapdims);
+  return swapping(_, -2, -1) | swapping(_, -1, -2) | one_of(mT, t)(_) | permute(_, last_two) |
+         permute(reshaping(_, etc), list(0, 2, 3, 1));
+});
+
+/// softmax(scale * q @ kt + mask) @ v.
+template <Name Text>
+constexpr auto attention(const auto& first_fill, const auto& second_fill) {
+  const auto queries = on_queries(q);
+  const auto keys = on_keys(as(kt, maybe(one_of(mul, div)(transposed_keys(), _))));
+  const auto qk =
+      on_product(one_of(matmul, bmm)(queries, keys)) | baddbmm(mask, queries, keys, "alpha"_a = capture<"times">);
+  const auto masked =
+      second_bias(second_fill(first_bias(first_fill(shaped(as(product, qk), items(_), rows, columns)))));
+  const auto upcast = as(logits, maybe(casting(shaped(as(scores, masked), items(_), rows, columns), etc)));
+  const auto normalized = as(weights, single_use(one_of(softmax, softmax_kernel, safe_softmax)(upcast, -1, _)));
+
+  const auto first_mask = first_bias.mask(first_fill.mask(or_else(mask, none), scores), second_bias.biased, scores);
+  const auto whole_mask = second_bias.mask(second_fill.mask(first_mask, scores), scores, scores);
+  const auto factor = on_queries.quotient * on_keys.quotient * on_product.of_numbers;
+  const auto fills = list(first_fill.number, second_fill.number);
+
+  return rule<Text>(as(y, one_of(matmul, bmm)(maybe(single_use(casting(normalized, etc))), v)) >>
+                    in_place_of(fn(Attend{})(on_product.by_tensors(q), transpose(kt, -2, -1), v, whole_mask, factor,
+                                             fills, product, scores),
+                                y))
+      .when(dtype(q) == dtype(product) && dtype(kt) == dtype(q) &&
+            (dtype(scores) == dtype(q) || dtype(scores) == Dtype::f32))
+      .when(widens(q, logits) && widens(q, weights) && is_float(v))
+      .up_to_rounding()
+      .may_replace_nans(); // A row in which every key is masked gives 0.
+}
+
+inline constexpr Filling<"first_hidden", "first_kept", "first_fill"> first_fill;
+inline constexpr Filling<"second_hidden", "second_kept", "second_fill"> second_fill;
+
+inline constexpr auto spelled_out_attention_rules =
+    rules(attention<"attention">(NoFilling{}, NoFilling{}),
+          // A mask that is added cannot hide a score that is not finite.
+          attention<"filled_attention">(first_fill, second_fill)
+              .when(fn<"hide_scores">(HideScores{})(list(first_fill.number, second_fill.number),
+                                                    list(or_else(mask, none), first_bias.addend, second_bias.addend)))
+              .for_finite_values());
+
+} // namespace graft::detail::stock::fused

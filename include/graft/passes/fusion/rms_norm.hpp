@@ -1,0 +1,51 @@
+// Root-mean-square normalisation as `rms_norm`.
+#pragma once
+
+#include <algorithm>
+#include <graft/passes/fusion/spellings.hpp>
+#include <optional>
+
+namespace graft::detail::stock::fused {
+
+/// The sizes of the dims, if those are the last ones.
+struct TrailingSizes {
+  std::optional<Shape> operator()(const Type& tensor, Ints reduced) const {
+    std::ranges::sort(reduced);
+    if (reduced.empty() || reduced.size() > tensor.rank()) return std::nullopt;
+    if (reduced != aten::detail::dims_between(tensor.rank() - reduced.size(), tensor.rank())) return std::nullopt;
+    return Shape(tensor.shape.last(reduced.size()));
+  }
+};
+
+/// x, or x in a wider float.
+inline constexpr auto wide = capture<"wide">;
+
+inline constexpr auto mean_square = subpattern<"mean square">([] {
+  const auto base = as(wide, maybe(casting(x, etc)));
+  return plus(mean_dim(pow_tensor_scalar(base, 2) | mul(base, wide) | square(base), dims, true), eps);
+});
+
+inline constexpr auto inverse_root = subpattern<"inverse root">(
+    [](auto tensor) { return rsqrt(tensor) | pow_tensor_scalar(tensor, -0.5) | reciprocal(sqrt(tensor)); });
+
+inline constexpr auto rms_norm_rules = rules(
+    // x / sqrt(mean(x^2) + eps)
+    rule<"rms_norm">(as(y, mul(inverse_root(mean_square()), wide | x) | div(wide, sqrt(mean_square()))) >>
+                     in_place_of(rms_norm(wide, fn<"trailing_sizes">(TrailingSizes{})(wide, dims), none, eps + 0.0), y))
+        .when(widens(x, wide) && dtype(y) == dtype(wide))
+        .up_to_rounding(),
+    // In 16 bits the op would leave out the rounding before the weight, which a deep model shows.
+    rule<"rms_norm_weight">(as(y, mul(single_use(rms_norm(x, sizes, none, eps)), shaped(weight, items(sizes)))) >>
+                            in_place_of(rms_norm(x, sizes, weight, eps), y))
+        .when(dtype(weight) == dtype(x) && has_dtype(x, dtype_set<Dtype::f32, Dtype::f64>))
+        .up_to_rounding(),
+    // The op computes 16-bit floats in float32 by itself.
+    rule<"narrow_rms_norm">(as(y, casting(single_use(rms_norm(as(wide, casting(x, etc)), sizes,
+                                                              literal(none) | as(a, casting(weight, etc)), eps)),
+                                          etc)) >>
+                            in_place_of(rms_norm(x, sizes, or_else(weight, none), eps), y))
+        .when(dtype(y) == dtype(x) && dtype(wide) == Dtype::f32 && widens(x, wide))
+        .when(dtype(or_else(weight, x)) == dtype(x) && widens(x, or_else(a, x)))
+        .up_to_rounding());
+
+} // namespace graft::detail::stock::fused

@@ -1,0 +1,38 @@
+// Rotary position embedding as one op.
+#pragma once
+
+#include <graft/passes/fused_ops.hpp>
+#include <graft/passes/fusion/spellings.hpp>
+
+namespace graft::detail::stock::fused {
+
+inline constexpr auto cosines = capture<"cos">;
+inline constexpr auto sines = capture<"sin">;
+inline constexpr auto half = capture<"half">;
+inline constexpr auto zero = literal(0) | literal(none);
+
+constexpr auto half_of_x(const AnyPattern auto& part) { return shaped(part, items(_), half); }
+
+/// Whether it is split into halves shows in their sizes.
+inline constexpr auto in_two = one_of(chunk, split, split_with_sizes)(x, _, -1);
+
+inline constexpr auto halves_turned = subpattern<"turned halves">([] {
+  const auto first = half_of_x(slice(x, -1, zero, _) | result<0>(in_two));
+  const auto second = half_of_x(slice(x, -1, half, _) | result<1>(in_two));
+  return cat(list(neg(second), first), -1);
+});
+
+inline constexpr auto neighbours_turned = subpattern<"turned neighbours">([] {
+  const auto even = half_of_x(slice(x, -1, zero, _, 2));
+  const auto odd = neg(half_of_x(slice(x, -1, 1, _, 2)));
+  return as(a, reshaping(stack(list(odd, even), -1) | cat(list(unsqueeze(odd, -1), unsqueeze(even, -1)), -1), etc));
+});
+
+inline constexpr auto rotary_rules =
+    rules(rule<"rotary">(add(mul(x, cosines), mul(halves_turned(), sines)) >> rotary_embedding(x, cosines, sines))
+              .when(size(x, -1) == 2 * half),
+          rule<"interleaved_rotary">(add(mul(x, cosines), mul(neighbours_turned(), sines)) >>
+                                     rotary_embedding(x, cosines, sines, true))
+              .when(size(x, -1) == 2 * half && shape(a) == shape(x)));
+
+} // namespace graft::detail::stock::fused

@@ -1,0 +1,56 @@
+// A list of the changes that passes make.
+#pragma once
+
+#include <algorithm>
+#include <graft/graph/graph.hpp>
+#include <graft/graph/node_text.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+struct TraceEntry {
+  /// Or the kind of change, for a pass that is not made of rules.
+  std::string rule;
+  /// The nodes of the match, each once; first the one that is replaced.
+  std::vector<std::string> nodes;
+  /// Of that one.
+  std::string module;
+  std::string line;
+};
+
+/// For people, in one line.
+inline std::string to_string(const TraceEntry& entry) {
+  const std::span<const std::string> others = std::span(entry.nodes).subspan(1);
+  return detail::concat(entry.rule, ": ", detail::located(entry.nodes.front(), entry.module, entry.line),
+                        others.empty() ? "" : " with ",
+                        detail::join(others, ", ", [](const std::string& node) { return node; }));
+}
+
+/// While it lives it records each change to the graph, its subgraphs and its copies, which must outlive it.
+class Tracer {
+public:
+  explicit Tracer(const Graph& graph)
+      : gate_(graph.store().gate(), [this](const Graph& changed, std::string_view rule, std::span<const NodeId> nodes) {
+          record(changed, rule, nodes);
+          return std::string_view();
+        }) {}
+
+  std::span<const TraceEntry> entries() const { return entries_; }
+
+private:
+  void record(const Graph& graph, std::string_view rule, std::span<const NodeId> nodes) {
+    const SourceLocation place = graph.location(nodes.front());
+    TraceEntry entry{std::string(rule), {}, std::string(place.module), std::string(place.line)};
+    for (auto node = nodes.begin(); node != nodes.end(); ++node) {
+      if (std::find(nodes.begin(), node, *node) == node) entry.nodes.push_back(detail::node_text(graph, *node));
+    }
+    entries_.push_back(std::move(entry));
+  }
+
+  std::vector<TraceEntry> entries_;
+  detail::Gate gate_;
+};
+
+} // namespace graft
