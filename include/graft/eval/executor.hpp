@@ -192,8 +192,7 @@ private:
       const Tensor given = call.results_[i].tensor;
       if (!given) refuse("result ", i, " has not been set");
       const Shape shape = as_shape(given.shape());
-      const auto may_equal = [](Size a, Size b) { return equal(a, b) != Truth::no; };
-      if (!std::ranges::equal(shape, type.shape, may_equal)) {
+      if (!may_be_same_shape(shape, type.shape)) {
         refuse("result ", i, " is ", to_string(given), ", but ", to_string(type), " is declared");
       }
       const bool declared = type.has_strides && same_shape(shape, type.shape);

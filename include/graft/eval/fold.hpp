@@ -110,7 +110,7 @@ private:
     const Ints strides = type.has_strides ? as_ints(type.strides) : contiguous_strides(tensor.shape());
     if (tensor.strides() == strides) return tensor;
     Tensor moved = Tensor::empty(type.dtype, tensor.shape(), strides);
-    std::ranges::fill(TensorAccess::buffer(moved)->writable_bytes(), std::byte{0});
+    TensorAccess::zero_storage(moved);
     copy_into(moved, tensor);
     return moved;
   }

@@ -223,6 +223,8 @@ namespace detail {
 
 struct TensorAccess {
   static const std::shared_ptr<Buffer>& buffer(const Tensor& tensor) { return tensor.self_->buffer; }
+  /// The gaps between its elements too.
+  static void zero_storage(const Tensor& tensor) { std::ranges::fill(buffer(tensor)->writable_bytes(), std::byte{0}); }
   /// All of a buffer as a `u8` vector.
   static Tensor over(std::shared_ptr<Buffer> buffer) {
     const auto size = static_cast<std::int64_t>(buffer->bytes().size());

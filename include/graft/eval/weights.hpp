@@ -19,7 +19,7 @@ public:
     const Type& type = *weight.type;
     if (weight.storage.empty()) {
       Tensor zeros = Tensor::empty(type.dtype, as_ints(type.shape), as_ints(type.strides));
-      std::ranges::fill(TensorAccess::buffer(zeros)->writable_bytes(), std::byte{0});
+      TensorAccess::zero_storage(zeros);
       return zeros;
     }
     Tensor& storage = storages_[{weight.storage.data(), weight.storage.size()}];

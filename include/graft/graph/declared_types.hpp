@@ -95,9 +95,7 @@ inline Result<ResultTypes> written_types(Store& store, const OpInfo& op, const C
   const Type& computed = *functional[0];
   if (Status legal = check_conditions(*op.def, call, target.dtype); !legal) return legal.error();
   if (effects_of(*op.def, call, op.results).changes_metadata) return functional;
-  const auto may_equal = [](Size a, Size b) { return equal(a, b) != Truth::no; };
-  const bool fits =
-      std::equal(target.shape.begin(), target.shape.end(), computed.shape.begin(), computed.shape.end(), may_equal);
+  const bool fits = may_be_same_shape(target.shape, computed.shape);
   if (!fits || !can_cast(computed.dtype, target.dtype)) {
     return failure("it cannot write ", to_string(computed), " into ", to_string(target));
   }

@@ -110,9 +110,7 @@ private:
 
   /// Sizes that depend on data have other symbols in the definition.
   static bool may_stand_for(const Type& made, const Type& recorded) {
-    const auto may_equal = [](Size a, Size b) { return equal(a, b) != Truth::no; };
-    return made.kind == recorded.kind && made.dtype == recorded.dtype &&
-           std::ranges::equal(made.shape, recorded.shape, may_equal);
+    return made.kind == recorded.kind && made.dtype == recorded.dtype && may_be_same_shape(made.shape, recorded.shape);
   }
 
   /// The new value in whose storage this one lies; null if that may be an older one's.

@@ -19,6 +19,8 @@ inline Value cast(const Value& x, Dtype dtype) {
 
 constexpr bool is_narrow_float(Dtype dtype) { return dtype == Dtype::f16 || dtype == Dtype::bf16; }
 
+inline Value widened(const Value& x) { return is_narrow_float(x.dtype()) ? cast(x, Dtype::f32) : x; }
+
 /// Adds the nodes that define a call on the builder's values, and gives one value for each result, of the declared
 /// dtype. After a failure there may be unused nodes.
 inline Result<std::vector<Value>> spell_out(GraphBuilder& build, const Definitions& definitions, const OpInfo& op,
@@ -31,9 +33,7 @@ inline Result<std::vector<Value>> spell_out(GraphBuilder& build, const Definitio
 
   Value built(build, none);
   if (const Definition* definition = definitions.find(op.def)) {
-    const auto widen = [&](const Arg& leaf) -> Arg {
-      return leaf.is_tensor() && is_narrow_float(leaf.dtype()) ? cast({build, leaf}, Dtype::f32) : leaf;
-    };
+    const auto widen = [&](const Arg& leaf) -> Arg { return widened({build, leaf}); };
     if (definition->precision == Precision::widened)
       call->args = map_leaves(Arg::list(call->args), arena, widen).items();
     built = definition->build({build, op, *call, *types});

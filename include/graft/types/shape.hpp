@@ -30,6 +30,15 @@ constexpr bool same_shape(Sizes a, Sizes b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Size x, Size y) { return equal(x, y) == Truth::yes; });
 }
 
+namespace detail {
+
+/// Whether nothing proves that they differ.
+constexpr bool may_be_same_shape(Sizes a, Sizes b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Size x, Size y) { return equal(x, y) != Truth::no; });
+}
+
+} // namespace detail
+
 /// The shape that both broadcast to; nothing if there is provably none.
 constexpr std::optional<Shape> broadcast_shapes(Sizes a, Sizes b) {
   if (a.size() < b.size()) std::swap(a, b);

@@ -12,9 +12,7 @@
 namespace graft::detail::kernels {
 
 /// Zeros, in the gaps too, so that a run does not depend on what the memory held.
-inline void zero_storage(KernelCall& call) {
-  std::ranges::fill(TensorAccess::buffer(call.result())->writable_bytes(), std::byte{0});
-}
+inline void zero_storage(KernelCall& call) { TensorAccess::zero_storage(call.result()); }
 
 /// Floats are counted in double precision. For integers, the start and the step are truncated first.
 inline void count_in_steps(KernelCall& call) {

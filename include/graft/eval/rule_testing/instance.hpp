@@ -51,7 +51,7 @@ struct InstanceInput {
       if (dtype == Dtype::boolean) parts[i] = value > 0 ? 1 : 0;
     }
     Tensor made = Tensor::empty(dtype, shape, arrangement.strides(shape), arrangement.offset);
-    std::ranges::fill(TensorAccess::buffer(made)->writable_bytes(), std::byte{0});
+    TensorAccess::zero_storage(made);
     copy_into(made, wide);
     return made;
   }

@@ -29,7 +29,7 @@ inline constexpr struct Seen : Op<Seen> {
 
 inline Backend with_edge_kernels(Backend backend) {
   backend.add(given, [](KernelCall& call) {
-    std::ranges::fill(TensorAccess::buffer(call.result())->writable_bytes(), std::byte{0});
+    TensorAccess::zero_storage(call.result());
     copy_into(call.result(), call.tensor(0));
   });
   backend.add(seen, [](KernelCall& call) { copy_into(call.result(), call.tensor(0)); });

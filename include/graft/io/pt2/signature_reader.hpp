@@ -159,10 +159,7 @@ inline Result<std::vector<InputSpec>> read_input_specs(Json json, Graph& graph, 
     if (!spec.weight) continue;
     const Type& stored = *spec.weight->type;
     const Type& expected = graph.type(graph.inputs()[index]);
-    const auto may_equal = [](Size a, Size b) { return equal(a, b) != Truth::no; };
-    if (!expected.is_tensor() || stored.dtype != expected.dtype ||
-        !std::equal(stored.shape.begin(), stored.shape.end(), expected.shape.begin(), expected.shape.end(),
-                    may_equal)) {
+    if (!expected.is_tensor() || stored.dtype != expected.dtype || !may_be_same_shape(stored.shape, expected.shape)) {
       return failure("the weight `", spec.fqn, "` is ", to_string(stored), ", but the graph takes ",
                      to_string(expected));
     }

@@ -11,8 +11,6 @@
 namespace graft {
 namespace detail::defined {
 
-inline Value widened(const Value& x) { return is_narrow_float(x.dtype()) ? cast(x, Dtype::f32) : x; }
-
 /// What inference batch norm multiplies each channel by.
 struct ChannelScale {
   Value operator()(const Value& gamma, const Value& variance, const Value& epsilon) const {
