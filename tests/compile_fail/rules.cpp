@@ -97,6 +97,9 @@ constexpr auto bad = rule<"bad">(scale(x, y) >> one_of(scale, scale)(y, x));
 #ifdef BOUND_BY_AN_OPTIONAL_NODE // error: capture_not_bound_on_the_left "bad" "y"
 constexpr auto bad = rule<"bad">(scale(maybe(scale(x, y)), x) >> y);
 #endif
+#ifdef MAYBE_OF_ALTERNATIVES // error: not_allowed_on_the_left "bad" maybe
+constexpr auto bad = rule<"bad">(scale(maybe(scale(x, _) | scale(_, x)), x) >> x);
+#endif
 #ifdef DIM_AS_TENSOR // error: capture_used_as_two_kinds "bad" "d"
 constexpr auto bad = rule<"bad">(result<0>(top(shaped(x, d), _)) >> result<0>(top(d, 0)));
 #endif

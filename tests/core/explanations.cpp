@@ -49,9 +49,9 @@ TEST_CASE_FIXTURE(Explained, "the nearest miss comes first, and a node at which 
   build.output(build.named("far", sin(x)), build.named("near", sin(cos(tanh(relu(x))))),
                build.named("fits", sin(cos(tanh(neg(x))))), build.named("middle", sin(cos(exp(x)))), exp(x));
   const std::vector<Miss> found = misses(rule<"deep">(sin(cos(tanh(neg(X)))) >> abs(X)));
-  std::vector<std::string> nodes;
-  for (const Miss& miss : found) nodes.push_back(miss.node);
-  CHECK(nodes == std::vector<std::string>{"%near = aten.sin.default", "%middle = aten.sin.default"});
+  REQUIRE(found.size() == 2);
+  CHECK(found[0].node == "%near = aten.sin.default");
+  CHECK(found[1].node == "%middle = aten.sin.default");
   CHECK(explain(graph, fuse_linear, "fuse_lin").error().message == "no rule is named fuse_lin");
 }
 

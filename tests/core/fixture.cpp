@@ -45,6 +45,11 @@ const Context& stock_context() {
   return context;
 }
 
+RuleList doubling_rule() {
+  constexpr auto x = capture<"x">;
+  return rule<"doubling">(aten::mul(x, 2) >> aten::add(x, x));
+}
+
 Value Fixture::unknown(const Value& operand) {
   const std::string_view name = "self";
   const Arg arg = operand;

@@ -12,6 +12,8 @@
 namespace graft::test {
 
 const Context& stock_context();
+/// `x * 2` to `x + x`, from another source file than its tests.
+RuleList doubling_rule();
 
 /// A graph under construction.
 struct Fixture {

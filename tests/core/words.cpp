@@ -83,6 +83,14 @@ TEST_CASE_FIXTURE(Fixture, "what an absent node would bind has a fallback, and a
   CHECK(text() == "add(x, 3), add(x, 1), tanh(x), tanh(x)");
 }
 
+TEST_CASE_FIXTURE(Fixture, "single_use marks each alternative") {
+  const Value x = input("x");
+  const Value shared = abs(x);
+  build.output(sin(abs(x)), sin(shared), shared);
+  apply(rule<"alone">(sin(single_use(as(Y, neg(X) | abs(X)))) >> cos(X)));
+  CHECK(text() == "v0 = abs(x); cos(x), sin(v0), v0");
+}
+
 TEST_CASE_FIXTURE(Fixture, "a family") {
   const Value x = input("x");
   SUBCASE("finds a named argument in each of its ops, and holds the others to their defaults") {
@@ -138,6 +146,12 @@ TEST_CASE_FIXTURE(Fixture, "lists of any length") {
     build.output(sin(cat(parts, -1)), sin(cat(list(parts[1], parts[0]), 1)), sin(cat(list(parts[0]), 1)));
     CHECK(apply(rule<"rejoin">(cat(split(X, _, D), D) >> X)).total() == 1);
     CHECK(text().find("sin(v0), ") != std::string::npos);
+  }
+  SUBCASE("whose choices multiply, until the matcher gives up") {
+
+    build.output(cat(std::vector<Value>(40, add(x, x))));
+    CHECK(apply(rule<"never">(cat(each(X, add(X, Y)), D) >> cat(X, D)).when(D == 1)).rules[0].refusal ==
+          "it matches in too many ways to try them all");
   }
   SUBCASE("of 20,000 items, each with a choice") {
     std::vector<Value> products;
@@ -255,7 +269,7 @@ TEST_CASE_FIXTURE(Fixture, "a higher priority goes first, and the report keeps t
 
 TEST_CASE_FIXTURE(Fixture, "sets are joined at run time, and checked as the compiler would") {
   const auto error = [](const RuleList& set) { return Rewriter::make(stock_context(), set).error().message; };
-  const RuleList doubling = rule<"doubling">(mul(X, 2) >> add(X, X));
+  const RuleList doubling = doubling_rule();
   CHECK(error(rules(doubling, doubling)) == "two rules are named doubling");
   CHECK(error(rules(doubling, rule<"back">(add(X, X) >> mul(X, 2.0)))) ==
         "the rules doubling and back undo each other");

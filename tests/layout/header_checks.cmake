@@ -1,4 +1,5 @@
-# The target graft_header_checks: every header compiles alone, and the core without exceptions or RTTI.
+# The target graft_header_checks: every header compiles alone, and the core without exceptions or RTTI and under
+# UBSan, with which g++ takes fewer expressions for constant.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"
   "${PROJECT_SOURCE_DIR}/include/graft/*.hpp")
 
@@ -23,8 +24,8 @@ graft_source_including(header_sources all ${headers})
 add_library(graft_header_checks OBJECT EXCLUDE_FROM_ALL ${header_sources})
 target_link_libraries(graft_header_checks PRIVATE graft_quick_compile graft::cli $<TARGET_NAME_IF_EXISTS:graft::libtorch>)
 
-graft_source_including(bare_core_source bare_core graft/graft.hpp)
+graft_source_including(bare_core_source bare_core graft/graft.hpp graft/passes/fusion_passes.hpp)
 add_library(graft_bare_core OBJECT EXCLUDE_FROM_ALL ${bare_core_source})
-target_compile_options(graft_bare_core PRIVATE -fno-exceptions -fno-rtti)
+target_compile_options(graft_bare_core PRIVATE -fno-exceptions -fno-rtti -fsanitize=undefined)
 target_link_libraries(graft_bare_core PRIVATE graft_quick_compile graft::graft)
 add_dependencies(graft_header_checks graft_bare_core)

@@ -8,7 +8,7 @@ from collections import Counter
 import test_model_passes
 import torch
 import torch.ao.quantization.fx._decomposed
-from archives import opt, program
+from archives import op_names, opt, program
 from test_archives import Function
 from torch import nn
 from torch.export import Dim
@@ -43,6 +43,7 @@ class Attention(FuseTest):
             "after": lambda q, k, v, m: (m + 0.3 * (q @ k.transpose(2, 3)) / 2).softmax(3) @ v,
             "before": lambda q, k, v, m: ((q / 3) @ (k.permute(0, 1, 3, 2) * 0.5) + m[0, 0, 0]).softmax(-1) @ v,
             "by a tensor": lambda q, k, v, m: (q @ k.mT * m[0, :, :1, :1] + m[0] + m[:, :1]).softmax(-1) @ v,
+            "after the mask": lambda q, k, v, m: ((q @ k.mT + m) / 2).softmax(-1) @ v,
             "shared keys": lambda q, k, v, m: (q @ k[:, :1].mT).softmax(-1) @ v[:, :1],
             "cast": lambda q, k, v, m: F.dropout((q @ k.mT).double().softmax(-1).float(), 0.1, False) @ v,
             "flat heads": lambda q, k, v, m: torch.baddbmm(m[0], q[0], k[0].mT, alpha=0.5).softmax(-1).bmm(v[0]),
@@ -61,6 +62,7 @@ class Attention(FuseTest):
             "infinity": lambda q, k, v, _: (q @ k.mT).masked_fill(~causal, -math.inf).softmax(-1) @ v,
             "lowest": lambda q, k, v, m: torch.where(m, q @ k.mT + v, LOWEST).softmax(-1) @ v,
             "a constant": lambda q, k, v, m: (torch.where(m, q @ k.mT, torch.tensor(LOWEST)) + v).softmax(-1) @ v,
+            "then scaled": lambda q, k, v, m: ((q @ k.mT).masked_fill(~m, LOWEST) * 0.5).softmax(-1) @ v,
             "mild": lambda q, k, v, m: (q @ k.mT * 20).masked_fill(~m, -1e9).softmax(-1) @ v,
         }
         self.assert_fires("filled_attention", 1, bodies, cube(), cube(), cube(), keep)
@@ -82,6 +84,24 @@ class Attention(FuseTest):
                 fired = self.fired(Function(body), cube(), cube(), cube())
                 self.assertEqual(fired["attention"] + fired["filled_attention"], 0)
 
+    def test_padded_rows_in_16_bits(self) -> None:
+        keep = torch.ones(4, 4, dtype=torch.bool).tril(-1)
+        for dtype, low, tolerance in ((torch.float16, -65504, 1e-2), (torch.bfloat16, -1e4, 5e-2)):
+            bodies = {
+                "added": lambda q, k, m: (q @ k.mT * 0.3 + m).softmax(-1) @ k,
+                "widened": lambda q, k, m: ((q @ k.mT).float() * 0.3 + m).softmax(-1).to(q.dtype) @ k,
+            }
+            if dtype == torch.float16:
+                bodies["filled"] = lambda q, k, m: (q @ k.mT * 0.3).masked_fill(m < 0, -65504).softmax(-1) @ k
+            args = cube().to(dtype), cube().to(dtype), torch.where(keep, 0.0, low).to(dtype)
+            for name, body in bodies.items():
+                with self.subTest(name, dtype=dtype):
+                    torch.export.save(torch.export.export(Function(body), args), self.original)
+                    opt(self.original, self.lowered, "-p", "fuse")
+                    self.assertIn("aten.scaled_dot_product_attention.default", op_names(self.lowered))
+                    fused = torch.export.load(self.lowered).module()
+                    torch.testing.assert_close(fused(*args), body(*args), rtol=tolerance, atol=tolerance)
+
     def test_a_row_without_keys_gives_zeros(self) -> None:
         args = (cube(), torch.full((4, 4), -math.inf))
         torch.export.save(
@@ -89,6 +109,15 @@ class Attention(FuseTest):
         )
         opt(self.original, self.lowered, "-p", "fuse")
         torch.testing.assert_close(torch.export.load(self.lowered).module()(*args), torch.zeros(4, 4, 4, 4))
+
+    def test_strides_that_were_unknown_are_not_believed_after_saving(self) -> None:
+        def body(q, k, m):
+            return ((q.transpose(1, 2) @ k.mT + m).softmax(-1) @ k).sin().view(-1)
+
+        args = cube(), cube(), cube()
+        self.assertEqual(self.fired(Function(body), *args)["attention"], 1)
+        opt(self.lowered, self.lowered, "-p", "lower,fuse")
+        torch.testing.assert_close(torch.export.load(self.lowered).module()(*args), body(*args))
 
     def test_grouped_heads(self) -> None:
         def by_expand(x):
@@ -118,6 +147,7 @@ class Formulas(FuseTest):
         bodies = {
             "rsqrt": lambda x, w: w * (x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6)),
             "sqrt": lambda x, w: x / (1e-5 + (x * x).mean(3, keepdim=True)).sqrt() * w,
+            "one over": lambda x, w: x * (1 / (x.pow(2).mean(-1, keepdim=True) + 1e-6).sqrt()),
             "two dims, permuted": lambda x, w: (
                 ((y := x.permute(1, 0, 3, 2)) * (y.square().mean((-1, -2), True) + 1).pow(-0.5))
                 .permute(1, 0, 3, 2)
@@ -128,6 +158,8 @@ class Formulas(FuseTest):
             ),
         }
         self.assert_fires("rms_norm", 1, bodies, cube(), torch.randn(4))
+        first = {"weight first": lambda x, w: w * x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6)}
+        self.assert_fires("rms_norm_weight", 1, first, cube(), torch.randn(4))
         others = {
             "another dim": lambda x: x * torch.rsqrt(x.pow(2).mean(1, keepdim=True) + 1e-6),
             "no keepdim": lambda x: x * torch.rsqrt(x.pow(2).mean(-1) + 1e-6),
@@ -164,6 +196,12 @@ class Formulas(FuseTest):
         }
         self.assert_fires("rotary", 1, halves, *args)
         self.assert_fires("rotary", 0, {"uneven": rotating(lambda x: torch.cat((-x[..., 1:], x[..., :1]), -1))}, *args)
+
+        def by_halves(x, a):
+            (first, second), cos, sin = x.chunk(2, -1), a[:, :2].cos(), a[:, :2].sin()
+            return torch.cat((first * cos - second * sin, second * cos + first * sin), -1)
+
+        self.assert_fires("rotary_by_halves", 1, {"by halves": by_halves}, *args)
         neighbours = rotating(lambda x: torch.stack((-x[..., 1::2], x[..., ::2]), -1).flatten(-2))
         self.assert_fires("interleaved_rotary", 1, {"neighbours": neighbours}, *args)
 
@@ -176,7 +214,7 @@ class Formulas(FuseTest):
                 return quantized.dequantize_per_tensor(y, scale, 3, -128, 127, torch.int8)
 
             y = through(F.linear(back(x, 0.1), back(w, 0.02)).relu(), 0.5)
-            return back(through(back(through(back(y, 0.5).transpose(0, 1), 0.5), 0.5) + back(x, 0.1), 0.3), 0.3)
+            return back(through(back(through(back(y, 0.5).transpose(0, 1), 0.5), 0.5) + back(x, 0.1), 0.3), 0.3).sum()
 
         x, w = (torch.randint(-128, 128, (4, 4), dtype=torch.int8) for _ in range(2))
         fired = self.fired(Function(body), x, w)

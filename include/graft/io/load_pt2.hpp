@@ -7,6 +7,7 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/graph_reader.hpp>
+#include <graft/io/pt2/guessed_strides.hpp>
 #include <graft/io/pt2/reserved_names.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/support/result.hpp>
@@ -47,6 +48,8 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
   TypeReader types(graph.store(), program, archive->spellings);
   const Json module = program["graph_module"];
   if (Status read = GraphReader(graph, archive->graph, types).read(module["graph"]); !read) return read.error();
+
+  if (was_rewritten(graph)) forget_guessed_strides(graph);
 
   Payloads payloads;
   if (Status read = payloads.read(archive->contents, graph.store()); !read) return read.error();

@@ -8,6 +8,7 @@
 #include <graft/op/dtype_rule.hpp>
 #include <graft/op/effects.hpp>
 #include <graft/op/schema.hpp>
+#include <graft/support/is_null.hpp>
 #include <graft/types/strides.hpp>
 #include <optional>
 #include <span>
@@ -142,7 +143,7 @@ public:
   }
 
   /// Whether the op takes its signature from its twin.
-  constexpr bool inherits_schema() const { return twin != nullptr && name() == schema_text; }
+  constexpr bool inherits_schema() const { return !detail::is_null(twin) && name() == schema_text; }
 
   constexpr Schema schema() const {
     if (!inherits_schema()) return parse_schema(schema_text);
@@ -166,7 +167,7 @@ namespace detail {
 constexpr std::string_view unknown_argument(const OpDef& def, std::span<const Parameter> parameters) {
   std::string_view unknown;
   const auto check = [&](const char* names) {
-    for (std::string_view sets = names != nullptr ? names : ""; !sets.empty();) {
+    for (std::string_view sets = !is_null(names) ? names : ""; !sets.empty();) {
       for (std::string_view set = take_until(sets, ','); !set.empty() && unknown.empty();) {
         const std::string_view name = take_until(set, ' ');
         if (!name.ends_with('?') && !find_parameter(parameters, name)) unknown = name;
@@ -200,26 +201,26 @@ constexpr Effects effects_of(const OpDef& def, const Call& call, std::span<const
       effects.aliasing = sole ? Aliasing::always : Aliasing::maybe;
     }
   }
-  if (def.maybe_aliased != nullptr) effects.may_alias(call, def.maybe_aliased);
-  if (def.twin != nullptr) {
+  if (!detail::is_null(def.maybe_aliased)) effects.may_alias(call, def.maybe_aliased);
+  if (!detail::is_null(def.twin)) {
     Effects functional{.stride_use = def.twin->stride_use, .random = def.twin->is_random};
-    if (def.twin->effect_rule != nullptr) def.twin->effect_rule(call, functional);
+    if (!detail::is_null(def.twin->effect_rule)) def.twin->effect_rule(call, functional);
     effects.random = effects.random || functional.random;
     effects.stride_use = std::max(effects.stride_use, functional.stride_use);
     // The in-place form of a view op changes the tensor's own sizes and strides.
-    effects.changes_metadata = def.twin->maybe_aliased == nullptr && def.twin->schema().results[0].alias != 0;
+    effects.changes_metadata = detail::is_null(def.twin->maybe_aliased) && def.twin->schema().results[0].alias != 0;
   }
-  if (def.effect_rule != nullptr) def.effect_rule(call, effects);
+  if (!detail::is_null(def.effect_rule)) def.effect_rule(call, effects);
   return effects;
 }
 
 /// The dim map of a call whose arguments are as `Call` describes. An in-place op has that of its twin.
 constexpr DimMap dim_map(const OpDef& def, const Call& call) {
-  const OpDef& source = def.dim_rule == nullptr && def.twin != nullptr ? *def.twin : def;
+  const OpDef& source = detail::is_null(def.dim_rule) && !detail::is_null(def.twin) ? *def.twin : def;
   DimMap map(call);
-  if (source.dim_rule == nullptr) map.fail("it has no dim map");
+  if (detail::is_null(source.dim_rule)) map.fail("it has no dim map");
   else source.dim_rule(call, map);
-  for (std::string_view sets = source.linear_sets != nullptr ? source.linear_sets : ""; !sets.empty();) {
+  for (std::string_view sets = !detail::is_null(source.linear_sets) ? source.linear_sets : ""; !sets.empty();) {
     map.linear_in(detail::take_until(sets, ','));
   }
   return map;

@@ -88,6 +88,7 @@ private:
     const auto check_children = [&](const Place& inner, bool as_roots = false) {
       for_each_child(step, [&](Step& child) { bound |= check(child, inner, as_roots); });
     };
+    forbid(!step.is_call() && (step.optional || step.single_use), "maybe or single_use of no call");
     switch (step.action) {
     case Action::capture:
       forbid(!left() && step.size > 1, "as");
@@ -275,7 +276,7 @@ private:
 
   constexpr void check_function(Step& step, const Place& place) {
     forbid(left(), "a function");
-    if (step.function == nullptr) return report({Slip::generic_function});
+    if (step.is_generic) return report({Slip::generic_function});
     require(flows(step.sort, place), place);
     const std::span<const Sort> parameters = step.function->parameters;
     const std::size_t given = child_count(step);

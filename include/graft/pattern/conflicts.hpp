@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <graft/pattern/coverage.hpp>
 #include <graft/pattern/table.hpp>
+#include <graft/support/is_null.hpp>
 #include <graft/support/small_vector.hpp>
 #include <span>
 
@@ -111,10 +112,10 @@ private:
   }
 
   constexpr const Arg* left_literals(std::size_t rule) const {
-    return literals_ != nullptr ? literals_ + index_[rule].first_literal : nullptr;
+    return !is_null(literals_) ? literals_ + index_[rule].first_literal : nullptr;
   }
   constexpr Coverage::Subject result_of(std::size_t rule, const Coverage* substitution = nullptr) const {
-    return {literals_ != nullptr ? left_literals(rule) + rules_[rule].left_literals : nullptr, true, substitution};
+    return {!is_null(literals_) ? left_literals(rule) + rules_[rule].left_literals : nullptr, true, substitution};
   }
 
   constexpr bool covers(std::size_t general, std::size_t specific) {

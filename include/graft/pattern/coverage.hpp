@@ -1,10 +1,12 @@
 // Whether one pattern matches wherever another does, as far as their spelling shows. In doubt the answer is no.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/op/default_value.hpp>
 #include <graft/pattern/table.hpp>
+#include <graft/support/is_null.hpp>
 #include <graft/support/small_vector.hpp>
 #include <span>
 
@@ -98,9 +100,9 @@ private:
   }
 
   static constexpr Term resolved(Term term) {
-    if (term.step->action != Action::capture || term.subject->substitution == nullptr) return term;
+    if (term.step->action != Action::capture || is_null(term.subject->substitution)) return term;
     for (const Bound& bound : term.subject->substitution->bound_) {
-      if (bound.capture == term.step->index && bound.term.step != nullptr) return bound.term;
+      if (bound.capture == term.step->index && !is_null(bound.term.step)) return bound.term;
     }
     return term;
   }
@@ -157,7 +159,7 @@ private:
     for (const Bound& bound : bound_) {
       if (bound.capture != capture.index) continue;
       const Step* earlier = bound.term.step;
-      if (earlier == nullptr || term.step == nullptr) return false;
+      if (is_null(earlier) || is_null(term.step)) return false;
       if (earlier->action == Action::literal) return same_literal(*earlier, bound.term.subject->literals, term);
       const bool same_capture = earlier->action == Action::capture && term.step->action == Action::capture &&
                                 earlier->index == term.step->index && !earlier->whole_call;
@@ -170,7 +172,7 @@ private:
   constexpr bool same_literal(const Step& literal, const Arg* values, Term term) {
     if (term.step->action != Action::literal || literal.is_none != term.step->is_none) return false;
     if (literal.is_none) return true;
-    if (values == nullptr) return effort_->assumed = true;
+    if (is_null(values)) return effort_->assumed = true;
     return same_constant(values[literal.index], term.subject->literals[term.step->index], {});
   }
 
@@ -190,9 +192,9 @@ private:
     if (general.index != specific.index && (!at_root || general.index != all_results)) return false;
     if (general.single_use && !specific.single_use && !term.subject->is_built) return false;
     for (const Callee& callee : specific.callees) {
-      const Callee* own = nullptr;
-      for (const Callee& one : general.callees) own = one.op->name_hash == callee.op->name_hash ? &one : own;
-      if (own == nullptr) return false;
+      const auto own =
+          std::ranges::find(general.callees, callee.op->name_hash, [](const Callee& one) { return one.op->name_hash; });
+      if (own == general.callees.end()) return false;
       const bool may_swap = callee.op->def->commutes && !specific.open && child_count(specific) == 2;
       if (!attempt([&] { return covers_arguments(general, *own, term, callee, false); }) &&
           !(may_swap && covers_arguments(general, *own, term, callee, true)))
@@ -209,8 +211,8 @@ private:
     for_each_child(general, [&](const Step& child) {
       const std::size_t position = own.positions[number++];
       const Step* given = argument(*term.step, callee, swapped && position < 2 ? 1 - position : position);
-      met += given != nullptr ? 1 : 0;
-      if (given != nullptr) all = all && covers(child, {given, term.subject}, {});
+      met += !is_null(given) ? 1 : 0;
+      if (!is_null(given)) all = all && covers(child, {given, term.subject}, {});
       else if (child.action == Action::capture && child.size == 1) all = all && bind(child, {});
       else all = all && child.action == Action::wildcard;
     });

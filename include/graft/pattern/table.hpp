@@ -83,6 +83,8 @@ struct Step {
   bool open = false;
   /// The capture is bound to the call that makes the value.
   bool whole_call = false;
+  /// The function has no one signature. Under its UBSan, g++ cannot compare an address with null at compile time.
+  bool is_generic = false;
   /// The parameter of the parent call that it is for; in a family, that of the first op.
   std::uint32_t position = 0;
   /// The number of steps in its subtree, itself included.
@@ -95,7 +97,8 @@ struct Step {
   /// One for a call; none for a family that has `select`.
   std::span<const Callee> callees{};
   bool (*select)(const OpDef&) = nullptr;
-  /// Null if the function has no one signature.
+  /// Null if it `is_generic`.
+
   const FunctionFacts* function = nullptr;
 
   constexpr bool is_call() const { return action == Action::call || action == Action::family; }

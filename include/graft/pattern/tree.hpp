@@ -147,7 +147,8 @@ inline constexpr FunctionFacts function_facts{&Erased<Function>::call, parameter
 template <class Function, Name Text, class... Arguments>
 struct FunctionTree : Parent<Arguments...> {
   static constexpr Step& emit(Step*& out) {
-    Step& step = Parent<Arguments...>::write(out, {.action = Action::function, .name = Key<Text>::name});
+    Step& step = Parent<Arguments...>::write(
+        out, {.action = Action::function, .is_generic = !HasOneSignature<Function>, .name = Key<Text>::name});
     if constexpr (HasOneSignature<Function>) {
       step.sort = sort_of<std::remove_cvref_t<typename Erased<Function>::Returned>>();
       step.function = &function_facts<Function>;
@@ -170,8 +171,27 @@ struct Marked {
   }
 };
 
+/// `Inner` with each call that it may be marked.
+template <class Inner>
+struct SingleUse {
+  static constexpr std::uint32_t size = Inner::size;
+  static constexpr std::size_t literal_count = Inner::literal_count;
+  static constexpr void mark(Step& step) {
+    Step& inner = unwrapped(step);
+    if (inner.action == Action::choice) for_each_child(inner, mark);
+    else inner.single_use = true;
+  }
+  static constexpr Step& emit(Step*& out) {
+    Step& step = Inner::emit(out);
+    mark(step);
+    return step;
+  }
+};
+
 template <class Tree>
 inline constexpr bool is_call_tree = false;
+template <class Inner>
+inline constexpr bool is_call_tree<SingleUse<Inner>> = is_call_tree<Inner>;
 template <class Ops, class... Arguments>
 inline constexpr bool is_call_tree<CallTree<Ops, Arguments...>> = true;
 template <Name Text, class Body>

@@ -94,15 +94,15 @@ constexpr auto about(double value, double tolerance = 1e-6) {
 }
 
 /// Matches the call or, failing that, the argument that is written first in its place.
-template <CallPattern Tree>
+template <class Tree>
 constexpr auto maybe(const Pattern<Tree>& call) {
   return detail::compose<detail::Marked<&detail::Step::optional, true, Tree>>(call);
 }
 
 /// Matches the call only if nothing but the enclosing call uses its result, so that a rewrite repeats no work.
-template <CallPattern Tree>
+template <class Tree>
 constexpr auto single_use(const Pattern<Tree>& call) {
-  return detail::compose<detail::Marked<&detail::Step::single_use, true, Tree>>(call);
+  return detail::compose<detail::SingleUse<Tree>>(call);
 }
 
 /// As the last argument of a call on the left: the arguments that are left out may be anything.

@@ -7,6 +7,7 @@
 #include <graft/pattern/query.hpp>
 #include <graft/pattern/table.hpp>
 #include <span>
+#include <string_view>
 
 namespace graft::detail {
 
@@ -19,6 +20,9 @@ struct Evaluator {
   /// Those of the side that is evaluated.
   std::span<const Arg> literals;
 
+  /// The name of the function that has made the builder fail, if one has.
+  mutable std::string_view failed_function{};
+
   Value operator()(const Step& step) const {
     switch (step.action) {
     case Action::capture: return {builder, captures[step.index]};
@@ -26,7 +30,10 @@ struct Evaluator {
     case Action::call: return call(step);
     case Action::function: {
       const SmallVector<Value, 8> args = children(step);
-      return builder.status() ? step.function->call(builder, args) : Value(builder, none);
+      if (!builder.status()) return {builder, none};
+      const Value returned = step.function->call(builder, args);
+      if (!builder.status()) failed_function = step.name;
+      return returned;
     }
     case Action::both: return connective(step, Truth::no);
     case Action::either: return connective(step, Truth::yes);

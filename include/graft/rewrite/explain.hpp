@@ -29,10 +29,9 @@ struct Lenient {
     faults[count] = fault;
     return true;
   }
-  bool gives_up() { return ++retries > most_retries; }
 
   std::size_t allowed = 0;
-  std::size_t retries = 0;
+
   std::array<Fault<G>, most_faults> faults{};
 };
 
@@ -115,6 +114,8 @@ private:
   void consider_faults(Scope& scope, Node node, const Match<G>& match) {
     const std::span<const Fault<G>> faults(scope.matcher.judge().faults.data(), match.faults);
     const Rank rank{0, std::ssize(match.nodes) - 2 * std::ssize(faults), likeness(scope.graph.form(node))};
+    // Only a pattern of one op has nothing better to go by than the likeness of the root.
+    if (match.nodes.empty() && (rule_->depth > 1 || std::get<2>(rank) < 2)) return;
     if (kept_.size() == most_ && (most_ == 0 || rank <= kept_.back().rank)) return;
     if (!best_ || best_->rank < rank) {
       Miss& miss = start(scope.graph, node, match, rank);

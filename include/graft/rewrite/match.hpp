@@ -68,8 +68,8 @@ struct Fault {
 struct Strict {
   /// Whether the match goes on after the fault, which is its number `count`.
   static constexpr bool forgives(const auto& /*fault*/, std::uint32_t /*count*/) { return false; }
-  /// Asked before each retry.
-  static constexpr bool gives_up() { return false; }
+  /// At one node. The choices in the items of a list multiply.
+  static constexpr std::size_t most_retries = std::size_t{1} << 16;
 };
 
 /// Shapes as lists of arguments, each at one address.

@@ -33,7 +33,7 @@ public:
     sites_[0] = Site<G>::of_result(root, rule.first_result);
     choices_.clear();
     Choice next{{.stop = tests_->size, .site_count = tests_->size}};
-    for (;; next = choices_.back(), choices_.pop_back()) {
+    for (std::size_t retries = 0;; next = choices_.back(), choices_.pop_back()) {
       const State& state = next.state;
       if (advance(next.state, next.option) && accept(Match<G>{{nodes_.data(), state.node_count},
                                                               {roots_.data(), state.root + 1U},
@@ -42,12 +42,18 @@ public:
                                                               sites_.data(),
                                                               state.faults}))
         return true;
-      if (choices_.empty() || judge_.gives_up()) return false;
+      if (choices_.empty()) return false;
+      if (++retries > Judge::most_retries + retries_per_site * state.site_count) {
+        gave_up_ = true;
+        return false;
+      }
     }
   }
 
   /// Whether a match has failed only for what lies outside it since the last call; that may yet change.
   bool take_blocked() { return std::exchange(blocked_, false); }
+  /// Whether one has had too many ways to try them all.
+  bool take_gave_up() { return std::exchange(gave_up_, false); }
   Judge& judge() { return judge_; }
 
 private:
@@ -74,6 +80,8 @@ private:
 
   // Keeps the cost of looking for a further root constant.
   static constexpr std::size_t most_candidates = 256;
+  // A long list may need a retry or two for each item.
+  static constexpr std::size_t retries_per_site = 2;
 
   Site<G>& site_of(const Test& test, const State& state) {
     return sites_[static_cast<std::size_t>(&test - tests_) + state.offset];
@@ -418,6 +426,7 @@ private:
   const BoundRule* rule_ = nullptr;
   const Test* tests_ = nullptr;
   bool blocked_ = false;
+  bool gave_up_ = false;
   [[no_unique_address]] Judge judge_{};
   std::vector<Site<G>> sites_;
   std::vector<Node> nodes_;

@@ -123,8 +123,12 @@ private:
       if (truth_of(holds) != Truth::yes) return {.refusal = "the guard does not hold"};
       draft.discard_nodes();
     }
-    const Value replacement = Evaluator{draft, captures, match.bound, rule.right_literals()}(rule.table.right.front());
-    if (!draft.status()) return maker.refuse(draft.status().error().message);
+    const Evaluator build{draft, captures, match.bound, rule.right_literals()};
+    const Value replacement = build(rule.table.right.front());
+    if (!draft.status()) {
+      const bool is_named = !build.failed_function.empty() && build.failed_function != "fn";
+      return maker.refuse(draft.status().error().message, is_named ? concat(", in `", build.failed_function, '`') : "");
+    }
     SmallVector<Replaced, 4> replaced;
     for_each_replaced(graph, match, [&](const Replaced& one) { replaced.push_back(one); });
     SmallVector<Arg, 4> values;

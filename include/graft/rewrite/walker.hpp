@@ -98,6 +98,7 @@ private:
       if (options_.timed) tallies_[rule].seconds += seconds_since(start);
       blocked |= scope.matcher.take_blocked();
       if (done) return;
+      if (scope.matcher.take_gave_up()) tallies_[rule].refusal = "it matches in too many ways to try them all";
     }
     if (blocked) scope.worklist.defer(node);
   }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <cstddef>
 #include <graft/passes/definitions/products.hpp>
 #include <graft/passes/fusion/spellings.hpp>
 #include <optional>
@@ -14,40 +16,54 @@ inline constexpr auto kt = capture<"kt">;
 inline constexpr auto v = capture<"v">;
 inline constexpr auto mask = capture<"mask">;
 inline constexpr auto product = capture<"product">;
+inline constexpr auto widened_product = capture<"widened_product">;
 inline constexpr auto scores = capture<"scores">;
 inline constexpr auto logits = capture<"logits">;
 inline constexpr auto weights = capture<"weights">;
 inline constexpr auto rows = capture<"rows">;
 inline constexpr auto columns = capture<"columns">;
 
-struct NumberOrOne {
-  std::optional<double> operator()(const Arg& factor) const {
-    return factor.is_tensor() ? 1 : (factor.is_number() ? std::optional(factor.as_double()) : std::nullopt);
+// Both take a divisor, a factor and another divisor, each a number or a tensor.
+
+/// The scale that the numbers make.
+struct ScaleOfNumbers {
+  std::optional<double> operator()(const Arg& steps) const {
+    double scale = 1;
+    for (std::size_t i = 0; i < steps.items().size(); ++i) {
+      const Arg& step = steps.items()[i];
+      if (!step.is_number() && !step.is_tensor()) return std::nullopt;
+      if (step.is_number()) scale = i == 1 ? scale * step.as_double() : scale / step.as_double();
+    }
+    return std::isfinite(scale) ? std::optional(scale) : std::nullopt;
   }
 };
 
 /// A tensor that scales whole rows of the scores can scale the queries instead.
 struct RowsScaled {
-  std::optional<Value> operator()(const Value& queries, const Value& factor, const Value& divisor) const {
-    if (factor.size(-1) != 1 || divisor.size(-1) != 1) return std::nullopt;
-    const Value divided = divisor.is_tensor() ? div(queries, divisor) : queries;
-    return factor.is_tensor() ? mul(divided, factor) : divided;
+  std::optional<Value> operator()(Value queries, const Value& steps) const {
+    for (std::size_t i = 0; i < steps.items().size(); ++i) {
+      if (steps[i].size(-1) != 1) return std::nullopt;
+      if (steps[i].is_tensor()) queries = i == 1 ? mul(queries, steps[i]) : div(queries, steps[i]);
+    }
+    return queries;
   }
 };
 
-/// A tensor that may be divided and multiplied.
-template <Name Times, Name Over>
+/// A tensor that may be multiplied, and divided before or after that.
+template <Name Before, Name Times, Name After>
 struct Scaling {
   constexpr auto operator()(const AnyPattern auto& tensor) const {
-    return maybe(times(maybe(over(tensor, capture<Over>)), capture<Times>));
+    return maybe(over(maybe(times(maybe(over(tensor, capture<Before>)), capture<Times>)), capture<After>));
   }
-  static constexpr auto factor = or_else(capture<Times>, 1);
-  static constexpr auto divisor = or_else(capture<Over>, 1);
-  /// If both are numbers.
-  static constexpr auto quotient = factor / divisor;
-  /// Of those that are, and `queries` scaled by the others.
-  static constexpr auto of_numbers = fn(NumberOrOne{})(factor) / fn(NumberOrOne{})(divisor);
-  constexpr auto by_tensors(const AnyPattern auto& queries) const { return fn(RowsScaled{})(queries, factor, divisor); }
+  /// If all are numbers.
+  static constexpr auto scale = or_else(capture<Times>, 1) / or_else(capture<Before>, 1) / or_else(capture<After>, 1);
+
+  static constexpr auto steps =
+      list(or_else(capture<Before>, 1), or_else(capture<Times>, 1), or_else(capture<After>, 1));
+  static constexpr auto of_numbers = fn<"constant_scale">(ScaleOfNumbers{})(steps);
+  constexpr auto by_tensors(const AnyPattern auto& queries) const {
+    return fn<"scales_whole_rows">(RowsScaled{})(queries, steps);
+  }
 };
 
 /// Each takes a mask that is to be added to the scores, or `None`, and gives one.
@@ -83,20 +99,25 @@ inline constexpr double swamping_fill = -1e30;
 inline constexpr double mildest_fill = -1e9;
 
 /// Whether the fills act as an added mask does. A milder one does so, if no bias is added, in each row that has a key
-/// left.
+/// left; so does the least float16.
 struct HideScores {
-  bool operator()(const Arg& fills, const Arg& biases) const {
-    const double mildest = std::ranges::all_of(biases.items(), &Arg::is_none) ? mildest_fill : swamping_fill;
+  bool operator()(const Arg& fills, const Arg& biases, const Type& scores) const {
+    constexpr double least_half = -65504;
+    double mildest = std::ranges::all_of(biases.items(), &Arg::is_none) ? mildest_fill : swamping_fill;
+    if (scores.dtype == Dtype::f16) mildest = least_half;
     return std::ranges::all_of(fills.items(),
                                [&](const Arg& fill) { return fill.is_number() && fill.as_double() <= mildest; });
   }
 };
 
-/// The other rows get queries of 0, and so the equal weights that the fill gave them.
-inline Value even_where_hidden(const Value& queries, const Value& mask, const Arg& fills) {
+/// A mild fill replaces the scores of a row without keys, and a mask that is added in 16 bits rounds them away. The
+/// fused op would keep them, so those rows get queries of 0.
+inline Value even_where_hidden(const Value& queries, const Value& mask, const Arg& fills, Dtype scores) {
+  // From here on float16 has steps of 4 or more.
+  constexpr double hiding = -4096;
   const auto swamps = [](const Arg& fill) { return fill.as_double() <= swamping_fill; };
-  if (std::ranges::all_of(fills.items(), swamps)) return queries;
-  return where(all_dim(ne_scalar(mask, 0), -1, true), defined::scalar_like(queries, 0), queries);
+  if (mask.is_none() || (!is_narrow_float(scores) && std::ranges::all_of(fills.items(), swamps))) return queries;
+  return where(all_dim(le_scalar(mask, hiding), -1, true), defined::scalar_like(queries, 0), queries);
 }
 
 /// Scores that may have a bias added and be reshaped, in that order.
@@ -108,7 +129,7 @@ struct Biasing {
   /// `next` has the shape that comes out.
   constexpr auto mask(const PatternArgument auto& earlier, const AnyPattern auto& next,
                       const AnyPattern auto& scores) const {
-    return fn(Reshaped{})(fn(Biased{})(earlier, addend, scores), capture<Scores>, next);
+    return fn<"reshaped_mask">(Reshaped{})(fn<"tensor_bias">(Biased{})(earlier, addend, scores), capture<Scores>, next);
   }
   static constexpr auto addend = or_else(capture<Bias>, none);
   static constexpr auto biased = capture<Scores>;
@@ -141,10 +162,10 @@ struct NoFilling {
 };
 
 /// `scaled_dot_product_attention` in the widest dtype of its operands, for scores that were reshaped to other batch
-/// dims than those of the product.
+/// dims than those of the product. `last_scale` applies to the mask too.
 struct Attend {
   Value operator()(const Value& queries, const Value& keys, const Value& values, const Value& mask, double scale,
-                   const Arg& fills, const Type& product, const Type& scores) const {
+                   double last_scale, const Arg& fills, const Type& product, const Type& scores) const {
     const Dtype dtype = promote_types(queries.dtype(), values.dtype()).value_or(queries.dtype());
     const auto batched = [&](const Value& matrices) {
       if (same_shape(product.shape, scores.shape)) return cast(matrices, dtype);
@@ -158,9 +179,11 @@ struct Attend {
     };
     Value added = mask.dtype() == Dtype::f32 && is_narrow_float(dtype) ? mask : cast(mask, dtype);
     while (added.is_tensor() && added.rank() < 2) added = unsqueeze(added, 0);
-    const Value own_queries = even_where_hidden(batched(queries), added, fills);
+    const Value own_queries = even_where_hidden(batched(queries), added, fills, scores.dtype);
+    if (added.is_tensor() && last_scale != 1) added = mul(added, last_scale);
     const Value own_keys = batched(keys);
-    return scaled_dot_product_attention(own_queries, own_keys, cast(values, dtype), added, "scale"_a = scale);
+    return scaled_dot_product_attention(own_queries, own_keys, cast(values, dtype), added,
+                                        "scale"_a = scale * last_scale);
   }
 };
 

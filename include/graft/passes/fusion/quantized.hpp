@@ -63,18 +63,18 @@ struct RoundTrips {
 inline constexpr auto moving = one_of(view, reshape, flatten, unflatten, squeeze_dim, squeeze_dims, unsqueeze, permute,
                                       transpose, t, slice, select);
 
-inline constexpr auto quantized_rules = rules(
-    rule<"quantized_linear">(requantizing(single_use(linear(of_x.dequantize(x), float_weight, bias))) >>
-                             fused_layer(quantized_linear)),
-    rule<"quantized_conv2d">(
-        requantizing(single_use(conv2d(of_x.dequantize(x), float_weight, bias, stride, padding, dilation, groups)) |
-                     single_use(convolution(of_x.dequantize(x), float_weight, bias, stride, padding, dilation, false, _,
-                                            groups))) >>
-        fused_layer(quantized_conv2d, stride, padding, dilation, groups))
-        .when(rank(weight) == 4),
-    rule<"quantized_add">(requantizing(single_use(add(of_x.dequantize(x), of_w.dequantize(y)))) >>
-                          fused_op(quantized_add, y, of_w.scale, of_w.zero_point, of_w.range)),
-    rule<"quantized_view">(of_y.quantize(as_call(call, moving(of_y.dequantize(x), etc))) >> again(call, x))
-        .when(fn<"round_trips">(RoundTrips{})(x, of_y.scale, of_y.zero_point, of_y.least, of_y.greatest)));
+inline constexpr auto quantized_rules =
+    rules(rule<"quantized_linear">(requantizing(single_use(linear(of_x.dequantize(x), float_weight, bias))) >>
+                                   fused_layer(quantized_linear)),
+          rule<"quantized_conv2d">(
+              requantizing(single_use(
+                  conv2d(of_x.dequantize(x), float_weight, bias, stride, padding, dilation, groups) |
+                  convolution(of_x.dequantize(x), float_weight, bias, stride, padding, dilation, false, _, groups))) >>
+              fused_layer(quantized_conv2d, stride, padding, dilation, groups))
+              .when(rank(weight) == 4),
+          rule<"quantized_add">(requantizing(single_use(add(of_x.dequantize(x), of_w.dequantize(y)))) >>
+                                fused_op(quantized_add, y, of_w.scale, of_w.zero_point, of_w.range)),
+          rule<"quantized_view">(of_y.quantize(as_call(call, moving(of_y.dequantize(x), etc))) >> again(call, x))
+              .when(fn<"round_trips">(RoundTrips{})(x, of_y.scale, of_y.zero_point, of_y.least, of_y.greatest)));
 
 } // namespace graft::detail::stock::fused

@@ -25,15 +25,25 @@ inline constexpr auto mean_square = subpattern<"mean square">([] {
   return plus(mean_dim(pow_tensor_scalar(base, 2) | mul(base, wide) | square(base), dims, true), eps);
 });
 
-inline constexpr auto inverse_root = subpattern<"inverse root">(
-    [](auto tensor) { return rsqrt(tensor) | pow_tensor_scalar(tensor, -0.5) | reciprocal(sqrt(tensor)); });
+inline constexpr auto inverse_root = subpattern<"inverse root">([](auto tensor) {
+  return rsqrt(tensor) | pow_tensor_scalar(tensor, -0.5) | maybe(times(reciprocal(sqrt(tensor)), 1));
+});
+
+inline constexpr auto normalized_wide =
+    rms_norm(wide, fn<"trailing_sizes">(TrailingSizes{})(wide, dims), none, eps + 0.0);
 
 inline constexpr auto rms_norm_rules = rules(
     // x / sqrt(mean(x^2) + eps)
-    rule<"rms_norm">(as(y, mul(inverse_root(mean_square()), wide | x) | div(wide, sqrt(mean_square()))) >>
-                     in_place_of(rms_norm(wide, fn<"trailing_sizes">(TrailingSizes{})(wide, dims), none, eps + 0.0), y))
+    rule<"rms_norm">(
+        as(y, mul(inverse_root(mean_square()), wide | x) | div("other"_a = sqrt(mean_square()), "self"_a = wide | x)) >>
+        in_place_of(normalized_wide, y))
         .when(widens(x, wide) && dtype(y) == dtype(wide))
         .up_to_rounding(),
+    rule<"rms_norm_of_weighted">(as(y, mul(inverse_root(mean_square()), single_use(mul(wide, weight)))) >>
+                                 in_place_of(mul(normalized_wide, weight), y))
+        .when(widens(x, wide) && dtype(y) == dtype(wide))
+        .up_to_rounding()
+        .for_finite_values(),
     // In 16 bits the op would leave out the rounding before the weight, which a deep model shows.
     rule<"rms_norm_weight">(as(y, mul(single_use(rms_norm(x, sizes, none, eps)), shaped(weight, items(sizes)))) >>
                             in_place_of(rms_norm(x, sizes, weight, eps), y))

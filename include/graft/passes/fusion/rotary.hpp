@@ -16,11 +16,11 @@ constexpr auto half_of_x(const AnyPattern auto& part) { return shaped(part, item
 /// Whether it is split into halves shows in their sizes.
 inline constexpr auto in_two = one_of(chunk, split, split_with_sizes)(x, _, -1);
 
-inline constexpr auto halves_turned = subpattern<"turned halves">([] {
-  const auto first = half_of_x(slice(x, -1, zero, _) | result<0>(in_two));
-  const auto second = half_of_x(slice(x, -1, half, _) | result<1>(in_two));
-  return cat(list(neg(second), first), -1);
-});
+inline constexpr auto first_half = half_of_x(slice(x, -1, zero, _) | result<0>(in_two));
+inline constexpr auto second_half = half_of_x(slice(x, -1, half, _) | result<1>(in_two));
+
+inline constexpr auto halves_turned =
+    subpattern<"turned halves">([] { return cat(list(neg(second_half), first_half), -1); });
 
 inline constexpr auto neighbours_turned = subpattern<"turned neighbours">([] {
   const auto even = half_of_x(slice(x, -1, zero, _, 2));
@@ -31,6 +31,13 @@ inline constexpr auto neighbours_turned = subpattern<"turned neighbours">([] {
 inline constexpr auto rotary_rules =
     rules(rule<"rotary">(add(mul(x, cosines), mul(halves_turned(), sines)) >> rotary_embedding(x, cosines, sines))
               .when(size(x, -1) == 2 * half),
+          rule<"rotary_by_halves">(
+              cat(list(sub(mul(as(a, first_half), half_of_x(cosines)), mul(as(b, second_half), half_of_x(sines))),
+                       add(mul(b, cosines), mul(a, sines))),
+                  -1) >>
+              rotary_embedding(x, cat(list(cosines, cosines), -1), cat(list(sines, sines), -1)))
+              .when(size(x, -1) == 2 * half && is_float(x))
+              .for_finite_values(),
           rule<"interleaved_rotary">(add(mul(x, cosines), mul(neighbours_turned(), sines)) >>
                                      rotary_embedding(x, cosines, sines, true))
               .when(size(x, -1) == 2 * half && shape(a) == shape(x)));
