@@ -67,6 +67,14 @@ TEST_CASE_FIXTURE(Fusing, "RMSNorm takes in its weight, but not in 16 bits") {
   CHECK(text() == "rms_norm(q, [4], w, 0.5), mul(u, rms_norm(h, [4], 0.5))");
 }
 
+TEST_CASE_FIXTURE(Fusing, "rotary embedding needs the two halves themselves") {
+  const auto rotated = [&](const Value& parts) {
+    return add(mul(q, k), mul(cat(list(neg(parts[1]), slice(q, -1, 0, 2)), -1), v));
+  };
+  build.output(rotated(split_with_sizes(q, list(2, 2), -1)), rotated(split_with_sizes(q, list(0, 2, 2), -1)));
+  CHECK(fuse().count("rotary") == 1);
+}
+
 TEST_CASE_FIXTURE(Fusing, "chains are shortened") {
   const Value half = input("h", {4}, Dtype::f16);
   build.output(sum(permute(transpose(q, 0, 1), list(1, 0, 2, 3))), sum(view(flatten(unsqueeze(q, 0)), list(16, 16))),

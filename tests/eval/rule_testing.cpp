@@ -173,7 +173,7 @@ TEST_CASE("wrong rules are refuted, whatever the seed") {
 TEST_CASE("a rule that gives a number for NaN must say so") {
   constexpr auto safe = rule<"safe">(softmax(X, D) >> safe_softmax(X, D)).up_to_rounding();
   CHECK(holds(safe, backend(), {.instances = 2000}).rules[0].finding == Finding::refuted);
-  CHECK(holds(safe.may_replace_nans(), backend(), {.instances = 2000}));
+  CHECK(holds(safe.for_finite_results(), backend(), {.instances = 2000}));
 }
 
 TEST_CASE("a wrong rule that the engine never lets fire is untested, with the reason") {

@@ -133,7 +133,7 @@ TEST_CASE("print gives DOT on request") {
 
 TEST_CASE("opt explains a rule, as text and as JSON") {
   const Folder folder;
-  check_contains(run({"opt", sample("demo"), "-p", "lower", "--explain", "mm_to_linear"}).out,
+  check_contains(run({"opt", sample("demo"), "-p", "clone", "--explain", "reshape_after_clone"}).out,
                  "the nearest misses:\n1. ");
   const Outcome json = run({"opt", sample("demo"), "-p", "layer_norm,chunk", "--explain", "split_to_chunk", "--json"});
   CHECK(json["/explanation/rule"] == R"("split_to_chunk")");

@@ -29,14 +29,12 @@ struct Leniency {
   bool rounding = false;
   /// Anything may stand where an infinity or a NaN is expected.
   bool non_finite = false;
-  /// Anything may stand where a NaN is expected.
-  bool nans = false;
   /// The dtype that was computed in, if it is coarser than the result's.
   Dtype precision = Dtype::f64;
 
   /// A NaN equals a NaN. Without any leniency the sign of a zero counts.
   bool accepts(double expected, double found, Dtype dtype) const {
-    if ((non_finite && !std::isfinite(expected)) || (nans && std::isnan(expected))) return true;
+    if (non_finite && !std::isfinite(expected)) return true;
     if (std::isnan(expected) || std::isnan(found)) return std::isnan(expected) && std::isnan(found);
     if (expected == found) return rounding || non_finite || std::signbit(expected) == std::signbit(found);
     const double tolerance =

@@ -198,8 +198,9 @@ struct Rule {
   constexpr auto up_to_rounding() const { return saying<&detail::Caveats::rounding>(); }
   /// Says that its sides may differ where an infinity or a NaN goes in or comes out, and in the sign of a zero.
   constexpr auto for_finite_values() const { return saying<&detail::Caveats::finite_only>(); }
-  /// Says that the right side may give a number where the left gives NaN.
-  constexpr auto may_replace_nans() const { return saying<&detail::Caveats::replaces_nans>(); }
+  /// Says that its sides may differ where the left gives an infinity or a NaN, whatever goes in, and in the sign of a
+  /// zero.
+  constexpr auto for_finite_results() const { return saying<&detail::Caveats::finite_results>(); }
 
   /// A Hana map from `key<"name">` to `CaptureInfo`.
   static constexpr auto captures() {

@@ -157,7 +157,7 @@ constexpr std::uint32_t result_index(const Step& root) {
 struct Caveats {
   bool rounding = false;
   bool finite_only = false;
-  bool replaces_nans = false;
+  bool finite_results = false;
 };
 
 /// What a rule says of itself.

@@ -47,7 +47,7 @@ public:
   Trial(const Context& context, const Backend& backend, const Rewriter& rewriter, Caveats caveats,
         const Instance& instance)
       : instance_(&instance), backend_(&backend),
-        leniency_{caveats.rounding, caveats.finite_only, caveats.replaces_nans}, before_(context), after_(before_) {
+        leniency_{caveats.rounding, caveats.finite_only || caveats.finite_results}, before_(context), after_(before_) {
     GraphBuilder build(before_);
     for (const Value& output : instance.build(build, [](const Value& input) { return given(input); })) {
       build.output(output.is_tensor() ? seen(output) : output);

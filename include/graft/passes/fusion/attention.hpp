@@ -40,12 +40,12 @@ constexpr auto attention(const auto& first_fill, const auto& second_fill) {
                                             on_masked.scale, fills, product, scores);
 
   return rule<Text>(as(y, one_of(matmul, bmm)(maybe(single_use(casting(normalized, etc))), v)) >> in_place_of(fused, y))
-      .when(on_masked.scale >= 0.01 && on_masked.scale <= 100) // It leaves a mask a mask.
+      .when(factor != 0 && on_masked.scale >= 0.01 && on_masked.scale <= 100) // So that a mask stays one.
       .when(dtype(kt) == dtype(q) && (dtype(scores) == dtype(q) || dtype(scores) == Dtype::f32))
       .when(widens(q, or_else(widened_product, q)) && widens(q, product))
       .when(widens(q, logits) && widens(q, weights) && is_float(v))
       .up_to_rounding()
-      .may_replace_nans(); // A row in which every key is masked gives 0.
+      .for_finite_results(); // A row in which every key is masked gives 0 in place of NaN.
 }
 
 inline constexpr Filling<"first_hidden", "first_kept", "first_fill"> first_fill;

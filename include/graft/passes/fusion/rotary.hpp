@@ -1,6 +1,7 @@
 // Rotary position embedding as one op.
 #pragma once
 
+#include <cstdint>
 #include <graft/passes/fused_ops.hpp>
 #include <graft/passes/fusion/spellings.hpp>
 
@@ -13,11 +14,13 @@ inline constexpr auto zero = literal(0) | literal(none);
 
 constexpr auto half_of_x(const AnyPattern auto& part) { return shaped(part, items(_), half); }
 
-/// Whether it is split into halves shows in their sizes.
-inline constexpr auto in_two = one_of(chunk, split, split_with_sizes)(x, _, -1);
+/// Whether they are halves shows in their sizes.
+template <std::uint32_t Index>
+inline constexpr auto part_of_x =
+    result<Index>(one_of(chunk, split)(x, _, -1)) | result<Index>(split_with_sizes(x, list(_, _), -1));
 
-inline constexpr auto first_half = half_of_x(slice(x, -1, zero, _) | result<0>(in_two));
-inline constexpr auto second_half = half_of_x(slice(x, -1, half, _) | result<1>(in_two));
+inline constexpr auto first_half = half_of_x(slice(x, -1, zero, _) | part_of_x<0>);
+inline constexpr auto second_half = half_of_x(slice(x, -1, half, _) | part_of_x<1>);
 
 inline constexpr auto halves_turned =
     subpattern<"turned halves">([] { return cat(list(neg(second_half), first_half), -1); });
