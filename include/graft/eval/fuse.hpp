@@ -55,13 +55,12 @@ inline Result<Report> fuse_weights_once(Model& model, const Rewriter& rewriter, 
 
 /// A fused node can be fused again only once its weights are folded, so this goes in rounds.
 inline Pass weight_fusion(Model& model, const RuleList& set, WeightObjection objection, const PassOptions& options) {
-  return pipeline("fuse", "", {{"fuse", "", [&model, set, objection, &options](Graph& graph) -> Result<Report> {
-                                  const Result<Rewriter> rewriter = Rewriter::make(graph.store().context(), set);
-                                  return rewriter ? catching([&] {
-                                    return fuse_weights_once(model, *rewriter, objection, options);
-                                  })
-                                                  : rewriter.error();
-                                }}});
+  const auto round = [&model, set, objection, &options](Graph& graph) -> Result<Report> {
+    const Result<Rewriter> rewriter = Rewriter::make(graph.store().context(), set);
+    if (!rewriter) return rewriter.error();
+    return catching([&] { return fuse_weights_once(model, *rewriter, objection, options); });
+  };
+  return pipeline("fuse", "", {{"fuse", "", round}});
 }
 
 inline Pass batch_norm_fusion(Model& model, const PassOptions& options) {

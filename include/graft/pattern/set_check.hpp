@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-
 #include <graft/pattern/conflicts.hpp>
 #include <span>
 #include <utility>
