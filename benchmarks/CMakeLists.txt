@@ -19,3 +19,6 @@ target_include_directories(graft_rewrite_benchmark SYSTEM PRIVATE
   ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
 # The static libraries: libMLIR.so would add the cost of dynamic calls to the peer.
 target_link_libraries(graft_rewrite_benchmark PRIVATE graft::graft MLIRIR MLIRTransformUtils)
+
+add_executable(graft_partition_benchmark partition.cpp)
+target_link_libraries(graft_partition_benchmark PRIVATE graft::graft)

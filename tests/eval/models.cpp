@@ -82,7 +82,7 @@ Outcome command(const std::vector<std::string>& arguments) {
                                graph.set_output(0, graph.inputs().back());
                                return Report{};
                              }});
-    return Driver(*Context::make(stock_ops), passes, {{"builtin", program::builtin_backend}});
+    return Driver(*Context::make(stock_ops), passes, {{"builtin", program::builtin_backend}}, {});
   }();
   std::ostringstream out;
   std::ostringstream err;

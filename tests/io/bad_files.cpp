@@ -211,10 +211,6 @@ TEST_CASE("a failed save leaves the old file and nothing else") {
     graph.add_output(graph.inputs()[0]);
     check_contains(save_pt2(model, path).error().message, "no longer has the inputs and outputs of its signature");
   }
-  SUBCASE("with a name that Python refuses") {
-    graph.set_name(graph.result(graph.first()), "class");
-    check_contains(save_pt2(model, path).error().message, "Python cannot have a variable called `class`");
-  }
   SUBCASE("with what the format cannot say") {
     const std::string_view names[] = {"items"};
     const OpInfo& op = graph.store().unknown_op("a.b.c", names);

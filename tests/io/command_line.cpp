@@ -1,6 +1,7 @@
 // The commands, as a downstream compiler would run them: with passes of its own beside the stock ones.
 #include <graft/cli/driver.hpp>
 #include <graft/passes/passes.hpp>
+#include <graft/passes/targets/stock_targets.hpp>
 #include <io/archives.hpp>
 #include <sstream>
 
@@ -15,7 +16,7 @@ const Driver& driver() {
                                return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
                              }});
     passes.emplace_back(Pass{"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
-    return Driver(*Context::make(stock_ops), passes, {}, "mycc");
+    return Driver(*Context::make(stock_ops), passes, {}, stock_targets(), "mycc");
   }();
   return made;
 }
@@ -189,6 +190,66 @@ TEST_CASE("output that cannot be written is an error") {
   const std::vector<std::string> arguments{"print", sample("cond")};
   CHECK(driver().run(arguments, {&closed, &err, false}) == Exit::bad_input);
   check_contains(err.str(), "standard output cannot be written");
+}
+
+TEST_CASE("check reports every violation, and goes on past a delegate") {
+  const Folder folder;
+  const std::string integers = replaced(vector_type("x"), R"("dtype":7)", R"("dtype":4)");
+  const Program program{.nodes = concat(node("higher_order.executorch_call_delegate", argument("", tensor("x")), "a"),
+                                        ',', node("aten.dot.default", argument("self", tensor("a")), "b"), ',',
+                                        node("aten.gelu.default", argument("self", tensor("x")), "y")),
+                        .types = concat(integers, ',', vector_type("a"), ',', vector_type("b"), ',', vector_type("y"))};
+  const Path path = zip(folder / "bad.pt2", entries_of(program.json()));
+  const Outcome outcome = run({"check", path, "--json"});
+  CHECK(outcome.exit == Exit::no);
+  CHECK(outcome["/unchecked/0/reason"] == R"("it calls a delegate")");
+  CHECK(outcome["/violations/0/kind"] == R"("structure")");
+  check_contains(outcome["/violations/1"], R"("node":"y","op":"aten.gelu.default")");
+  check_contains(outcome["/violations/1"],
+                 R"("slot":"self","found":"i32","allowed":["f16","bf16","f32","f64"],"cast":"f32")");
+  check_contains(run({"check", path, "--profile", "edge"}).out,
+                 "self is i32, but must be one of f16, bf16, f32, f64; cast it to f32\n");
+  CHECK(run({"check", sample("cond")}).exit == Exit::done);
+  CHECK(run({"check", path, "--profile", "egde"}).err == "mycc: there is no profile `egde`; did you mean `edge`?\n");
+}
+
+TEST_CASE("partition saves the model with its regions, and each region with its weights") {
+  const Folder folder;
+  const Outcome outcome = run({"partition", sample("demo"), "--target", "core_aten", "-o", folder / "out.pt2",
+                               "--regions", folder / "parts", "--json"});
+  REQUIRE(outcome.exit == Exit::done);
+  CHECK(outcome["/regions/0/nodes"] == R"(["convolution"])");
+  CHECK(outcome["/regions/0/inputs"] == R"(["image"])");
+  check_contains(run({"print", folder / "out.pt2"}).out, "torch.ops.higher_order.wrap(");
+  check_contains(run({"print", folder / "out.pt2"}).out, "# in stem.0 at make_archives.py");
+  CHECK(run({"check", folder / "out.pt2"}).exit == Exit::done);
+  const Model region = *load_pt2(*Context::make(stock_ops), folder / "parts" / "region_0.pt2");
+  REQUIRE(region.inputs().size() == 3);
+  CHECK(region.inputs()[0].fqn == "stem.0.weight");
+  CHECK(region.inputs()[2].kind == InputKind::user);
+  check_contains(run({"partition", sample("demo"), "--target", "edge", "--dot"}).out, R"(region 1\l)");
+  CHECK(run({"partition", sample("demo")}).err == "mycc: --target or --ops is required\n");
+}
+
+TEST_CASE("a list of ops is read as people type it") {
+  const Folder folder;
+  const auto with_list = [&](std::string_view text) {
+    write_file(folder / "ops.txt", text);
+    return run({"partition", sample("demo"), "--ops", folder / "ops.txt"});
+  };
+  const std::string expected = with_list("aten.add.Tensor\naten.gelu.default\n").out;
+  check_contains(expected, "3 nodes in 3 regions");
+  for (const std::string_view text :
+       {"\xef\xbb\xbf# ours\r\n\r\n  aten::add.Tensor  # sums\r\ntorch.ops.aten.gelu\r\n", "aten.add\raten::gelu",
+        "add, gelu, operator.getitem", "[\"torch.ops.aten.add.Tensor\",\n 'aten.gelu.default']\nother_library::op"})
+    CHECK(with_list(text).out == expected);
+  check_contains(with_list(std::string_view("a\0d\0d\0", 6)).err, "it is not UTF-8 text");
+  const Outcome misspelt = with_list("aten.add.tensor\n\naten.gleu\natne.relu.default\naten.no_such_thing_at_all");
+  CHECK(misspelt.exit == Exit::bad_input);
+  for (const char* part :
+       {"line 1: there is no op `aten.add.tensor`; did you mean `aten.add.Tensor`?", "line 3", "`aten.gelu`?",
+        "`aten.relu.default`?", "line 5: there is no op `aten.no_such_thing_at_all` among"})
+    check_contains(misspelt.err, part);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // Edits of a model's signature, and the safetensors files that tensors come from.
 #include <array>
 #include <cstdint>
+#include <graft/aten/activations.hpp>
 #include <graft/io/safetensors.hpp>
 #include <io/archives.hpp>
 #include <set>
@@ -298,6 +299,22 @@ TEST_CASE("tensors that a safetensors file cannot hold leave it as it was") {
   }
   CHECK(read_file(folder / "t") == "old");
   CHECK(folder.file_count() == 1);
+}
+
+TEST_CASE("a graph that was built is saved as a model, with names that Python takes") {
+  const Context context = *Context::make(aten::relu);
+  Graph graph(context);
+  GraphBuilder build(graph);
+  const Size rows = graph.store().symbols().symbol("rows", {.low = 2, .high = 9}, 4);
+  build.output(build.named("y", aten::relu(build.input("class", Dtype::f16, {rows, 3}))), build.value(7));
+  const Model model = *load(context, saved(to_model(graph)));
+  const Graph& read = model.graph();
+  CHECK(model.inputs()[0].kind == InputKind::user);
+  CHECK(read.name(read.inputs()[0]) == "input_1");
+  CHECK(to_string(read.type(read.result(read.first()))) == "f16[rows, 3]");
+  CHECK(read.type(read.inputs()[0]).shape[0].range().high == 9);
+  CHECK(read.output_name(0) == "y");
+  CHECK(read.output(1).as_int() == 7);
 }
 
 } // namespace

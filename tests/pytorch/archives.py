@@ -20,7 +20,7 @@ def program(name: str) -> Path:
     return Path(os.environ["GRAFT_BUILD"], name)
 
 
-def _graft(*arguments: str | Path) -> Any:
+def graft(*arguments: str | Path) -> Any:
     """Runs a command, which must succeed, and gives its report."""
     command = [str(part) for part in (program("graft"), *arguments, "--json")]
     finished = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -30,14 +30,14 @@ def _graft(*arguments: str | Path) -> Any:
 
 
 def opt(source: Path, target: Path, *options: str | Path) -> Any:
-    return _graft("opt", source, "-o", target, *options)
+    return graft("opt", source, "-o", target, *options)
 
 
 def run(model: Path, inputs: Path, *options: str) -> dict[str, torch.Tensor]:
     """What `graft run` saves, in the order of the keys."""
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "outputs.safetensors")
-        _graft("run", model, "--inputs", inputs, "-o", outputs, *options)
+        graft("run", model, "--inputs", inputs, "-o", outputs, *options)
         return dict(sorted(load(outputs.read_bytes()).items()))
 
 

@@ -63,7 +63,6 @@ class Call:
     #: Those that are given, by name.
     args: dict[str, Any]
     legal: bool = True
-    exact_dtypes: bool = False
 
     def __str__(self) -> str:
         return f"{self.op}({', '.join(f'{name}={_show(value)}' for name, value in self.args.items())})"
@@ -129,10 +128,10 @@ class Call:
         return True
 
 
-def bind(op: str, arguments: Arguments, exact_dtypes: bool = False) -> Call:
+def bind(op: str, arguments: Arguments) -> Call:
     names = [parameter.name for parameter in declared.ops()[op].parameters]
     args = dict(zip(names[: len(arguments.positional)], arguments.positional, strict=True)) | arguments.named
-    return Call(op, args, arguments.legal, exact_dtypes)
+    return Call(op, args, arguments.legal)
 
 
 def overlaps(tensor: torch.Tensor) -> bool:
@@ -156,7 +155,7 @@ def calls_by_op() -> dict[str, list[Call]]:
         for op, listed in samples.by_op.items():
             if op not in found:
                 raise LookupError(f"{path.name} has samples of {op}, which is not in all_ops")
-            found[op] += [bind(op, arguments, samples.exact_dtypes) for arguments in listed]
+            found[op] += [bind(op, arguments) for arguments in listed]
     for op in declared.ops().values():
         found[op.name] += _from_twin(op, found.get(op.twin, []))
     return found

@@ -1,18 +1,16 @@
 """Compares inferred types with PyTorch's results. Each check raises AssertionError."""
 
 import contextlib
-import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
 
 import torch
 from calls import REFUSALS, Call, assert_same, tensors, with_dims_reversed
-from declared import DTYPE_NAMES, DTYPES, Record, decode
+from declared import DTYPE_NAMES, Record, decode
 from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-COMMON_DTYPES = [DTYPES[name] for name in ("bool", "u8", "i8", "i16", "i32", "i64", "f16", "bf16", "f32", "f64", "c64")]
 _KINDS = {bool: "boolean", int: "integer", float: "real", complex: "opaque", type(None): "undefined"}
 
 
@@ -173,42 +171,6 @@ def check_traced_strides(call: Call) -> None:
             if isinstance(traced, torch.Tensor) and inferred.shape == list(traced.shape):
                 with _naming(variant):
                     _compare_strides(inferred, traced)
-
-
-def dtype_variants(call: Call) -> Iterator[Call]:
-    """The call with its data in each common dtype. The data are its float32 tensors, or else those like the first."""
-    if call.has_subgraphs:
-        return
-    operands = call.operands()
-    takes_dtype = any(parameter.name == "dtype" and parameter.optional for parameter in call.schema.parameters)
-    if takes_dtype and (call.exact_dtypes or not operands) and call.schema.results:
-        yield from (call.with_args({"dtype": dtype}) for dtype in COMMON_DTYPES)
-    if not operands:
-        return
-    data = [t for t in operands if t.dtype == torch.float32] or [t for t in operands if t.dtype == operands[0].dtype]
-    # Where the constraint claims to be exact, the data also differ among themselves.
-    groups = [data, *([tensor] for tensor in data if call.exact_dtypes and len(data) > 1)]
-    for group, dtype in itertools.product(groups, COMMON_DTYPES):
-        # Ones lie in the domain of nearly every op, so that only the dtype can be refused.
-        recast = {id(tensor): torch.ones_like(tensor, dtype=dtype) for tensor in group}
-        yield call.with_tensors(lambda tensor, recast=recast: recast.get(id(tensor), tensor))
-
-
-def check_dtypes(call: Call) -> None:
-    wrong = []
-    for variant in dtype_variants(call):
-        description = variant.describe()
-        try:
-            results = variant.run()
-        except REFUSALS:
-            if call.exact_dtypes and description.error is None:
-                wrong.append(f"{variant}: PyTorch refuses it")
-            continue
-        try:
-            compare_types(description, results, with_strides=False)
-        except AssertionError as error:
-            wrong.append(f"{variant}: {error}")
-    assert not wrong, "\n  ".join(["", *wrong])
 
 
 def _absurd(value: Any) -> list[Any]:

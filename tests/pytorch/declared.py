@@ -19,7 +19,9 @@ DTYPES = {
     **{f"f{bits}": getattr(torch, f"float{bits}") for bits in (16, 32, 64)},
     **{f"c{bits}": getattr(torch, f"complex{bits}") for bits in (32, 64, 128)},
     "bf16": torch.bfloat16,
-    **{f"f8_{kind}": getattr(torch, f"float8_{kind}") for kind in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")},
+    **{
+        f"f8_{kind}": getattr(torch, f"float8_{kind}") for kind in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu")
+    },
 }
 DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 MEMORY_FORMATS = [torch.contiguous_format, torch.channels_last, torch.channels_last_3d, torch.preserve_format]
@@ -102,7 +104,15 @@ def describe(op: str, args: dict[str, Any], symbolic: bool = False) -> Record:
     If `symbolic`, graft sees symbols for the sizes of the operands, and its answers are evaluated at the real sizes.
     """
     encoded = {name: _encode(value) for name, value in args.items()}
-    return _program("describe_calls").ask(json.dumps({"op": op, "args": encoded, "symbolic": symbolic}))
+    return _program("describe_calls").ask(
+        json.dumps({"op": op, "args": encoded, "symbolic": symbolic, "verdict": False})
+    )
+
+
+def verdict(op: str, args: dict[str, Any]) -> Record:
+    """The `error` that the default profile finds, or the `types` and the dtypes `possible` to a rule's checks."""
+    encoded = {name: _encode(value) for name, value in args.items()}
+    return _program("describe_calls").ask(json.dumps({"op": op, "args": encoded, "symbolic": False, "verdict": True}))
 
 
 def run(op: str, args: dict[str, Any], **options: Any) -> Record:

@@ -7,12 +7,18 @@
 #include <exception>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/draft.hpp>
+#include <graft/op/possible_dtypes.hpp>
+#include <graft/passes/targets/cpu_kernels.hpp>
+#include <graft/passes/targets/dtype_judge.hpp>
 #include <initializer_list>
 #include <iostream>
 #include <optional>
 #include <simdjson.h>
+#include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace {
 
@@ -114,6 +120,35 @@ std::string dims(const DimMap& map) {
                  {"linear_sets", array(map.linear_sets(), [](std::uint64_t set) { return number(set); })}});
 }
 
+/// The dtypes that the checks on a rule expect of each result, if they know only the dtypes of the arguments.
+std::string possible(const OpInfo& op, std::span<const Arg> args, std::size_t result_count) {
+  std::vector<detail::PossibleArgument> given;
+  for (std::size_t i = 0; i < args.size(); ++i) {
+    detail::for_each_leaf(args[i], [&](const Arg& leaf) {
+      if (leaf.is_none()) given.push_back({i, {.absent = true}});
+      else if (detail::has_own_dtype(leaf)) given.push_back({i, {leaf.dtype()}});
+      else given.push_back({i, {{}, leaf.dtype() == Dtype::f64 ? Dtype::f32 : leaf.dtype()}});
+    });
+  }
+  std::vector<DtypeSet> sets;
+  for (std::size_t i = 0; i < result_count; ++i)
+    sets.push_back(detail::LoweredConstraint(*op.def, op.parameters).apply(given, false, i).result.tensors);
+  return array(sets, [](DtypeSet set) { return array(set, [](Dtype dtype) { return text(to_string(dtype)); }); });
+}
+
+/// What `check` says of the call, with the results that inference gives it.
+std::string verdict(Store& store, const OpInfo& op, std::span<const Arg> args) {
+  static const AnyTarget cpu_kernels = detail::CpuKernels{};
+  if (!cpu_kernels.status()) throw std::logic_error(cpu_kernels.status().error().message);
+  const Result<ResultTypes> types = infer_types(store, op, args);
+  if (!types) return object({{"error", text(types.error().message)}});
+  detail::Arena arena;
+  const detail::Slots slots(op, detail::checked_call(op, args, store.symbols(), arena)->args, *types, arena);
+  const detail::Blames blames = detail::PytorchJudge(store, detail::table_of(cpu_kernels)).blame(slots);
+  if (!blames.empty()) return object({{"error", text("no kernel for " + slots.name(*blames.begin()))}});
+  return object({{"error", "null"}, {"types", array(*types, type)}, {"possible", possible(op, args, types->size())}});
+}
+
 std::string describe(const Context& context, Json request) {
   const OpInfo* op = context.find(std::string_view(request["op"]));
   if (op == nullptr) return object({{"error", text("it is not declared")}});
@@ -121,6 +156,7 @@ std::string describe(const Context& context, Json request) {
   detail::Arena arena;
   Reader reader(store, arena, bool(request["symbolic"]));
   const SmallVector<Arg, 12> args = reader.arguments(*op, request["args"]);
+  if (bool(request["verdict"])) return verdict(store, *op, args);
   const Result<ResultTypes> types = infer_types(store, *op, args);
   if (!types) return object({{"error", text(types.error().message)}});
   const Call call = *detail::checked_call(*op, args, store.symbols(), arena);

@@ -42,7 +42,7 @@ UNSPECIFIED = {
         _is_at_pole_or_infinity,
     ),
     "nothing in Core ATen sees the sign of NaN": (r"signbit|copysign_?\.Tensor", _has_negative_nan),
-    "PyTorch takes integer ends only beside a zero-dim weight; the declaration never does": (
+    "PyTorch takes integer ends only beside a zero-dim weight, and the definition takes none": (
         r"lerp_?\.Tensor",
         _has_integer_ends,
     ),

@@ -75,8 +75,6 @@ def qualified(name: str) -> str:
 
 @dataclass
 class Samples:
-    #: Whether these ops must also refuse each dtype that PyTorch refuses on the CPU.
-    exact_dtypes: bool = False
     by_op: dict[str, list[Arguments]] = field(default_factory=dict)
 
     def add(self, names: str, *calls: Arguments) -> None:

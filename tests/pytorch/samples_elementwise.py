@@ -5,7 +5,7 @@ import math
 import torch
 from notation import Computed, Samples, call, channels_last, f32, graph, i64, illegal, mask, unit
 
-SAMPLES = Samples(exact_dtypes=True)
+SAMPLES = Samples()
 add = SAMPLES.add
 
 UNARY = [call(unit(3, 4)), call(f32()), call(f32(0, 3)), call(channels_last(2, 3, 4, 2)), call(f32(4, 7).t()[1::2])]
@@ -205,6 +205,7 @@ X = f32(3, 4)
 SINE, COSINE = graph(lambda x: (x.sin(), x.sum(0)), X), graph(lambda x: (x.cos(), x.mean(0)), X)
 BRANCHES = [call(mask(), SINE, COSINE, [X]), call(False, SINE, COSINE, [X]), illegal(mask(2), SINE, SINE, [X])]
 add("=torch.ops.higher_order.cond", *BRANCHES)
+add("=torch.ops.higher_order.wrap", call(SINE, [X]))
 add("=torch.ops.higher_order.wrap_with_set_grad_enabled", call(False, SINE, [X]))
 add("=torch.ops.higher_order.wrap_with_autocast", call("cpu", torch.bfloat16, False, None, SINE, [X]))
 

@@ -4,7 +4,7 @@ import torch
 from notation import Samples, call, f32, i64, illegal, unit
 from samples_elementwise import BINARY, BITS, MIXED, UNARY, WITH_NUMBER
 
-SAMPLES = Samples(exact_dtypes=True)
+SAMPLES = Samples()
 add = SAMPLES.add
 
 # Synonyms

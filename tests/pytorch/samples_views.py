@@ -1,7 +1,7 @@
 """Samples of the views, copies, joins, rearrangements and indexing ops."""
 
 import torch
-from notation import Computed, Samples, call, channels_last, f32, i64, illegal, mask
+from notation import Computed, Samples, call, channels_last, f32, i64, illegal, mask, qualified
 
 SAMPLES = Samples()
 add = SAMPLES.add
@@ -207,3 +207,11 @@ add("diagonal_scatter", call(f32(3, 2, 4), f32(2, 3), 1, 0, 2), illegal(f32(3, 3
 add("as_strided_scatter", call(f32(3, 4), f32(2, 2), [2, 2], [1, 4], 1), illegal(f32(9), f32(3), [2], [1]))
 add("slice_backward", call(f32(3, 2), [3, 7], -1, 1, 5, 2))
 add("select_backward", call(f32(3, 4), [3, 2, 4], 1, -1))
+
+# A view's copying form takes what the view takes.
+COPIED_VIEWS = """alias detach view expand as_strided permute transpose.int t unsqueeze squeeze.dim squeeze.dims
+slice.Tensor select.int unbind.int split.Tensor split_with_sizes"""
+for view in COPIED_VIEWS.split():
+    name, dot, overload = view.partition(".")
+    add(f"{name}_copy{dot}{overload}", *(sample for sample in SAMPLES.by_op[qualified(view)] if sample.legal))
+add("view_copy", call(f32(3, 4).t(), [12]), illegal(f32(3, 4), [5]))

@@ -2,7 +2,6 @@
 
 import os
 import re
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -11,11 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from archives import differences, op_names, opt, program, run, unmappable
+from archives import differences, op_names, opt, program, unmappable
 from calls import torch_op
-from safetensors.torch import load_file
+from corpus import CORPUS, input_files, originals, run_differences
 
-CORPUS = Path(os.environ.get("GRAFT_SHARED", ""), "corpus")
 PROCESSES = 2
 FORMS = {
     "plain": [],
@@ -31,10 +29,6 @@ BESIDES_CORE = re.compile(
 )
 
 
-def input_files(original: Path) -> list[Path]:
-    return sorted(original.parent.glob(f"{original.stem}.*io.safetensors"))
-
-
 @unittest.skipUnless(os.environ.get("GRAFT_SHARED"), "SKIPPED: the corpus tests need GRAFT_SHARED")
 class Corpus(unittest.TestCase):
     maxDiff = None
@@ -46,12 +40,7 @@ class Corpus(unittest.TestCase):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
         cls.folder = Path(folder.name)
-        cls.originals = []
-        for part in ("models", "traps", "chunking"):
-            found = sorted((CORPUS / part).glob("*.pt2"))
-            if not found:
-                raise FileNotFoundError(f"{CORPUS / part} holds no archives")
-            cls.originals += found
+        cls.originals = originals()
         for original in cls.originals:
             for form, options in FORMS.items():
                 opt(original, cls.saved(original, form), *options)
@@ -83,20 +72,9 @@ class Corpus(unittest.TestCase):
             self.assertEqual((done.returncode, len(done.stdout.splitlines())), (0, len(batch) // 2), done.stderr)
 
     def assert_graft_agrees(self, form: str, backend: str) -> None:
-        """By the judge's own comparison. One process makes one call, so there are no outputs of a second."""
-        compare = runpy.run_path(str(CORPUS / "check_pt2.py"))["compare"]
         for original in self.originals:
-            for inputs in input_files(original):
-                with self.subTest(inputs.name):
-                    got = run(self.saved(original, form), inputs, "--backend", backend)
-
-                    def call(*args: torch.Tensor, got: dict[str, torch.Tensor] = got) -> list[torch.Tensor]:
-                        for index, arg in enumerate(args):
-                            arg.copy_(got.get(f"after.input.{index}", arg))
-                        return [got[f"output.{i}"] for i in range(sum(key.startswith("output.") for key in got))]
-
-                    wanted = {key: tensor for key, tensor in load_file(inputs).items() if not key.startswith("again.")}
-                    self.assertEqual(compare(call, wanted)[1], [])
+            with self.subTest(original.name, form=form):
+                self.assertEqual(run_differences(self.saved(original, form), original, "--backend", backend), [])
 
     def test_load_and_save_is_lossless(self) -> None:
         for original in self.originals:

@@ -17,7 +17,6 @@ from check_dims import check_factors, check_linearity
 from check_effects import check_effects, check_twin
 from check_types import (
     check_absurd_arguments,
-    check_dtypes,
     check_each_layout,
     check_other_strides,
     check_refusal,
@@ -136,9 +135,6 @@ class EverySample(unittest.TestCase):
 
     def test_absurd_arguments(self) -> None:
         self.check(check_absurd_arguments, per_op=1)
-
-    def test_dtypes(self) -> None:
-        self.check(check_dtypes, per_op=1)
 
     def test_effects(self) -> None:
         self.check(check_effects)

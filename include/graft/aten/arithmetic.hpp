@@ -12,10 +12,15 @@ namespace detail {
 /// Files put plain numbers in the tensor slots of these, as Python's operators do.
 constexpr OpDef arithmetic(DtypeSet allowed, const char* schema) { return promoting(allowed, schema).takes_numbers(); }
 
-constexpr OpDef addition(DtypeSet operands, const char* schema) {
+constexpr OpDef addition(const char* schema) {
   return arithmetic(dtypes::all, schema)
-      .accepts(any_of("self other", operands), castable("alpha"))
+      .accepts(any_of("self other", dtypes::all), castable("alpha"), any_of("alpha", factor_dtypes))
       .linear_in("self other");
+}
+
+constexpr OpDef subtraction(const char* schema) {
+  return addition(schema).accepts(any_of("self other", non_bool), castable("alpha"),
+                                  any_of("self other alpha", numbers_too<non_bool>));
 }
 
 /// `rsub` is `sub` with its operands swapped, so `other` has the first say in the strides.
@@ -29,15 +34,19 @@ constexpr void divides(const Call& call, DimMap& map) {
   if (mode.is_none()) map.linear_in("self");
   else if (mode.as_string() != "floor" && mode.as_string() != "trunc")
     map.fail("must be floor or trunc", "rounding_mode");
-  else if (category(call[0].dtype()) == Category::complex || category(call[1].dtype()) == Category::complex)
-    map.fail("must be None for complex numbers", "rounding_mode");
   elementwise(call, map);
 }
 
-/// True division, unless there is a `rounding_mode`.
 constexpr OpDef division(const char* schema) {
-  return arithmetic(non_bool, schema)
-      .dims(divides)
+  return arithmetic(non_bool, schema).dims(divides).yields(promote("self other").to_float());
+}
+
+/// True division, unless there is a `rounding_mode`.
+constexpr OpDef rounded_division(const char* schema) {
+  return division(schema)
+      .accepts(result_in("self", non_bool),
+               any_of("self other",
+                      [](const Call& call) { return call["rounding_mode"].is_none() ? dtypes::all : non_complex; }))
       .yields(promote("self other").then([](Dtype dtype, const Call& call) {
         return call["rounding_mode"].is_none() && category(dtype) < Category::floating ? Dtype::f32 : dtype;
       }));
@@ -45,58 +54,60 @@ constexpr OpDef division(const char* schema) {
 
 constexpr OpDef power(const char* schema) { return pointwise(schema).yields(promote("self exponent")); }
 
-constexpr void lerp_dims(const Call& call, DimMap& map) {
-  const Arg& weight = call["weight"];
-  if (weight.rank() > 0 && weight.dtype() != call["self"].dtype()) map.fail("must have the dtype of `self`", "weight");
-  elementwise(call, map);
+constexpr DtypeSet lerp_weight_dtypes(const Call& call) {
+  return call["weight"].rank() > 0 ? call["self"].dtype() : dtypes::all;
+}
+
+/// `addcdiv` does not divide integers.
+constexpr DtypeSet divisor_dtypes(const Call& call) {
+  return bit_patterns.contains(call["tensor1"].dtype()) ? dtypes::all - bit_patterns : dtypes::all;
 }
 
 /// Joins two real tensors into a complex one.
 constexpr OpDef complex_from(const char* names, const char* schema) {
   return pointwise(schema)
       .accepts(alike(names, dtypes::floats - Dtype::bf16))
-      .yields(promote(names).then([](Dtype dtype, const Call&) { return complex_of(dtype); }));
+      .yields(promote(names).then([](Dtype dtype) { return complex_of(dtype); }));
 }
 
 } // namespace detail
 
 inline constexpr struct Add : Op<Add> {
   static constexpr OpDef def =
-      detail::addition(dtypes::all, "aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor")
-          .commutative();
+      detail::addition("aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor").commutative();
 } add;
 inline constexpr struct AddInPlace : Op<AddInPlace> {
   static constexpr OpDef def = in_place(add, "aten::add_.Tensor");
 } add_;
 inline constexpr struct AddScalar : Op<AddScalar> {
   static constexpr OpDef def =
-      detail::addition(dtypes::all, "aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
+      detail::addition("aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
 } add_scalar;
 inline constexpr struct AddScalarInPlace : Op<AddScalarInPlace> {
   static constexpr OpDef def = in_place(add_scalar, "aten::add_.Scalar");
 } add_scalar_;
 inline constexpr struct Sub : Op<Sub> {
   static constexpr OpDef def =
-      detail::addition(detail::non_bool, "aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
+      detail::subtraction("aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
 } sub;
 inline constexpr struct SubInPlace : Op<SubInPlace> {
   static constexpr OpDef def = in_place(sub, "aten::sub_.Tensor");
 } sub_;
 inline constexpr struct SubScalar : Op<SubScalar> {
   static constexpr OpDef def =
-      detail::addition(detail::non_bool, "aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
+      detail::subtraction("aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
 } sub_scalar;
 inline constexpr struct SubScalarInPlace : Op<SubScalarInPlace> {
   static constexpr OpDef def = in_place(sub_scalar, "aten::sub_.Scalar");
 } sub_scalar_;
 inline constexpr struct Rsub : Op<Rsub> {
   static constexpr OpDef def =
-      detail::addition(detail::non_bool, "aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor")
+      detail::subtraction("aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor")
           .strides(detail::ordered_like_other);
 } rsub;
 inline constexpr struct RsubScalar : Op<RsubScalar> {
   static constexpr OpDef def =
-      detail::addition(detail::non_bool, "aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor")
+      detail::subtraction("aten::rsub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor")
           .strides(detail::ordered_like_other);
 } rsub_scalar;
 inline constexpr struct Mul : Op<Mul> {
@@ -150,7 +161,7 @@ inline constexpr struct TrueDivideInPlace : Op<TrueDivideInPlace> {
 } true_divide_;
 inline constexpr struct DivTensorMode : Op<DivTensorMode> {
   static constexpr OpDef def =
-      detail::division("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor")
+      detail::rounded_division("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } div_tensor_mode;
 inline constexpr struct DivTensorModeInPlace : Op<DivTensorModeInPlace> {
@@ -158,7 +169,7 @@ inline constexpr struct DivTensorModeInPlace : Op<DivTensorModeInPlace> {
 } div_tensor_mode_;
 inline constexpr struct DivScalarMode : Op<DivScalarMode> {
   static constexpr OpDef def =
-      detail::division("aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor")
+      detail::rounded_division("aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } div_scalar_mode;
 inline constexpr struct DivScalarModeInPlace : Op<DivScalarModeInPlace> {
@@ -248,10 +259,11 @@ inline constexpr struct CopysignScalarInPlace : Op<CopysignScalarInPlace> {
 } copysign_scalar_;
 
 inline constexpr struct Lerp : Op<Lerp> {
-  static constexpr OpDef def = pointwise("aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor")
-                                   .dims(detail::lerp_dims)
-                                   .accepts(alike("self end", detail::inexact))
-                                   .linear_in("self end");
+  static constexpr OpDef def =
+      pointwise("aten::lerp.Tensor(Tensor self, Tensor end, Tensor weight) -> Tensor")
+          .accepts(alike("self end"), any_of("weight", detail::lerp_weight_dtypes), result_in("self", detail::inexact))
+          .yields(promote("self end weight"))
+          .linear_in("self end");
 } lerp;
 inline constexpr struct LerpInPlace : Op<LerpInPlace> {
   static constexpr OpDef def = in_place(lerp, "aten::lerp_.Tensor");
@@ -278,7 +290,7 @@ inline constexpr struct Addcdiv : Op<Addcdiv> {
   static constexpr OpDef def =
       pointwise("aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor")
           .yields(promote("self tensor1 tensor2"))
-          .accepts(result_in("self", detail::inexact))
+          .accepts(result_in("self", detail::inexact), any_of("tensor2", detail::divisor_dtypes))
           .linear_in("self tensor1");
 } addcdiv;
 inline constexpr struct AddcdivInPlace : Op<AddcdivInPlace> {

@@ -12,21 +12,25 @@ constexpr void softmax_dims(const Call& call, DimMap& map) {
   const Axes axes = first_kept_except(call, map, {call["dim"].as_int()});
   map.operand("output", axes);
   map.result(axes);
-  // `dtype` casts the input first, so only without it must the input be a float.
-  const Arg& source = call["dtype"].is_none() ? call[0] : call["dtype"];
-  demand(map, dtypes::floats.contains(source.dtype()), "it needs floating-point numbers");
 }
 
 constexpr Dtype softmax_dtype(Dtype dtype, const Call& call) {
   return call["half_to_float"].as_bool() ? Dtype::f32 : dtype;
 }
 
+/// `dtype` casts the input first, so only without it must the input be a float.
 constexpr OpDef softmax_like(const char* schema) {
   return OpDef(schema)
       .dims(softmax_dims)
       .strides(contiguous_result)
-      .accepts(any_of("dtype", dtypes::floats))
-      .yields(same_as("self").then(softmax_dtype).unless("dtype?"));
+      .accepts(any_of("dtype?", dtypes::floats), result_in("self", dtypes::floats))
+      .yields(same_as("self").unless("dtype?"));
+}
+
+constexpr OpDef softmax_kernel_like(const char* schema) {
+  return softmax_like(schema)
+      .accepts(any_of("self", dtypes::floats))
+      .yields(same_as("self").then(softmax_dtype, dtypes::floats));
 }
 
 /// Undoes `half_to_float`.
@@ -128,11 +132,16 @@ constexpr std::optional<Placement> attention_strides(const Call& call, Sizes sha
   return cloned_first(call, shape, 0);
 }
 
+constexpr DtypeSet attention_mask_dtypes(const Call& call) {
+  return dtypes::boolean | Dtype::f32 | call["query"].dtype();
+}
+
 constexpr OpDef attending(const char* schema, DimRule dims, StrideRule strides) {
   return OpDef(schema)
       .dims(dims)
       .strides(strides)
-      .accepts(alike("query key value", dtypes::floats), any_of("attn_mask", dtypes::floats | dtypes::boolean))
+      .accepts(alike("query key value", dtypes::floats), any_of("attn_mask", dtypes::floats | dtypes::boolean),
+               any_of("attn_mask", attention_mask_dtypes))
       .effects([](const Call& call, Effects& effects) { effects.random = drops_weights(call); })
       .linear_in("value");
 }
@@ -146,13 +155,15 @@ inline constexpr struct Softmax : Op<Softmax> {
 
 inline constexpr struct SoftmaxKernel : Op<SoftmaxKernel> {
   static constexpr OpDef def =
-      detail::softmax_like("aten::_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
+      detail::softmax_kernel_like("aten::_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
           .accepts(any_of("self", dtypes::floats));
 } softmax_kernel;
 
 inline constexpr struct SafeSoftmax : Op<SafeSoftmax> {
   static constexpr OpDef def =
-      detail::softmax_like("aten::_safe_softmax(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor");
+      detail::softmax_like("aten::_safe_softmax(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor")
+          .accepts(any_of("self", dtypes::all - dtypes::complex), any_of("dtype", dtypes::floats),
+                   result_in("self", dtypes::floats));
 } safe_softmax;
 
 inline constexpr struct LogSoftmax : Op<LogSoftmax> {
@@ -162,7 +173,7 @@ inline constexpr struct LogSoftmax : Op<LogSoftmax> {
 
 inline constexpr struct LogSoftmaxKernel : Op<LogSoftmaxKernel> {
   static constexpr OpDef def =
-      detail::softmax_like("aten::_log_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
+      detail::softmax_kernel_like("aten::_log_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
           .accepts(any_of("self", dtypes::floats));
 } log_softmax_kernel;
 

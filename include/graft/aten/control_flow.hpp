@@ -61,6 +61,11 @@ inline constexpr struct Cond : Op<Cond> {
       detail::cond_dims,
       "torch.ops.higher_order.cond(Any pred, Graph true_graph, Graph false_graph, Any[] operands) -> Tensor[]");
 } cond;
+/// Calls its body, which sees and returns tensors by reference.
+inline constexpr struct Wrap : Op<Wrap> {
+  static constexpr OpDef def =
+      detail::higher_order(detail::body_dims, "torch.ops.higher_order.wrap(Graph body, Any... operands) -> Tensor[]");
+} wrap;
 inline constexpr struct WrapWithSetGradEnabled : Op<WrapWithSetGradEnabled> {
   static constexpr OpDef def = detail::higher_order(
       detail::body_dims,
@@ -76,12 +81,14 @@ inline constexpr struct WrapWithAutocast : Op<WrapWithAutocast> {
           .only_where([](const Call& call) { return !call["enabled"].as_bool(); });
 } wrap_with_autocast;
 
-inline constexpr auto control_flow_ops = ops(cond, wrap_with_set_grad_enabled, wrap_with_autocast);
+inline constexpr auto control_flow_ops = ops(cond, wrap, wrap_with_set_grad_enabled, wrap_with_autocast);
 
 namespace detail {
 
 /// Whether the op only runs its body, the last argument but one, on the last.
-constexpr bool is_region(const OpDef* op) { return op == &WrapWithSetGradEnabled::def || op == &WrapWithAutocast::def; }
+constexpr bool is_region(const OpDef* op) {
+  return op == &Wrap::def || op == &WrapWithSetGradEnabled::def || op == &WrapWithAutocast::def;
+}
 
 } // namespace detail
 

@@ -85,7 +85,7 @@ constexpr OpDef bagging(const char* schema) {
       .dims(bag_dims)
       .effects(bag_effects)
       .strides(contiguous_result)
-      .accepts(alike("weight per_sample_weights", dtypes::floats), any_of("indices offsets", dtypes::indices))
+      .accepts(alike("weight per_sample_weights", dtypes::floats), promotable("indices offsets", dtypes::indices))
       .yields(same_as("weight"), promote("indices offsets"));
 }
 

@@ -60,11 +60,11 @@ constexpr std::optional<Placement> transform_strides(const Call& call, Sizes sha
   return rows ? contiguous_if_first_is(call, shape, 0) : std::nullopt;
 }
 
-constexpr Dtype signal_dtype(Dtype dtype, const Call&) { return real_part(complex_of(dtype)); }
+constexpr Dtype signal_dtype(Dtype dtype) { return real_part(complex_of(dtype)); }
 
 template <RealSide Side>
 constexpr OpDef fourier(const char* schema) {
-  const DtypeSet signals = dtypes::boolean | (dtypes::reals - Dtype::bf16);
+  const DtypeSet signals = dtypes::boolean | dtypes::wide_unsigned | (dtypes::reals - Dtype::bf16);
   return OpDef(schema)
       .dims([](const Call& call, DimMap& map) { transform(call, map, Side); })
       .strides(transform_strides)

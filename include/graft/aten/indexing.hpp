@@ -184,6 +184,11 @@ constexpr std::optional<Placement> index_strides(const Call& call, Sizes shape, 
                                                                  : std::nullopt;
 }
 
+/// Without `dim`, `take_along_dim` is a plain `gather`.
+constexpr DtypeSet take_along_index_dtypes(const Call& call) {
+  return call["dim"].is_none() ? dtypes::indices : Dtype::i64;
+}
+
 constexpr OpDef advanced_indexing(const char* schema) {
   return OpDef(schema)
       .dims(index_dims)
@@ -246,12 +251,13 @@ inline constexpr struct Gather : Op<Gather> {
 } gather;
 
 inline constexpr struct TakeAlongDim : Op<TakeAlongDim> {
-  static constexpr OpDef def = OpDef("aten::take_along_dim(Tensor self, Tensor indices, Dim? dim=None) -> Tensor")
-                                   .dims(detail::take_along_dims)
-                                   .strides(contiguous_result)
-                                   .accepts(any_of("indices", Dtype::i64))
-                                   .effects(detail::take_along_effects)
-                                   .linear_in("self");
+  static constexpr OpDef def =
+      OpDef("aten::take_along_dim(Tensor self, Tensor indices, Dim? dim=None) -> Tensor")
+          .dims(detail::take_along_dims)
+          .strides(contiguous_result)
+          .accepts(any_of("indices", dtypes::indices), any_of("indices", detail::take_along_index_dtypes))
+          .effects(detail::take_along_effects)
+          .linear_in("self");
 } take_along_dim;
 
 inline constexpr struct IndexSelect : Op<IndexSelect> {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <graft/aten/pointwise.hpp>
 #include <graft/aten/shaping.hpp>
 #include <optional>
 
@@ -46,6 +47,12 @@ constexpr OpDef elementwise_loss(const char* schema) {
       .yields(promote("self target"));
 }
 
+/// Integers have no mean.
+constexpr DtypeSet l1_loss_operand_dtypes(const Call& call) {
+  const bool averages = LossReduction{call["reduction"].as_int()} == LossReduction::mean;
+  return averages && bit_patterns.contains(call["target"].dtype()) ? dtypes::all - bit_patterns : dtypes::all;
+}
+
 /// A distance is real, and a sum of integers is int64.
 constexpr Dtype l1_loss_dtype(Dtype dtype, const Call& call) {
   const bool sums = LossReduction{call["reduction"].as_int()} == LossReduction::sum;
@@ -84,11 +91,18 @@ constexpr void nll_forward_dims(const Call& call, DimMap& map) {
   map.result({});
 }
 
+/// The gradient of a batch of unreduced losses does not read it.
+constexpr DtypeSet total_weight_dtypes(const Call& call) {
+  const bool unread = LossReduction{call["reduction"].as_int()} == LossReduction::none && call["self"].rank() == 2;
+  return unread ? dtypes::all : call["self"].dtype();
+}
+
 constexpr OpDef likelihood_loss(const char* schema, DimRule dims) {
   return OpDef(schema)
       .dims(dims)
       .strides(contiguous_result)
-      .accepts(alike("self weight grad_output?", dtypes::floats), any_of("target", DtypeSet(Dtype::i64) | Dtype::u8));
+      .accepts(alike("self weight grad_output?", dtypes::floats), any_of("target", DtypeSet(Dtype::i64) | Dtype::u8),
+               any_of("total_weight?", total_weight_dtypes));
 }
 
 /// The divisor of a mean is an argument here, so the terms are always apart.
@@ -116,6 +130,11 @@ constexpr void cdist_dims(const Call& call, DimMap& map) {
   map.operand(0, followed_by(broadcast_axes(map, left, batch), {points[0], features}));
   map.operand(1, followed_by(broadcast_axes(map, right, batch), {points[1], features}));
   map.result(followed_by(batch, points));
+}
+
+/// Only with probabilities as targets are the weights promoted.
+constexpr DtypeSet class_weight_dtypes(const Call& call) {
+  return dtypes::floats.contains(call["target"].dtype()) ? dtypes::all : call["self"].dtype();
 }
 
 constexpr OpDef cross_distance(const char* schema) {
@@ -155,7 +174,8 @@ inline constexpr struct MseLoss : Op<MseLoss> {
 inline constexpr struct L1Loss : Op<L1Loss> {
   static constexpr OpDef def =
       detail::elementwise_loss("aten::l1_loss(Tensor self, Tensor target, int reduction=1) -> Tensor")
-          .accepts(any_of("self target", dtypes::numbers))
+          .accepts(any_of("self target", detail::non_bool), promotable("self target", dtypes::numbers),
+                   any_of("self", detail::l1_loss_operand_dtypes))
           .yields(promote("self target").then(detail::l1_loss_dtype));
 } l1_loss;
 
@@ -170,21 +190,25 @@ inline constexpr struct HuberLoss : Op<HuberLoss> {
 } huber_loss;
 
 inline constexpr struct KlDiv : Op<KlDiv> {
-  static constexpr OpDef def = detail::elementwise_loss(
-      "aten::kl_div(Tensor self, Tensor target, int reduction=1, *, bool log_target=False) -> Tensor");
+  static constexpr OpDef def =
+      detail::elementwise_loss(
+          "aten::kl_div(Tensor self, Tensor target, int reduction=1, *, bool log_target=False) -> Tensor")
+          .accepts(any_of("self target", dtypes::floats | dtypes::float8), result_in("self target", dtypes::floats));
 } kl_div;
 
 inline constexpr struct BinaryCrossEntropy : Op<BinaryCrossEntropy> {
   static constexpr OpDef def =
       detail::elementwise_loss(
           "aten::binary_cross_entropy(Tensor self, Tensor target, Tensor? weight=None, int reduction=1) -> Tensor")
-          .accepts(alike("self target", dtypes::floats));
+          .accepts(alike("self target", dtypes::floats), castable("weight"), promotable("self weight"));
 } binary_cross_entropy;
 
 inline constexpr struct BinaryCrossEntropyWithLogits : Op<BinaryCrossEntropyWithLogits> {
   static constexpr OpDef def =
       detail::elementwise_loss("aten::binary_cross_entropy_with_logits(Tensor self, Tensor target, Tensor? "
                                "weight=None, Tensor? pos_weight=None, int reduction=1) -> Tensor")
+          .accepts(any_of("self target", dtypes::floats), castable("weight pos_weight"), promotable("target weight"),
+                   any_of("pos_weight", detail::non_bool))
           .yields(same_as("target"));
 } binary_cross_entropy_with_logits;
 
@@ -236,7 +260,8 @@ inline constexpr struct CrossEntropyLoss : Op<CrossEntropyLoss> {
             "ignore_index=-100, float label_smoothing=0.0) -> Tensor")
           .dims(detail::cross_entropy_dims)
           .strides(detail::contiguous_if_row_major)
-          .accepts(any_of("self weight", dtypes::floats), any_of("target", dtypes::floats | Dtype::i64 | Dtype::u8))
+          .accepts(any_of("self", dtypes::floats), any_of("target", dtypes::floats | Dtype::i64 | Dtype::u8),
+                   any_of("weight", detail::class_weight_dtypes))
           .yields(promote("self target weight"));
 } cross_entropy_loss;
 
@@ -266,7 +291,7 @@ inline constexpr struct CosineSimilarity : Op<CosineSimilarity> {
           .dims(detail::cosine_dims)
           .strides(contiguous_result)
           .accepts(result_in("x1 x2", dtypes::floats))
-          .yields(promote("x1 x2"));
+          .yields(promote("x1 x2").then(detail::ignoring_ranks, dtypes::floats));
 } cosine_similarity;
 
 inline constexpr auto loss_ops =

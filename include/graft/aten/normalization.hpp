@@ -47,6 +47,13 @@ constexpr Dtype statistics_dtype(Dtype dtype, const Call& call) {
   return on_cpu(call[0]) || byte_size(dtype) >= 4 ? dtype : Dtype::f32;
 }
 
+/// `instance_norm` casts both statistics to the dtype of `weight` if `running_mean` has another.
+constexpr DtypeSet instance_statistics_dtypes(const Call& call) {
+  const Arg& mean = call["running_mean"];
+  if (mean.is_none() || (call["weight"].is_tensor() && call["weight"].dtype() != mean.dtype())) return dtypes::all;
+  return dtypes::floats & mean.dtype();
+}
+
 constexpr OpDef normalizing(const char* schema, DimRule dims, StrideRule strides) {
   return OpDef(schema)
       .dims(dims)
@@ -275,7 +282,8 @@ inline constexpr struct RmsNorm : Op<RmsNorm> {
       OpDef("aten::rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor")
           .dims(detail::layer_norm_dims)
           .strides(detail::formatted_like_first)
-          .accepts(any_of("input", dtypes::floats | dtypes::complex));
+          .accepts(any_of("input", dtypes::floats | dtypes::complex))
+          .width_matters([](const Call& call) { return call["eps"].is_none(); });
 } rms_norm;
 
 inline constexpr struct BatchNorm : Op<BatchNorm> {
@@ -339,7 +347,9 @@ inline constexpr struct InstanceNorm : Op<InstanceNorm> {
           "aten::instance_norm(Tensor input, Tensor? weight, Tensor? bias, Tensor? running_mean, Tensor? running_var, "
           "bool use_input_stats, float momentum, float eps, bool cudnn_enabled) -> Tensor",
           detail::instance_norm_dims, contiguous_result)
-          .effects(detail::updates_statistics);
+          .effects(detail::updates_statistics)
+          .accepts(any_of("input", dtypes::floats), alike("weight bias", dtypes::floats),
+                   any_of("running_mean running_var", detail::instance_statistics_dtypes));
 } instance_norm;
 
 inline constexpr struct GroupNorm : Op<GroupNorm> {

@@ -17,6 +17,33 @@ inline constexpr DtypeSet real_numbers = non_complex - dtypes::boolean;
 inline constexpr DtypeSet inexact = dtypes::floats | dtypes::complex;
 inline constexpr DtypeSet bit_patterns = dtypes::boolean | dtypes::integers | dtypes::wide_unsigned;
 
+/// A set for a condition that holds for plain numbers too.
+template <const DtypeSet& Allowed>
+constexpr DtypeSet numbers_too(const Call&) {
+  return Allowed;
+}
+
+/// What a factor such as `alpha` may be besides castable: a bool only if the tensors are.
+constexpr DtypeSet factor_dtypes(const Call& call) {
+  return result_dtype(promote("self other? vec1? vec2?"), call) == Dtype::boolean ? dtypes::all : non_bool;
+}
+
+/// The common dtype of the tensors, for an op that gives dims to the zero-dim ones before it promotes.
+constexpr std::optional<Dtype> promoted_ignoring_ranks(const Call& call) {
+  std::optional<Dtype> common;
+  bool promotes = true;
+  graft::detail::for_each_given(call, "*", [&](const Arg& arg, auto...) {
+    if (!arg.is_tensor()) return;
+    common = promote_types(common.value_or(arg.dtype()), arg.dtype());
+    promotes = promotes && common.has_value();
+  });
+  return promotes ? common : std::nullopt;
+}
+constexpr DtypeSet any_that_promote_ignoring_ranks(const Call& call) {
+  return promoted_ignoring_ranks(call) ? dtypes::all : DtypeSet();
+}
+constexpr Dtype ignoring_ranks(Dtype usual, const Call& call) { return promoted_ignoring_ranks(call).value_or(usual); }
+
 /// Stride rule: as `empty_like` of the first argument lays it out, minding `memory_format`.
 constexpr std::optional<Placement> allocated_like_first(const Call& call, Sizes, std::size_t) {
   return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
@@ -54,7 +81,7 @@ constexpr OpDef floating(DtypeSet allowed, const char* schema) {
 /// A test of `self` and perhaps `other`, which need a common dtype.
 constexpr OpDef predicate(DtypeSet allowed, const char* schema) {
   return pointwise(schema)
-      .yields(promote("self other?").then([](Dtype, const Call&) { return Dtype::boolean; }))
+      .yields(promote("self other?").then([](Dtype) { return Dtype::boolean; }))
       .accepts(any_of("self other?", allowed));
 }
 

@@ -174,6 +174,37 @@ constexpr std::optional<Placement> einsum_strides(const Call& call, Sizes shape,
   return placed(dense_strides(shape, inner));
 }
 
+/// Whether that tensor joins the product of those before it by a matrix product, and not element by element.
+constexpr bool contracts_with_earlier(const Call& call, std::size_t position) {
+  const std::span<const Arg> tensors = call["tensors"].items();
+  const std::optional<Einsum> parsed = parse_einsum(call["equation"].as_string(), tensors);
+  if (!parsed || !call["path"].is_none()) return false;
+  const auto spanned_between = [&](std::size_t first, std::size_t last, std::int64_t label) {
+    for (std::size_t i = first; i < last; ++i) {
+      for (std::size_t dim = 0; dim < tensors[i].rank(); ++dim) {
+        if (parsed->operands[i][dim] == label && tensors[i].size(dim) != 1) return true;
+      }
+    }
+    return false;
+  };
+  const Ints& own = parsed->operands[position];
+  return std::any_of(own.begin(), own.end(), [&](std::int64_t label) {
+    return !parsed->result.contains(label) && spanned_between(0, position, label) &&
+           spanned_between(position, position + 1, label) && !spanned_between(position + 1, tensors.size(), label);
+  });
+}
+
+/// The factors of each matrix product have one dtype.
+constexpr DtypeSet einsum_operand_dtypes(const Call& call) {
+  const std::span<const Arg> tensors = call["tensors"].items();
+  std::optional<Dtype> so_far = tensors.empty() ? Dtype::f32 : tensors[0].dtype();
+  for (std::size_t i = 1; so_far && i < tensors.size(); ++i) {
+    if (tensors[i].dtype() != so_far && contracts_with_earlier(call, i)) return *so_far;
+    so_far = promote_types(*so_far, tensors[i].dtype());
+  }
+  return dtypes::all;
+}
+
 /// Integers that are summed within one tensor widen, as in `sum`; those that meet in a product do not.
 constexpr Dtype einsum_dtype(Dtype dtype, const Call& call) {
   const std::span<const Arg> tensors = call["tensors"].items();
@@ -270,11 +301,12 @@ inline constexpr struct Matmul : Op<Matmul> {
 } matmul;
 
 inline constexpr struct Linear : Op<Linear> {
-  static constexpr OpDef def = OpDef("aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor")
-                                   .dims(detail::linear_dims)
-                                   .strides(contiguous_result)
-                                   .accepts(alike("input weight", detail::multipliable), castable("bias"))
-                                   .linear_in("input bias, weight bias");
+  static constexpr OpDef def =
+      OpDef("aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor")
+          .dims(detail::linear_dims)
+          .strides(contiguous_result)
+          .accepts(alike("input weight", detail::multipliable), castable("bias"), promotable("input bias"))
+          .linear_in("input bias, weight bias");
 } linear;
 
 inline constexpr struct Bilinear : Op<Bilinear> {
@@ -291,7 +323,8 @@ inline constexpr struct Einsum : Op<Einsum> {
                                    .dims(detail::einsum_dims)
                                    .strides(detail::einsum_strides)
                                    .yields(promote("tensors").then(detail::einsum_dtype))
-                                   .effects(detail::einsum_effects);
+                                   .effects(detail::einsum_effects)
+                                   .accepts(any_of("tensors", detail::einsum_operand_dtypes));
 } einsum;
 
 inline constexpr auto product_ops =

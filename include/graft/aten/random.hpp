@@ -109,7 +109,7 @@ constexpr OpDef drawn_around(const char* schema) {
       .strides(contiguous_if_operands_are)
       .random()
       .uses_strides(StrideUse::observes)
-      .accepts(any_of("mean", inexact));
+      .accepts(any_of("mean", inexact), any_of("std", non_complex));
 }
 
 } // namespace detail
@@ -221,7 +221,8 @@ inline constexpr struct BernoulliTensor : Op<BernoulliTensor> {
   static constexpr OpDef def =
       detail::drawn_like(detail::non_complex,
                          "aten::bernoulli.Tensor(Tensor self, Tensor p, *, Generator? generator=None) -> Tensor")
-          .strides(detail::contiguous_if_operands_are);
+          .strides(detail::contiguous_if_operands_are)
+          .accepts(result_in("self", detail::non_complex), any_of("p", dtypes::floats));
 } bernoulli_tensor;
 inline constexpr struct BernoulliTensorInPlace : Op<BernoulliTensorInPlace> {
   static constexpr OpDef def = in_place(bernoulli_tensor, "aten::bernoulli_.Tensor");
@@ -281,7 +282,8 @@ inline constexpr struct NativeDropoutBackward : Op<NativeDropoutBackward> {
       pointwise("aten::native_dropout_backward(Tensor grad_output, Tensor mask, float scale) -> Tensor")
           .strides(detail::contiguous_if_operands_are)
           .yields(promote("grad_output mask scale"))
-          .linear_in("grad_output");
+          .linear_in("grad_output")
+          .accepts(promotable("grad_output mask"));
 } native_dropout_backward;
 
 inline constexpr struct NormalTensorFloat : Op<NormalTensorFloat> {

@@ -72,18 +72,19 @@ constexpr void finds_element(const Call& call, DimMap& map) {
   for (int i = 0; i < Results; ++i) map.result(axes);
 }
 
-constexpr void check_norm_dtype(const Call& call, DimMap& map) {
+/// Those of the same kind as `self` that hold all its values.
+constexpr DtypeSet widenings_of_self(const Call& call) {
   const Dtype given = call["self"].dtype();
-  const Dtype wanted = call["dtype"].is_none() ? given : call["dtype"].dtype();
-  if (category(wanted) != category(given) || promote_types(given, wanted) != wanted) {
-    map.fail("must be a wider type of the same kind as that of `self`", "dtype");
+  DtypeSet wider;
+  for (const Dtype dtype : inexact) {
+    if (category(dtype) == category(given) && promote_types(given, dtype) == dtype) wider = wider | dtype;
   }
+  return wider;
 }
 
 /// The norms of order 0, 1 and infinity are plain reductions.
 constexpr void norm_dims(const Call& call, DimMap& map) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
-  check_norm_dtype(call, map);
   const Arg& order = call[1];
   std::optional<Combiner> combiner;
   if (order.is_number() && (order.as_double() == 0 || order.as_double() == 1)) combiner = Combiner::sum;
@@ -98,7 +99,6 @@ constexpr void linalg_norm_dims(const Call& call, DimMap& map) {
   const std::size_t count = call["dim"].is_none() ? call["self"].rank() : call["dim"].items().size();
   if ((count < 1 || count > 2) && !(call["dim"].is_none() && call["ord"].is_none()))
     map.fail("it takes one dim or two");
-  check_norm_dtype(call, map);
   if (count == 2) summarises<1>(call, map);
   else norm_dims(call, map);
 }
@@ -121,7 +121,7 @@ constexpr OpDef averaging(const char* schema) {
 /// The result is bool, but uint8 for uint8.
 template <Combiner How>
 constexpr OpDef quantifier(const char* schema) {
-  return reducing(tests_elements<How>, dtypes::all, schema).yields(same_as("self").then([](Dtype dtype, const Call&) {
+  return reducing(tests_elements<How>, dtypes::all, schema).yields(same_as("self").then([](Dtype dtype) {
     return dtype == Dtype::u8 ? dtype : Dtype::boolean;
   }));
 }
@@ -133,9 +133,11 @@ constexpr OpDef spread(const char* schema) {
 }
 
 constexpr OpDef norm_of(DimRule dims, const char* schema) {
-  return reducing(dims, inexact, schema).yields(same_as("self").then([](Dtype dtype, const Call& call) {
-    return real_part(call["dtype"].is_none() ? dtype : call["dtype"].dtype());
-  }));
+  return reducing(dims, inexact, schema)
+      .accepts(any_of("self", inexact), any_of("dtype?", widenings_of_self))
+      .yields(same_as("self").then([](Dtype dtype, const Call& call) {
+        return real_part(call["dtype"].is_none() ? dtype : call["dtype"].dtype());
+      }));
 }
 
 /// Gives an element and its index.
@@ -159,7 +161,7 @@ inline constexpr struct Nansum : Op<Nansum> {
       detail::accumulating(
           detail::combines<Combiner::sum>,
           "aten::nansum(Tensor self, Dim[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
-          .accepts(any_of("self dtype", detail::non_complex));
+          .accepts(any_of("self", detail::non_complex));
 } nansum;
 inline constexpr struct Prod : Op<Prod> {
   static constexpr OpDef def = detail::accumulating(detail::combines<Combiner::product>,

@@ -234,7 +234,7 @@ constexpr std::optional<Placement> complex_part(const Call& call, Sizes, std::si
   return placement;
 }
 
-constexpr Dtype to_complex(Dtype dtype, const Call&) { return complex_of(dtype); }
+constexpr Dtype to_complex(Dtype dtype) { return complex_of(dtype); }
 
 } // namespace detail
 
@@ -319,7 +319,8 @@ inline constexpr struct ViewDtype : Op<ViewDtype> {
                                    .dims(detail::reinterpret_dims)
                                    .strides(detail::reinterpreted)
                                    .uses_strides(StrideUse::must_fit)
-                                   .yields(same_as("dtype"));
+                                   .yields(same_as("dtype"))
+                                   .width_matters();
 } view_dtype;
 
 inline constexpr struct ViewAsReal : Op<ViewAsReal> {

@@ -77,19 +77,13 @@ constexpr void looks_up(const Call& call, DimMap& map) {
   map.result(axes);
 }
 
-constexpr void refuse_all_bool(const Call& call, DimMap& map) {
-  if (call[0].dtype() == Dtype::boolean && call[1].dtype() == Dtype::boolean) map.fail("it cannot search among bools");
-}
-
 constexpr void bucketize_dims(const Call& call, DimMap& map) {
-  refuse_all_bool(call, map);
   if (call["boundaries"].rank() != 1) map.fail("must have one dim", "boundaries");
   looks_up(call, map);
 }
 
 /// One sequence serves all values, or else each row has its own.
 constexpr void searchsorted_dims(const Call& call, DimMap& map) {
-  refuse_all_bool(call, map);
   const Arg& sequence = call["sorted_sequence"];
   const Axes axes = map.kept(call["self"].shape());
   if (sequence.rank() != 1 && (axes.empty() || sequence.rank() != axes.size())) {
@@ -103,11 +97,20 @@ constexpr void searchsorted_dims(const Call& call, DimMap& map) {
   map.result(axes);
 }
 
+/// With `n=0`, `diff` returns `self` and ignores the edges.
+constexpr Dtype diff_dtype(Dtype dtype, const Call& call) {
+  return call["n"].as_int() == 0 ? dtype : ignoring_ranks(dtype, call);
+}
+constexpr DtypeSet edge_dtypes(const Call& call) {
+  return call["n"].as_int() == 0 ? dtypes::all : any_that_promote_ignoring_ranks(call);
+}
+
 constexpr OpDef searching(DimRule dims, const char* schema) {
   return OpDef(schema)
       .dims(dims)
       .strides(contiguous_result)
-      .accepts(any_of("self boundaries? sorted_sequence?", non_complex), any_of("sorter?", Dtype::i64))
+      .accepts(any_of("self boundaries? sorted_sequence?", non_complex), any_of("sorter?", Dtype::i64),
+               promotable("self boundaries? sorted_sequence?", real_numbers))
       .yields(ResultDtype(Dtype::i64).then([](Dtype dtype, const Call& call) {
         return call["out_int32"].as_bool() ? Dtype::i32 : dtype;
       }));
@@ -207,7 +210,8 @@ inline constexpr struct Diff : Op<Diff> {
       OpDef("aten::diff(Tensor self, int n=1, Dim dim=-1, Tensor? prepend=None, Tensor? append=None) -> Tensor")
           .dims(detail::diff_dims)
           .strides(detail::contiguous_if_operands_are)
-          .yields(promote("self prepend append"));
+          .accepts(any_of("prepend append", detail::edge_dtypes))
+          .yields(same_as("self").then(detail::diff_dtype));
 } diff;
 
 inline constexpr struct Sort : Op<Sort> {
@@ -258,19 +262,21 @@ inline constexpr struct Searchsorted : Op<Searchsorted> {
                                  "out_int32=False, bool right=False, str? side=None, Tensor? sorter=None) -> Tensor");
 } searchsorted;
 inline constexpr struct Isin : Op<Isin> {
-  static constexpr OpDef def = OpDef("aten::isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool "
-                                     "assume_unique=False, bool invert=False) -> Tensor")
-                                   .dims(detail::looks_up)
-                                   .strides(detail::contiguous_if_operands_are)
-                                   .accepts(any_of("elements test_elements?", detail::real_numbers))
-                                   .yields(Dtype::boolean);
+  static constexpr OpDef def =
+      OpDef("aten::isin.Tensor_Tensor(Tensor elements, Tensor test_elements, *, bool "
+            "assume_unique=False, bool invert=False) -> Tensor")
+          .dims(detail::looks_up)
+          .strides(detail::contiguous_if_operands_are)
+          .accepts(any_of("elements test_elements", detail::real_numbers), promotable("elements test_elements"))
+          .yields(Dtype::boolean);
 } isin;
 inline constexpr struct IsinTensorScalar : Op<IsinTensorScalar> {
   static constexpr OpDef def = OpDef("aten::isin.Tensor_Scalar(Tensor elements, Scalar test_element, *, bool "
                                      "assume_unique=False, bool invert=False) -> Tensor")
                                    .dims(detail::looks_up)
                                    .strides(detail::contiguous_if_operands_are)
-                                   .accepts(any_of("elements test_elements?", detail::real_numbers))
+                                   .accepts(any_of("elements", detail::real_numbers),
+                                            any_of("test_element", detail::numbers_too<detail::real_numbers>))
                                    .yields(Dtype::boolean);
 } isin_tensor_scalar;
 inline constexpr struct Histc : Op<Histc> {

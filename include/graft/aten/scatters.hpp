@@ -8,6 +8,7 @@
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/slices.hpp>
 #include <optional>
+#include <span>
 #include <string_view>
 
 namespace graft::aten {
@@ -75,6 +76,10 @@ constexpr void slice_update(const Call& call, DimMap& map, bool adds) {
 constexpr void index_copy_dims(const Call& call, DimMap& map) { slice_update(call, map, false); }
 constexpr void index_add_dims(const Call& call, DimMap& map) { slice_update(call, map, true); }
 
+constexpr DtypeSet filler_dtypes(const Call& call) {
+  return dtypes::complex.contains(call["self"].dtype()) ? dtypes::all : dtypes::all - dtypes::complex;
+}
+
 constexpr OpDef slice_filling(const char* schema) {
   return OpDef(schema).dims(index_copy_dims).strides(cloned_first).accepts(any_of("index", Dtype::i64));
 }
@@ -86,11 +91,22 @@ constexpr void index_put_dims(const Call& call, DimMap& map) {
   updated_first(map, axes.self, adds);
 }
 
+/// One value under one mask is a `masked_fill`, which casts it.
+constexpr bool puts_by_filling(const Call& call) {
+  const std::span<const Arg> items = call["indices"].items();
+  return std::ranges::count_if(items, &Arg::is_tensor) == 1 && std::ranges::any_of(items, is_mask) &&
+         numel(call["values"].shape()) == 1 && !call["accumulate"].as_bool();
+}
+
+constexpr DtypeSet put_value_dtypes(const Call& call) {
+  return puts_by_filling(call) ? dtypes::all : call["self"].dtype();
+}
+
 constexpr OpDef putting(const char* schema) {
   return OpDef(schema)
       .dims(index_put_dims)
       .strides(cloned_first)
-      .accepts(any_of("indices", dtypes::indices | masks), alike("self values"))
+      .accepts(any_of("indices", dtypes::indices | masks), any_of("values", put_value_dtypes))
       .linear_in("self values");
 }
 
@@ -239,7 +255,8 @@ inline constexpr struct IndexFillInPlace : Op<IndexFillInPlace> {
 
 inline constexpr struct IndexFillTensor : Op<IndexFillTensor> {
   static constexpr OpDef def =
-      detail::slice_filling("aten::index_fill.int_Tensor(Tensor self, Dim dim, Tensor index, Tensor value) -> Tensor");
+      detail::slice_filling("aten::index_fill.int_Tensor(Tensor self, Dim dim, Tensor index, Tensor value) -> Tensor")
+          .accepts(any_of("index", Dtype::i64), any_of("value", detail::filler_dtypes));
 } index_fill_tensor;
 
 inline constexpr struct IndexFillTensorInPlace : Op<IndexFillTensorInPlace> {

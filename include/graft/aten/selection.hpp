@@ -25,13 +25,19 @@ constexpr OpDef choice(const char* schema) {
 
 constexpr void clamp_dims(const Call& call, DimMap& map) {
   if (call["min"].is_none() && call["max"].is_none()) map.fail("it needs `min` or `max`");
-  const auto is_bool = [](const Arg& arg) { return !arg.is_none() && arg.dtype() == Dtype::boolean; };
-  if (std::all_of(call.args.begin(), call.args.end(), is_bool)) map.fail("cannot be bool if both bounds are", "self");
   elementwise(call, map);
 }
 
+/// Bools cannot be clamped between two bools.
+constexpr DtypeSet clamped_dtypes(const Call& call) {
+  const auto is_bool = [](const Arg& bound) { return !bound.is_none() && bound.dtype() == Dtype::boolean; };
+  return is_bool(call["min"]) && is_bool(call["max"]) ? non_bool : dtypes::all;
+}
+
 constexpr OpDef clamping(const char* schema) {
-  return pointwise(schema).accepts(any_of("self min? max?", non_complex)).yields(promote("self min? max?"));
+  return pointwise(schema)
+      .accepts(any_of("self min? max?", non_complex), any_of("self", clamped_dtypes))
+      .yields(promote("self min? max?"));
 }
 
 constexpr void fill_dims(const Call& call, DimMap& map) {

@@ -194,7 +194,7 @@ constexpr void masked_result(const Call& call, DimMap& map, const Axes& axes) {
   else map.typed_result(not_computed);
 }
 
-constexpr Dtype at_least_float32(Dtype dtype, const Call&) { return byte_size(dtype) < 4 ? Dtype::f32 : dtype; }
+constexpr Dtype at_least_float32(Dtype dtype) { return byte_size(dtype) < 4 ? Dtype::f32 : dtype; }
 
 /// The placement of a tensor argument, if it is known.
 constexpr std::optional<Placement> placement_of(const Arg& tensor) {

@@ -76,6 +76,10 @@ constexpr void istft_dims(const Call& call, DimMap& map) {
   map.result(with_axis(axes, batch, map.whole(call["length"].is_none() ? natural : call["length"].as_size())));
 }
 
+constexpr DtypeSet synthesis_window_dtypes(const Call& call) {
+  return call["return_complex"].as_bool() ? dtypes::all : non_complex;
+}
+
 constexpr Dtype istft_dtype(Dtype dtype, const Call& call) {
   return call["return_complex"].as_bool() ? dtype : real_part(dtype);
 }
@@ -111,12 +115,13 @@ inline constexpr struct Stft : Op<Stft> {
           .linear_in("self");
 } stft;
 inline constexpr struct Istft : Op<Istft> {
-  static constexpr OpDef def = OpDef("aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, "
-                                     "Tensor? window=None, bool center=True, bool normalized=False, bool? "
-                                     "onesided=None, int? length=None, bool return_complex=False) -> Tensor")
-                                   .dims(detail::istft_dims)
-                                   .accepts(any_of("self", dtypes::complex))
-                                   .yields(promote("self window").then(detail::istft_dtype));
+  static constexpr OpDef def =
+      OpDef("aten::istft(Tensor self, int n_fft, int? hop_length=None, int? win_length=None, "
+            "Tensor? window=None, bool center=True, bool normalized=False, bool? "
+            "onesided=None, int? length=None, bool return_complex=False) -> Tensor")
+          .dims(detail::istft_dims)
+          .accepts(any_of("self", dtypes::complex), any_of("window", detail::synthesis_window_dtypes))
+          .yields(promote("self window").then(detail::istft_dtype));
 } istft;
 
 inline constexpr struct FftFftshift : Op<FftFftshift> {

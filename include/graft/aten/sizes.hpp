@@ -192,11 +192,13 @@ inline constexpr struct SizePow : Op<SizePow> {
 } size_pow;
 inline constexpr struct SizeLshift : Op<SizeLshift> {
   static constexpr OpDef def =
-      detail::number_op(detail::computes<detail::size_shifted_left>, "_operator.lshift(Scalar a, Scalar b) -> SymInt");
+      detail::number_op(detail::computes<detail::size_shifted_left>, "_operator.lshift(Scalar a, Scalar b) -> SymInt")
+          .accepts(any_of("a b", detail::numbers_too<detail::bit_patterns>));
 } size_lshift;
 inline constexpr struct SizeRshift : Op<SizeRshift> {
   static constexpr OpDef def =
-      detail::number_op(detail::computes<detail::size_shifted_right>, "_operator.rshift(Scalar a, Scalar b) -> SymInt");
+      detail::number_op(detail::computes<detail::size_shifted_right>, "_operator.rshift(Scalar a, Scalar b) -> SymInt")
+          .accepts(any_of("a b", detail::numbers_too<detail::bit_patterns>));
 } size_rshift;
 inline constexpr struct SizeTruediv : Op<SizeTruediv> {
   static constexpr OpDef def =
@@ -258,23 +260,29 @@ inline constexpr struct SizeGe : Op<SizeGe> {
                                                  "_operator.ge(Scalar a, Scalar b) -> SymBool");
 } size_ge;
 inline constexpr struct SizeAnd : Op<SizeAnd> {
-  static constexpr OpDef def = detail::number_op(detail::logic_dims, "_operator.and_(Scalar a, Scalar b) -> Scalar");
+  static constexpr OpDef def = detail::number_op(detail::logic_dims, "_operator.and_(Scalar a, Scalar b) -> Scalar")
+                                   .accepts(any_of("a b", detail::numbers_too<detail::bit_patterns>));
 } size_and;
 inline constexpr struct SizeOr : Op<SizeOr> {
-  static constexpr OpDef def = detail::number_op(detail::logic_dims, "_operator.or_(Scalar a, Scalar b) -> Scalar");
+  static constexpr OpDef def = detail::number_op(detail::logic_dims, "_operator.or_(Scalar a, Scalar b) -> Scalar")
+                                   .accepts(any_of("a b", detail::numbers_too<detail::bit_patterns>));
 } size_or;
 inline constexpr struct SymNot : Op<SymNot> {
   static constexpr OpDef def = detail::number_op(detail::logic_dims, "torch.sym_not(SymBool a) -> SymBool");
 } sym_not;
 inline constexpr struct SymIte : Op<SymIte> {
   static constexpr OpDef def =
-      detail::number_op(detail::logic_dims, "torch.sym_ite(SymBool b, Scalar t, Scalar f) -> Scalar");
+      detail::number_op(detail::logic_dims, "torch.sym_ite(SymBool b, Scalar t, Scalar f) -> Scalar")
+          .accepts(any_of("f", [](const Call& call) { return DtypeSet(call["t"].dtype()); }));
 } sym_ite;
 
+/// Python's operators and functions on sizes, which are no ops of ATen.
+inline constexpr auto symbolic_ops =
+    ops(size_add, size_sub, size_mul, size_floordiv, size_mod, size_pow, size_lshift, size_rshift, size_truediv,
+        size_neg, size_pos, sym_max, sym_min, sym_int, size_trunc, sym_float, sym_sqrt, size_eq, size_ne, size_lt,
+        size_le, size_gt, size_ge, size_and, size_or, sym_not, sym_ite);
+
 inline constexpr auto size_ops =
-    ops(sym_size, sym_numel, sym_stride, sym_storage_offset, sym_is_contiguous, item, local_scalar_dense, size_add,
-        size_sub, size_mul, size_floordiv, size_mod, size_pow, size_lshift, size_rshift, size_truediv, size_neg,
-        size_pos, sym_max, sym_min, sym_int, size_trunc, sym_float, sym_sqrt, size_eq, size_ne, size_lt, size_le,
-        size_gt, size_ge, size_and, size_or, sym_not, sym_ite);
+    ops(sym_size, sym_numel, sym_stride, sym_storage_offset, sym_is_contiguous, item, local_scalar_dense, symbolic_ops);
 
 } // namespace graft::aten

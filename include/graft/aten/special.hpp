@@ -6,13 +6,17 @@
 namespace graft::aten {
 namespace detail {
 
+/// The operands are cast to it one by one, so they need no common dtype.
+constexpr Dtype wide_power_dtype(Dtype real, const Call& call) {
+  return non_complex.contains(call["self"].dtype()) && non_complex.contains(call["exponent"].dtype()) ? real
+                                                                                                      : Dtype::c128;
+}
+
 /// Computes in double precision whatever it is given.
 constexpr OpDef wide_power(const char* schema) {
   return pointwise(schema)
       .strides(contiguous_if_operands_are)
-      .yields(promote("self exponent").then([](Dtype dtype, const Call&) {
-        return category(dtype) == Category::complex ? Dtype::c128 : Dtype::f64;
-      }));
+      .yields(ResultDtype(Dtype::f64).then(wide_power_dtype, dtype_set<Dtype::f64, Dtype::c128>));
 }
 
 } // namespace detail
@@ -33,7 +37,7 @@ inline constexpr struct LcmInPlace : Op<LcmInPlace> {
 } lcm_;
 inline constexpr struct Nextafter : Op<Nextafter> {
   static constexpr OpDef def =
-      detail::promoting(dtypes::floats, "aten::nextafter(Tensor self, Tensor other) -> Tensor");
+      detail::promoting(dtypes::floats, "aten::nextafter(Tensor self, Tensor other) -> Tensor").width_matters();
 } nextafter;
 inline constexpr struct NextafterInPlace : Op<NextafterInPlace> {
   static constexpr OpDef def = in_place(nextafter, "aten::nextafter_");

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <graft/aten/pointwise.hpp>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/slices.hpp>
@@ -70,7 +71,8 @@ constexpr OpDef stacking(const char* schema) {
   return OpDef(schema)
       .dims([](const Call& call, DimMap& map) { stack_raised(call, map, Raise, Dim); })
       .strides(contiguous_if_row_major)
-      .yields(promote("tensors"))
+      .accepts(any_of("tensors", any_that_promote_ignoring_ranks))
+      .yields(promote("tensors").then(ignoring_ranks))
       .linear_in("tensors");
 }
 

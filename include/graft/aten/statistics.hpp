@@ -18,12 +18,11 @@ constexpr void quantile_dims(const Call& call, DimMap& map) {
 }
 
 constexpr OpDef quantile_of(const char* schema) {
-  return OpDef(schema).dims(quantile_dims).accepts(any_of("self", DtypeSet(Dtype::f32) | Dtype::f64));
+  return OpDef(schema).dims(quantile_dims).accepts(alike("self q", DtypeSet(Dtype::f32) | Dtype::f64));
 }
 
 constexpr void matrix_norm_dims(const Call& call, DimMap& map) {
   demand(map, (call["dim"].is_none() ? call[0].rank() : call["dim"].items().size()) == 2, "it takes two dims");
-  check_norm_dtype(call, map);
   summarises<1>(call, map);
 }
 
@@ -40,7 +39,7 @@ constexpr void distance_dims(const Call& call, DimMap& map) {
   map.result(axes);
 }
 
-constexpr Dtype distance_dtype(Dtype dtype, const Call&) {
+constexpr Dtype distance_dtype(Dtype dtype) {
   return category(dtype) < Category::floating ? Dtype::f32 : real_part(dtype);
 }
 
@@ -51,7 +50,8 @@ inline constexpr struct Nanmean : Op<Nanmean> {
       detail::reducing(
           detail::summarises<1>, detail::inexact,
           "aten::nanmean(Tensor self, Dim[1]? dim=None, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
-          .yields(same_as("self").unless("dtype"));
+          .yields(same_as("self").unless("dtype"))
+          .accepts(any_of("self dtype", detail::inexact));
 } nanmean;
 inline constexpr struct Quantile : Op<Quantile> {
   static constexpr OpDef def = detail::quantile_of("aten::quantile(Tensor self, Tensor q, Dim? dim=None, bool "
@@ -78,17 +78,20 @@ inline constexpr struct LinalgNormOrdStr : Op<LinalgNormOrdStr> {
                                                 "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
 } linalg_norm_ord_str;
 inline constexpr struct Dist : Op<Dist> {
-  static constexpr OpDef def = OpDef("aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor")
-                                   .dims(detail::distance_dims<false>)
-                                   .strides(contiguous_result)
-                                   .yields(promote("self other").to_real());
+  static constexpr OpDef def =
+      OpDef("aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor")
+          .dims(detail::distance_dims<false>)
+          .strides(contiguous_result)
+          .yields(promote("self other").to_real())
+          .accepts(any_of("self other", detail::non_bool), result_in("self other", dtypes::floats));
 } dist;
 inline constexpr struct PairwiseDistance : Op<PairwiseDistance> {
   static constexpr OpDef def =
       OpDef("aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float eps=1e-06, bool keepdim=False) -> Tensor")
           .dims(detail::distance_dims<true>)
           .strides(contiguous_result)
-          .yields(promote("x1 x2").then(detail::distance_dtype));
+          .yields(promote("x1 x2").then(detail::distance_dtype))
+          .accepts(any_of("x1 x2", detail::non_bool));
 } pairwise_distance;
 
 inline constexpr auto statistic_ops = ops(nanmean, quantile, quantile_scalar, linalg_matrix_norm,

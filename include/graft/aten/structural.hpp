@@ -23,12 +23,13 @@
 #include <graft/aten/slices.hpp>
 #include <graft/aten/stacking.hpp>
 #include <graft/aten/tensor_products.hpp>
+#include <graft/aten/view_copies.hpp>
 
 namespace graft::aten {
 
-inline constexpr auto structural_ops =
-    ops(attention_ops, convolution_ops, copy_ops, embedding_ops, fourier_ops, indexing_ops, join_ops, loss_ops,
-        matrix_ops, normalization_ops, padding_ops, permutation_ops, pooling_ops, product_ops, rearrangement_ops,
-        recurrent_ops, resampling_ops, reshape_ops, scatter_ops, slice_ops, stacking_ops, tensor_product_ops);
+inline constexpr auto structural_ops = ops(
+    attention_ops, convolution_ops, copy_ops, embedding_ops, fourier_ops, indexing_ops, join_ops, loss_ops, matrix_ops,
+    normalization_ops, padding_ops, permutation_ops, pooling_ops, product_ops, rearrangement_ops, recurrent_ops,
+    resampling_ops, reshape_ops, scatter_ops, slice_ops, stacking_ops, tensor_product_ops, view_copy_ops);
 
 } // namespace graft::aten

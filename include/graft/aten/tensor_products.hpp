@@ -83,6 +83,11 @@ constexpr void cross_dims(const Call& call, DimMap& map) {
   if (call["dim"].is_none()) map.keep_whole();
 }
 
+/// With a zero-dim operand `inner` is `mul`, which promotes.
+constexpr DtypeSet inner_factor_dtypes(const Call& call) {
+  return call["self"].rank() == 0 || call["other"].rank() == 0 ? dtypes::all : call["self"].dtype();
+}
+
 constexpr OpDef product_of_two(const char* schema, DimRule dims) {
   return OpDef(schema)
       .dims(dims)
@@ -131,25 +136,32 @@ constexpr std::optional<Placement> grouped_mm_strides(const Call& call, Sizes sh
 inline constexpr struct Tensordot : Op<Tensordot> {
   static constexpr OpDef def =
       detail::product_of_two("aten::tensordot(Tensor self, Tensor other, int[] dims_self, int[] dims_other) -> Tensor",
-                             detail::tensordot_dims);
+                             detail::tensordot_dims)
+          .accepts(alike("self other"));
 } tensordot;
 inline constexpr struct Inner : Op<Inner> {
   static constexpr OpDef def =
-      detail::product_of_two("aten::inner(Tensor self, Tensor other) -> Tensor", detail::tensordot_dims);
+      detail::product_of_two("aten::inner(Tensor self, Tensor other) -> Tensor", detail::tensordot_dims)
+          .accepts(any_of("other", detail::inner_factor_dtypes));
 } inner;
 /// PyTorch refuses some pairs of layouts.
 inline constexpr struct Kron : Op<Kron> {
   static constexpr OpDef def =
       detail::product_of_two("aten::kron(Tensor self, Tensor other) -> Tensor", detail::kron_dims)
-          .uses_strides(StrideUse::observes);
+          .uses_strides(StrideUse::observes)
+          .accepts(any_of("other", detail::any_that_promote_ignoring_ranks))
+          .yields(promote("self other").then(detail::ignoring_ranks));
 } kron;
 inline constexpr struct Cross : Op<Cross> {
   static constexpr OpDef def =
-      detail::product_of_two("aten::cross(Tensor self, Tensor other, Dim? dim=None) -> Tensor", detail::cross_dims);
+      detail::product_of_two("aten::cross(Tensor self, Tensor other, Dim? dim=None) -> Tensor", detail::cross_dims)
+          .accepts(alike("self other"));
 } cross;
 inline constexpr struct LinalgCross : Op<LinalgCross> {
-  static constexpr OpDef def = detail::product_of_two(
-      "aten::linalg_cross(Tensor self, Tensor other, *, Dim dim=-1) -> Tensor", detail::cross_dims);
+  static constexpr OpDef def =
+      detail::product_of_two("aten::linalg_cross(Tensor self, Tensor other, *, Dim dim=-1) -> Tensor",
+                             detail::cross_dims)
+          .accepts(alike("self other"));
 } linalg_cross;
 inline constexpr struct LinalgVecdot : Op<LinalgVecdot> {
   static constexpr OpDef def = OpDef("aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor")
@@ -177,7 +189,7 @@ inline constexpr struct GroupedMm : Op<GroupedMm> {
                                      "bias=None, ScalarType? out_dtype=None) -> Tensor")
                                    .dims(detail::grouped_mm_dims)
                                    .strides(detail::grouped_mm_strides)
-                                   .accepts(alike("self mat2", dtypes::floats), any_of("offs", Dtype::i32))
+                                   .accepts(alike("self mat2 out_dtype", dtypes::floats), any_of("offs", Dtype::i32))
                                    .uses_strides(StrideUse::observes);
 } grouped_mm;
 

@@ -239,7 +239,8 @@ inline constexpr struct Atan2Out : Op<Atan2Out> {
           .dims(detail::elementwise_into_out)
           .strides(detail::placed_as_out)
           .yields(same_as("out"))
-          .accepts(any_of("self other", detail::non_complex), any_of("out", detail::inexact));
+          .accepts(any_of("self other", detail::non_complex), any_of("out", detail::inexact | dtypes::float8),
+                   promotable("self other"));
 } atan2_out;
 inline constexpr struct Hypot : Op<Hypot> {
   static constexpr OpDef def =

@@ -14,7 +14,7 @@ inline constexpr struct GroupedMmFallback : Op<GroupedMmFallback> {
             aten::detail::grouped_mm_dims(call, map);
           })
           .strides(contiguous_result)
-          .accepts(alike("input weight"), any_of("offs", dtypes::indices));
+          .accepts(alike("input weight"), any_of("offs", dtypes::integers | dtypes::wide_unsigned));
 } grouped_mm_fallback;
 
 inline constexpr auto transformers_ops = ops(grouped_mm_fallback);

@@ -33,13 +33,13 @@ inline constexpr struct SgnInPlace : Op<SgnInPlace> {
 } sgn_;
 inline constexpr struct Angle : Op<Angle> {
   static constexpr OpDef def =
-      pointwise("aten::angle(Tensor self) -> Tensor").yields(same_as("self").then([](Dtype dtype, const Call&) {
+      pointwise("aten::angle(Tensor self) -> Tensor").yields(same_as("self").then([](Dtype dtype) {
         return category(dtype) < Category::floating ? Dtype::f32 : real_part(dtype);
       }));
 } angle;
 inline constexpr struct Square : Op<Square> {
   static constexpr OpDef def =
-      pointwise("aten::square(Tensor self) -> Tensor").yields(same_as("self").then([](Dtype dtype, const Call&) {
+      pointwise("aten::square(Tensor self) -> Tensor").yields(same_as("self").then([](Dtype dtype) {
         return dtype == Dtype::boolean ? Dtype::i64 : dtype;
       }));
 } square;
@@ -86,7 +86,8 @@ inline constexpr struct FracInPlace : Op<FracInPlace> {
 } frac_;
 inline constexpr struct NanToNum : Op<NanToNum> {
   static constexpr OpDef def =
-      pointwise("aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor");
+      pointwise("aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor")
+          .width_matters();
 } nan_to_num;
 inline constexpr struct NanToNumInPlace : Op<NanToNumInPlace> {
   static constexpr OpDef def = in_place(nan_to_num, "aten::nan_to_num_");

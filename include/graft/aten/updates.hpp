@@ -52,7 +52,9 @@ inline constexpr struct Addr : Op<Addr> {
       contraction<"+,m,n->mn">(
           "aten::addr(Tensor self, Tensor vec1, Tensor vec2, *, Scalar beta=1, Scalar alpha=1) -> Tensor")
           .strides(detail::contiguous_if_operands_are)
-          .yields(promote("self vec1 vec2"))
+          .accepts(any_of("self", detail::any_that_promote_ignoring_ranks), castable("beta alpha"),
+                   any_of("beta alpha", detail::factor_dtypes))
+          .yields(promote("self vec1 vec2").then(detail::ignoring_ranks))
           .linear_in("self vec1, self vec2");
 } addr;
 inline constexpr struct AddrInPlace : Op<AddrInPlace> {

@@ -3,8 +3,8 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
-#include <graft/cli/suggestion.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/support/suggestion.hpp>
 #include <span>
 #include <string>
 #include <vector>

@@ -3,13 +3,15 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <graft/cli/check.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/opt.hpp>
+#include <graft/cli/partition.hpp>
 #include <graft/cli/print.hpp>
 #include <graft/cli/run.hpp>
-#include <graft/cli/suggestion.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/rewrite/pipeline.hpp>
+#include <graft/support/suggestion.hpp>
 #include <span>
 #include <string>
 #include <utility>
@@ -17,18 +19,20 @@
 
 namespace graft {
 
-/// graft's commands over a choice of ops, passes and back ends.
+/// graft's commands over a choice of ops, passes, back ends and targets.
 ///
 ///     int main(int argc, char** argv) {
-///       return Driver(*Context::make(stock_ops, my_ops), my_passes(), {{"builtin", builtin_backend}}, "mycc")
+///       return Driver(*Context::make(stock_ops, my_ops), my_passes(), {{"builtin", builtin_backend}},
+///                     {targets::edge, my_npu}, "mycc")
 ///           .run(argc, argv);
 ///     }
 class Driver {
 public:
   /// The first back end is the default. `name` is that of the program, for its help and its errors.
-  Driver(Context context, std::vector<ModelPass> passes, std::vector<NamedBackend> backends, std::string name = "graft")
+  Driver(Context context, std::vector<ModelPass> passes, std::vector<NamedBackend> backends,
+         std::vector<AnyTarget> targets, std::string name = "graft")
       : context_(std::move(context)), passes_(std::move(passes)), backends_(std::move(backends)),
-        name_(std::move(name)) {}
+        targets_(std::move(targets)), name_(std::move(name)) {}
 
   /// Takes the arguments of `main`, and gives its result.
   int run(int argc, const char* const* argv) const {
@@ -41,16 +45,20 @@ public:
     const auto options_end = std::ranges::find(arguments, "--");
     detail::Console console(name_, streams, std::find(arguments.begin(), options_end, "--json") != options_end);
 
-    CLI::App app("Rewrites and runs the graphs of models that torch.export.save wrote.", name_);
+    CLI::App app("Rewrites, checks, partitions and runs the graphs of models that torch.export.save wrote.", name_);
     app.require_subcommand(1);
     app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
     detail::OptCommand opt;
     detail::PrintCommand print;
     detail::RunCommand runner;
-    CLI::App* const opt_line = opt.declare(app, backends_);
+    detail::CheckCommand checker;
+    detail::PartitionCommand partitioner;
+    CLI::App* const opt_line = opt.declare(app, backends_, targets_);
     CLI::App* const print_line = print.declare(app);
     CLI::App* const run_line = runner.declare(app, backends_);
-    for (CLI::App* line : {&app, opt_line, print_line, run_line}) {
+    CLI::App* const check_line = checker.declare(app, targets_);
+    CLI::App* const partition_line = partitioner.declare(app, targets_);
+    for (CLI::App* line : {&app, opt_line, print_line, run_line, check_line, partition_line}) {
       line->add_flag("--json")
           ->description("Print one JSON object on standard output, also for an error")
           ->disable_flag_override();
@@ -65,6 +73,8 @@ public:
       return console.fail(usage_error(app, arguments, error));
     }
     if (run_line->parsed()) return runner.run(context_, console);
+    if (check_line->parsed()) return checker.run(context_, console);
+    if (partition_line->parsed()) return partitioner.run(context_, console);
     return opt_line->parsed() ? opt.run(context_, passes_, console) : print.run(context_, console);
   }
 
@@ -83,6 +93,7 @@ private:
   Context context_;
   std::vector<ModelPass> passes_;
   std::vector<NamedBackend> backends_;
+  std::vector<AnyTarget> targets_;
   std::string name_;
 };
 

@@ -8,13 +8,14 @@
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/opt_report.hpp>
-#include <graft/cli/suggestion.hpp>
+#include <graft/cli/target_option.hpp>
 #include <graft/eval/bisect.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/io/pt2.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
+#include <graft/support/suggestion.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,7 +26,7 @@ namespace graft::detail {
 class OptCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
+  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends, std::span<const AnyTarget> targets) {
     CLI::App* command = app.add_subcommand("opt", "Run passes over a model, and save it");
     command->add_option("IN", input_, "A .pt2 archive");
     command->add_option("-p,--passes", pass_names_, "The passes to run, in order; without any, load and save")
@@ -49,6 +50,7 @@ public:
         ->check(is_named);
     command->add_flag("--trace", traced_, "List each change that the passes make");
     backend_.declare(*command, backends, "What runs the ops for folding and --verify");
+    target_.declare(*command, targets);
     command->add_option("--fold-limit", fold_limit_, "By how much folding may grow the archive; by default 1MiB")
         ->type_name("SIZE");
     command->add_flag("!--no-fold-weights", fold_.weights, "Do not take parameters and buffers as constant");
@@ -65,6 +67,8 @@ public:
     if (!passes) return console.fail(passes.error().message);
     if (input_.empty()) return console.fail("IN is required");
 
+    if (const Status named = target_.is_given() ? target_.check() : Status(); !named)
+      return console.fail(named.error().message);
     const Result<Backend> backend = backend_.make();
     if (!backend) return console.fail(backend.error().message);
     const Result<std::size_t> limit = fold_limit_ ? parse_byte_count(*fold_limit_) : fold_.most_growth;
@@ -77,6 +81,10 @@ public:
     Result<Model> model = load_pt2(context, input_);
     if (!model) return console.fail(model.error().message);
     OptReport report{.nodes_before = model->graph().size(), .load_seconds = seconds_since(start)};
+
+    const Result<AnyTarget> target = target_.is_given() ? target_.make(model->graph()) : Error{};
+    if (target_.is_given() && !target) return console.fail(target.error().message);
+    if (target) options.target = &*target;
 
     const Result<std::vector<Datum>> inputs = inputs_to_verify(*model, *backend);
     if (!inputs) return console.fail(inputs.error().message);
@@ -201,6 +209,7 @@ private:
   std::string explained_;
   std::vector<std::string> pass_names_;
   BackendOption backend_;
+  TargetOption target_;
   FoldOptions fold_;
   std::optional<std::string> fold_limit_;
   bool keep_custom_ops_ = false;

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <graft/eval/constants.hpp>
 #include <graft/graph/side_table.hpp>
-#include <graft/support/partition.hpp>
+#include <graft/support/disjoint_sets.hpp>
 #include <map>
 #include <vector>
 
@@ -58,7 +58,7 @@ private:
   };
 
   std::vector<Group> grouped(const Model& model) {
-    Partition sets(graph_->value_limit());
+    DisjointSets sets(graph_->value_limit());
     const auto payloads = weights_by_payload(model);
     for (const auto& [payload, weights] : payloads) {
       for (const ValueId weight : weights) sets.join(weights.front().index, weight.index);

@@ -5,6 +5,7 @@
 #include <graft/eval/backend.hpp>
 #include <graft/eval/constants.hpp>
 #include <graft/io/model.hpp>
+#include <graft/passes/targets/any_target.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <span>
 #include <string>
@@ -17,6 +18,8 @@ namespace graft {
 struct PassOptions {
   const Backend& backend;
   FoldOptions fold{};
+  /// For `legalize`; may be null.
+  const AnyTarget* target = nullptr;
 };
 
 /// Every `Pass` is one too.

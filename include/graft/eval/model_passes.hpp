@@ -7,7 +7,7 @@
 #include <graft/eval/fuse.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/passes/decompose.hpp>
-
+#include <graft/passes/legalize.hpp>
 #include <graft/passes/passes.hpp>
 #include <vector>
 
@@ -40,23 +40,49 @@ inline void declare_mutations(Model& model) {
   }
 }
 
+inline std::vector<ValueId> tied_weights(const Model& model) {
+  std::vector<ValueId> tied;
+  for (const auto& [payload, weights] : weights_by_payload(model)) {
+    if (weights.size() > 1) tied.insert(tied.end(), weights.begin(), weights.end());
+  }
+  return tied;
+}
+
 } // namespace detail
 
 /// As for a graph, but the writes to buffers and inputs become mutations in the signature, and the archive is marked
 /// functional if no other write is left.
 inline Result<Report> decompose(Model& model, const Definitions& definitions) {
-  std::vector<ValueId> tied;
-  for (const auto& [payload, weights] : detail::weights_by_payload(model)) {
-    if (weights.size() > 1) tied.insert(tied.end(), weights.begin(), weights.end());
-  }
-  Result<Report> report = detail::Decomposer(definitions).run(model.graph(), tied);
+  Result<Report> report = detail::Decomposer(definitions).run(model.graph(), detail::tied_weights(model));
   if (!report) return report;
   detail::declare_mutations(model);
   if (!detail::has_writes(model.graph())) model.mark_functional();
   return report;
 }
 
-/// What `graft opt --list` shows: `fold`, `fuse`, `decompose`, `stock_passes()` and the parts of `fuse`.
+/// As for a graph, but the writes to buffers and inputs become mutations in the signature unless the target has
+/// `copy_`.
+inline Result<Legalization> legalize(Model& model, const AnyTarget& target, const Definitions& definitions,
+                                     const LegalizeOptions& options = {}) {
+  return detail::legalize(model.graph(), target, definitions, options, detail::tied_weights(model), [&] {
+    const NodeId last = model.graph().last();
+    if (last && !detail::Legality(target).own_objection(model.graph(), last).empty()) detail::declare_mutations(model);
+  });
+}
+
+namespace detail {
+
+inline Result<Report> legalize_pass(Model& model, const PassOptions& options) {
+  if (options.target == nullptr) return failure("it needs a target; give --target or --ops");
+  Result<Legalization> done = legalize(model, *options.target, options.backend.definitions);
+  if (!done) return done.error();
+  for (const NodeNote& note : done->left) done->report.notes.push_back("left " + to_string(note));
+  return done->report;
+}
+
+} // namespace detail
+
+/// What `graft opt --list` shows: `fold`, `fuse`, `decompose`, `legalize`, `stock_passes()` and the parts of `fuse`.
 inline std::vector<ModelPass> stock_model_passes() {
   std::vector<ModelPass> passes{
       {"fold", "replace what depends only on constants and weights by new constants",
@@ -64,7 +90,8 @@ inline std::vector<ModelPass> stock_model_passes() {
       {"fuse", "the passes from `attention` to `sibling_linears`, until none changes the graph",
        [](Model& model, const PassOptions& options) { return fuse(model, options.backend, options.fold); }},
       {"decompose", "down to functional Core ATen",
-       [](Model& model, const PassOptions& options) { return decompose(model, options.backend.definitions); }}};
+       [](Model& model, const PassOptions& options) { return decompose(model, options.backend.definitions); }},
+      {"legalize", "definitions and casts, until the target takes every node", detail::legalize_pass}};
   for (Pass& pass : stock_passes()) passes.emplace_back(std::move(pass));
   for (Pass& pass : fusion_passes()) passes.emplace_back(std::move(pass));
   passes.emplace_back("conv_batch_norm", "fold inference batch norm into the convolution before it",

@@ -6,7 +6,6 @@
 #include <graft/eval/tensor.hpp>
 #include <graft/io/model.hpp>
 #include <map>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -30,16 +29,6 @@ public:
 private:
   std::map<std::pair<const std::byte*, std::size_t>, Tensor> storages_;
 };
-
-/// The inputs of the graph that are weights, by payload.
-inline std::unordered_map<const std::byte*, std::vector<ValueId>> weights_by_payload(const Model& model) {
-  std::unordered_map<const std::byte*, std::vector<ValueId>> groups;
-  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
-    const std::optional<Weight>& weight = model.inputs()[i].weight;
-    if (weight && !weight->storage.empty()) groups[weight->storage.data()].push_back(model.graph().inputs()[i]);
-  }
-  return groups;
-}
 
 /// By the index of a value; null for one that is no weight.
 inline std::vector<const Weight*> weights_by_value(const Model& model) {

@@ -37,9 +37,9 @@ inline std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& call, 
 }
 
 inline Status check_conditions(const OpDef& def, const Call& call, Dtype result) {
-  std::optional<DtypeViolation> first;
+  std::optional<Blame> first;
   for (const DtypeCondition& condition : def.conditions) {
-    check_dtypes(condition, call, result, [&](const DtypeViolation& found) { first = first.value_or(found); });
+    check_dtypes(condition, call, result, [&](const Blame& found) { first = first.value_or(found); });
   }
   if (!first) return {};
   return failure('`', call.parameters[first->argument].name, "` cannot be ", to_string(first->found));

@@ -192,10 +192,10 @@ public:
     return node;
   }
 
-  /// Puts the node in front of another.
+  /// Puts the node in front of another, or at the end if that is null.
   void move(NodeId node, NodeId before) {
     unlink(node);
-    const NodeId after = previous(before);
+    const NodeId after = before ? previous(before) : last_;
     Node& moved = nodes_[node.index];
     moved.order = free_order(after, before);
     moved.previous = after;

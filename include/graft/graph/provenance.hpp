@@ -10,12 +10,16 @@
 
 namespace graft {
 
-/// The place of a node in the model's source. Either part may be empty.
+/// The place of a node in the model's source. Any part may be empty.
 struct SourceLocation {
   /// `encoder.layer.0.attention`.
   std::string_view module{};
   /// `modeling_bert.py:212`.
   std::string_view line{};
+  /// What a file calls the node.
+  std::string_view name{};
+  /// All else that a reader has kept of the node, for its writer.
+  const void* record = nullptr;
 };
 
 namespace detail {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/support/arena.hpp>
@@ -24,9 +25,14 @@ inline std::string_view short_name(const OpInfo& op) {
 /// Inputs keep their names, then outputs, then the other values. The rest are named after their op.
 class ValueNames {
 public:
-  /// `reserved` names are given only to values that already have them.
-  explicit ValueNames(const Graph& graph, std::span<const std::string_view> reserved = {})
+  /// `reserved` names are given only to values that already have them. A name that `may_keep` refuses is replaced.
+  explicit ValueNames(const Graph& graph, std::span<const std::string_view> reserved = {},
+                      const std::function<bool(std::string_view)>& may_keep = {})
       : names_(graph.value_limit()) {
+    const auto keep = [&](ValueId value, std::string_view name) {
+      if (names_[value.index].empty() && !name.empty() && (!may_keep || may_keep(name)) && claim(name))
+        names_[value.index] = name;
+    };
     for (const ValueId input : graph.inputs()) keep(input, graph.name(input));
     for (std::size_t i = 0; i < graph.output_count(); ++i) {
       if (graph.output(i).is_operand()) keep(value_id(graph.output(i)), graph.output_name(i));
@@ -73,9 +79,6 @@ private:
 
   Taken* find(std::string_view name) const {
     return taken_.find(Hasher().add_text(name).value(), [&](const Taken& taken) { return taken.name == name; });
-  }
-  void keep(ValueId value, std::string_view name) {
-    if (names_[value.index].empty() && !name.empty() && claim(name)) names_[value.index] = name;
   }
 
   Arena arena_;

@@ -33,9 +33,9 @@ inline Type with_recorded_symbols(Type inferred, const Type& recorded, const Typ
   return inferred;
 }
 
-inline Status verify_types(const Graph& graph, NodeId node, Scrutiny scrutiny) {
-  Arena arena;
-  const std::span<const Arg> args = arguments(graph, node, arena);
+/// Compares the recorded results of the node with those of its op on `args`.
+inline Status verify_results(const Graph& graph, NodeId node, std::span<const Arg> args, Scrutiny scrutiny,
+                             bool in_any_dtype = false) {
   const std::size_t symbols_before = graph.store().symbols().fresh_count();
   const Result<ResultTypes> types = infer_types(graph.store(), graph.op(node), args);
   if (!types) return types.error();
@@ -48,7 +48,8 @@ inline Status verify_types(const Graph& graph, NodeId node, Scrutiny scrutiny) {
   for (std::size_t i = 0; i < types->size(); ++i) {
     const Type& recorded = graph.type(graph.result(node, i));
     Shape shape;
-    const Type inferred = with_recorded_symbols(*(*types)[i], recorded, *again[i], shape);
+    Type inferred = with_recorded_symbols(*(*types)[i], recorded, *again[i], shape);
+    if (in_any_dtype) inferred.dtype = recorded.dtype;
     const bool strides_count =
         scrutiny == Scrutiny::strides && recorded.has_strides && inferred.has_strides && numel(shape) != 0;
     // A float is recorded as a formula over floats, which sizes do not model.
@@ -62,18 +63,62 @@ inline Status verify_types(const Graph& graph, NodeId node, Scrutiny scrutiny) {
   return {};
 }
 
+/// Before the end if `user` is null.
+inline bool is_made_before(const Graph& graph, ValueId value, NodeId user) {
+  const NodeId producer = graph.producer(value);
+  return !producer || (!graph.is_erased(producer) && (!user || graph.comes_before(producer, user)));
+}
+
+inline Status verify_order(const Graph& graph, NodeId node) {
+  for (std::size_t i = 0; i < graph.form(node).operand_count; ++i) {
+    if (!is_made_before(graph, graph.operand(node, i), node)) return failure("operand ", i, " is not made before it");
+  }
+  return {};
+}
+
+inline std::vector<Error> verify_outputs(const Graph& graph) {
+  std::vector<Error> errors;
+  for (std::size_t i = 0; i < graph.output_count(); ++i) {
+    if (graph.output(i).is_operand() && !is_made_before(graph, value_id(graph.output(i)), {}))
+      errors.push_back(failure("output ", i, " is the result of an erased node"));
+  }
+  return errors;
+}
+
+/// A declared op whose last argument is a list of anything passes that to its subgraphs.
+inline Status verify_body_inputs(const Graph& graph, NodeId node) {
+  const Form& form = graph.form(node);
+  if (!form.has_subgraphs || !form.op->parameters.back().is_list || form.op->parameters.back().kind != Kind::any)
+    return {};
+  Arena arena;
+  const std::span<const Arg> passed = arguments(graph, node, arena).back().items();
+  Status status;
+  for_each_subgraph(graph, node, [&](const Graph& body) {
+    if (body.inputs().size() != passed.size())
+      status = failure("it passes ", passed.size(), " operands to a subgraph that takes ", body.inputs().size());
+    for (std::size_t i = 0; status && i < passed.size(); ++i) {
+      const Type& taken = body.type(body.inputs()[i]);
+      if (!passed[i].is_tensor() ||
+          (taken.is_tensor() && taken.dtype == passed[i].dtype() && may_be_same_shape(taken.shape, passed[i].shape())))
+        continue;
+      status =
+          failure("operand ", i, " is ", to_string(*passed[i].type()), ", but a subgraph takes ", to_string(taken));
+    }
+  });
+  return status;
+}
+
+inline Status verify_types(const Graph& graph, NodeId node, Scrutiny scrutiny) {
+  Arena arena;
+  const Status status = verify_results(graph, node, arguments(graph, node, arena), scrutiny);
+  return status ? verify_body_inputs(graph, node) : status;
+}
+
 inline void verify(const Graph& graph, Scrutiny scrutiny, const std::string& path, std::vector<Error>& errors) {
   const ValueNames names(graph);
-  const auto made_before = [&](ValueId value, NodeId user) {
-    const NodeId producer = graph.producer(value);
-    return !producer || (!graph.is_erased(producer) && (!user || graph.comes_before(producer, user)));
-  };
   for (const NodeId node : graph.nodes()) {
     const Form& form = graph.form(node);
-    Status status;
-    for (std::size_t i = 0; i < form.operand_count; ++i) {
-      if (!made_before(graph.operand(node, i), node)) status = failure("operand ", i, " is not made before it");
-    }
+    Status status = verify_order(graph, node);
     if (status && scrutiny >= Scrutiny::types && form.op->def != nullptr) status = verify_types(graph, node, scrutiny);
     const auto name = [&] { return form.result_count > 0 ? concat('%', names[graph.result(node)], " = ") : ""; };
     if (!status) errors.push_back(failure(path, name(), call_text(graph, node, names), ": ", status.error().message));
@@ -83,11 +128,7 @@ inline void verify(const Graph& graph, Scrutiny scrutiny, const std::string& pat
       verify(body, inside, concat(path, "in ", form.op->name, ": "), errors);
     });
   }
-  for (std::size_t i = 0; i < graph.output_count(); ++i) {
-    if (graph.output(i).is_operand() && !made_before(value_id(graph.output(i)), {})) {
-      errors.push_back(failure(path, "output ", i, " is the result of an erased node"));
-    }
-  }
+  for (const Error& error : verify_outputs(graph)) errors.push_back(failure(path, error.message));
 }
 
 } // namespace detail

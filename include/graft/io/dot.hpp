@@ -6,7 +6,9 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/value_names.hpp>
+#include <graft/passes/partition.hpp>
 #include <graft/support/result.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +18,8 @@ namespace graft {
 struct DotOptions {
   /// The nodes that these rules made are coloured.
   std::vector<std::string> marked_rules{};
+  /// Those of a partition of the graph; each gets a colour, and its number in the labels.
+  std::span<const Region> regions{};
 };
 
 namespace detail {
@@ -40,10 +44,21 @@ inline std::string dot_label(const std::vector<std::string>& lines) {
   return label + '"';
 }
 
+/// A light colour, whose hue is a golden angle from that of the region before.
+inline std::string region_colour(std::size_t number) {
+  return concat("\"0.", std::to_string(1000 + (550 + 382 * number) % 1000).substr(1), " 0.35 1.0\"");
+}
+
 /// The ids of its nodes start with `scope`, and never hold text from the model.
 inline void append_dot(std::string& out, const Graph& graph, const DotOptions& options, const std::string& scope,
-                       const std::string& indent) {
+                       const std::string& indent, const GraphPath& path) {
   const ValueNames names(graph);
+  // From 1.
+  SideTable<NodeId, std::size_t> region_numbers;
+  for (std::size_t i = 0; i < options.regions.size(); ++i) {
+    if (options.regions[i].path != path) continue;
+    for (const NodeId node : options.regions[i].nodes) region_numbers[node] = i + 1;
+  }
   const auto definition = [&](ValueId value) {
     return concat('%', escaped(names[value]), ": ", type_text(graph.type(value)));
   };
@@ -64,14 +79,19 @@ inline void append_dot(std::string& out, const Graph& graph, const DotOptions& o
     for (std::size_t i = 0; i < form.result_count; ++i) lines.push_back(definition(graph.result(node, i)));
     lines.push_back(provenance_text(graph, node));
     const bool marked = std::ranges::count(options.marked_rules, graph.made_by(node)) > 0;
-    out += concat(indent, node_id(node),
-                  marked ? " [style=filled, fillcolor=gold, label=" : " [label=", dot_label(lines), "];\n");
+    const std::size_t region = region_numbers[node];
+    if (region > 0) lines.push_back(concat("region ", region - 1));
+    const std::string colour = marked ? "gold" : (region > 0 ? region_colour(region - 1) : "");
+    out += concat(indent, node_id(node), colour.empty() ? " [" : concat(" [style=filled, fillcolor=", colour, ", "),
+                  "label=", dot_label(lines), "];\n");
     for (std::size_t i = 0; i < form.operand_count; ++i) edge(graph.operand(node, i), node_id(node));
     for_each_leaf(form.call, [&](const Arg& leaf) {
       if (leaf.tag() != ArgTag::graph) return;
       const std::string inner = concat(node_id(node), 'g', leaf.id());
       out += concat(indent, "subgraph cluster_", inner, " {\n", indent, "  label=\"@", leaf.id(), "\";\n");
-      append_dot(out, graph.subgraph(leaf.id()), options, inner, indent + "  ");
+      GraphPath inner_path = path;
+      inner_path.push_back(leaf.id());
+      append_dot(out, graph.subgraph(leaf.id()), options, inner, indent + "  ", inner_path);
       out += concat(indent, "}\n", indent, inner, "return -> ", node_id(node), " [style=dashed];\n");
     });
   }
@@ -92,7 +112,7 @@ inline void append_dot(std::string& out, const Graph& graph, const DotOptions& o
 /// Text from the model appears only in labels, as `to_text` shows it.
 inline std::string to_dot(const Graph& graph, const DotOptions& options = {}) {
   std::string out = "digraph graft {\n  node [shape=box, fontname=monospace];\n";
-  detail::append_dot(out, graph, options, "", "  ");
+  detail::append_dot(out, graph, options, "", "  ", {});
   return out + "}\n";
 }
 

@@ -104,7 +104,8 @@ struct SignatureEdits {
 
 } // namespace detail
 
-/// What `load_pt2` gives and `save_pt2` takes. A copy has a graph and a signature of its own and shares the rest.
+/// What `load_pt2` and `to_model` give and `save_pt2` takes. A copy has a graph and a signature of its own and shares
+/// the rest.
 class Model {
 public:
   /// For `load_pt2`. `reserved` lives as long as the archive, and has the names that new constants must avoid.
@@ -203,6 +204,11 @@ public:
   /// Has the saved file say that no op writes its operands, which PyTorch verifies when it loads it.
   void mark_functional() { edits_.is_functional = true; }
 
+  /// Keeps the bytes of the constants that have been added.
+  std::shared_ptr<const void> payload_owners() const {
+    return std::make_shared<const std::pair<decltype(archive_), decltype(owners_)>>(archive_, owners_);
+  }
+
   /// For `save_pt2`.
   const detail::Archive& archive() const { return *archive_; }
   const detail::SignatureEdits& edits() const { return edits_; }
@@ -250,4 +256,17 @@ private:
   std::vector<std::shared_ptr<const void>> owners_;
 };
 
+namespace detail {
+
+/// The inputs of the graph that are weights, by payload.
+inline std::unordered_map<const std::byte*, std::vector<ValueId>> weights_by_payload(const Model& model) {
+  std::unordered_map<const std::byte*, std::vector<ValueId>> groups;
+  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
+    const std::optional<Weight>& weight = model.inputs()[i].weight;
+    if (weight && !weight->storage.empty()) groups[weight->storage.data()].push_back(model.graph().inputs()[i]);
+  }
+  return groups;
+}
+
+} // namespace detail
 } // namespace graft

@@ -3,4 +3,5 @@
 
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/model.hpp>
+#include <graft/io/new_model.hpp>
 #include <graft/io/save_pt2.hpp>

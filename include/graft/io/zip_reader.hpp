@@ -32,7 +32,10 @@ struct ZipEntry {
   std::uint32_t crc = 0;
 
   /// Reads every byte.
-  bool is_intact() const { return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == crc; }
+  std::uint32_t checksum() const {
+    return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  }
+  bool is_intact() const { return checksum() == crc; }
 };
 
 /// Stored entries point into the file. Deflated ones are unpacked into a nameless temporary file, which is mapped too.

@@ -24,17 +24,18 @@ struct Call {
   }
   constexpr const Arg& operator[](std::string_view name) const { return (*this)[position(name)]; }
 
-  /// `args.size()` if there is no such parameter. A trailing `?`, see `OpDef`, is no part of the name.
+  /// `parameters.size()` if there is no such parameter. A trailing `?`, see `OpDef`, is no part of the name.
   constexpr std::size_t position(std::string_view name) const {
     if (name.ends_with('?')) name.remove_suffix(1);
-    return find_parameter(parameters, name).value_or(args.size());
+    return find_parameter(parameters, name).value_or(parameters.size());
   }
 
-  /// Calls `visit` with the position of each parameter in `names`, which are separated by spaces.
+  /// Calls `visit` with the position of each parameter in `names`, which are separated by spaces; `*` is all.
   constexpr void for_each_named(std::string_view names, auto&& visit) const {
+    for (std::size_t at = 0; names == "*" && at < parameters.size(); ++at) visit(at);
     for (std::size_t begin = 0, end = 0; begin < names.size(); begin = ++end) {
       while (end < names.size() && names[end] != ' ') ++end;
-      if (const std::size_t at = position({names.data() + begin, end - begin}); at < args.size()) visit(at);
+      if (const std::size_t at = position({names.data() + begin, end - begin}); at < parameters.size()) visit(at);
     }
   }
 };

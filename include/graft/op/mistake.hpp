@@ -42,6 +42,14 @@ template <Name Where>
 struct function_has_auto_parameters;
 template <Name Where>
 struct roots_share_no_tensor;
+template <Name Where, Name Op, Name Slot>
+struct left_side_matches_no_dtype;
+template <Name Where, Name Op, Name Slot>
+struct right_side_takes_no_dtype_of_the_left;
+template <Name Where, Name Op, Name Slot>
+struct right_side_gives_another_dtype;
+template <Name Target, Name Ops>
+struct ops_not_covered;
 template <Name Where>
 struct two_rules_of_one_name;
 template <Name Rule, Name CoveredBy>
@@ -81,6 +89,9 @@ enum class Slip : std::uint8_t {
   not_a_condition,
   generic_function,
   unconnected_roots,
+  no_dtype_matches,
+  dtype_not_taken,
+  other_dtype,
   repeated_name,
   covered,
   feeds_itself,
@@ -142,6 +153,12 @@ constexpr auto verdict() {
     return type_identity<mistake::function_has_auto_parameters<Where>>{};
   else if constexpr (found.slip == Slip::unconnected_roots)
     return type_identity<mistake::roots_share_no_tensor<Where>>{};
+  else if constexpr (found.slip == Slip::no_dtype_matches)
+    return type_identity<mistake::left_side_matches_no_dtype<Where, subject, argument>>{};
+  else if constexpr (found.slip == Slip::dtype_not_taken)
+    return type_identity<mistake::right_side_takes_no_dtype_of_the_left<Where, subject, argument>>{};
+  else if constexpr (found.slip == Slip::other_dtype)
+    return type_identity<mistake::right_side_gives_another_dtype<Where, subject, argument>>{};
   else if constexpr (found.slip == Slip::repeated_name)
     return type_identity<mistake::two_rules_of_one_name<subject>>{};
   else if constexpr (found.slip == Slip::covered)
@@ -154,6 +171,9 @@ constexpr auto verdict() {
     return type_identity<int>{};
   // clang-format on
 }
+
+template <class Found>
+inline constexpr Found finding{};
 
 /// A function that returns `decltype(undefined(verdict<...>()))` gives one short error at the place of its call.
 /// An alias for that type would hide it behind the whole pattern in g++'s message.

@@ -80,6 +80,7 @@ public:
   bool stays = false;
   bool numbers_are_tensors = false;
   bool commutes = false;
+  bool (*width_rule)(const Call&) = nullptr;
   bool (*domain_rule)(const Call&) = nullptr;
 
   constexpr explicit OpDef(const char* schema) : schema_text(schema) {}
@@ -105,6 +106,10 @@ public:
     OpDef def = *this;
     def.result_dtypes[0] = a, def.result_dtypes[1] = b, def.result_dtypes[2] = c, def.result_dtypes[3] = d;
     return def;
+  }
+  /// In a wider dtype it computes something else, always or `where` a test says, so `legalize` puts no casts around it.
+  constexpr OpDef width_matters(bool (*where)(const Call&) = [](const Call&) { return true; }) const {
+    return with(&OpDef::width_rule, where);
   }
   /// The results are on the device of that tensor. The default is a `Device` argument or else the tensors' device,
   /// among which one on the CPU may be a mere scalar.
@@ -163,16 +168,22 @@ public:
 
 namespace detail {
 
-/// The first name in the declaration that is neither a parameter nor marked with `?`; empty if there is none.
+/// The first of the names that is neither a parameter nor marked with `?`; empty if there is none.
+constexpr std::string_view unknown_argument(const char* names, std::span<const Parameter> parameters) {
+  for (std::string_view sets = !is_null(names) ? names : ""; !sets.empty();) {
+    for (std::string_view set = take_until(sets, ','); !set.empty();) {
+      const std::string_view name = take_until(set, ' ');
+      if (name != "*" && !name.ends_with('?') && !find_parameter(parameters, name)) return name;
+    }
+  }
+  return {};
+}
+
+/// The same for all names in a declaration.
 constexpr std::string_view unknown_argument(const OpDef& def, std::span<const Parameter> parameters) {
   std::string_view unknown;
   const auto check = [&](const char* names) {
-    for (std::string_view sets = !is_null(names) ? names : ""; !sets.empty();) {
-      for (std::string_view set = take_until(sets, ','); !set.empty() && unknown.empty();) {
-        const std::string_view name = take_until(set, ' ');
-        if (!name.ends_with('?') && !find_parameter(parameters, name)) unknown = name;
-      }
-    }
+    if (unknown.empty()) unknown = unknown_argument(names, parameters);
   };
   for (const DtypeCondition& condition : def.conditions) check(condition.names);
   for (const ResultDtype& rule : def.result_dtypes) {

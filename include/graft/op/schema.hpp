@@ -50,6 +50,8 @@ struct Parameter {
   char alias = 0;
   /// `Tensor(a!)`.
   bool written = false;
+  /// It stands for a result among the arguments, as in the conditions of a target.
+  bool is_result = false;
   DimRole dim_role = DimRole::none;
   /// `int[2]`: one number stands for that many.
   std::uint8_t length = 0;

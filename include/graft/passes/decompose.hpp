@@ -59,7 +59,7 @@ private:
     correct_recorded_strides(graph);
 
     const auto expand = [&] {
-      Expander(graph, *definitions_, report_).expand([&](const Form& form) { return !is_final(form); });
+      Expander(graph, *definitions_, report_).expand([&](NodeId node) { return !is_final(graph.form(node)); });
       complete_strides(graph);
     };
     const std::size_t writes = replace_metadata_writes(graph);

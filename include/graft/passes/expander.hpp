@@ -29,11 +29,11 @@ public:
       : graph_(&graph), definitions_(&definitions), report_(&report), build_(graph), storage_(graph), classes_(graph) {}
 
   /// Goes on into the new nodes, but not into subgraphs.
-  void expand(const std::function<bool(const Form&)>& wanted) {
+  void expand(const std::function<bool(NodeId)>& wanted) {
     for (NodeId node = graph_->first(); node;) {
       const NodeId previous = graph_->previous(node);
       const OpInfo& op = graph_->op(node);
-      if (definitions_->has(op.def) && wanted(graph_->form(node)) && graph_->allows(op.name, {&node, 1})) {
+      if (definitions_->has(op.def) && wanted(node) && graph_->allows(op.name, {&node, 1})) {
         const Status status = replace(node);
         if (status) {
           ++entry_for(*report_, op.name).count;

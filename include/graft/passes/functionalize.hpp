@@ -74,11 +74,11 @@ inline std::size_t replace_metadata_writes(Graph& graph) {
 /// strides. An input that was written gets its last version through a `copy_` at the end of the graph.
 class Functionalizer {
 public:
-  /// The storage of the `entangled` inputs is shared with what the graph cannot see, and so stays as it is.
-  Functionalizer(Graph& graph, std::span<const ValueId> entangled)
+  /// The storage of the `kept` values stays as it is, as must what is shared with something that the graph cannot see.
+  Functionalizer(Graph& graph, std::span<const ValueId> kept)
       : graph_(&graph), build_(graph), storage_(graph), classes_(graph), kept_(graph.value_limit(), false),
         values_(graph.value_limit()) {
-    for (const ValueId input : entangled) kept_[classes_.id(input)] = true;
+    for (const ValueId value : kept) kept_[classes_.id(value)] = true;
     for (const ValueId input : graph.inputs()) admit_owner(input);
     for (const NodeId node : graph.nodes()) admit(node);
     std::vector<bool> asked(kept_.size(), false);

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/storage.hpp>
-#include <graft/support/partition.hpp>
+#include <graft/support/disjoint_sets.hpp>
 #include <vector>
 
 namespace graft::detail {
@@ -40,7 +40,7 @@ public:
   }
 
 private:
-  Partition sets_;
+  DisjointSets sets_;
   std::vector<bool> written_;
 };
 

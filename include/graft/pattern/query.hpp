@@ -43,6 +43,7 @@ inline Truth is_less(const Arg& a, const Arg& b, bool or_equal) {
 // Named function objects, since the type of a lambda would differ from one source file to the next.
 template <bool Wanted>
 struct Equality : OnLikeArguments {
+  static constexpr DtypeWord dtype_word = Wanted ? DtypeWord::equals : DtypeWord::none;
   Truth operator()(const Arg& a, const Arg& b) const { return Wanted ? are_equal(a, b) : negation(are_equal(a, b)); }
 };
 template <bool OrEqual>
@@ -72,6 +73,7 @@ struct Not {
   Truth operator()(const Arg& a) const { return negation(truth_of(a)); }
 };
 struct DtypeOf {
+  static constexpr DtypeWord dtype_word = DtypeWord::dtype_of;
   Dtype operator()(const Type& x) const { return x.dtype; }
 };
 struct RankOf {
@@ -91,7 +93,9 @@ struct Contiguous {
 };
 template <Dtype... Members>
 struct DtypeIn {
-  bool operator()(const Type& x) const { return DtypeSet(dtype_set<Members...>).contains(x.dtype); }
+  static constexpr DtypeWord dtype_word = DtypeWord::is_in;
+  static constexpr DtypeSet members = dtype_set<Members...>;
+  bool operator()(const Type& x) const { return members.contains(x.dtype); }
 };
 
 template <class A, class B>

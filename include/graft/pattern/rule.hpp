@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <graft/pattern/check.hpp>
 #include <graft/pattern/coverage.hpp>
+#include <graft/pattern/dtype_check.hpp>
 #include <graft/pattern/query.hpp>
 #include <graft/pattern/words.hpp>
 #include <utility>
@@ -55,7 +56,17 @@ struct Lowered {
   Mistake mistake;
   Outline outline;
   bool is_plain;
+  bool names_dtypes;
 };
+
+/// Whether it has a dtype literal or a `has_dtype`.
+constexpr bool names_dtypes(std::span<const Step> side) {
+  for (const Step& step : side) {
+    if (step.action == Action::literal && step.sort.kind == Kind::dtype) return true;
+    if (step.action == Action::function && !step.is_generic && step.function->word == DtypeWord::is_in) return true;
+  }
+  return false;
+}
 
 /// False for what the checks on a set cannot follow: functions, several roots, and several results of one call.
 constexpr bool is_plain(std::span<const Step> side) {
@@ -75,6 +86,7 @@ consteval auto lower(std::span<const Binding> bound, Kind wanted) {
   lowered.mistake = check.mistake();
   lowered.outline = Which == Side::guard || lowered.mistake ? Outline{} : outline_of(lowered.steps[0]);
   lowered.is_plain = Which == Side::guard || is_plain(lowered.steps);
+  lowered.names_dtypes = names_dtypes(lowered.steps);
   lowered.binding_count = Which == Side::left ? check.bindings().size() : 0;
   for (std::size_t i = 0; i < lowered.binding_count; ++i) lowered.bindings[i] = check.bindings()[i];
   return lowered;
@@ -113,16 +125,30 @@ constexpr Mistake count_mistake(const Step& left, const Step& right) {
   return {Slip::result_count, left.callees.empty() ? "the left side" : left.op().def->name()};
 }
 
+/// `form`, the mistake in the form of the rule, or else one in its dtypes.
+constexpr Mistake or_dtype_mistake(const Mistake& form, std::span<const Step> left, std::span<const Step> right,
+                                   std::span<const Step> guard) {
+  if (form) return form;
+  DtypeSearch search(left, right, guard);
+  return search.mistake(search.run());
+}
+
 template <class Left, class Right>
 struct IdentityCheck {
-  static constexpr auto& right = other_side<Captures<Left>, Right, Side::right, value_kind(left_side<Left>.steps[0])>;
+  static constexpr auto& left = left_side<Left>;
+  static constexpr auto& right = other_side<Captures<Left>, Right, Side::right, value_kind(left.steps[0])>;
   static constexpr Mistake mistake =
-      first_mistake({left_side<Left>.mistake, right.mistake, count_mistake(left_side<Left>.steps[0], right.steps[0])});
+      or_dtype_mistake(first_mistake({left.mistake, right.mistake, count_mistake(left.steps[0], right.steps[0])}),
+                       left.steps, right.steps, {});
 };
 
-template <class Left, class Guard>
+template <class Left, class Right, class Guard>
 struct GuardCheck {
-  static constexpr Mistake mistake = other_side<Captures<Left>, Guard, Side::guard>.mistake;
+  static constexpr auto& guard = other_side<Captures<Left>, Guard, Side::guard>;
+  static constexpr Mistake mistake = !guard.names_dtypes
+                                         ? guard.mistake
+                                         : or_dtype_mistake(guard.mistake, left_side<Left>.steps,
+                                                            IdentityCheck<Left, Right>::right.steps, guard.steps);
 };
 
 template <class Check>
@@ -139,6 +165,53 @@ constexpr std::span<const Step> guard_steps() {
   else return other_side<Captures<Left>, Guard, Side::guard>.steps;
 }
 
+/// The mistakes that show only in the values of dtype literals. Each needs a type beforehand, so long rules go without.
+template <Name Text, class Left, class Right, class Guard>
+class LiteralDtypeCheck {
+  static constexpr auto& left = left_side<Left>;
+  static constexpr auto& right = IdentityCheck<Left, Right>::right;
+  static constexpr std::size_t most_steps = 32;
+
+  static constexpr DtypeSearch search(std::span<const Arg> literals) {
+    return {left.steps, right.steps, guard_steps<Left, Guard>(), literals};
+  }
+
+  /// Each step of the left side, and each of the right side twice.
+  static constexpr DtypeFault candidate(std::size_t number) {
+    if (number < Left::size) return {Slip::no_dtype_matches, &left.steps[number]};
+    number -= Left::size;
+    return {number < Right::size ? Slip::dtype_not_taken : Slip::other_dtype, &right.steps[number % Right::size]};
+  }
+
+  template <std::size_t Number>
+  struct Candidate {
+    static constexpr Mistake mistake = search({}).mistake(candidate(Number));
+  };
+
+  template <std::size_t... Number>
+  static constexpr const mistake::Finding& finding_of(DtypeFault fault, std::index_sequence<Number...>) {
+    const mistake::Finding* const verdicts[] = {
+        &finding<mistake::given_its_literals<typename decltype(verdict<Text, Candidate<Number>>())::type>>...};
+    for (std::size_t i = 0; fault && i < sizeof...(Number); ++i) {
+      if (candidate(i).slip == fault.slip && candidate(i).step == fault.step) return *verdicts[i];
+    }
+    return finding<mistake::no_mistake>;
+  }
+
+public:
+  static constexpr const mistake::Finding& given([[maybe_unused]] std::span<const Arg> literals) {
+    if constexpr (Left::size + Right::size <= most_steps &&
+                  (left.names_dtypes || right.names_dtypes || names_dtypes(guard_steps<Left, Guard>()))) {
+      if (std::is_constant_evaluated())
+        return finding_of(search(literals).run(), std::make_index_sequence<Left::size + 2 * Right::size>());
+    }
+    return finding<mistake::no_mistake>;
+  }
+};
+
+template <class Guard, class Condition>
+using JoinedGuard = std::conditional_t<std::same_as<Guard, Always>, Condition, Plain<Action::both, Guard, Condition>>;
+
 constexpr Traits with_caveat(Traits traits, bool Caveats::* caveat) {
   traits.caveats.*caveat = true;
   return traits;
@@ -150,7 +223,6 @@ constexpr RuleTable table_of(Traits traits) {
   constexpr auto& right = IdentityCheck<Left, Right>::right;
   return {.name = Key<Text>::name,
           .name_hash = fnv_hash(Key<Text>::name),
-
           .left = left.steps,
           .right = right.steps,
           .guard = guard_steps<Left, Guard>(),
@@ -173,20 +245,20 @@ struct Rule {
 
   /// The rule with a further condition, written in the words of query.hpp and with `fn`.
   template <class Condition>
-    requires(!detail::Mistaken<detail::GuardCheck<Left, Condition>>)
+    requires(!detail::Mistaken<detail::GuardCheck<Left, Right, detail::JoinedGuard<Guard, Condition>>>)
   constexpr auto when(const Pattern<Condition>& condition) const {
-    using Joined = std::conditional_t<std::same_as<Guard, detail::Always>, Condition,
-                                      detail::Plain<detail::Action::both, Guard, Condition>>;
+    using Joined = detail::JoinedGuard<Guard, Condition>;
     Rule<Text, Left, Right, Joined, Said> guarded{};
     std::copy(condition.literals.begin(), condition.literals.end(),
               std::copy(literals.begin(), literals.end(), guarded.literals.begin()));
-    return guarded;
+    const mistake::Finding& found = detail::LiteralDtypeCheck<Text, Left, Right, Joined>::given(guarded.literals);
+    return static_cast<const mistake::no_mistake&>(found).confirmed ? guarded : decltype(guarded){};
   }
 
   template <class Condition>
-    requires detail::Mistaken<detail::GuardCheck<Left, Condition>>
-  auto when(const Pattern<Condition>&) const
-      -> decltype(detail::undefined(detail::verdict<Text, detail::GuardCheck<Left, Condition>>()));
+    requires detail::Mistaken<detail::GuardCheck<Left, Right, detail::JoinedGuard<Guard, Condition>>>
+  auto when(const Pattern<Condition>&) const -> decltype(detail::undefined(
+      detail::verdict<Text, detail::GuardCheck<Left, Right, detail::JoinedGuard<Guard, Condition>>>()));
 
   /// Where several rules match one node, one of a higher priority is tried first. The default is 0.
   template <int Priority>
@@ -225,7 +297,10 @@ private:
 template <Name Text, class Left, class Right>
   requires(!detail::Mistaken<detail::IdentityCheck<Left, Right>>)
 constexpr Rule<Text, Left, Right> rule(const Identity<Left, Right>& identity) {
-  return {detail::compose<detail::Parent<Left, Right>>(identity.left, identity.right).literals};
+  const Rule<Text, Left, Right> made{
+      detail::compose<detail::Parent<Left, Right>>(identity.left, identity.right).literals};
+  const mistake::Finding& found = detail::LiteralDtypeCheck<Text, Left, Right, detail::Always>::given(made.literals);
+  return static_cast<const mistake::no_mistake&>(found).confirmed ? made : decltype(made){};
 }
 
 template <Name Text, class Left, class Right>

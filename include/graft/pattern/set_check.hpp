@@ -53,9 +53,6 @@ constexpr std::array<const Findings*, sizeof...(Piece)> all_findings(std::index_
   return {&findings<Set, Piece>...};
 }
 
-template <class Found>
-inline constexpr Found finding{};
-
 template <class Set>
 class SetCheck {
   static constexpr auto pieces =

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <graft/op/mistake.hpp>
 #include <graft/op/op_def.hpp>
+#include <graft/op/possible_dtypes.hpp>
 #include <span>
 #include <string_view>
 
@@ -52,6 +53,7 @@ struct OpFacts {
   std::uint64_t name_hash;
   std::span<const Parameter> parameters;
   std::span<const Parameter> results;
+  LoweredConstraint constraint;
 };
 
 /// An op, and the parameter that each argument of a step is for.
@@ -62,10 +64,16 @@ struct Callee {
   Mistake mistake;
 };
 
+/// The functions of a guard that the check of dtypes understands.
+enum class DtypeWord : std::uint8_t { none, dtype_of, equals, is_in };
+
 struct FunctionFacts {
   Thunk call;
   std::span<const Sort> parameters;
   bool like_arguments;
+  DtypeWord word = DtypeWord::none;
+  /// For `is_in`.
+  DtypeSet members{};
 };
 
 inline constexpr std::uint32_t all_results = ~std::uint32_t{0};
@@ -98,7 +106,6 @@ struct Step {
   std::span<const Callee> callees{};
   bool (*select)(const OpDef&) = nullptr;
   /// Null if it `is_generic`.
-
   const FunctionFacts* function = nullptr;
 
   constexpr bool is_call() const { return action == Action::call || action == Action::family; }

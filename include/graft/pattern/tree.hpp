@@ -99,8 +99,11 @@ struct LiteralTree {
 };
 
 template <class O>
-inline constexpr OpFacts op_facts{&O::def, fnv_hash(O::def.name()), Signature<O>::parsed.parameters,
-                                  Signature<O>::parsed.results};
+inline constexpr OpFacts op_facts{&O::def,
+                                  fnv_hash(O::def.name()),
+                                  Signature<O>::parsed.parameters,
+                                  Signature<O>::parsed.results,
+                                  {O::def, Signature<O>::parsed.parameters}};
 
 /// The ops of a call. Each of `Positions` is an `ArgumentPositions`.
 template <class... Positions>
@@ -141,8 +144,12 @@ inline constexpr auto parameter_sorts =
 struct OnLikeArguments {};
 
 template <class Function>
-inline constexpr FunctionFacts function_facts{&Erased<Function>::call, parameter_sorts<Function>,
-                                              std::derived_from<Function, OnLikeArguments>};
+inline constexpr FunctionFacts function_facts = [] {
+  FunctionFacts facts{&Erased<Function>::call, parameter_sorts<Function>, std::derived_from<Function, OnLikeArguments>};
+  if constexpr (requires { DtypeWord{Function::dtype_word}; }) facts.word = Function::dtype_word;
+  if constexpr (requires { DtypeSet{Function::members}; }) facts.members = Function::members;
+  return facts;
+}();
 
 template <class Function, Name Text, class... Arguments>
 struct FunctionTree : Parent<Arguments...> {

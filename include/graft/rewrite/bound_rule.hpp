@@ -15,7 +15,7 @@ namespace graft::detail {
 inline constexpr std::uint32_t no_op = ~std::uint32_t{0};
 
 /// An op that a call of the left side may be.
-struct Target {
+struct BoundCallee {
   /// `no_op` if the context lacks the op, which then matches nothing.
   std::uint32_t op_id = no_op;
   /// It commutes, and the pattern can tell the two orders apart.
@@ -39,10 +39,10 @@ struct Test {
   /// For a capture that varies in an `each`, the number of the test that says so; otherwise 0.
   std::uint32_t slot = 0;
   /// Of a call.
-  Target target{};
-  /// Those of a family lie in `BoundRule::targets`, sorted.
-  std::uint32_t first_target = 0;
-  std::uint32_t target_count = 0;
+  BoundCallee callee{};
+  /// Those of a family lie in `BoundRule::callees`, sorted.
+  std::uint32_t first_callee = 0;
+  std::uint32_t callee_count = 0;
 
   bool is_call() const { return action == Action::call || action == Action::family; }
 };
@@ -53,7 +53,7 @@ struct BoundRule {
   /// Its place in the set.
   std::size_t number = 0;
   std::vector<Test> tests{};
-  std::vector<Target> targets{};
+  std::vector<BoundCallee> callees{};
   /// The captures that the guard or the right side reads.
   std::vector<std::uint32_t> read_captures{};
   /// The same as bits, and those among all that are gathered by an `each`.
@@ -66,9 +66,9 @@ struct BoundRule {
   /// A capture may be a result that is replaced, or come later than one.
   bool may_need_reordering = false;
 
-  std::span<const Target> targets_of(const Test& call) const {
-    if (call.action == Action::call) return {&call.target, 1};
-    return std::span(targets).subspan(call.first_target, call.target_count);
+  std::span<const BoundCallee> callees_of(const Test& call) const {
+    if (call.action == Action::call) return {&call.callee, 1};
+    return std::span(callees).subspan(call.first_callee, call.callee_count);
   }
   const Step& step_of(const Test& test) const { return table.left[static_cast<std::size_t>(&test - tests.data())]; }
   std::span<const Arg> right_literals() const { return std::span(literals).subspan(table.left_literals); }
@@ -83,29 +83,29 @@ std::size_t call_depth(const S& step) {
   return deepest + (step.is_call() ? 1 : 0);
 }
 
-inline Target target_of(const Step& call, const OpInfo* op, const std::size_t* positions) {
+inline BoundCallee bound_callee(const Step& call, const OpInfo* op, const std::size_t* positions) {
   if (op == nullptr) return {};
-  Target target{.op_id = op->id, .given = call.open ? Effects::every_argument : 0, .positions = positions};
+  BoundCallee callee{.op_id = op->id, .given = call.open ? Effects::every_argument : 0, .positions = positions};
   std::size_t number = 0;
   for_each_child(call, [&](const Step& child) {
     const std::size_t position = positions != nullptr ? positions[number++] : child.position;
-    target.given |= Effects::bit(position);
-    target.may_swap |= op->def->commutes && position < 2 && child.action != Action::wildcard;
+    callee.given |= Effects::bit(position);
+    callee.may_swap |= op->def->commutes && position < 2 && child.action != Action::wildcard;
   });
-  return target;
+  return callee;
 }
 
-inline void bind_family(const Context& context, const Step& family, Test& test, std::vector<Target>& targets) {
-  test.first_target = static_cast<std::uint32_t>(targets.size());
+inline void bind_family(const Context& context, const Step& family, Test& test, std::vector<BoundCallee>& callees) {
+  test.first_callee = static_cast<std::uint32_t>(callees.size());
   for (const Callee& callee : family.callees) {
-    if (const OpInfo* op = context.find(*callee.op->def)) targets.push_back(target_of(family, op, callee.positions));
+    if (const OpInfo* op = context.find(*callee.op->def)) callees.push_back(bound_callee(family, op, callee.positions));
   }
   for (const OpInfo& op : family.select != nullptr ? context.ops() : std::span<const OpInfo>()) {
     if (child_count(family) <= op.parameters.size() && family.select(*op.def))
-      targets.push_back(target_of(family, &op, nullptr));
+      callees.push_back(bound_callee(family, &op, nullptr));
   }
-  test.target_count = static_cast<std::uint32_t>(targets.size()) - test.first_target;
-  std::ranges::sort(std::span(targets).subspan(test.first_target), {}, &Target::op_id);
+  test.callee_count = static_cast<std::uint32_t>(callees.size()) - test.first_callee;
+  std::ranges::sort(std::span(callees).subspan(test.first_callee), {}, &BoundCallee::op_id);
 }
 
 inline void bind_each(std::span<Test> each, std::uint32_t at, BoundRule& rule) {
@@ -132,8 +132,8 @@ inline void bind_left_side(const Context& context, BoundRule& rule) {
   rule.may_need_reordering = root.action == Action::roots || names_its_root(root);
   for (const Step& step : rule.table.left) {
     Test test{step.action, step.optional, step.single_use, step.whole_call, step.position, step.size, step.index};
-    if (step.action == Action::call) test.target = target_of(step, context.find(*step.op().def), nullptr);
-    if (step.action == Action::family) bind_family(context, step, test, rule.targets);
+    if (step.action == Action::call) test.callee = bound_callee(step, context.find(*step.op().def), nullptr);
+    if (step.action == Action::family) bind_family(context, step, test, rule.callees);
     if (step.action == Action::root) test.position = result_index(step);
     rule.tests.push_back(test);
   }

@@ -58,7 +58,7 @@ private:
   static Path commonest_path(std::span<const Entry> entries) {
     std::vector<std::pair<const Path*, std::size_t>> counts;
     for (const Entry& entry : entries) {
-      for (const Requirement& requirement : entry.requirements) {
+      for (const Need& requirement : entry.requirements) {
         const auto known =
             std::ranges::find_if(counts, [&](const auto& count) { return *count.first == requirement.path; });
         if (known == counts.end()) counts.emplace_back(&requirement.path, 1);
@@ -77,7 +77,7 @@ private:
     std::vector<std::pair<std::uint32_t, Entry>> deciding;
     std::vector<Entry> indifferent;
     for (Entry& entry : entries) {
-      const auto required = std::ranges::find(entry.requirements, fork.path, &Requirement::path);
+      const auto required = std::ranges::find(entry.requirements, fork.path, &Need::path);
       if (fork.path.empty() || entry.requirements.empty()) {
         if (fork.rules.empty() || fork.rules.back() != entry.rule) fork.rules.push_back(entry.rule);
       } else if (required == entry.requirements.end()) {

@@ -206,19 +206,19 @@ private:
 
   bool call(const Test& test, const Site<G>& site, State& state, std::uint64_t option) {
     const Node node = option == absent ? Node{} : site.maker(*graph_);
-    const Target* target = node == Node{} ? nullptr : target_for(test, graph_->form(node).op_id);
-    if (target == nullptr) return test.optional ? leave_out(test, site, state) : wrong_op(test, site, state);
+    const BoundCallee* callee = node == Node{} ? nullptr : callee_for(test, graph_->form(node).op_id);
+    if (callee == nullptr) return test.optional ? leave_out(test, site, state) : wrong_op(test, site, state);
     const Form& form = graph_->form(node);
     if (option == as_written) {
       if (test.optional) choices_.push_back({state, absent});
-      if (!fits(test, *target, site, node, state)) return false;
+      if (!fits(test, *callee, site, node, state)) return false;
       // The arguments after the first two have their defaults.
-      if (target->may_swap && form.non_default <= 3) choices_.push_back({state, swapped});
+      if (callee->may_swap && form.non_default <= 3) choices_.push_back({state, swapped});
     }
     if (site.kind == SiteKind::result) roots_[state.root].result = test.index;
     nodes_[state.node_count++] = node;
     Site<G>* child_site = &sites_[state.at + state.offset + 1];
-    const std::size_t* positions = target->positions;
+    const std::size_t* positions = callee->positions;
     const Test* const end = &test + test.size;
     for (const Test* child = &test + 1; child != end; child_site += child->size, child += child->size) {
       const std::size_t position = positions != nullptr ? *positions++ : child->position;
@@ -227,10 +227,10 @@ private:
     return enter(state);
   }
 
-  const Target* target_for(const Test& test, std::uint32_t op_id) const {
-    if (test.action == Action::call) return test.target.op_id == op_id ? &test.target : nullptr;
-    const std::span<const Target> all = rule_->targets_of(test);
-    const auto found = std::ranges::lower_bound(all, op_id, {}, &Target::op_id);
+  const BoundCallee* callee_for(const Test& test, std::uint32_t op_id) const {
+    if (test.action == Action::call) return test.callee.op_id == op_id ? &test.callee : nullptr;
+    const std::span<const BoundCallee> all = rule_->callees_of(test);
+    const auto found = std::ranges::lower_bound(all, op_id, {}, &BoundCallee::op_id);
     return found != all.end() && found->op_id == op_id ? &*found : nullptr;
   }
 
@@ -250,12 +250,12 @@ private:
   }
 
   /// All that the node must be, besides its op and the arguments that the pattern gives.
-  bool fits(const Test& test, const Target& target, const Site<G>& site, Node node, State& state) {
+  bool fits(const Test& test, const BoundCallee& callee, const Site<G>& site, Node node, State& state) {
     const auto forgiven = [&](FaultKind kind, std::size_t detail = 0) {
       return judge_.forgives(Fault<G>{kind, &test, site, detail}, state.faults++);
     };
     const Form& form = graph_->form(node);
-    for (std::uint64_t left_out = form.non_default & ~target.given; left_out != 0; left_out &= left_out - 1) {
+    for (std::uint64_t left_out = form.non_default & ~callee.given; left_out != 0; left_out &= left_out - 1) {
       // A dim may differ from its default and still mean the same.
       const auto position = static_cast<std::size_t>(std::countr_zero(left_out));
       if (!Site<G>::of(form, node, position).equals(*graph_, form.op->defaults[position]) &&

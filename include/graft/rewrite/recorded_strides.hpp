@@ -6,6 +6,7 @@
 #include <graft/graph/draft.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/types/strides.hpp>
+#include <span>
 
 namespace graft::detail {
 
@@ -23,11 +24,12 @@ inline Type with_inferred_strides(const Type& recorded, const Result<ResultTypes
 
 /// A tracer can misjudge a view that is given its strides: PyTorch records `_reshape_alias` as a plain view, whatever
 /// its kernel returns. Infers the strides of such views again, and of all that follows from one that was wrong.
-/// Returns whether any was.
+/// Returns whether any was. The same goes for what follows from values whose strides have `changed`.
 template <RewritableGraph G>
-bool correct_recorded_strides(G& graph) {
+bool correct_recorded_strides(G& graph, std::span<const typename G::ValueRef> changed = {}) {
   SideTable<typename G::ValueRef, char> corrected;
-  bool any = false;
+  for (const auto value : changed) corrected[value] = 1;
+  bool any = !changed.empty();
   for (auto node = graph.first(); node != typename G::NodeRef{}; node = graph.next(node)) {
     const Form& form = graph.form(node);
     bool suspect = form.effects.is_view() && form.effects.stride_use == StrideUse::observes;

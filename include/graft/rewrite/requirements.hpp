@@ -12,13 +12,13 @@ namespace graft::detail {
 /// Argument positions, from the root down.
 using Path = std::vector<std::uint32_t>;
 
-struct Requirement {
+struct Need {
   Path path;
   std::uint32_t op_id;
 };
 
 /// Those of one variant of a pattern: one choice of alternatives, ops and orders.
-using Needs = std::vector<Requirement>;
+using Needs = std::vector<Need>;
 
 class Requirements {
 public:
@@ -39,9 +39,9 @@ private:
     if (root.action == Action::roots) return for_each_root(first_child(root), visit);
     if (root.action == Action::choice)
       return for_each_child(root, [&](const Test& option) { for_each_root(option, visit); });
-    for (const Target& target : rule_->targets_of(root)) {
-      if (target.op_id == no_op) continue;
-      for (Needs& needs : of_arguments(root, target, {})) visit(target.op_id, std::move(needs));
+    for (const BoundCallee& callee : rule_->callees_of(root)) {
+      if (callee.op_id == no_op) continue;
+      for (Needs& needs : of_arguments(root, callee, {})) visit(callee.op_id, std::move(needs));
     }
   }
 
@@ -52,10 +52,10 @@ private:
       for_each_child(inner, [&](const Test& option) {
         for (Needs& needs : of_argument(option, path)) all.push_back(std::move(needs));
       });
-    } else if (inner.is_call() && !inner.optional && inner.target_count <= most_variants) {
-      for (const Target& target : rule_->targets_of(inner)) {
-        for (Needs& needs : of_arguments(inner, target, path)) {
-          needs.push_back({path, target.op_id});
+    } else if (inner.is_call() && !inner.optional && inner.callee_count <= most_variants) {
+      for (const BoundCallee& callee : rule_->callees_of(inner)) {
+        for (Needs& needs : of_arguments(inner, callee, path)) {
+          needs.push_back({path, callee.op_id});
           all.push_back(std::move(needs));
         }
       }
@@ -63,19 +63,19 @@ private:
     return all.empty() || all.size() > most_variants ? Variants(1) : all;
   }
 
-  Variants of_arguments(const Test& call, const Target& target, const Path& path) const {
+  Variants of_arguments(const Test& call, const BoundCallee& callee, const Path& path) const {
     if (path.size() == longest_path) return Variants(1);
-    Variants all = in_order(call, target, path, false);
-    if (!target.may_swap || all.front().empty()) return target.may_swap ? Variants(1) : all;
-    for (Needs& needs : in_order(call, target, path, true)) all.push_back(std::move(needs));
+    Variants all = in_order(call, callee, path, false);
+    if (!callee.may_swap || all.front().empty()) return callee.may_swap ? Variants(1) : all;
+    for (Needs& needs : in_order(call, callee, path, true)) all.push_back(std::move(needs));
     return all;
   }
 
-  Variants in_order(const Test& call, const Target& target, const Path& path, bool swapped) const {
+  Variants in_order(const Test& call, const BoundCallee& callee, const Path& path, bool swapped) const {
     Variants all(1);
     std::size_t number = 0;
     for_each_child(call, [&](const Test& child) {
-      const std::size_t position = target.positions != nullptr ? target.positions[number++] : child.position;
+      const std::size_t position = callee.positions != nullptr ? callee.positions[number++] : child.position;
       if (child.size == 1 && !child.is_call()) return;
       Path longer = path;
       longer.push_back(static_cast<std::uint32_t>(swapped && position < 2 ? 1 - position : position));

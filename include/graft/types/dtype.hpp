@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <boost/hana/integral_constant.hpp>
 #include <boost/hana/tuple.hpp>
 #include <boost/hana/unpack.hpp>
@@ -89,6 +90,12 @@ public:
   constexpr bool contains(Dtype dtype) const { return (bits_ & bit(dtype)) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
 
+  // It is its own iterator, over the members in the order of `Dtype`.
+  constexpr DtypeSet begin() const { return *this; }
+  constexpr DtypeSet end() const { return {}; }
+  constexpr Dtype operator*() const { return static_cast<Dtype>(std::countr_zero(bits_)); }
+  constexpr DtypeSet& operator++() { return *this = of(bits_ & (bits_ - 1)); }
+
   friend constexpr DtypeSet operator|(DtypeSet a, DtypeSet b) { return of(a.bits_ | b.bits_); }
   friend constexpr DtypeSet operator&(DtypeSet a, DtypeSet b) { return of(a.bits_ & b.bits_); }
   friend constexpr DtypeSet operator-(DtypeSet a, DtypeSet b) { return of(a.bits_ & ~b.bits_); }
@@ -156,5 +163,25 @@ constexpr std::optional<Dtype> promote_types(Dtype a, Dtype b) {
 
 /// `torch.can_cast`: no kind of number is lost.
 constexpr bool can_cast(Dtype from, Dtype to) { return category(from) <= category(to); }
+
+namespace detail {
+
+inline constexpr DtypeSet lower_dtypes[] = {{},
+                                            dtypes::boolean,
+                                            dtypes::boolean | dtypes::integers | dtypes::wide_unsigned,
+                                            dtypes::all - dtypes::complex,
+                                            dtypes::all};
+
+constexpr DtypeSet dtypes_below(Category limit) { return lower_dtypes[static_cast<std::size_t>(limit)]; }
+constexpr DtypeSet dtypes_up_to(Category limit) { return lower_dtypes[static_cast<std::size_t>(limit) + 1]; }
+
+/// The highest one for an empty set.
+constexpr Category lowest_category(DtypeSet set) {
+  using enum Category;
+  if (!(set & dtypes_up_to(integer)).empty()) return set.contains(Dtype::boolean) ? boolean : integer;
+  return (set & dtypes_up_to(floating)).empty() ? complex : floating;
+}
+
+} // namespace detail
 
 } // namespace graft

@@ -8,6 +8,7 @@
 #include <graft/io/name_table.hpp>
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/io/zip_reader.hpp>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -40,7 +41,13 @@ struct NodeFacts {
   std::string_view name;
   /// In the order of the text.
   std::span<const Mention> mentions;
+  const Form* form = nullptr;
 };
+
+/// Those of the node, or of the one that it was copied or made of; null if none was read.
+inline const NodeFacts* facts_behind(const Graph& graph, NodeId node) {
+  return static_cast<const NodeFacts*>(graph.location(node).record);
+}
 
 /// Indexed by the ids that the reader gave out. Later ids are those of new nodes, values and subgraphs.
 struct GraphFacts {
@@ -90,6 +97,8 @@ struct Archive {
   std::vector<std::string_view> reserved_names;
   /// That of the graph that was read, whose ids the facts go by.
   const Store* store = nullptr;
+  /// For one that was made and not read: what holds the bytes of its weights.
+  std::shared_ptr<const void> lender;
 };
 
 } // namespace graft::detail

@@ -43,7 +43,7 @@ public:
     for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
       const InputSpec& spec = model_->inputs()[i];
       dropped_fqns_.erase(spec.fqn);
-      if (model_->edits().inputs[i].index < model_->archive().graph.inputs.size()) continue;
+      if (model_->edits().inputs[i].index < model_->archive().graph.inputs.size() || !spec.weight) continue;
       if (Status added = add_constant(spec); !added)
         return failure("the constant `", spec.fqn, "`: ", added.error().message);
     }

@@ -32,7 +32,10 @@ public:
     }
     const std::vector<const ValueFacts*> recorded = read_tables(json);
     json["inputs"].for_each_item([&](Json input) { read_input(input); });
-    facts_->nodes.reserve(json["nodes"].size());
+    // Nodes keep the addresses of their facts.
+    std::size_t node_count = 0;
+    json["nodes"].for_each_item([&](Json) { ++node_count; });
+    facts_->nodes.reserve(node_count);
     json["nodes"].for_each_item([&](Json node) {
       if (error_) return;
       read_node(node);
@@ -268,8 +271,10 @@ private:
     if (error_) return;
 
     const NodeId node = insert(op_name(target.text()), name.text(), json);
-    if (metadata.size() == 0) return;
-    graph_->set_location(node, read_location(metadata, store()));
+    SourceLocation location = read_location(metadata, store());
+    location.name = name.text();
+    location.record = &facts_->nodes.back();
+    graph_->set_location(node, location);
     if (const std::string_view rule = read_rule(metadata); !rule.empty()) graph_->set_made_by(node, rule);
   }
 
@@ -316,7 +321,7 @@ private:
     }
     std::sort(mentions.begin(), mentions.end(),
               [](const Mention& a, const Mention& b) { return std::less()(a.name.data(), b.name.data()); });
-    facts_->nodes.push_back({json, name, facts_->arena.copy<Mention>(mentions)});
+    facts_->nodes.push_back({json, name, facts_->arena.copy<Mention>(mentions), &graph_->form(node)});
     return node;
   }
 

@@ -75,8 +75,7 @@ public:
               std::span<const OutputLink> links = {})
       : output_(&output), out_(&output.json), graph_(&graph), facts_(&facts), links_(links),
         names_(python_names(graph, facts)),
-        calls_(output.json, names_, [this](std::size_t index) { write_new_subgraph(index); }), metadata_(graph, facts) {
-  }
+        calls_(output.json, names_, [this](std::size_t index) { write_new_subgraph(index); }), metadata_(graph) {}
   GraphWriter(const GraphWriter&) = delete;
   GraphWriter& operator=(const GraphWriter&) = delete;
 
@@ -157,15 +156,22 @@ private:
   void write_nodes() {
     for (const NodeId node : graph_->nodes()) {
       for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) define(graph_->result(node, i));
-      if (node.index < facts_->nodes.size()) write_read_node(node);
+      if (node.index < facts_->nodes.size()) write_read_node(node, facts_->nodes[node.index]);
+      else if (is_copy_of_read_node(node)) write_read_node(node, *facts_behind(*graph_, node));
       else write_new_node(node);
       if (!calls_.status()) output_->fail(graph_->op(node).name, ": ", calls_.status().error().message);
       output_->drain();
     }
   }
 
-  void write_read_node(NodeId node) {
-    const NodeFacts& facts = facts_->nodes[node.index];
+  /// Only those of unknown ops count, whose calls cannot be spelled from a schema.
+  bool is_copy_of_read_node(NodeId node) const {
+    const NodeFacts* facts = facts_behind(*graph_, node);
+    const Form& form = graph_->form(node);
+    return facts != nullptr && facts->form == &form && form.op->def == nullptr && !form.has_subgraphs;
+  }
+
+  void write_read_node(NodeId node, const NodeFacts& facts) {
     std::span<const Mention> mentions = facts.mentions;
     out_->copy(facts.json, [&](std::string_view key, Json value) {
       if (key == "as_graph") return write_read_subgraph(node, value);
@@ -178,8 +184,12 @@ private:
             names_[mention.is_result ? graph_->result(node, mention.index) : graph_->operand(node, mention.index)]);
         return true;
       }
-      if (address != facts.name.data() || !shares_name_with_result(*graph_, *facts_, node)) return false;
-      out_->string(names_[graph_->result(node)]);
+      if (address != facts.name.data()) return false;
+      const bool is_copy = node.index >= facts_->nodes.size();
+      const auto is_namesake = [&](const Mention& mention) { return mention.is_result && mention.name == facts.name; };
+      if (is_copy ? std::ranges::any_of(facts.mentions, is_namesake) : shares_name_with_result(*graph_, *facts_, node))
+        out_->string(names_[graph_->result(node)]);
+      else out_->string(is_copy ? names_.fresh(facts.name) : facts.name);
       return true;
     });
   }
@@ -229,7 +239,9 @@ private:
       out_->key("outputs").array([&] { calls_.outputs(op, results); });
       metadata_.write(out_->key("metadata"), node);
       write_single_return(node);
-      out_->key("name").string(is_its_result ? names_[graph_->result(node)] : names_.fresh(short_name(op)));
+      const std::string_view own = graph_->sources(node).empty() ? graph_->location(node).name : "";
+      out_->key("name").string(is_its_result ? names_[graph_->result(node)]
+                                             : names_.fresh(is_free_identifier(own) ? own : short_name(op)));
     });
   }
 
@@ -238,7 +250,10 @@ private:
     out_->key("is_hop_single_tensor_return");
     if (!is_higher_order(graph_->op(node).name)) return out_->null();
     const NodeId ancestor = graph_->ancestor(node);
-    const bool same_op = ancestor.index < facts_->nodes.size() && &graph_->op(ancestor) == &graph_->op(node);
+    bool same_op = ancestor.index < facts_->nodes.size() && &graph_->op(ancestor) == &graph_->op(node);
+    for_each_leaf(graph_->form(node).call, [&](const Arg& leaf) {
+      same_op &= leaf.tag() != ArgTag::graph || leaf.id() < facts_->subgraphs.size();
+    });
     out_->boolean(same_op && facts_->nodes[ancestor.index].json["is_hop_single_tensor_return"].boolean() == true);
   }
 

@@ -14,17 +14,21 @@ namespace graft::detail {
 /// Gives a node that a rule made the metadata of its ancestor, and its history as torch.fx's `from_node`.
 class MetadataWriter {
 public:
-  MetadataWriter(const Graph& graph, const GraphFacts& facts) : graph_(&graph), facts_(&facts) {}
+  explicit MetadataWriter(const Graph& graph) : graph_(&graph) {}
 
   void write(JsonWriter& out, NodeId node) {
     out.object([&] {
-      if (graph_->sources(node).empty()) return;
+      const bool is_made = !graph_->made_by(node).empty();
       read_json(graph_->ancestor(node))["metadata"].for_each_member([&](std::string_view key, Json value) {
-        if (key != "from_node") out.key(key).copy(value);
+        if (key != "from_node" || !is_made) out.key(key).copy(value);
       });
+      if (!is_made) return;
       history_.reset();
       budget_ = most_steps;
-      write_sources(node);
+      const NodeId ancestor = graph_->ancestor(node);
+      // A copy of a node that a rule made knows only the rule.
+      if (graph_->sources(node).empty()) write_sources(graph_->made_by(node), {&ancestor, 1});
+      else write_sources(node);
       out.key("from_node").string(history_.text());
     });
   }
@@ -35,7 +39,8 @@ private:
 
   /// Missing for a node that was not read.
   Json read_json(NodeId node) const {
-    return node.index < facts_->nodes.size() ? facts_->nodes[node.index].json : Json();
+    const NodeFacts* facts = graph_->sources(node).empty() ? facts_behind(*graph_, node) : nullptr;
+    return facts != nullptr ? facts->json : Json();
   }
 
   std::string_view name(NodeId node) const {
@@ -46,7 +51,6 @@ private:
 
   /// The list of torch.fx's `NodeSource`s of a node.
   void write_sources(NodeId node) {
-    const std::string_view rule = graph_->made_by(node);
     if (graph_->sources(node).empty()) {
       const std::string_view recorded = read_json(node)["metadata"]["from_node"].text();
       return history_.raw(recorded.starts_with('[') ? recorded : "[]");
@@ -54,6 +58,10 @@ private:
     const NodeId ancestor = graph_->ancestor(node);
     const std::span<const NodeId> sources = budget_ > 0 ? graph_->sources(node) : std::span(&ancestor, 1);
     if (budget_ > 0) --budget_;
+    write_sources(graph_->made_by(node), sources);
+  }
+
+  void write_sources(std::string_view rule, std::span<const NodeId> sources) {
     history_.array([&] {
       for (const NodeId source : sources) {
         history_.object([&] {
@@ -70,7 +78,6 @@ private:
   }
 
   const Graph* graph_;
-  const GraphFacts* facts_;
   JsonWriter history_;
   std::size_t budget_ = 0;
 };

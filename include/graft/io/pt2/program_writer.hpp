@@ -98,6 +98,8 @@ private:
           was_read && spec.kind == InputKind::buffer && read[value.index].variant().first != "buffer";
       if (was_read && !became_buffer)
         write_read_spec(read[value.index], [&](Json arg) { writer_.write_renamed(arg, value); });
+      else if (spec.kind == InputKind::user)
+        write_user_spec("user_input", Arg::operand(&graph_->type(value), value.index));
       else write_new_spec<InputKind>(input_spellings, spec.kind, value, spec.fqn);
       output_->drain();
     }
@@ -108,11 +110,13 @@ private:
       const auto [kind, fqn] = model_->outputs()[i];
       const OutputLink& link = model_->edits().outputs[i];
       const Arg output = graph_->output(i);
-      if (link.read_at) {
+      if (link.read_at && *link.read_at < read.size()) {
         write_read_spec(read[*link.read_at], [&](Json arg) {
           if (output.is_operand()) writer_.write_output(arg, output);
           else out_->copy(arg);
         });
+      } else if (kind == OutputKind::user) {
+        write_user_spec("user_output", output);
       } else {
         const std::string_view target = kind == OutputKind::user_input_mutation ? writer_.name(link.target) : fqn;
         write_new_spec<OutputKind>(output_spellings, kind, value_id(output), target);
@@ -131,6 +135,10 @@ private:
       else out_->copy(field);
     };
     out_->variant(variant.first, [&] { out_->object([&] { variant.second.for_each_member(write_field); }); });
+  }
+
+  void write_user_spec(std::string_view tag, const Arg& value) {
+    out_->variant(tag, [&] { out_->variant("arg", [&] { writer_.write_output({}, value); }); });
   }
 
   /// That of a constant or a mutation. A new buffer was a constant, and its payload stays among those.

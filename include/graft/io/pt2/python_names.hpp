@@ -33,7 +33,7 @@ inline bool shares_name_with_result(const Graph& graph, const GraphFacts& facts,
   return result != nullptr && result->name == facts.nodes[node.index].name;
 }
 
-/// Nodes and subgraphs have their names in the same scope as values.
+/// Nodes and subgraphs have their names in the same scope as values. A new name that Python refuses is replaced.
 inline ValueNames python_names(const Graph& graph, const GraphFacts& facts) {
   std::vector<std::string_view> reserved(std::begin(python_words), std::end(python_words));
   for (std::size_t i = 0; i < facts.nodes.size(); ++i) {
@@ -42,7 +42,9 @@ inline ValueNames python_names(const Graph& graph, const GraphFacts& facts) {
   }
   for (const GraphFacts& subgraph : facts.subgraphs) reserved.push_back(subgraph.name);
   for (const ValueFacts* leftover : facts.leftovers) reserved.push_back(leftover->name);
-  return ValueNames(graph, reserved);
+  return ValueNames(graph, reserved, [&](std::string_view name) {
+    return facts.by_name.find(name) != nullptr || is_free_identifier(name);
+  });
 }
 
 } // namespace graft::detail

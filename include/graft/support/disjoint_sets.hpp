@@ -9,9 +9,9 @@
 namespace graft::detail {
 
 /// Each index below `size` starts in a set of its own.
-class Partition {
+class DisjointSets {
 public:
-  explicit Partition(std::size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0U); }
+  explicit DisjointSets(std::size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0U); }
 
   /// One member of the index's set, the same for all of them.
   std::uint32_t find(std::uint32_t index) {

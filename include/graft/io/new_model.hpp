@@ -1,0 +1,83 @@
+// Models of graphs that were not read from a file, so that they can be saved.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/io/json_writer.hpp>
+#include <graft/io/model.hpp>
+#include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/reserved_names.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace graft {
+namespace detail {
+
+/// PyTorch's `TreeSpec` of a tuple of that many leaves.
+inline std::string tuple_spec(std::size_t count) {
+  const std::vector<std::string_view> leaves(count, R"({"type":null,"context":null,"children_spec":[]})");
+  return concat(R"({"type":"builtins.tuple","context":"null","children_spec":[)",
+                join(leaves, ",", [](std::string_view leaf) { return leaf; }), "]}");
+}
+
+/// A program without a graph, whose arguments are positional and whose results are a tuple.
+inline std::string empty_program(std::size_t argument_count, std::size_t result_count) {
+  JsonWriter specs;
+  specs.key("in_spec").string(concat(R"([1,{"type":"builtins.tuple","context":"null","children_spec":[)",
+                                     tuple_spec(argument_count),
+                                     R"(,{"type":"builtins.dict","context":"[]","children_spec":[]}]}])"));
+  specs.key("out_spec").string(concat("[1,", tuple_spec(result_count), ']'));
+  return concat(
+      R"({"graph_module":{"graph":{},"signature":{"input_specs":[],"output_specs":[]},)",
+      R"("module_call_graph":[{"fqn":"","signature":{"inputs":[],"outputs":[],)", specs.text(),
+      R"(}}],"metadata":{},"treespec_namedtuple_fields":{}},"opset_version":{"aten":10},"range_constraints":{},)",
+      R"("schema_version":{"major":8,"minor":14},"verifiers":["TRAINING"],"guards_code":[]})");
+}
+
+inline std::shared_ptr<Archive> empty_archive(Store& store, std::size_t argument_count, std::size_t result_count) {
+  const auto archive = std::make_shared<Archive>();
+  Contents& contents = archive->contents;
+  contents.folder = contents.program = "model";
+  const std::string program = empty_program(argument_count, result_count);
+  const auto add = [&](std::string_view name, std::string_view bytes) {
+    ZipEntry entry{store.copy(name), store.copy(bytes)};
+    entry.crc = entry.checksum();
+    contents.positions.add(entry.name, contents.entries.size());
+    contents.entries.push_back(entry);
+  };
+  add(contents.config_entry("weights"), R"({"config":{}})");
+  add(contents.config_entry("constants"), R"({"config":{}})");
+  add(contents.program_entry(), program);
+  add("data/sample_inputs/model.pt", "");
+  add("archive_format", "pt2");
+  add("archive_version", "0");
+  add(".data/version", "6\n");
+  add("byteorder", "little");
+  archive->document = *JsonDocument::parse(program);
+  archive->store = &store;
+  archive->reserved_names = reserved_names(*archive, {});
+  return archive;
+}
+
+/// The weights come first, and borrow from `owner`.
+inline Model model_of(Graph graph, std::vector<InputSpec> inputs, std::shared_ptr<const void> owner) {
+  const auto passed = static_cast<std::size_t>(std::ranges::count(inputs, InputKind::user, &InputSpec::kind));
+  const std::shared_ptr<Archive> archive = empty_archive(graph.store(), passed, graph.output_count());
+  archive->lender = std::move(owner);
+  for (const InputSpec& input : inputs) archive->reserved_names.push_back(input.fqn.substr(0, input.fqn.find('.')));
+  std::vector<OutputSpec> outputs(graph.output_count());
+  return {std::move(graph), std::move(inputs), std::move(outputs), archive, archive->reserved_names};
+}
+
+} // namespace detail
+
+/// A model whose caller passes every input of the graph, by position, and gets a tuple of its outputs.
+inline Model to_model(Graph graph) {
+  std::vector<InputSpec> inputs(graph.inputs().size());
+  return detail::model_of(std::move(graph), std::move(inputs), nullptr);
+}
+
+} // namespace graft

@@ -1,0 +1,164 @@
+// Reads a list of op names as people type them.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdio>
+#include <filesystem>
+#include <graft/io/mapped_file.hpp>
+#include <graft/passes/targets/any_target.hpp>
+#include <graft/support/suggestion.hpp>
+#include <memory>
+#include <ranges>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+namespace detail {
+
+/// Reads rather than maps, so that it may be a pipe.
+inline Result<std::string> read_op_list(const std::filesystem::path& path) {
+  constexpr std::size_t most_bytes = std::size_t{1} << 20;
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  std::string text(most_bytes + 1, '\0');
+  if (file) text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+  if (!file || std::ferror(file.get()) != 0) return failure("it cannot be read: ", system_message());
+  if (text.size() > most_bytes) return failure("it is longer than 1 MiB, the limit for a list of ops");
+  return text;
+}
+
+/// The words of a line, without its comment, and without the quotes, commas and brackets of a list in Python or JSON.
+inline std::vector<std::string> words_of(std::string_view text) {
+  std::string line(text.substr(0, std::min(text.find('#'), text.find("//"))));
+  for (const std::string_view blank : {"\xc2\xa0", "\xe2\x80\x98", "\xe2\x80\x99", "\xe2\x80\x9c", "\xe2\x80\x9d"}) {
+    for (std::size_t at = line.find(blank); at != std::string::npos; at = line.find(blank, at))
+      line.replace(at, blank.size(), " ");
+  }
+  constexpr std::string_view separators = " \t,;\"'`[]{}";
+  std::vector<std::string> words;
+  for (std::size_t begin = line.find_first_not_of(separators); begin != std::string::npos;) {
+    const std::size_t end = line.find_first_of(separators, begin);
+    if (const std::string word = line.substr(begin, end - begin); word != "-" && word != "*") words.push_back(word);
+    begin = line.find_first_not_of(separators, end);
+  }
+  return words;
+}
+
+/// `aten.add.Tensor` for each way to write it.
+inline std::string plain_op_name(std::string_view written) {
+  for (const std::string_view prefix :
+       {"torch.ops.", "torch._ops.", "executorch.exir.dialects.edge._ops.", "exir_ops.edge.", "ops."})
+    consume(written, prefix);
+  std::string name = consume(written, "operator.") ? concat("_operator.", written) : std::string(written);
+  if (const std::size_t colons = name.find("::"); colons != std::string::npos) name.replace(colons, 2, ".");
+  if (name.starts_with("higher_order.")) return "torch.ops." + name;
+  return name.find('.') == std::string::npos ? "aten." + name : name;
+}
+
+class OpListReader {
+public:
+  explicit OpListReader(const Graph& graph) {
+    for (const OpInfo& op : graph.store().context().ops()) known_.emplace(op.name);
+    add_ops_of(graph);
+  }
+
+  Result<std::vector<std::string>> read(std::string_view text) {
+    if (text.find('\0') != std::string_view::npos) return failure("it is not UTF-8 text; save it in that encoding");
+    consume(text, "\xef\xbb\xbf");
+    std::size_t number = 0;
+    for (std::string_view rest = text; !rest.empty();) {
+      const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+      rest.remove_prefix(line.size());
+      if (!consume(rest, "\r\n") && !rest.empty()) rest.remove_prefix(1);
+      ++number;
+      for (const std::string& word : words_of(line)) add(word, number);
+    }
+    if (unknown_count_ > most_complaints)
+      complaints_.push_back(concat("and ", unknown_count_ - most_complaints, " more"));
+    if (!complaints_.empty())
+      return failure(join(complaints_, "; ", [](const std::string& complaint) { return complaint; }));
+    return names_;
+  }
+
+private:
+  static constexpr std::size_t most_complaints = 10;
+  static constexpr std::size_t longest_name = 200;
+
+  void add_ops_of(const Graph& graph) {
+    for (const NodeId node : graph.nodes()) {
+      known_.emplace(graph.op(node).name);
+      for_each_subgraph(graph, node, [&](const Graph& body) { add_ops_of(body); });
+    }
+  }
+
+  /// The known names that start with `prefix`.
+  auto starting_with(const std::string& prefix) const {
+    return std::ranges::subrange(known_.lower_bound(prefix), known_.lower_bound(prefix + '\x7f'));
+  }
+
+  void add(const std::string& word, std::size_t line) {
+    const std::string name = plain_op_name(word.substr(0, longest_name));
+    const auto overloads = starting_with(name + '.');
+    if (known_.contains(name)) return names_.push_back(name);
+    if (!overloads.empty() && !name.ends_with("higher_order") && name != "torch.ops") {
+      names_.insert(names_.end(), overloads.begin(), overloads.end());
+      return;
+    }
+    // Several results need no node here.
+    if (name == "_operator.getitem" || word == "getitem") return;
+    if (unknown_count_ >= most_complaints) {
+      ++unknown_count_;
+      return;
+    }
+    const std::string nearest = nearest_to(name);
+    const bool names_library = word.find("::") != std::string::npos || word.starts_with("torch.ops.");
+    const bool is_of_other_library = names_library && starting_with(name.substr(0, name.find('.') + 1)).empty();
+    if (nearest.empty() && is_of_other_library) return;
+    ++unknown_count_;
+    complaints_.push_back(concat("line ", line, ": there is no op `", word.substr(0, longest_name), '`',
+                                 nearest.empty() ? " among those that graft declares or the model uses"
+                                                 : concat("; did you mean `", nearest, "`?")));
+  }
+
+  /// With an overload if the name has one; empty if none is near.
+  std::string nearest_to(const std::string& name) const {
+    const bool has_overload = std::ranges::count(name, '.') >= 2;
+    const auto siblings = starting_with(name.substr(0, name.rfind('.') + 1));
+    const bool op_is_known = has_overload && !siblings.empty();
+    std::string nearest;
+    std::size_t least = op_is_known ? longest_name : std::max<std::size_t>(2, name.size() / 5) + 1;
+    for (const std::string& known : op_is_known ? siblings : starting_with("")) {
+      const std::string other =
+          has_overload || std::ranges::count(known, '.') != 2 ? known : known.substr(0, known.rfind('.'));
+      const std::size_t distance = edit_distance(lower_case(name), lower_case(other));
+      if (distance < least) nearest = other;
+      least = std::min(least, distance);
+    }
+    return nearest;
+  }
+
+  static std::string lower_case(std::string text) {
+    for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return text;
+  }
+
+  std::set<std::string> known_;
+  std::vector<std::string> names_;
+  std::vector<std::string> complaints_;
+  std::size_t unknown_count_ = 0;
+};
+
+} // namespace detail
+
+/// The target that takes the ops which a text file names. Each must be declared or occur in the graph, unless it is of
+/// a library of which the graph knows nothing. The error starts with the path, and suggests the nearest names.
+inline Result<AnyTarget> load_op_list(const std::filesystem::path& path, const Graph& graph) {
+  const Result<std::string> text = detail::read_op_list(path);
+  const Result<std::vector<std::string>> names = text ? detail::OpListReader(graph).read(*text) : text.error();
+  if (!names) return detail::failure(path.string(), ": ", names.error().message);
+  return AnyTarget(path.filename().string(), *names);
+}
+
+} // namespace graft

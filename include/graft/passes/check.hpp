@@ -1,0 +1,151 @@
+// Validates a graph without running it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/verify.hpp>
+#include <graft/passes/targets/cpu_kernels.hpp>
+#include <graft/passes/targets/dtype_faults.hpp>
+#include <graft/passes/targets/node_note.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+/// What is wrong with a node, or with one of its slots.
+struct Violation : NodeNote {
+  enum class Kind : std::uint8_t {
+    structure, ///< The call is illegal whatever its dtypes, or the graph is malformed.
+    type,      ///< The recorded results are not the inferred ones, dtypes aside.
+    dtype      ///< The members below are set.
+  };
+
+  Kind kind = Kind::structure;
+  /// `self`, `tensors[1]`, `result`.
+  std::string slot{};
+  std::optional<Dtype> found{};
+  /// What the slot may be, given the casts of the node's earlier violations.
+  DtypeSet allowed{};
+  /// The smallest cast that mends it: one that keeps the dtypes of the results if there is any, and then one that
+  /// loses least. Nothing for a result.
+  std::optional<Dtype> cast{};
+};
+
+struct CheckReport {
+  /// In the order of the graph.
+  std::vector<Violation> violations{};
+  /// The calls of delegates and other ops that graft does not declare.
+  std::vector<NodeNote> unchecked{};
+  /// The number of nodes that were checked, in subgraphs too.
+  std::size_t checked = 0;
+};
+
+namespace detail {
+
+class Checker {
+public:
+  /// Without a profile, and for the ops on whose dtypes it is silent, PyTorch's rules hold.
+  Checker(Store& store, const TargetTable* profile)
+      : cpu_kernels_(CpuKernels{}), pytorch_(store, table_of(cpu_kernels_)), profile_(profile) {}
+
+  CheckReport run(const Graph& graph) && {
+    check(graph, "");
+    return std::move(report_);
+  }
+
+private:
+  void check(const Graph& graph, const std::string& within) {
+    NodeNotes notes(graph, within);
+    for (const NodeId node : graph.nodes()) {
+      const auto add = [&](Violation::Kind kind, std::string reason) -> Violation& {
+        return report_.violations.emplace_back(Violation{notes(node, std::move(reason)), kind});
+      };
+      if (const Status ordered = verify_order(graph, node); !ordered)
+        add(Violation::Kind::structure, ordered.error().message);
+      const OpInfo* declared = graph.store().context().find(graph.op(node).name);
+      if (graph.op(node).def != nullptr) {
+        ++report_.checked;
+        check_call(graph, node, add);
+      } else if (declared != nullptr && is_miscalled(graph.form(node), *declared)) {
+        add(Violation::Kind::structure, concat("it does not fit the schema ", schema_text(*declared->def)));
+      } else {
+        report_.unchecked.push_back(notes(node, why_unchecked(graph.op(node), declared)));
+      }
+      // Outside its declaration, as with autocast on, an op changes what those in its body mean.
+      if (graph.op(node).def == nullptr && declared != nullptr) continue;
+      for_each_subgraph(graph, node, [&](const Graph& body) { check(body, notes.inside(node, body)); });
+    }
+    for (const Error& error : verify_outputs(graph))
+      report_.violations.push_back({{.node = "output", .within = within, .reason = error.message}});
+  }
+
+  static std::string_view schema_text(const OpDef& def) {
+    return def.inherits_schema() ? def.twin->schema_text : def.schema_text;
+  }
+
+  /// Whether a reader refused the call for a fault, and not for something that a newer PyTorch may have added.
+  static bool is_miscalled(const Form& form, const OpInfo& declared) {
+    bool understood = declared.def->domain_rule == nullptr && !form.has_subgraphs;
+    for_each_leaf(form.call, [&](const Arg& leaf) { understood &= leaf.tag() != ArgTag::opaque; });
+    const auto is_known = [&](const Parameter& given) {
+      return find_parameter(declared.parameters, given.name).has_value();
+    };
+    return understood && std::ranges::all_of(form.op->parameters, is_known);
+  }
+
+  static std::string why_unchecked(const OpInfo& op, const OpInfo* declared) {
+    if (declared != nullptr) return "the op is not declared for these arguments";
+    return op.name.ends_with("call_delegate") ? "it calls a delegate" : "the op is not declared";
+  }
+
+  void check_call(const Graph& graph, NodeId node, auto&& add) {
+    Arena arena;
+    const Slots slots = Slots::of(graph, node, arena);
+    if (const Result<Call> call = checked_call(slots.op(), slots.arguments(), graph.store().symbols(), arena); !call) {
+      add(Violation::Kind::structure, call.error().message);
+      return;
+    }
+    const DtypeDiagnosis by_pytorch = diagnose(pytorch_, slots);
+    const bool by_profile = profile_ != nullptr && has_dtype_terms(*profile_, slots.op());
+    const DtypeDiagnosis diagnosis = by_profile ? diagnose(*profile_, slots) : by_pytorch;
+    for (const DtypeFinding& finding : diagnosis.findings()) {
+      Violation& violation = add(Violation::Kind::dtype, to_text(finding, slots));
+      violation.slot = slots.name(finding.slot);
+      violation.found = finding.slot.found;
+      violation.allowed = finding.allowed;
+      violation.cast = finding.cast;
+    }
+    // Shapes are inferred in dtypes that PyTorch takes.
+    const Result<ResultTypes> inferred = pytorch_.infer(by_pytorch.mended());
+    const auto is_unmended = [](const DtypeFinding& finding) { return finding.allowed.empty(); };
+    if (!inferred && std::ranges::none_of(by_pytorch.findings(), is_unmended))
+      add(Violation::Kind::structure, inferred.error().message);
+    const Status agree =
+        inferred ? verify_results(graph, node, by_pytorch.mended().arguments(), Scrutiny::types, true) : Status();
+    if (!agree) add(Violation::Kind::type, agree.error().message);
+    if (const Status passed = verify_body_inputs(graph, node); !passed)
+      add(Violation::Kind::structure, passed.error().message);
+  }
+
+  AnyTarget cpu_kernels_;
+  PytorchJudge pytorch_;
+  const TargetTable* profile_;
+  CheckReport report_;
+};
+
+} // namespace detail
+
+/// Checks the structure, the recorded against the inferred types, and the dtypes by PyTorch's rules: the declarations
+/// and, for tensors on the CPU, the kernels that it has there. It reports every fault, in subgraphs too.
+inline CheckReport check(const Graph& graph) { return detail::Checker(graph.store(), nullptr).run(graph); }
+
+/// The same with a target's terms on dtypes in place of PyTorch's, for the ops for which it has any.
+inline Result<CheckReport> check(const Graph& graph, const AnyTarget& profile) {
+  if (!profile.status()) return profile.status().error();
+  return detail::Checker(graph.store(), &detail::table_of(profile)).run(graph);
+}
+
+} // namespace graft

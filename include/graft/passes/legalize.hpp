@@ -1,0 +1,258 @@
+// Makes a graph legal for a target, as far as definitions and casts can.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/passes/decompose.hpp>
+#include <graft/passes/targets/caster.hpp>
+#include <graft/passes/targets/cpu_kernels.hpp>
+#include <graft/passes/targets/node_note.hpp>
+#include <graft/rewrite/pipeline.hpp>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+struct LegalizeOptions {
+  /// The backend's own lowerings. They run first, and again on what definitions and casts make.
+  RuleList rules{};
+};
+
+struct Legalization {
+  /// Counts the rules, the definitions by op, and `cast`.
+  Report report{};
+  /// The nodes that are not legal, each with the reason.
+  std::vector<NodeNote> left{};
+};
+
+namespace detail {
+
+class Legalizer {
+public:
+  Legalizer(Store& store, const AnyTarget& target, const Definitions& definitions, std::optional<Rewriter> rules)
+      : legality_(target), cpu_kernels_(CpuKernels{}), pytorch_(store, table_of(cpu_kernels_)),
+        definitions_(&definitions), rules_(std::move(rules)) {}
+
+  /// The storage of the `entangled` inputs is shared with what the graph cannot see.
+  Status run(Graph& graph, std::span<const ValueId> entangled) {
+    if (Status status = apply_rules(graph, report_); !status) return status;
+    if (Status status = legalize(graph, entangled); !status) return status;
+    entry_for(report_, "dce").count += remove_dead_code(graph);
+    return {};
+  }
+
+  /// For after `run`.
+  Legalization finish(const Graph& graph) && {
+    Legalization done;
+    list_leftovers(graph, "", done.left);
+    done.report = std::move(report_);
+    return done;
+  }
+
+private:
+  /// Each spells out one level of definitions.
+  static constexpr std::size_t most_rounds = 32;
+
+  /// By the index of a node, why its definition is of no use.
+  using Obstacles = std::map<std::uint32_t, std::string>;
+
+  bool is_illegal(const Graph& graph, NodeId node) { return !legality_.own_objection(graph, node).empty(); }
+
+  Status apply_rules(Graph& graph, Report& report) {
+    if (!rules_) return {};
+    const Result<Report> applied = (*rules_)(graph);
+    if (!applied) return applied.error();
+    accumulate(report, *applied);
+    if (applied->stop == Stop::fixed_point) return {};
+    return failure("these rules do not come to an end: ",
+                   join(applied->looping, ", ", [](std::string_view rule) { return rule; }));
+  }
+
+  Status legalize(Graph& graph, std::span<const ValueId> entangled) {
+    bool wraps = false;
+    for (const NodeId node : graph.nodes())
+      wraps = wraps || (aten::detail::is_region(graph.op(node).def) && is_illegal(graph, node));
+    if (wraps) entry_for(report_, "inline").count += inline_regions(graph);
+    Status status;
+    for (const NodeId node : graph.nodes()) {
+      for_each_subgraph(graph, node, [&](Graph& body) {
+        if (status && graph.op(node).def != nullptr) status = legalize(body, body.inputs());
+      });
+    }
+    correct_recorded_strides(graph);
+    if (status) status = remove_illegal_writes(graph, entangled);
+    if (!status) return status;
+    const Result<Obstacles> obstacles = try_all_definitions(graph);
+    return obstacles ? mend(graph, *obstacles, report_) : obstacles.error();
+  }
+
+  /// Leaves alone the storages whose writes are all legal.
+  Status remove_illegal_writes(Graph& graph, std::span<const ValueId> entangled) {
+    const auto is_illegal_write = [&](NodeId node) {
+      return graph.op(node).def != nullptr && is_mutable(graph.form(node)) && is_illegal(graph, node);
+    };
+    bool any = false;
+    for (const NodeId node : graph.nodes()) any = any || is_illegal_write(node);
+    if (!any) return {};
+    std::size_t count = replace_metadata_writes(graph);
+    const auto doomed_classes = [&](StorageClasses& classes) {
+      std::vector<bool> doomed(graph.value_limit(), false);
+      for (const NodeId node : graph.nodes()) {
+        if (is_illegal_write(node))
+          Storage(graph).for_each_written(node, [&](ValueId value) { doomed[classes.id(value)] = true; });
+      }
+      return doomed;
+    };
+    // Each write must be by an op with a twin, and each view of what is written one of Core ATen.
+    for (std::size_t before = ~std::size_t{0}; std::exchange(before, report_.total()) != report_.total();) {
+      StorageClasses classes(graph);
+      const std::vector<bool> doomed = doomed_classes(classes);
+      Expander(graph, *definitions_, report_).expand([&](NodeId node) {
+        const Form& form = graph.form(node);
+        if (is_illegal_write(node)) return true;
+        const bool views =
+            form.effects.aliasing != Aliasing::none && form.result_count > 0 && classes.knows(graph.result(node));
+        return views && doomed[classes.id(graph.result(node))] && std::ranges::count(aten::core_ops, form.op->def) == 0;
+      });
+      complete_strides(graph);
+    }
+    StorageClasses classes(graph);
+    const std::vector<bool> doomed = doomed_classes(classes);
+    std::vector<ValueId> kept(entangled.begin(), entangled.end());
+    for (std::size_t i = 0; i < doomed.size(); ++i) {
+      if (!doomed[classes.id(ValueId::at(i))]) kept.push_back(ValueId::at(i));
+    }
+    const Result<std::size_t> removed = Functionalizer(graph, kept).run();
+    if (!removed) return removed.error();
+    entry_for(report_, functionalize_rule).count += count + *removed;
+    return {};
+  }
+
+  /// Rules, casts and definitions in turn, until none changes the graph.
+  Status mend(Graph& graph, const Obstacles& obstacles, Report& report) {
+    for (std::size_t round = 0; round < most_rounds; ++round) {
+      const std::size_t before = report.total();
+      if (Status status = apply_rules(graph, report); !status) return status;
+      entry_for(report, cast_rule).count += Caster(graph, legality_, pytorch_).run();
+      // One level at a time, so that the rules and the casts get their chance at what a definition makes.
+      const std::size_t first_new = graph.value_limit();
+      Expander(graph, *definitions_, report).expand([&](NodeId node) {
+        const bool is_new = graph.form(node).result_count > 0 && graph.result(node).index >= first_new;
+        return !is_new && is_illegal(graph, node) && !obstacles.contains(node.index) && !is_mutable(graph.form(node));
+      });
+      complete_strides(graph);
+      if (report.total() == before) break;
+    }
+    return {};
+  }
+
+  /// Spells out all that is illegal in a copy, to find the nodes for which that does not end in legal ones.
+  Result<Obstacles> try_all_definitions(const Graph& graph) {
+    Obstacles obstacles;
+    SideTable<NodeId, char> is_original;
+    bool any = false;
+    for (const NodeId node : graph.nodes()) {
+      is_original[node] = 1;
+      any = any || (definitions_->has(graph.op(node).def) && is_illegal(graph, node));
+    }
+    if (!any) return obstacles;
+    Graph trial = graph;
+    Report unused;
+    const Unwatched quiet(graph.store());
+    if (Status status = mend(trial, obstacles, unused); !status) return status.error();
+    remove_dead_code(trial);
+    for (const NodeId node : trial.nodes()) {
+      if (is_original[node] != 0 || !is_illegal(trial, node) || trial.made_by(node) == cast_rule) continue;
+      NodeId origin = node;
+      while (is_original[origin] == 0) origin = trial.sources(origin)[0];
+      obstacles.try_emplace(origin.index, concat("its definition leads to ", trial.op(node).name, ", where ",
+                                                 legality_.own_objection(trial, node)));
+    }
+    for (const auto& [index, obstacle] : obstacles) obstacles_.emplace(&graph.form(NodeId::at(index)), obstacle);
+    return obstacles;
+  }
+
+  std::string reason_to_leave(const Graph& graph, NodeId node) {
+    const Form& form = graph.form(node);
+    const std::string objection(legality_.own_objection(graph, node));
+    if (form.op->def == nullptr) return objection;
+    if (graph.made_by(node) == cast_rule)
+      return objection + "; it is needed around a node that is legal in other dtypes";
+    if (const auto obstacle = obstacles_.find(&form); obstacle != obstacles_.end())
+      return concat(objection, "; ", obstacle->second);
+    const auto entry = std::ranges::find(report_.rules, form.op->name, &RuleReport::name);
+    if (entry != report_.rules.end() && !entry->refusal.empty())
+      return concat(objection, "; its definition fails: ", entry->refusal);
+    if (form.effects.written != 0) return objection + "; the write cannot be removed";
+    return objection + (lists(legality_.target(), *form.op) ? "; no cast that keeps its meaning mends it"
+                                                            : "; it has no definition");
+  }
+
+  void list_leftovers(const Graph& graph, const std::string& within, std::vector<NodeNote>& left) {
+    NodeNotes notes(graph, within);
+    for (const NodeId node : graph.nodes()) {
+      if (is_illegal(graph, node)) left.push_back(notes(node, reason_to_leave(graph, node)));
+      if (graph.op(node).def == nullptr) continue;
+      for_each_subgraph(graph, node, [&](const Graph& body) { list_leftovers(body, notes.inside(node, body), left); });
+    }
+  }
+
+  /// Keeps a trial out of traces, explanations and bisections.
+  class Unwatched {
+  public:
+    explicit Unwatched(Store& store)
+        : store_(&store), gate_(std::exchange(store.gate(), nullptr)),
+          inspector_(std::exchange(store.inspector(), nullptr)) {}
+    Unwatched(const Unwatched&) = delete;
+    Unwatched& operator=(const Unwatched&) = delete;
+    ~Unwatched() {
+      store_->gate() = gate_;
+      store_->inspector() = inspector_;
+    }
+
+  private:
+    Store* store_;
+    const Gate* gate_;
+    const Inspector* inspector_;
+  };
+
+  Legality legality_;
+  AnyTarget cpu_kernels_;
+  PytorchJudge pytorch_;
+  const Definitions* definitions_;
+  std::optional<Rewriter> rules_;
+  Report report_;
+  std::map<const Form*, std::string> obstacles_;
+};
+
+/// `settle` runs between the changes and the listing of what is left.
+Result<Legalization> legalize(Graph& graph, const AnyTarget& target, const Definitions& definitions,
+                              const LegalizeOptions& options, std::span<const ValueId> entangled, auto&& settle) {
+  if (!target.status()) return target.status().error();
+  std::optional<Rewriter> rules;
+  if (!span_of(options.rules).tables.empty()) {
+    Result<Rewriter> made = Rewriter::make(graph.store().context(), options.rules);
+    if (!made) return made.error();
+    rules = *std::move(made);
+  }
+  Legalizer legalizer(graph.store(), target, definitions, std::move(rules));
+  if (const Status status = legalizer.run(graph, entangled); !status) return status.error();
+  settle();
+  return std::move(legalizer).finish(graph);
+}
+
+} // namespace detail
+
+/// Removes the writes that the target lacks, puts casts around the nodes that it takes in other dtypes, and spells out
+/// each other illegal node whose definition leads to legal ones, in subgraphs too. An input that was written gets its
+/// new value from a `copy_` at the end.
+inline Result<Legalization> legalize(Graph& graph, const AnyTarget& target, const Definitions& definitions,
+                                     const LegalizeOptions& options = {}) {
+  return detail::legalize(graph, target, definitions, options, {}, [] {});
+}
+
+} // namespace graft

@@ -1,0 +1,168 @@
+// Finds the dtypes in which a target takes a call and PyTorch computes the same.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <graft/passes/targets/legality.hpp>
+#include <limits>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace graft::detail {
+
+/// Each tensor of an argument that has the dtype `from`, or that dtype argument, gets the dtype `to`.
+struct Retyping {
+  std::size_t argument;
+  Dtype from;
+  Dtype to;
+};
+
+using CastPlan = std::vector<Retyping>;
+
+/// Whether a finite number lies in the range of the dtype.
+inline bool is_in_range(double number, Dtype dtype) {
+  if (!std::isfinite(number) || category(dtype) == Category::boolean || byte_size(real_part(dtype)) == 8) return true;
+  if (category(dtype) != Category::integer) {
+    const Dtype part = real_part(dtype);
+    const double largest =
+        part == Dtype::f16 ? 65504 : (part == Dtype::bf16 ? 0x1.fep127 : std::numeric_limits<float>::max());
+    return std::abs(number) <= (dtypes::float8.contains(part) ? 240 : largest);
+  }
+  const double count = std::ldexp(1, static_cast<int>(8 * byte_size(dtype)));
+  const double lowest = (dtypes::wide_unsigned | Dtype::u8).contains(dtype) ? 0 : -count / 2;
+  return number >= lowest && number < lowest + count;
+}
+
+/// A slot may take the dtype to which PyTorch promotes it anyway, a wider one of its kind, or one that the target
+/// `narrows` it to. The plan with the earliest such choices wins.
+class CastSearch {
+public:
+  CastSearch(const TargetTable& target, const PytorchJudge& pytorch, const Slots& slots)
+      : target_(&target), pytorch_(&pytorch), slots_(slots) {
+    const OpDef& def = *slots.op().def;
+    const Call call{slots.op().parameters, slots.arguments()};
+    const ResultDtype& rule = def.result_dtypes[0];
+    const char* const promoted_names = rule.names != nullptr ? rule.names : "";
+    std::optional<Dtype> common = result_dtype(promote(promoted_names), call);
+    const bool made_float = rule.adjust != nullptr && category(slots.first_result_dtype()) == Category::floating;
+    if (common && category(*common) < Category::floating && made_float) common = slots.first_result_dtype();
+    for_each_given(call, promoted_names, [&](const Arg& arg, std::size_t position, auto) {
+      if (arg.is_tensor()) add_group(position, arg.dtype(), common.value_or(arg.dtype()));
+    });
+    for_each_given(call, "*", [&](const Arg& arg, std::size_t position, auto) {
+      if (has_own_dtype(arg)) add_group(position, arg.dtype(), arg.dtype());
+    });
+    if (rule.chosen_by != nullptr && call[rule.chosen_by].is_none() && call.position(rule.chosen_by) < call.args.size())
+      add_group(call.position(rule.chosen_by), slots.first_result_dtype(), slots.first_result_dtype());
+  }
+
+  std::optional<CastPlan> run() {
+    std::size_t most_cost = 0;
+    for (const Group& group : groups_) most_cost += group.choices.size() - 1;
+    for (std::size_t cost = 1; cost <= most_cost; ++cost) {
+      if (search(0, cost, slots_)) return plan_;
+    }
+    return std::nullopt;
+  }
+
+private:
+  static constexpr std::size_t most_trials = 1 << 14;
+
+  struct Group {
+    std::size_t argument;
+    /// The first is the dtype that it has.
+    SmallVector<Dtype, 6> choices;
+  };
+
+  DtypeSet narrower(Dtype dtype) const {
+    DtypeSet found;
+    for (const TargetTable* table = target_; table != nullptr; table = table->within.get()) {
+      for (const Narrowing& narrowing : table->narrowings)
+        found = narrowing.from == dtype ? found | narrowing.to : found;
+    }
+    return found;
+  }
+
+  /// The dtypes that can stand in for one, the best first.
+  SmallVector<Dtype, 6> stand_ins(Dtype dtype) const {
+    SmallVector<Dtype, 6> found;
+    for (const Dtype other : (dtypes::numbers - Dtype::c32) | narrower(dtype)) {
+      const bool wider = category(other) == category(dtype) && holds_every_value(other, dtype);
+      if (other != dtype && (wider || narrower(dtype).contains(other))) found.push_back(other);
+    }
+    std::ranges::sort(found, {}, [&](Dtype other) { return std::pair(cast_cost(dtype, other), other); });
+    return found;
+  }
+
+  void add_group(std::size_t argument, Dtype given, Dtype computed_in) {
+    const auto same = [&](const Group& group) { return group.argument == argument && group.choices[0] == given; };
+    // Among indices, u8 is a mask.
+    const bool is_mask = slots_.op().parameters[argument].optional_items && given == Dtype::u8;
+    if (is_mask || std::ranges::any_of(groups_, same)) return;
+    Group group{argument, {given}};
+    if (computed_in != given) group.choices.push_back(computed_in);
+    for (const Dtype dtype : stand_ins(computed_in)) {
+      if (!group.choices.contains(dtype)) group.choices.push_back(dtype);
+    }
+    groups_.push_back(group);
+  }
+
+  /// Tries the choices for the groups from `next` on whose ranks add up to `cost`.
+  bool search(std::size_t next, std::size_t cost, const Slots& slots) {
+    if (next == groups_.size()) return cost == 0 && ++trials_ <= most_trials && is_faithful_and_legal(slots);
+    const Group& group = groups_[next];
+    if (search(next + 1, cost, slots)) return true;
+    for (std::size_t rank = 1; rank <= cost && rank < group.choices.size() && trials_ <= most_trials; ++rank) {
+      plan_.push_back({group.argument, group.choices[0], group.choices[rank]});
+      if (search(next + 1, cost - rank, retyped(slots, plan_.back()))) return true;
+      plan_.pop_back();
+    }
+    return false;
+  }
+
+  Slots retyped(Slots slots, const Retyping& change) const {
+    const Arg& arg = slots_.arguments()[change.argument];
+    if (!arg.is_list()) return slots.with({change.argument}, change.to);
+    for (std::size_t i = 0; i < arg.items().size(); ++i) {
+      if (arg.items()[i].is_tensor() && arg.items()[i].dtype() == change.from)
+        slots = slots.with({change.argument, i}, change.to);
+    }
+    return slots;
+  }
+
+  bool is_faithful_and_legal(const Slots& changed) const {
+    const Result<ResultTypes> inferred = pytorch_->infer(changed);
+    const auto recorded = slots_.results();
+    if (!inferred || inferred->size() != recorded.size()) return false;
+    for (std::size_t i = 0; i < recorded.size(); ++i) {
+      const Type& now = *(*inferred)[i];
+      if (now.kind != recorded[i]->kind || !may_be_same_shape(now.shape, recorded[i]->shape)) return false;
+      if (now.dtype != recorded[i]->dtype && !stand_ins(recorded[i]->dtype).contains(now.dtype)) return false;
+    }
+    const Slots whole = changed.giving(*inferred);
+    return takes(*target_, whole) && numbers_fit() && pytorch_->blame(whole).empty();
+  }
+
+  /// Whether no number among the arguments overflows a dtype that the plan narrows to.
+  bool numbers_fit() const {
+    bool fit = true;
+    for_each_given(slots_.call(), "*", [&](const Arg& arg, std::size_t position, auto) {
+      const Kind kind = slots_.call().parameters[position].kind;
+      if (!arg.is_number() || (kind != Kind::scalar && kind != Kind::tensor)) return;
+      for (const Retyping& change : plan_)
+        fit = fit && (holds_every_value(change.to, change.from) || is_in_range(arg.as_double(), change.to));
+    });
+    return fit;
+  }
+
+  const TargetTable* target_;
+  const PytorchJudge* pytorch_;
+  Slots slots_;
+  std::vector<Group> groups_;
+  CastPlan plan_;
+  std::size_t trials_ = 0;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,138 @@
+// Whether a target takes a node, and why not.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <deque>
+#include <graft/graph/graph.hpp>
+#include <graft/passes/targets/dtype_faults.hpp>
+#include <graft/support/hash_index.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+inline bool lists(const TargetTable& target, const OpInfo& op) {
+  return !target.terms_of(op).empty() && (!target.within || lists(*target.within, op));
+}
+
+/// The first that the call does not meet, or null.
+inline const Requirement* unmet_requirement(const Terms& terms, const Slots& slots) {
+  for (const Requirement& requirement : std::span(terms.requirements, terms.requirement_count)) {
+    if (!requirement.test(slots.call())) return &requirement;
+  }
+  return nullptr;
+}
+
+inline bool takes(const TargetTable& target, const Slots& slots) {
+  const auto met = [&](const Terms* terms) {
+    Blames blames;
+    blame_by_terms(*terms, slots, blames);
+    return blames.empty() && unmet_requirement(*terms, slots) == nullptr;
+  };
+  return std::ranges::any_of(target.terms_of(slots.op()), met) && (!target.within || takes(*target.within, slots));
+}
+
+/// For a call of an op that the target lists but does not take.
+inline std::string why_not(const TargetTable& target, const Slots& slots) {
+  if (target.within && !takes(*target.within, slots)) return why_not(*target.within, slots);
+  std::vector<const Terms*> fitting;
+  std::vector<const Requirement*> unmet;
+  for (const Terms* terms : target.terms_of(slots.op())) {
+    if (const Requirement* requirement = unmet_requirement(*terms, slots)) unmet.push_back(requirement);
+    else fitting.push_back(terms);
+  }
+  if (fitting.empty())
+    return "the target needs " +
+           join(unmet, ", or else ", [](const Requirement* requirement) { return requirement->wanted; });
+  const DtypeDiagnosis diagnosis(slots, [&](const Slots& call) { return blame_by_nearest(fitting, call); });
+  return join(diagnosis.findings(), "; ", [&](const DtypeFinding& finding) { return to_text(finding, slots); });
+}
+
+/// Keeps something for each kind of node: a form with the types of its operands and results. Models repeat theirs.
+template <class T>
+class NodeMemo {
+public:
+  const T& get(const Graph& graph, NodeId node, auto&& compute) {
+    const Form& form = graph.form(node);
+    types_.clear();
+    for (std::size_t i = 0; i < form.operand_count; ++i) types_.push_back(&graph.type(graph.operand(node, i)));
+    for (std::size_t i = 0; i < form.result_count; ++i) types_.push_back(&graph.type(graph.result(node, i)));
+    Hasher hasher;
+    hasher.add_address(&form);
+    for (const Type* type : types_) hasher.add_address(type);
+    const Entry* known =
+        index_.find(hasher.value(), [&](const Entry& entry) { return entry.form == &form && entry.types == types_; });
+    if (known != nullptr) return known->value;
+    Entry entry{&form, types_, compute()};
+    return index_.insert(hasher.value(), &entries_.emplace_back(std::move(entry)))->value;
+  }
+
+private:
+  struct Entry {
+    const Form* form;
+    std::vector<const Type*> types;
+    T value;
+  };
+
+  std::deque<Entry> entries_;
+  HashIndex<const Entry> index_;
+  std::vector<const Type*> types_;
+};
+
+/// For the graphs of one store.
+class Legality {
+public:
+  explicit Legality(const AnyTarget& target) : target_(&table_of(target)) {}
+
+  const TargetTable& target() const { return *target_; }
+
+  /// Why the node is not legal, whatever its subgraphs hold; empty if it is.
+  std::string_view own_objection(const Graph& graph, NodeId node) {
+    const OpInfo& op = graph.op(node);
+    if (op.def == nullptr && graph.form(node).has_subgraphs)
+      return "graft does not declare the op, and so cannot move its subgraphs";
+    if (op.def == nullptr) return lists(*target_, op) ? "" : "the target lacks the op, which graft does not declare";
+    if (standings_.size() <= op.id) standings_.resize(op.id + 1);
+    if (standings_[op.id] == Standing::unseen) standings_[op.id] = standing_of(op);
+    if (standings_[op.id] != Standing::conditional)
+      return standings_[op.id] == Standing::free ? "" : "the target lacks the op";
+    return objections_.get(graph, node, [&] {
+      Arena arena;
+      const Slots slots = Slots::of(graph, node, arena);
+      return takes(*target_, slots) ? std::string() : why_not(*target_, slots);
+    });
+  }
+
+  /// The same with all in its subgraphs.
+  std::string_view objection(const Graph& graph, NodeId node) {
+    std::string_view found = own_objection(graph, node);
+    for_each_subgraph(graph, node, [&](const Graph& body) {
+      for (NodeId inner = body.first(); inner && found.empty(); inner = body.next(inner)) {
+        if (!objection(body, inner).empty()) found = "not all in its subgraphs is legal";
+      }
+    });
+    return found;
+  }
+
+private:
+  enum class Standing : std::uint8_t { unseen, lacking, free, conditional };
+
+  Standing standing_of(const OpInfo& op) const {
+    if (!lists(*target_, op)) return Standing::lacking;
+    const auto is_empty = [](const Terms* terms) {
+      return terms->condition_count + terms->requirement_count == 0 && !terms->has_result;
+    };
+    for (const TargetTable* table = target_; table != nullptr; table = table->within.get()) {
+      if (std::ranges::none_of(table->terms_of(op), is_empty)) return Standing::conditional;
+    }
+    return Standing::free;
+  }
+
+  const TargetTable* target_;
+  std::vector<Standing> standings_;
+  NodeMemo<std::string> objections_;
+};
+
+} // namespace graft::detail

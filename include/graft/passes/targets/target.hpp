@@ -1,0 +1,165 @@
+// A target as a type: the ops that a backend takes, and on what terms.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <graft/op/op.hpp>
+#include <span>
+#include <string_view>
+#include <tuple>
+
+namespace graft {
+
+/// A condition on the shapes or the attributes of a call, whose arguments are as `Call` describes. Its results follow
+/// them as `result`, `result1` and so on.
+struct Requirement {
+  /// Completes "the target needs".
+  const char* wanted = "";
+  bool (*test)(const Call&) = nullptr;
+};
+
+/// No tensor has a symbolic size.
+inline constexpr Requirement static_shapes{"static shapes", [](const Call& call) {
+                                             bool constant = true;
+                                             Arg::list(call.args).for_each_operand([&](const Arg& operand) {
+                                               constant =
+                                                   constant && std::ranges::all_of(operand.shape(), &Size::is_constant);
+                                             });
+                                             return constant;
+                                           }};
+
+namespace detail {
+
+struct Terms {
+  static constexpr std::size_t most_clauses = 6;
+
+  DtypeCondition conditions[most_clauses]{};
+  Requirement requirements[most_clauses]{};
+  ResultDtype result{};
+  std::size_t condition_count = 0;
+  std::size_t requirement_count = 0;
+  bool has_result = false;
+};
+
+/// The terms of the next `op_count` ops of a target, or of all that it does not list.
+struct Row {
+  std::size_t op_count = 0;
+  bool for_other_ops = false;
+  Terms terms{};
+};
+
+struct Narrowing {
+  Dtype from = Dtype::f32;
+  DtypeSet to{};
+};
+
+struct TargetView;
+
+struct TargetTraits {
+  static constexpr std::size_t most_narrowings = 8;
+
+  std::string_view name;
+  TargetView (*within)() = nullptr;
+  Narrowing narrowings[most_narrowings]{};
+  std::size_t narrowing_count = 0;
+};
+
+/// A target without its type.
+struct TargetView {
+  const TargetTraits* traits;
+  std::span<const OpDef* const> ops;
+  std::span<const Row> rows;
+};
+
+template <class T>
+constexpr TargetView view_of() {
+  return {&T::def.traits, T::def.ops, T::def.rows};
+}
+
+} // namespace detail
+
+/// Some ops and their terms; made by `legal`. Each call adds to the terms, up to six of a kind.
+template <std::size_t N>
+struct Legal {
+  OpList<N> ops;
+  detail::Row row;
+
+  /// Conditions on dtypes. They can name the results too, as `result`, `result1` and so on.
+  constexpr Legal accepts(std::same_as<DtypeCondition> auto... conditions) const {
+    Legal more = *this;
+    ((more.row.terms.conditions[more.row.terms.condition_count++] = conditions), ...);
+    return more;
+  }
+  /// The dtype that the first result must have.
+  constexpr Legal yields(ResultDtype rule) const {
+    Legal more = *this;
+    more.row.terms.result = rule;
+    more.row.terms.has_result = true;
+    return more;
+  }
+  constexpr Legal where(Requirement requirement) const {
+    Legal more = *this;
+    more.row.terms.requirements[more.row.terms.requirement_count++] = requirement;
+    return more;
+  }
+  constexpr Legal where(const char* wanted, bool (*test)(const Call&)) const { return where({wanted, test}); }
+};
+
+/// The target takes these ops, and lists of ops. An op that is listed again is legal on either terms.
+template <Operators... Parts>
+constexpr auto legal(const Parts&... parts) {
+  const auto listed = ops(parts...);
+  return Legal<std::tuple_size_v<decltype(listed)>>{listed, {listed.size()}};
+}
+
+/// The target takes every declared op that it does not list.
+inline constexpr Legal<0> any_other_op{{}, {.for_other_ops = true}};
+
+/// The base of every target, which gives its declaration as the constant `def`:
+///
+///     inline constexpr struct Npu : Target<Npu> {
+///       static constexpr auto def = target("npu", legal(aten::mm).accepts(alike("self mat2", Dtype::f16)));
+///     } npu;
+template <class Derived>
+struct Target {};
+
+template <class T>
+concept TargetType =
+    std::derived_from<T, Target<T>> && requires { detail::TargetView{&T::def.traits, T::def.ops, T::def.rows}; };
+
+/// Made by `target`.
+template <std::size_t OpCount, std::size_t RowCount>
+struct TargetDef {
+  detail::TargetTraits traits;
+  OpList<OpCount> ops{};
+  std::array<detail::Row, RowCount> rows{};
+
+  /// A node must be legal in that target too.
+  template <TargetType Outer>
+  constexpr TargetDef within(Outer) const {
+    TargetDef def = *this;
+    def.traits.within = detail::view_of<Outer>;
+    return def;
+  }
+  /// `legalize` may compute in `to` what the graph computes in `from`, although precision or range is lost.
+  constexpr TargetDef narrows(Dtype from, DtypeSet to) const {
+    TargetDef def = *this;
+    def.traits.narrowings[def.traits.narrowing_count++] = {from, to};
+    return def;
+  }
+};
+
+template <std::size_t... N>
+constexpr auto target(std::string_view name, const Legal<N>&... parts) {
+  TargetDef<(0 + ... + N), sizeof...(N)> def{{name}, {}, {parts.row...}};
+  [[maybe_unused]] std::size_t count = 0;
+  const auto add = [&](std::span<const OpDef* const> listed) {
+    for (const OpDef* op : listed) def.ops[count++] = op;
+  };
+  (add(parts.ops), ...);
+  return def;
+}
+
+} // namespace graft
