@@ -71,7 +71,7 @@ int main() {
   const std::filesystem::path file = std::filesystem::temp_directory_path() / "graft-npu-region.pt2";
   for (const Region& region : parts.regions) {
     std::cout << "a region of " << region.nodes.size() << " nodes\n";
-    *save_pt2(extract(model, region), file, {.keep_custom_ops = true});
+    *save_pt2(*extract(model, region), file, {.keep_custom_ops = true});
   }
   *outline(model.graph(), parts);
   *save_pt2(model, file);

@@ -61,6 +61,10 @@ constexpr auto bad = rule<"bad">(join(list(flip(x), wave(y))) >> x);
 #ifdef LEFT_BY_ITS_GUARD // error: left_side_matches_no_dtype "bad" "my::flip" "self"
 constexpr auto bad = rule<"bad">(flip(x) >> x).when(has_dtype(x, dtype_set<Dtype::f32>));
 #endif
+[[maybe_unused]] constexpr auto by_a_set = rule<"by_a_set">(flip(x) >> x).when(has_dtype(x, dtypes::reals));
+#ifdef LEFT_BY_A_SET // error: left_side_matches_no_dtype "bad" "my::flip" "self"
+constexpr auto bad = rule<"bad">(flip(x) >> x).when(has_dtype(x, dtypes::floats));
+#endif
 #ifdef RIGHT_ILLEGAL // error: right_side_takes_no_dtype_of_the_left "bad" "my::flip" "self"
 constexpr auto bad = rule<"bad">(smooth(x) >> flip(x));
 #endif

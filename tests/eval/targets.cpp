@@ -107,6 +107,21 @@ TEST_CASE("legalize casts nothing whose meaning would change") {
   CHECK(ops_of(f.graph) == "nan_to_num neg add");
 }
 
+struct Comparing : Target<Comparing> {
+  static constexpr auto def =
+      target("comparing", legal(to_copy), legal(eq_scalar).accepts(any_of("self", dtype_set<i32, f32>)));
+};
+
+TEST_CASE("legalize does not widen beside a number that the narrow dtype would wrap or round") {
+  Built f;
+  const Value bytes = f.input("bytes", u8);
+  const Value half = f.input("half", f16);
+  for (const Arg number : {Arg(-1), Arg(255)}) f.build.output(eq_scalar(bytes, number));
+  for (const Arg number : {Arg(0.1), Arg(0.5)}) f.build.output(eq_scalar(half, number));
+  CHECK(legalized(f.graph, Comparing{}).size() == 2);
+  CHECK(ops_of(f.graph) == "eq i32 eq eq f32 eq");
+}
+
 TEST_CASE("legalize narrows where the target says so, and stays narrow between nodes") {
   Built f;
   const Value x = f.input("x");
@@ -142,7 +157,8 @@ TEST_CASE("legalize applies the backend's rules to what definitions make") {
   f.build.output(subtract(x, f.input("y")));
   constexpr auto a = capture<"a">;
   constexpr auto b = capture<"b">;
-  CHECK(legalized(f.graph, Wide{}, {rule<"sub">(sub(a, b) >> add(a, neg(b)))}) == Lines{});
+  CHECK(legalized(f.graph, Wide{}, {rule<"sub">(sub(a, b) >> add(a, neg(b))).when(has_dtype(b, dtypes::floats))}) ==
+        Lines{});
   CHECK(ops_of(f.graph) == "neg add");
 }
 
@@ -222,6 +238,7 @@ TEST_CASE("a cond goes whole into a region, or has regions in its branches") {
   CHECK(regions_of(f.graph, found) == Lines{"neg abs", "neg"});
   REQUIRE(outline(f.graph, found));
   CHECK(ops_of(f.graph.subgraph(1)) == "wrap sin");
+  CHECK(partition(f.graph, Wide{})->host.size() == found.host.size());
   CHECK(observed(f.graph) == before);
 }
 

@@ -239,17 +239,18 @@ TEST_CASE("a list of ops is read as people type it") {
   };
   const std::string expected = with_list("aten.add.Tensor\naten.gelu.default\n").out;
   check_contains(expected, "3 nodes in 3 regions");
-  for (const std::string_view text :
-       {"\xef\xbb\xbf# ours\r\n\r\n  aten::add.Tensor  # sums\r\ntorch.ops.aten.gelu\r\n", "aten.add\raten::gelu",
-        "add, gelu, operator.getitem", "[\"torch.ops.aten.add.Tensor\",\n 'aten.gelu.default']\nother_library::op"})
+  for (const std::string_view text : {"\xef\xbb\xbf# ours\r\n\r\n  aten::add.Tensor  # sums\r\ntorch.ops.aten.gelu\r\n",
+                                      "aten.add\raten::gelu", "torch.add, gelu, operator.getitem, cond, aten.mm.out",
+                                      "[\"torch.ops.aten.add.Tensor\",\n 'aten.gelu.default']\nother_library::op"})
     CHECK(with_list(text).out == expected);
   check_contains(with_list(std::string_view("a\0d\0d\0", 6)).err, "it is not UTF-8 text");
   const Outcome misspelt = with_list("aten.add.tensor\n\naten.gleu\natne.relu.default\naten.no_such_thing_at_all");
   CHECK(misspelt.exit == Exit::bad_input);
   for (const char* part :
-       {"line 1: there is no op `aten.add.tensor`; did you mean `aten.add.Tensor`?", "line 3", "`aten.gelu`?",
-        "`aten.relu.default`?", "line 5: there is no op `aten.no_such_thing_at_all` among"})
+       {"line 1: graft knows no op `aten.add.tensor`; did you mean `aten.add.Tensor`?", "line 3", "`aten.gelu`?",
+        "`aten.relu.default`?", "line 5: graft knows no op `aten.no_such_thing_at_all`, and"})
     check_contains(misspelt.err, part);
+  CHECK(run({"partition", sample("demo"), "--ops", folder / "ops.txt", "--skip-unknown-ops"}).exit == Exit::done);
 }
 
 } // namespace

@@ -24,8 +24,8 @@ ACCELERATOR = """
 """
 
 
-#: With weights, symbolic sizes, tied weights, and writes to inputs.
-REGION_MODELS = {"mlp_default", "resnet_low", "gated_dynamic_default", "gpt2_default_214", "inplace_on_input"}
+#: With weights, symbolic sizes, tied weights, and writes to buffers.
+REGION_MODELS = {"mlp_default", "resnet_low", "gated_dynamic_default", "gpt2_default_214", "kv_cache_default"}
 
 
 def graph_of(path: Path) -> Any:
@@ -72,6 +72,22 @@ def orderings(nodes: list[Any]) -> list[tuple[int, int]]:
             made_at[name] = at
             owner[name] = owner.get(shared[0], shared[0]) if shared else name
     return pairs
+
+
+def with_saved_regions(model: Path, folder: Path, *target: str | Path) -> Any:
+    """The host's part as a function of the flat inputs, which calls the regions' own files."""
+    report = graft("partition", model, *target, "-o", folder / "host.pt2", "--regions", folder / "regions")
+    exported = torch.export.load(folder / "host.pt2")
+    host = exported.module(check_guards=False)
+    calls = [node for node in host.graph.nodes if node.target is torch.ops.higher_order.wrap]
+    regions = [region for region in report["regions"] if not region["within"]]
+    for call, region in zip(calls, regions, strict=True):
+        part = torch.export.load(region["file"])
+        passed = [
+            operand for operand in call.args[1:] if operand.op != "get_attr" or operand.target not in part.constants
+        ]
+        call.target, call.args = part.module(), tuple(passed)
+    return lambda *flat: torch.fx.Interpreter(host).run(*flat, enable_io_processing=False)
 
 
 @unittest.skipUnless(os.environ.get("GRAFT_SHARED"), "SKIPPED: the tests of targets need GRAFT_SHARED")
@@ -155,20 +171,43 @@ class Targets(unittest.TestCase):
         self.assertEqual(len(chosen), len(REGION_MODELS))
         for original in chosen:
             with self.subTest(original.name):
-                options = ["--target", "core_aten", "-o", self.saved, "--regions", self.folder / "regions"]
-                regions = graft("partition", original, *options)["regions"]
-                host = torch.export.load(self.saved).module(check_guards=False)
-                calls = [node for node in host.graph.nodes if node.target is torch.ops.higher_order.wrap]
-                for call, region in zip(calls, regions, strict=True):
-                    part = torch.export.load(region["file"]).module()
-                    call.args = (part, *(operand for operand in call.args[1:] if operand.op != "get_attr"))
-                    call.target = lambda part, *operands: part(*operands)
-
-                def run_host(*flat: torch.Tensor, host: Any = host) -> Any:
-                    return torch.fx.Interpreter(host).run(*flat, enable_io_processing=False)
-
+                call = with_saved_regions(original, self.folder, "--target", "core_aten")
                 for inputs in input_files(original):
-                    self.assertEqual(judge()["compare"](run_host, load_file(inputs))[1], [])
+                    self.assertEqual(judge()["compare"](call, load_file(inputs))[1], [])
+
+
+class Numbers(torch.nn.Module):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        scaled = x.sin() * x.sum().item()
+        return torch.cond(x.shape[0] > 4, lambda y: y + 1, lambda y: y - 1, (scaled,))
+
+
+class Cache(torch.nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("seen", torch.arange(3.0))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        before = x * self.seen
+        self.seen[:2] += x[0, 1:]
+        return before * self.seen
+
+
+class Boundaries(unittest.TestCase):
+    def test_floats_conditions_and_written_buffers_cross_both_ways(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        for kind, listed in [(Numbers, "mul operator.gt sym_size"), (Numbers, "item sum cond add sub"), (Cache, "mul")]:
+            with self.subTest(kind.__name__, ops=listed):
+                rows = {"x": {0: torch.export.Dim("rows", min=2)}}
+                exported = torch.export.export(kind(), (torch.ones(6, 3),), dynamic_shapes=rows)
+                torch.export.save(exported, folder / "model.pt2")
+                (folder / "ops.txt").write_text(listed)
+                call = with_saved_regions(folder / "model.pt2", folder, "--ops", folder / "ops.txt")
+                eager, whole = kind(), torch.export.load(folder / "host.pt2").module()
+                for x in (torch.rand(6, 3), torch.rand(3, 3)):
+                    expected = eager(x)
+                    torch.testing.assert_close(call(x)[0], expected)
+                    torch.testing.assert_close(whole(x), expected)
 
 
 if __name__ == "__main__":

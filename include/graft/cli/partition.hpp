@@ -63,8 +63,8 @@ private:
   /// OUT comes last, so that it is as it was after any failure.
   Status save(const Model& model, const Partition& found, PartitionReport& report) const {
     Model host = model;
-    if (const Status outlined = output_.empty() ? Status() : outline(host.graph(), found); !outlined) return outlined;
-    if (const Status saved = folder_.empty() ? Status() : save_regions(model, found, report); !saved) return saved;
+    if (Status outlined = output_.empty() ? Status() : outline(host.graph(), found); !outlined) return outlined;
+    if (Status saved = folder_.empty() ? Status() : save_regions(model, found, report); !saved) return saved;
     return output_.empty() ? Status() : save_pt2(host, output_, save_);
   }
 
@@ -80,7 +80,8 @@ private:
         return failure(path(i).string(), ": it is IN, which a region would replace");
     }
     for (std::size_t i = 0; i < found.regions.size(); ++i) {
-      if (const Status saved = save_pt2(extract(model, found.regions[i]), path(i), save_); !saved) return saved;
+      const Result<Model> region = extract(model, found.regions[i]);
+      if (Status saved = region ? save_pt2(*region, path(i), save_) : region.error(); !saved) return saved;
       report.set_file(i, path(i).string());
     }
     return {};

@@ -5,11 +5,9 @@
 #include <cstddef>
 #include <graft/cli/console.hpp>
 #include <graft/cli/target_option.hpp>
-#include <graft/io/model.hpp>
-#include <graft/passes/partition.hpp>
+#include <graft/io/model_regions.hpp>
 #include <map>
 #include <string>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -21,10 +19,7 @@ public:
   PartitionReport(const Model& model, const Partition& partition) {
     std::map<GraphPath, NodeNotes> notes;
     add_notes(model.graph(), {}, "", notes);
-    std::unordered_set<std::uint32_t> weights;
-    for (std::size_t i = 0; i < model.inputs().size(); ++i) {
-      if (model.inputs()[i].weight) weights.insert(model.graph().inputs()[i].index);
-    }
+    const auto weights = fixed_weights(model);
     for (const Region& region : partition.regions) {
       NodeNotes& names = notes.at(region.path);
       NamedRegion& named = regions_.emplace_back(names(region.nodes[0], "").within, region.step);

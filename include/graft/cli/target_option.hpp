@@ -40,10 +40,13 @@ public:
     CLI::Option* named = command.add_option("--target", name_, "One of " + listed(names_of(targets)))
                              ->type_name("NAME")
                              ->check(is_named);
-    command.add_option("--ops", file_, "A text file with the names of the ops that the target takes")
-        ->type_name("FILE")
-        ->check(is_named)
-        ->excludes(named);
+    CLI::Option* listed_ops =
+        command.add_option("--ops", file_, "A text file with the names of the ops that the target takes")
+            ->type_name("FILE")
+            ->check(is_named)
+            ->excludes(named);
+    command.add_flag("--skip-unknown-ops", skip_unknown_, "Pass over the names in FILE that graft does not know")
+        ->needs(listed_ops);
   }
 
   bool is_given() const { return !name_.empty() || !file_.empty(); }
@@ -57,7 +60,7 @@ public:
 
   /// For after `check`.
   Result<AnyTarget> make(const Graph& graph) const {
-    if (name_.empty()) return load_op_list(file_, graph);
+    if (name_.empty()) return load_op_list(file_, graph, skip_unknown_ ? UnknownNames::skip : UnknownNames::refuse);
     return *std::ranges::find(targets_, name_, &AnyTarget::name);
   }
 
@@ -65,6 +68,7 @@ private:
   std::span<const AnyTarget> targets_;
   std::string name_;
   std::string file_;
+  bool skip_unknown_ = false;
 };
 
 } // namespace graft::detail

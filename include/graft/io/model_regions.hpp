@@ -5,36 +5,52 @@
 #include <cstdint>
 #include <graft/io/new_model.hpp>
 #include <graft/passes/regions.hpp>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 namespace graft {
+namespace detail {
 
-/// The region as a model of its own. The weights that it uses are its constants, under their names, or its buffers if
-/// they were that or it may write them. The caller passes its other inputs, in their order.
-inline Model extract(const Model& model, Region region) {
+/// By the index of their value, the weights that nothing writes, and of which each region can have its own copy.
+inline std::unordered_map<std::uint32_t, InputSpec> fixed_weights(const Model& model) {
   const Graph& graph = model.graph();
-  std::unordered_map<std::uint32_t, InputSpec> weights;
-  for (std::size_t i = 0; region.path.empty() && i < graph.inputs().size(); ++i) {
-    if (model.inputs()[i].weight) weights.emplace(graph.inputs()[i].index, model.inputs()[i]);
+  StorageClasses classes(graph);
+  for (const auto& [payload, tied] : weights_by_payload(model)) {
+    for (const ValueId weight : tied) classes.join(tied[0], weight);
   }
+  for (std::size_t i = 0; i < model.outputs().size(); ++i) {
+    if (const std::optional<std::size_t> input = model.mutated_input(i)) classes.mark_written(graph.inputs()[*input]);
+  }
+  std::unordered_map<std::uint32_t, InputSpec> weights;
+  for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
+    const InputSpec& spec = model.inputs()[i];
+    if (spec.weight && !classes.is_written(graph.inputs()[i]))
+      weights.emplace(graph.inputs()[i].index, InputSpec{InputKind::tensor_constant, spec.fqn, spec.weight});
+  }
+  return weights;
+}
+
+} // namespace detail
+
+/// The region as a model of its own. The weights that it uses and nothing writes are its constants, under their names.
+/// The caller passes its other inputs, in their order. A float or a condition crosses as a zero-dim tensor.
+inline Result<Model> extract(const Model& model, Region region) {
+  const Graph& graph = detail::graph_at(model.graph(), region.path);
+  if (const Status status = detail::can_cross(graph, region); !status) return status.error();
+  const auto weights = detail::fixed_weights(model);
   std::vector<ValueId> passed;
   std::vector<InputSpec> inputs;
   for (const ValueId input : std::exchange(region.inputs, {})) {
-    const auto weight = weights.find(input.index);
+    const auto weight = region.path.empty() ? weights.find(input.index) : weights.end();
     (weight != weights.end() ? region.inputs : passed).push_back(input);
     if (weight != weights.end()) inputs.push_back(weight->second);
   }
   region.inputs.insert(region.inputs.end(), passed.begin(), passed.end());
-  Graph body = extract(graph, region);
-  detail::StorageClasses classes(body);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i].kind != InputKind::buffer)
-      inputs[i].kind = classes.is_written(body.inputs()[i]) ? InputKind::buffer : InputKind::tensor_constant;
-  }
   inputs.resize(region.inputs.size());
-  return detail::model_of(std::move(body), std::move(inputs), model.payload_owners());
+  return detail::model_of(detail::extract(graph, region, detail::Boundary::for_a_file), std::move(inputs),
+                          model.payload_owners());
 }
 
 /// As for its graph, knowing that the weights which are not tied share no storage.

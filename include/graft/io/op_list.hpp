@@ -16,6 +16,10 @@
 #include <vector>
 
 namespace graft {
+
+/// What `load_op_list` does with the name of an op that graft does not declare and the graph does not use.
+enum class UnknownNames : bool { refuse, skip };
+
 namespace detail {
 
 /// Reads rather than maps, so that it may be a pipe.
@@ -59,7 +63,7 @@ inline std::string plain_op_name(std::string_view written) {
 
 class OpListReader {
 public:
-  explicit OpListReader(const Graph& graph) {
+  OpListReader(const Graph& graph, UnknownNames unknown) : unknown_(unknown) {
     for (const OpInfo& op : graph.store().context().ops()) known_.emplace(op.name);
     add_ops_of(graph);
   }
@@ -98,8 +102,17 @@ private:
     return std::ranges::subrange(known_.lower_bound(prefix), known_.lower_bound(prefix + '\x7f'));
   }
 
+  /// `cond` and `torch.cond` are a higher-order op, and `torch.add` is ATen's.
+  std::string resolved(const std::string& name) const {
+    std::string_view rest = name;
+    if (known_.contains(name) || name.starts_with("torch.ops.") || !(consume(rest, "aten.") || consume(rest, "torch.")))
+      return name;
+    const std::string higher_order = concat("torch.ops.higher_order.", rest);
+    return known_.contains(higher_order) ? higher_order : concat("aten.", rest);
+  }
+
   void add(const std::string& word, std::size_t line) {
-    const std::string name = plain_op_name(word.substr(0, longest_name));
+    const std::string name = resolved(plain_op_name(word.substr(0, longest_name)));
     const auto overloads = starting_with(name + '.');
     if (known_.contains(name)) return names_.push_back(name);
     if (!overloads.empty() && !name.ends_with("higher_order") && name != "torch.ops") {
@@ -107,7 +120,11 @@ private:
       return;
     }
     // Several results need no node here.
-    if (name == "_operator.getitem" || word == "getitem") return;
+    if (name == "_operator.getitem" || word == "getitem" || unknown_ == UnknownNames::skip) return;
+    const bool is_out_variant = name.ends_with(".out") || name.ends_with("_out");
+    if (is_out_variant && std::ranges::count(name, '.') == 2 &&
+        !starting_with(name.substr(0, name.rfind('.') + 1)).empty())
+      return;
     if (unknown_count_ >= most_complaints) {
       ++unknown_count_;
       return;
@@ -117,9 +134,9 @@ private:
     const bool is_of_other_library = names_library && starting_with(name.substr(0, name.find('.') + 1)).empty();
     if (nearest.empty() && is_of_other_library) return;
     ++unknown_count_;
-    complaints_.push_back(concat("line ", line, ": there is no op `", word.substr(0, longest_name), '`',
-                                 nearest.empty() ? " among those that graft declares or the model uses"
-                                                 : concat("; did you mean `", nearest, "`?")));
+    complaints_.push_back(
+        concat("line ", line, ": graft knows no op `", word.substr(0, longest_name), '`',
+               nearest.empty() ? ", and the model has none" : concat("; did you mean `", nearest, "`?")));
   }
 
   /// With an overload if the name has one; empty if none is near.
@@ -144,6 +161,7 @@ private:
     return text;
   }
 
+  UnknownNames unknown_;
   std::set<std::string> known_;
   std::vector<std::string> names_;
   std::vector<std::string> complaints_;
@@ -154,9 +172,10 @@ private:
 
 /// The target that takes the ops which a text file names. Each must be declared or occur in the graph, unless it is of
 /// a library of which the graph knows nothing. The error starts with the path, and suggests the nearest names.
-inline Result<AnyTarget> load_op_list(const std::filesystem::path& path, const Graph& graph) {
+inline Result<AnyTarget> load_op_list(const std::filesystem::path& path, const Graph& graph,
+                                      UnknownNames unknown = UnknownNames::refuse) {
   const Result<std::string> text = detail::read_op_list(path);
-  const Result<std::vector<std::string>> names = text ? detail::OpListReader(graph).read(*text) : text.error();
+  const Result<std::vector<std::string>> names = text ? detail::OpListReader(graph, unknown).read(*text) : text.error();
   if (!names) return detail::failure(path.string(), ": ", names.error().message);
   return AnyTarget(path.filename().string(), *names);
 }

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/aten/control_flow.hpp>
+#include <graft/aten/factories.hpp>
+#include <graft/aten/sizes.hpp>
 #include <graft/graph/graph_builder.hpp>
-#include <graft/graph/node_text.hpp>
 #include <graft/passes/partition.hpp>
 #include <map>
-#include <span>
+#include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -59,65 +59,65 @@ inline void copy_node(const Graph& from, NodeId node, Graph& to, ValueMap& value
   }
 }
 
-inline Graph extract(const Graph& graph, const Region& region, std::span<const ValueId> outputs) {
+/// A file can pass no float or condition to a graph, and no condition from one, so those cross as zero-dim tensors.
+constexpr bool needs_box(const Type& type) { return type.kind == TypeKind::real || type.kind == TypeKind::boolean; }
+
+inline const Type* type_to_cross(const Graph& graph, ValueId value) {
+  const Type& type = graph.type(value);
+  if (!needs_box(type)) return &type;
+  return graph.store().intern(
+      {.dtype = type.kind == TypeKind::real ? Dtype::f64 : Dtype::boolean, .has_strides = true});
+}
+
+inline ValueId boxed(Graph& graph, ValueId value) {
+  if (!needs_box(graph.type(value))) return value;
+  GraphBuilder build(graph);
+  return value_id(aten::scalar_tensor(build.value(value), "dtype"_a = type_to_cross(graph, value)->dtype));
+}
+
+/// What has crossed for a value of that type and name.
+inline ValueId unboxed(Graph& graph, ValueId crossed, const Type& type, std::string_view name) {
+  GraphBuilder build(graph);
+  const ValueId value = needs_box(type) ? value_id(aten::local_scalar_dense(build.value(crossed))) : crossed;
+  graph.set_type(value, &type);
+  graph.set_name(value, name);
+  return value;
+}
+
+/// Whether the context has the ops that the boundary of the region needs in a file.
+inline Status can_cross(const Graph& graph, const Region& region) {
+  const auto is_boxed = [&](ValueId value) { return needs_box(graph.type(value)); };
+  if (std::ranges::none_of(region.inputs, is_boxed) && std::ranges::none_of(region.outputs, is_boxed)) return {};
+  for (const OpDef* op : ops(aten::scalar_tensor, aten::local_scalar_dense)) {
+    if (graph.store().context().find(*op) == nullptr) return failure(op->name(), " is not in the context");
+  }
+  return {};
+}
+
+enum class Boundary : bool { as_it_is, for_a_file };
+
+inline Graph extract(const Graph& graph, const Region& region, Boundary boundary) {
+  const bool boxes = boundary == Boundary::for_a_file;
   Graph body = graph.empty_sibling();
   ValueMap values;
+  for (const ValueId input : region.inputs)
+    values.set(input, body.add_input(boxes ? type_to_cross(graph, input) : &graph.type(input)));
   for (const ValueId input : region.inputs) {
-    values.set(input, body.add_input(&graph.type(input)));
-    body.set_name(values(input), graph.name(input));
+    if (boxes) values.set(input, unboxed(body, values(input), graph.type(input), graph.name(input)));
+    else body.set_name(values(input), graph.name(input));
   }
   for (const NodeId node : region.nodes) copy_node(graph, node, body, values);
-  for (const ValueId output : outputs) body.add_output(values(output));
+  for (const ValueId output : region.outputs) body.add_output(boxes ? boxed(body, values(output)) : values(output));
   return body;
 }
 
-/// A region as PyTorch can load it: the call of a subgraph can give no condition, so those are computed again after it.
-struct Outlined {
-  const Region* region;
-  std::vector<ValueId> outputs{};
-  std::vector<NodeId> recomputed{};
-};
-
-inline Result<Outlined> plan_outline(const Graph& graph, const Region& region) {
-  Outlined plan{&region};
-  const auto is_inside = [&](NodeId node) {
-    return node &&
-           std::ranges::binary_search(region.nodes, node, [&](NodeId a, NodeId b) { return graph.comes_before(a, b); });
-  };
-  std::vector<ValueId> wanted = region.outputs;
-  std::unordered_set<std::uint32_t> seen;
-  for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const ValueId value = wanted[i];
-    const NodeId producer = graph.producer(value);
-    if (!is_inside(producer) || !seen.insert(value.index).second) continue;
-    if (graph.type(value).kind != TypeKind::boolean) {
-      plan.outputs.push_back(value);
-      continue;
-    }
-    const Form& form = graph.form(producer);
-    const auto writes_later = [&](NodeId node) {
-      return graph.comes_before(producer, node) && Storage(graph).effects(node).written != 0;
-    };
-    for (std::size_t j = 0; j < form.operand_count; ++j) {
-      wanted.push_back(graph.operand(producer, j));
-      if (form.has_subgraphs ||
-          (graph.type(wanted.back()).is_tensor() && std::ranges::any_of(region.nodes, writes_later)))
-        return failure(describe_node(graph, producer),
-                       " gives a condition that a file cannot pass out of a region; keep that op on the host");
-    }
-    plan.recomputed.push_back(producer);
-  }
-  std::ranges::sort(plan.recomputed, [&](NodeId a, NodeId b) { return graph.comes_before(a, b); });
-  return plan;
-}
-
 /// Appends the call of the region, on what stands for its inputs.
-inline void call_region(Graph& graph, const OpInfo& wrap, const Outlined& plan, Graph body, ValueMap& values) {
-  const Region& region = *plan.region;
+inline void call_region(Graph& graph, const OpInfo& wrap, const Region& region, ValueMap& values) {
+  Graph body = extract(graph, region, Boundary::for_a_file);
   SmallVector<ValueId, 8> operands;
-  for (const ValueId input : region.inputs) operands.push_back(values(input));
+  for (const ValueId input : region.inputs) operands.push_back(boxed(graph, values(input)));
   ResultTypes types;
-  for (const ValueId output : plan.outputs) types.push_back(&graph.type(output));
+  for (const ValueId output : region.outputs) types.push_back(type_to_cross(graph, output));
   // PyTorch refuses a call without a result.
   if (types.empty()) {
     body.add_constant_output(none);
@@ -129,35 +129,31 @@ inline void call_region(Graph& graph, const OpInfo& wrap, const Outlined& plan, 
   const Arg args[] = {Arg::graph(index), Arg::list(holes)};
   const NodeId call = graph.insert({}, graph.store().form(wrap, args, types.size()), operands, types,
                                    graph.derive("partition", {region.nodes.data(), 1}));
-  for (std::size_t i = 0; i < plan.outputs.size(); ++i) {
-    graph.set_name(graph.result(call, i), graph.name(plan.outputs[i]));
-    values.set(plan.outputs[i], graph.result(call, i));
+  for (std::size_t i = 0; i < region.outputs.size(); ++i) {
+    const ValueId output = region.outputs[i];
+    values.set(output, unboxed(graph, graph.result(call, i), graph.type(output), graph.name(output)));
   }
-  for (const NodeId node : plan.recomputed) copy_node(graph, node, graph, values);
 }
 
 /// The regions and host nodes of one graph.
 struct Schedule {
-  std::vector<Outlined> regions;
+  std::vector<const Region*> regions;
   std::multimap<std::size_t, NodeId> host;
 };
 
 inline void outline(Graph& graph, const OpInfo& wrap, const Schedule& schedule) {
-  std::vector<Graph> bodies;
-  for (const Outlined& plan : schedule.regions) bodies.push_back(extract(graph, *plan.region, plan.outputs));
   ValueMap values;
   auto host = schedule.host.begin();
-  for (std::size_t i = 0; i < bodies.size(); ++i) {
-    for (; host != schedule.host.end() && host->first < schedule.regions[i].region->step; ++host)
-      graph.move(host->second, {});
-    call_region(graph, wrap, schedule.regions[i], std::move(bodies[i]), values);
+  for (const Region* region : schedule.regions) {
+    for (; host != schedule.host.end() && host->first < region->step; ++host) graph.move(host->second, {});
+    call_region(graph, wrap, *region, values);
   }
   for (; host != schedule.host.end(); ++host) graph.move(host->second, {});
-  for (const Outlined& plan : schedule.regions) {
-    for (const ValueId output : plan.region->outputs) graph.replace_uses(output, values(output));
+  for (const Region* region : schedule.regions) {
+    for (const ValueId output : region->outputs) graph.replace_uses(output, values(output));
   }
-  for (const Outlined& plan : schedule.regions) {
-    for (std::size_t i = plan.region->nodes.size(); i-- > 0;) graph.erase(plan.region->nodes[i]);
+  for (const Region* region : schedule.regions) {
+    for (std::size_t i = region->nodes.size(); i-- > 0;) graph.erase(region->nodes[i]);
   }
 }
 
@@ -166,19 +162,18 @@ inline void outline(Graph& graph, const OpInfo& wrap, const Schedule& schedule) 
 /// The region as a graph of its own, with its inputs and outputs in their order. `graph` is the one that was
 /// partitioned, with which it shares the store.
 inline Graph extract(const Graph& graph, const Region& region) {
-  return detail::extract(detail::graph_at(graph, region.path), region, region.outputs);
+  return detail::extract(detail::graph_at(graph, region.path), region, detail::Boundary::as_it_is);
 }
 
 /// Replaces each region by one `aten::wrap` of a subgraph, so that the graph is the host's part and computes what it
-/// did. A condition on sizes that the host needs is computed there too. After a failure nothing has changed.
+/// did. A float or a condition crosses as a zero-dim tensor. After a failure nothing has changed.
 inline Status outline(Graph& graph, const Partition& partition) {
   const OpInfo* wrap = graph.store().context().find(aten::Wrap::def);
   if (wrap == nullptr) return detail::failure(aten::Wrap::def.name(), " is not in the context");
   std::map<GraphPath, detail::Schedule> schedules;
   for (const Region& region : partition.regions) {
-    Result<detail::Outlined> plan = detail::plan_outline(detail::graph_at(graph, region.path), region);
-    if (!plan) return plan.error();
-    schedules[region.path].regions.push_back(*std::move(plan));
+    if (Status status = detail::can_cross(detail::graph_at(graph, region.path), region); !status) return status;
+    schedules[region.path].regions.push_back(&region);
   }
   for (const HostNode& host : partition.host) {
     if (const auto found = schedules.find(host.path); found != schedules.end())

@@ -90,7 +90,9 @@ private:
       if (first_child(function).action == Action::capture) limits_.push_back({first_child(function).index, allowed});
     };
     if (step.action == Action::both) for_each_child(step, [&](const Step& part) { read_guard(part, first_literal); });
-    if (is_function(step, DtypeWord::is_in)) limit(step, step.function->members);
+    if (is_function(step, DtypeWord::is_in) && child_count(step) == 1) limit(step, step.function->members);
+    else if (is_function(step, DtypeWord::is_in) && !literals_.empty())
+      limit(step, dtypes_of_bits(literals_[first_literal + last_child(step).index].as_int()));
     if (!is_function(step, DtypeWord::equals) || literals_.empty()) return;
     const bool literal_first = first_child(step).action == Action::literal;
     const Step& literal = literal_first ? first_child(step) : last_child(step);

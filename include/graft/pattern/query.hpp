@@ -98,6 +98,12 @@ struct DtypeIn {
   bool operator()(const Type& x) const { return members.contains(x.dtype); }
 };
 
+/// The set is a literal, with a bit for each dtype.
+struct DtypeInBits {
+  static constexpr DtypeWord dtype_word = DtypeWord::is_in;
+  bool operator()(const Type& x, std::int64_t bits) const { return dtypes_of_bits(bits).contains(x.dtype); }
+};
+
 template <class A, class B>
 concept Comparable = PatternArgument<A> && PatternArgument<B> && (AnyPattern<A> || AnyPattern<B>);
 
@@ -120,6 +126,13 @@ template <Dtype... Members>
 constexpr auto has_dtype(const AnyPattern auto& x,
                          boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...>) {
   return Function<detail::DtypeIn<Members...>, "has_dtype">{}(x);
+}
+
+/// The same for a set such as `dtypes::floats`.
+constexpr auto has_dtype(const AnyPattern auto& x, DtypeSet set) {
+  std::int64_t bits = 0;
+  for (const Dtype member : set) bits |= std::int64_t{1} << static_cast<int>(member);
+  return Function<detail::DtypeInBits, "has_dtype">{}(x, bits);
 }
 
 // Comparisons of attributes and sizes, and arithmetic on them. Tensors are compared by repeating a capture.

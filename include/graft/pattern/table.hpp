@@ -67,12 +67,18 @@ struct Callee {
 /// The functions of a guard that the check of dtypes understands.
 enum class DtypeWord : std::uint8_t { none, dtype_of, equals, is_in };
 
+constexpr DtypeSet dtypes_of_bits(std::int64_t bits) {
+  DtypeSet set;
+  for (const Dtype dtype : dtypes::all) set = (bits >> static_cast<int>(dtype) & 1) != 0 ? set | dtype : set;
+  return set;
+}
+
 struct FunctionFacts {
   Thunk call;
   std::span<const Sort> parameters;
   bool like_arguments;
   DtypeWord word = DtypeWord::none;
-  /// For `is_in`.
+  /// For `is_in`, unless its set is a second argument.
   DtypeSet members{};
 };
 

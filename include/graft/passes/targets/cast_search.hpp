@@ -35,6 +35,24 @@ inline bool is_in_range(double number, Dtype dtype) {
   return number >= lowest && number < lowest + count;
 }
 
+/// Whether a number is a value of a floating-point dtype, at least as far as its digits go.
+inline bool needs_no_rounding(double number, Dtype dtype) {
+  const int digits = dtype == Dtype::f32 ? 24 : (dtype == Dtype::f16 ? 11 : (dtype == Dtype::bf16 ? 8 : 1));
+  int exponent = 0;
+  const double scaled = std::ldexp(std::frexp(number, &exponent), digits);
+  return !std::isfinite(number) || (scaled == std::trunc(scaled) && is_in_range(number, dtype) && exponent > -13);
+}
+
+/// Whether a number among the arguments means in `to` what it means in `from`. PyTorch wraps it into an integer dtype
+/// and rounds it to a floating-point one; the latter can change a result that is no float by more than rounding.
+inline bool keeps_meaning(const Arg& number, const Retyping& change, Dtype result) {
+  if (!holds_every_value(change.to, change.from)) return is_in_range(number.as_double(), change.to);
+  if (category(change.to) == Category::integer)
+    return category(change.from) != Category::integer || is_in_range(number.as_double(), change.from);
+  return category(change.from) != Category::floating || category(result) >= Category::floating ||
+         needs_no_rounding(number.as_double(), change.from);
+}
+
 /// A slot may take the dtype to which PyTorch promotes it anyway, a wider one of its kind, or one that the target
 /// `narrows` it to. The plan with the earliest such choices wins.
 class CastSearch {
@@ -145,14 +163,12 @@ private:
     return takes(*target_, whole) && numbers_fit() && pytorch_->blame(whole).empty();
   }
 
-  /// Whether no number among the arguments overflows a dtype that the plan narrows to.
   bool numbers_fit() const {
     bool fit = true;
     for_each_given(slots_.call(), "*", [&](const Arg& arg, std::size_t position, auto) {
       const Kind kind = slots_.call().parameters[position].kind;
       if (!arg.is_number() || (kind != Kind::scalar && kind != Kind::tensor)) return;
-      for (const Retyping& change : plan_)
-        fit = fit && (holds_every_value(change.to, change.from) || is_in_range(arg.as_double(), change.to));
+      for (const Retyping& change : plan_) fit = fit && keeps_meaning(arg, change, slots_.first_result_dtype());
     });
     return fit;
   }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <deque>
+#include <graft/aten/control_flow.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
 #include <graft/support/hash_index.hpp>
@@ -91,8 +92,10 @@ public:
   /// Why the node is not legal, whatever its subgraphs hold; empty if it is.
   std::string_view own_objection(const Graph& graph, NodeId node) {
     const OpInfo& op = graph.op(node);
+    // It only groups nodes.
+    if (op.is(aten::wrap)) return {};
     if (op.def == nullptr && graph.form(node).has_subgraphs)
-      return "graft does not declare the op, and so cannot move its subgraphs";
+      return "graft cannot tell what this call makes of its subgraphs";
     if (op.def == nullptr) return lists(*target_, op) ? "" : "the target lacks the op, which graft does not declare";
     if (standings_.size() <= op.id) standings_.resize(op.id + 1);
     if (standings_[op.id] == Standing::unseen) standings_[op.id] = standing_of(op);
