@@ -8,14 +8,13 @@ from collections.abc import Mapping
 
 import torch
 from torch.fx.passes.infra.partitioner import CapabilityBasedPartitioner
-from torch.fx.passes.operator_support import OperatorSupportBase
+from torch.fx.passes.operator_support import create_op_support
 
 NODES = 40_000
 
 
-class AllButSilu(OperatorSupportBase):
-    def is_node_supported(self, submodules: Mapping[str, torch.nn.Module], node: torch.fx.Node) -> bool:
-        return node.op == "call_function" and node.target != torch.ops.aten.silu.default
+def is_supported(_: Mapping[str, torch.nn.Module], node: torch.fx.Node) -> bool:
+    return bool(node.op == "call_function" and node.target != torch.ops.aten.silu.default)
 
 
 def output_of(*command: str | int) -> str:
@@ -37,7 +36,9 @@ def time_fx(program: str, nodes: int) -> tuple[float, int]:
     graph.output(values[-1])
     module = torch.fx.GraphModule({}, graph)
     start = time.perf_counter()
-    regions = CapabilityBasedPartitioner(module, AllButSilu(), allows_single_node_partition=True).propose_partitions()
+    regions = CapabilityBasedPartitioner(
+        module, create_op_support(is_supported), allows_single_node_partition=True
+    ).propose_partitions()
     return (time.perf_counter() - start) * 1000, len(regions)
 
 

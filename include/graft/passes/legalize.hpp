@@ -178,7 +178,7 @@ private:
 
   std::string reason_to_leave(const Graph& graph, NodeId node) {
     const Form& form = graph.form(node);
-    const std::string objection(legality_.own_objection(graph, node));
+    std::string objection(legality_.own_objection(graph, node));
     if (form.op->def == nullptr) return objection;
     if (graph.made_by(node) == cast_rule)
       return objection + "; it is needed around a node that is legal in other dtypes";
