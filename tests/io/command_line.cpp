@@ -240,7 +240,7 @@ TEST_CASE("a list of ops is read as people type it") {
   const std::string expected = with_list("aten.add.Tensor\naten.gelu.default\n").out;
   check_contains(expected, "3 nodes in 3 regions");
   for (const std::string_view text : {"\xef\xbb\xbf# ours\r\n\r\n  aten::add.Tensor  # sums\r\ntorch.ops.aten.gelu\r\n",
-                                      "aten.add\raten::gelu", "torch.add, gelu, operator.getitem, cond, aten.mm.out",
+                                      "add.Tensor\raten::gelu", "torch.add, gelu, operator.getitem, cond, aten.mm.out",
                                       "[\"torch.ops.aten.add.Tensor\",\n 'aten.gelu.default']\nother_library::op"})
     CHECK(with_list(text).out == expected);
   check_contains(with_list(std::string_view("a\0d\0d\0", 6)).err, "it is not UTF-8 text");

@@ -12,7 +12,7 @@ ints = torch.tensor
 
 
 def bound(op: str, arguments: Arguments) -> Call:
-    return bind(qualified(op), arguments, False)
+    return bind(qualified(op), arguments)
 
 
 def calls_with(position: int) -> Iterator[Call]:

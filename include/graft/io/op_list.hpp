@@ -102,8 +102,10 @@ private:
     return std::ranges::subrange(known_.lower_bound(prefix), known_.lower_bound(prefix + '\x7f'));
   }
 
-  /// `cond` and `torch.cond` are a higher-order op, and `torch.add` is ATen's.
+  /// `cond` and `torch.cond` are a higher-order op, and `torch.add` and `add.Tensor` are ATen's.
   std::string resolved(const std::string& name) const {
+    const std::string first = name.substr(0, name.find('.') + 1);
+    if (starting_with(first).empty() && !starting_with("aten." + first).empty()) return "aten." + name;
     std::string_view rest = name;
     if (known_.contains(name) || name.starts_with("torch.ops.") || !(consume(rest, "aten.") || consume(rest, "torch.")))
       return name;
