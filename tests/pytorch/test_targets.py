@@ -172,6 +172,8 @@ class Targets(unittest.TestCase):
         for original in chosen:
             with self.subTest(original.name):
                 call = with_saved_regions(original, self.folder, "--target", "core_aten")
+                for region in (self.folder / "regions").iterdir():
+                    graft("check", region)
                 for inputs in input_files(original):
                     self.assertEqual(judge()["compare"](call, load_file(inputs))[1], [])
 

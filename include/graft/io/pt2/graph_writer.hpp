@@ -12,7 +12,6 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/call_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
-#include <graft/io/pt2/inner_symbols.hpp>
 #include <graft/io/pt2/metadata_writer.hpp>
 #include <graft/io/pt2/python_names.hpp>
 #include <graft/io/pt2/type_writer.hpp>
@@ -266,7 +265,6 @@ private:
       return;
     }
     out_->key(spelling.table).object([&] {
-      if (spelling.kind == TypeKind::tensor && !facts_->json.is_object() && !links_.empty()) write_symbol_entries();
       for (const ValueId value : defined_) {
         if (belongs(value)) write_entry(value);
       }
@@ -274,15 +272,6 @@ private:
         if (leftover->kind == spelling.kind) out_->key(leftover->name).copy(leftover->json);
       }
     });
-  }
-
-  /// PyTorch learns the traced value of a symbol only where that stands alone, and needs it to load a formula. So the
-  /// table of a program that was not read starts with an unused vector for each such symbol.
-  void write_symbol_entries() {
-    std::vector<Size> symbols;
-    for (const ValueId value : defined_) add_inner_symbols(graph_->type(value), symbols);
-    for (const Size& symbol : symbols)
-      out_->key(names_.fresh("symbol")).raw(output_->type_json(*graph_->store().intern({.shape = {&symbol, 1}})));
   }
 
   void write_entry(ValueId value) {
