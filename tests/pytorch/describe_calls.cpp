@@ -130,9 +130,9 @@ std::string possible(const OpInfo& op, std::span<const Arg> args, std::size_t re
       else given.push_back({i, {{}, leaf.dtype() == Dtype::f64 ? Dtype::f32 : leaf.dtype()}});
     });
   }
-  std::vector<DtypeSet> sets;
+  std::vector<DtypeSet> sets(result_count);
   for (std::size_t i = 0; i < result_count; ++i)
-    sets.push_back(detail::LoweredConstraint(*op.def, op.parameters).apply(given, false, i).result.tensors);
+    sets[i] = detail::LoweredConstraint(*op.def, op.parameters).apply(given, false, i).result.tensors;
   return array(sets, [](DtypeSet set) { return array(set, [](Dtype dtype) { return text(to_string(dtype)); }); });
 }
 
