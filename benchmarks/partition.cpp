@@ -1,7 +1,7 @@
-// partition NODES [--list]
-// Times `partition` for the edge target on residual blocks, of which one node in a hundred is not legal. Prints the
-// median in milliseconds and the number of regions or, with --list, each node as its op and the numbers of its
-// operands.
+// partition NODES TOWERS [--list]
+// Times `partition` for the edge target on towers of residual blocks, of which one node in a hundred is not legal.
+// Prints the median in milliseconds and the number of regions or, with --list, each node as its op and the numbers of
+// its operands.
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
@@ -16,17 +16,20 @@ namespace {
 
 using namespace graft;
 
-Graph residual_blocks(std::size_t node_count) {
+Graph residual_blocks(std::size_t node_count, std::size_t towers) {
   Graph graph(*Context::make(aten::all_ops));
   GraphBuilder build(graph);
-  Value x = build.input("x", Dtype::f32, {8, 8});
+  const Value input = build.input("x", Dtype::f32, {8, 8});
   const Value w = build.input("w", Dtype::f32, {8, 8});
-  for (std::size_t block = 1; graph.size() < node_count; ++block) {
-    const Value product = aten::mm(x, aten::permute(w, list(1, 0)));
-    const Value activated = block % 20 == 0 ? aten::silu(product) : aten::relu(product);
-    x = aten::add(x, aten::mul(activated, product));
+  for (std::size_t tower = 1; tower <= towers; ++tower) {
+    Value x = input;
+    for (std::size_t block = 1; graph.size() < node_count * tower / towers; ++block) {
+      const Value product = aten::mm(x, aten::permute(w, list(1, 0)));
+      const Value activated = block % 20 == 0 ? aten::silu(product) : aten::relu(product);
+      x = aten::add(x, aten::mul(activated, product));
+    }
+    build.output(x);
   }
-  build.output(x);
   return graph;
 }
 
@@ -55,8 +58,8 @@ void print_time(const Graph& graph) {
 } // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 2) return 2;
-  const Graph graph = residual_blocks(std::stoul(argv[1]));
-  if (argc > 2) print_nodes(graph);
+  if (argc < 3) return 2;
+  const Graph graph = residual_blocks(std::stoul(argv[1]), std::stoul(argv[2]));
+  if (argc > 3) print_nodes(graph);
   else print_time(graph);
 }

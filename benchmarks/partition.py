@@ -1,6 +1,7 @@
 """Times graft's partitioner beside torch.fx's on the same graph. Usage: partition.py GRAFT_PARTITION_BENCHMARK"""
 
 import functools
+import signal
 import subprocess
 import sys
 import time
@@ -10,7 +11,9 @@ import torch
 from torch.fx.passes.infra.partitioner import CapabilityBasedPartitioner
 from torch.fx.passes.operator_support import create_op_support
 
-NODES = 40_000
+#: Nodes, towers, and whether FX takes part: its memory grows with the square of a tower's height.
+CASES = [(40_000, 40, True), (4_000, 1, True), (40_000, 1, False), (400_000, 1, False)]
+FX_SECONDS = 60
 
 
 def is_supported(_: Mapping[str, torch.nn.Module], node: torch.fx.Node) -> bool:
@@ -21,39 +24,48 @@ def output_of(*command: str | int) -> str:
     return subprocess.run([str(part) for part in command], capture_output=True, text=True, check=True).stdout
 
 
-def time_graft(program: str, nodes: int) -> tuple[float, int]:
-    milliseconds, regions = output_of(program, nodes).split()
+def time_graft(program: str, nodes: int, towers: int) -> tuple[float, int]:
+    milliseconds, regions = output_of(program, nodes, towers).split()
     return float(milliseconds), int(regions)
 
 
-def time_fx(program: str, nodes: int) -> tuple[float, int]:
+def give_up(*_: object) -> None:
+    raise TimeoutError
+
+
+def time_fx(program: str, nodes: int, towers: int) -> tuple[float, int | None]:
+    """Without a number of regions if it was stopped."""
     graph = torch.fx.Graph()
     values = [graph.placeholder("x"), graph.placeholder("w")]
-    for line in output_of(program, nodes, "--list").splitlines():
+    for line in output_of(program, nodes, towers, "--list").splitlines():
         name, *operands = line.split()
         op = functools.reduce(getattr, name.split("."), torch.ops)
         values.append(graph.call_function(op, tuple(values[int(number)] for number in operands)))
-    graph.output(values[-1])
+    graph.output([value for value in values if not value.users])
     module = torch.fx.GraphModule({}, graph)
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(FX_SECONDS)
     start = time.perf_counter()
-    regions = CapabilityBasedPartitioner(
-        module, create_op_support(is_supported), allows_single_node_partition=True
-    ).propose_partitions()
-    return (time.perf_counter() - start) * 1000, len(regions)
+    try:
+        support = create_op_support(is_supported)
+        count = len(CapabilityBasedPartitioner(module, support, allows_single_node_partition=True).propose_partitions())
+    except TimeoutError:
+        count = None
+    signal.alarm(0)
+    return (time.perf_counter() - start) * 1000, count
 
 
 def main(program: str) -> None:
-    small, large, peer = time_graft(program, NODES), time_graft(program, 10 * NODES), time_fx(program, NODES)
-    print(f"{'':28}{'nodes':>8}{'regions':>9}{'ms':>12}")
-    for name, nodes, (milliseconds, regions) in [
-        ("graft", NODES, small),
-        ("graft", 10 * NODES, large),
-        ("CapabilityBasedPartitioner", NODES, peer),
-    ]:
-        print(f"{name:28}{nodes:8}{regions:9}{milliseconds:12.1f}")
-    print(f"\nFX / graft: {peer[0] / small[0]:.0f}x. Ten times the nodes take {large[0] / small[0]:.1f} times as long.")
-    if small[1] > peer[1]:
-        sys.exit("FAIL: graft has more regions than FX")
+    print(f"{'nodes':>8}{'towers':>8}{'graft, ms':>11}{'regions':>9}{'FX, ms':>11}{'regions':>9}{'FX / graft':>12}")
+    for nodes, towers, with_fx in CASES:
+        milliseconds, regions = time_graft(program, nodes, towers)
+        print(f"{nodes:8}{towers:8}{milliseconds:11.2f}{regions:9}", end="", flush=True)
+        if with_fx:
+            fx_milliseconds, fx_regions = time_fx(program, nodes, towers)
+            print(f"{fx_milliseconds:11.0f}{fx_regions or 'stopped':>9}{fx_milliseconds / milliseconds:12.0f}", end="")
+            if fx_regions is not None and regions > fx_regions:
+                sys.exit("FAIL: graft has more regions than FX")
+        print()
 
 
 if __name__ == "__main__":

@@ -155,6 +155,7 @@ TEST_CASE_FIXTURE(Fixture, "lists of any length") {
   }
   SUBCASE("of 20,000 items, each with a choice") {
     std::vector<Value> products;
+    products.reserve(20'000);
     for (int i = 0; i < 20'000; ++i) products.push_back(i % 2 == 0 ? mul(x, neg(y)) : mul(neg(y), x));
     build.output(cat(products));
     CHECK(apply(rule<"many">(cat(each(X, mul(X, neg(Y)))) >> neg(cat(each(X, mul(X, Y)))))).total() == 1);
