@@ -16,13 +16,17 @@ add_library(graft_test_support OBJECT ${support_sources})
 target_link_libraries(graft_test_support PUBLIC graft_test_settings graft_quick_compile)
 list(REMOVE_ITEM support_sources "${CMAKE_CURRENT_SOURCE_DIR}/support/main.cpp")
 
-# Makes one doctest program of tests/<folder>, linked with `component`.
+# Makes one doctest program of tests/<folder>, linked with `component`. Its sources are compiled as one, since the
+# headers take most of the time; so each has a namespace of its own.
 function(graft_unit_tests folder component)
   graft_sources(sources tests/${folder})
   if(sources)
     add_executable(graft_${folder}_tests ${sources})
     target_link_libraries(graft_${folder}_tests PRIVATE graft_test_support ${component})
     target_compile_definitions(graft_${folder}_tests PRIVATE ${ARGN})
+    if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+      set_target_properties(graft_${folder}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    endif()
     add_test(NAME ${folder} COMMAND graft_${folder}_tests)
   endif()
 endfunction()

@@ -33,7 +33,7 @@ foreach folder, extra : unit_tests
   if sources['tests' / folder] != []
     program = executable('graft_@0@_tests'.format(folder), sources['tests' / folder],
       cpp_args: extra.get('cpp_args', []), dependencies: [test_settings, extra.get('dependencies', [])],
-      link_whole: support, override_options: quick_compile)
+      link_whole: support, override_options: quick_compile + ['unity=on', 'unity_size=100'])
     test(folder, program, timeout: 600)
   endif
 endforeach

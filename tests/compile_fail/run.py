@@ -16,6 +16,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 MAX_LINES = 12
@@ -43,6 +44,15 @@ def check_syntax(command: list[str]) -> subprocess.CompletedProcess[str]:
         text=True,
         env={**os.environ, "LC_ALL": "C"},
     )
+
+
+def precompiled(source: Path, compiler: list[str], folder: Path) -> list[str]:
+    """The flags with which the compiler reads the includes of the source from a precompiled header."""
+    header = folder / "includes.hpp"
+    lines = source.read_text(encoding="utf-8").splitlines(keepends=True)
+    header.write_text("".join(line for line in lines if line.startswith("#include <")), encoding="utf-8")
+    subprocess.run([*compiler, "-x", "c++-header", str(header), "-o", f"{header}.gch"], check=True)
+    return ["-include", str(header)]
 
 
 def complaint(result: subprocess.CompletedProcess[str], words: list[str]) -> str | None:
@@ -73,11 +83,16 @@ def main(arguments: list[str]) -> int:
         sys.exit(f"FAIL {source} does not compile as it is\n{plain.stderr}")
 
     failed = False
-    for macro, words in cases:
-        result = check_syntax([*compiler, f"-D{macro}", source])
-        problem = complaint(result, words)
-        print(f"FAIL {macro}: {problem}\n{result.stderr}" if problem else f"ok   {macro}", flush=True)
-        failed |= problem is not None
+    with tempfile.TemporaryDirectory() as folder:
+        quick = precompiled(Path(source), compiler, Path(folder))
+        for macro, words in cases:
+            # The precompiled header lengthens the chain of includes in a message, so a failure is judged without it.
+            for flags in (quick, []):
+                result = check_syntax([*compiler, *flags, f"-D{macro}", source])
+                if (problem := complaint(result, words)) is None:
+                    break
+            print(f"FAIL {macro}: {problem}\n{result.stderr}" if problem else f"ok   {macro}", flush=True)
+            failed |= problem is not None
     return int(failed)
 
 

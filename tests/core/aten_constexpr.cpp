@@ -3,9 +3,9 @@
 #include <graft/aten/aten.hpp>
 #include <initializer_list>
 
-namespace {
+namespace graft::test::aten_constexpr_tests {
 
-using namespace graft;
+namespace {
 
 constexpr Size matrix_sizes[] = {4, 6};
 constexpr Size row_sizes[] = {6};
@@ -43,3 +43,5 @@ static_assert(map_of(aten::size_floordiv, {-7, 2}).results()[0].type->value == -
 static_assert(map_of(aten::topk, {matrix, 7, 1}).culprit() == "k");
 
 } // namespace
+
+} // namespace graft::test::aten_constexpr_tests

@@ -8,9 +8,9 @@
 #include <span>
 #include <string>
 
-namespace {
+namespace graft::test::aten_declarations_tests {
 
-using namespace graft;
+namespace {
 
 /// Why `Context::make` refuses the declaration; empty if it takes it.
 std::string complaint(const OpDef& def) {
@@ -83,3 +83,5 @@ TEST_CASE("group norm does not vouch for a weight with gaps or unknown strides")
   CHECK_FALSE(fits({2}));
   CHECK_FALSE(fits({}));
 }
+
+} // namespace graft::test::aten_declarations_tests

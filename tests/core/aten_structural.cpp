@@ -7,9 +7,9 @@
 #include <limits>
 #include <string>
 
-namespace {
+namespace graft::test::aten_structural_tests {
 
-using namespace graft;
+namespace {
 
 constexpr std::int64_t huge = std::numeric_limits<std::int64_t>::max();
 
@@ -125,3 +125,5 @@ TEST_CASE_FIXTURE(Fixture, "absurd calls of structural ops are refused") {
     CHECK(refused_for("do not allow it"));
   }
 }
+
+} // namespace graft::test::aten_structural_tests

@@ -5,7 +5,7 @@
 #include <graft/passes/targets/edge.hpp>
 #include <graft/passes/targets/query.hpp>
 
-namespace graft::test {
+namespace graft::test::check_tests {
 namespace {
 
 using enum Dtype;
@@ -180,4 +180,4 @@ TEST_CASE("a target that names an argument which an op lacks is refused") {
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::check_tests

@@ -6,7 +6,7 @@
 #include <graft/rewrite/trace.hpp>
 #include <vector>
 
-namespace graft::test {
+namespace graft::test::explanations_tests {
 
 using namespace aten;
 using namespace captures;
@@ -145,4 +145,4 @@ TEST_CASE_FIXTURE(Explained, "rules that passes run are explained and traced, in
   CHECK(to_string(trace.entries()[1]) == "fuse_linear: %y = aten.addmm.default (in fc) with %wt = aten.t.default");
 }
 
-} // namespace graft::test
+} // namespace graft::test::explanations_tests

@@ -3,7 +3,7 @@
 
 #include <graft/passes/fusion_passes.hpp>
 
-namespace graft::test {
+namespace graft::test::fusion_tests {
 
 using namespace aten;
 
@@ -86,4 +86,4 @@ TEST_CASE_FIXTURE(Fusing, "chains are shortened") {
                   "sum(cat([q, k, v, q])), sum(v)");
 }
 
-} // namespace graft::test
+} // namespace graft::test::fusion_tests

@@ -5,7 +5,7 @@
 #include <graft/graph/verify.hpp>
 #include <graft/op/families.hpp>
 
-namespace graft::test {
+namespace graft::test::graph_tests {
 
 using namespace aten;
 
@@ -147,4 +147,4 @@ TEST_CASE("the order of nodes holds through any number of insertions at one plac
   CHECK(ordered == f.graph.size() - 1);
 }
 
-} // namespace graft::test
+} // namespace graft::test::graph_tests

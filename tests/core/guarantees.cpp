@@ -4,7 +4,7 @@
 
 #include <graft/graph/text.hpp>
 
-namespace graft::test {
+namespace graft::test::guarantees_tests {
 
 using namespace aten;
 using namespace captures;
@@ -320,4 +320,4 @@ TEST_CASE_FIXTURE(Guarded, "an assertion stays") {
   CHECK(refusal(rule<"trust">(assert_async(_) >> results())) == "the op must stay");
 }
 
-} // namespace graft::test
+} // namespace graft::test::guarantees_tests

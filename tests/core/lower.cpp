@@ -5,7 +5,7 @@
 #include <graft/op/families.hpp>
 #include <graft/passes/projections.hpp>
 
-namespace graft::test {
+namespace graft::test::lower_tests {
 
 using namespace aten;
 
@@ -266,4 +266,4 @@ TEST_CASE_FIXTURE(Fixture, "long chains and wide fans are lowered whole") {
   }
 }
 
-} // namespace graft::test
+} // namespace graft::test::lower_tests

@@ -4,7 +4,7 @@
 
 #include <graft/rewrite/pipeline.hpp>
 
-namespace graft::test {
+namespace graft::test::patterns_tests {
 
 using namespace aten;
 using namespace captures;
@@ -268,4 +268,4 @@ TEST_CASE("rules and graphs must agree on the context") {
         "the graph and the rules are of different contexts");
 }
 
-} // namespace graft::test
+} // namespace graft::test::patterns_tests

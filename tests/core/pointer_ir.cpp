@@ -10,8 +10,9 @@
 #include <string>
 #include <vector>
 
-using namespace graft;
-using namespace graft::test::captures;
+namespace graft::test::pointer_ir_tests {
+
+using namespace captures;
 
 namespace {
 
@@ -184,3 +185,5 @@ TEST_CASE_FIXTURE(Program, "several roots match on another IR, unless a node wou
         "toy.plus.default\n  the pattern matches, but an input comes after a root, and the graph cannot move nodes\n");
   }
 }
+
+} // namespace graft::test::pointer_ir_tests

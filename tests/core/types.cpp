@@ -6,7 +6,7 @@
 #include <random>
 #include <vector>
 
-using namespace graft;
+namespace graft::test::types_tests {
 
 static_assert(floor_div(-7, 2) == -4 && floor_mod(-7, 2) == 1 && ceil_div(7, 2) == 4);
 static_assert(dense_strides(Shape{2, 3, 4, 5}, MemoryFormat::channels_last) == Shape{60, 1, 15, 3});
@@ -98,3 +98,5 @@ TEST_CASE("a view needs strides that allow it") {
   CHECK(!view_strides({.shape = shape}, Shape{24}));
   CHECK(!is_contiguous(Type{.shape = shape}));
 }
+
+} // namespace graft::test::types_tests

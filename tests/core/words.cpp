@@ -6,7 +6,7 @@
 #include <graft/rewrite/pipeline.hpp>
 #include <vector>
 
-namespace graft::test {
+namespace graft::test::words_tests {
 
 using namespace aten;
 using namespace captures;
@@ -310,4 +310,4 @@ TEST_CASE("what the checks on a set see, and what they leave alone") {
   CHECK(!conflicts(rule<"first">(sin(neg(X)) >> cos(X)), rule<"second">(cos(Y) >> sin(Y))));
 }
 
-} // namespace graft::test
+} // namespace graft::test::words_tests

@@ -3,7 +3,7 @@
 #include <graft/graph/verify.hpp>
 #include <graft/passes/decompose.hpp>
 
-namespace graft::test {
+namespace graft::test::graphs_tests {
 namespace {
 
 using namespace aten;
@@ -250,4 +250,4 @@ TEST_CASE("results depend on the seed, and not on the number of threads") {
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::graphs_tests

@@ -6,7 +6,7 @@
 #include <io/archives.hpp>
 #include <sstream>
 
-namespace graft::test {
+namespace graft::test::models_tests {
 namespace {
 
 Model load(std::string_view name) { return *load_pt2(*Context::make(stock_ops), sample(name)); }
@@ -173,4 +173,4 @@ TEST_CASE("sizes are read as people write them") {
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::models_tests

@@ -6,7 +6,7 @@
 #include <graft/passes/lower.hpp>
 #include <sstream>
 
-namespace graft::test {
+namespace graft::test::rule_testing_tests {
 namespace {
 
 using namespace captures;
@@ -234,4 +234,4 @@ TEST_CASE("a user's op is tested through its definition or its kernel") {
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::rule_testing_tests

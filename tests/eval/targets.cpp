@@ -7,7 +7,7 @@
 #include <graft/passes/targets/stock_targets.hpp>
 #include <random>
 
-namespace graft::test {
+namespace graft::test::targets_tests {
 namespace {
 
 using enum Dtype;
@@ -325,4 +325,4 @@ TEST_CASE("partitions of random graphs are acyclic and maximal, and compute the 
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::targets_tests

@@ -6,7 +6,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-namespace graft::test {
+namespace graft::test::bad_files_tests {
 namespace {
 
 const Context& no_ops() {
@@ -224,4 +224,4 @@ TEST_CASE("a failed save leaves the old file and nothing else") {
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::bad_files_tests

@@ -5,7 +5,7 @@
 #include <io/archives.hpp>
 #include <sstream>
 
-namespace graft::test {
+namespace graft::test::command_line_tests {
 namespace {
 
 const Driver& driver() {
@@ -254,4 +254,4 @@ TEST_CASE("a list of ops is read as people type it") {
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::command_line_tests

@@ -9,7 +9,7 @@
 #include <limits>
 #include <pthread.h>
 
-namespace graft::test {
+namespace graft::test::round_trips_tests {
 namespace {
 
 struct ReluTwice {
@@ -330,4 +330,4 @@ TEST_CASE("a chain of 100,000 nodes loads, rewrites, prints, saves and is destro
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::round_trips_tests

@@ -6,7 +6,7 @@
 #include <io/archives.hpp>
 #include <set>
 
-namespace graft::test {
+namespace graft::test::signatures_tests {
 namespace {
 
 const std::string constants_entry = "data/constants/model_constants_config.json";
@@ -318,4 +318,4 @@ TEST_CASE("a graph that was built is saved as a model, with names that Python ta
 }
 
 } // namespace
-} // namespace graft::test
+} // namespace graft::test::signatures_tests

@@ -6,6 +6,7 @@ import re
 import struct
 import subprocess
 import tempfile
+import unittest
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ import torch
 from safetensors.torch import load
 
 ALIGNMENT = 64
+
+#: Marks a test that `tools/dev pytorch --quick` leaves out.
+slow = unittest.skipIf(os.environ.get("GRAFT_QUICK"), "SKIPPED: slow; `tools/dev pytorch` runs it")
 
 
 def program(name: str) -> Path:

@@ -8,8 +8,8 @@
 #include <graft/aten/aten.hpp>
 #include <graft/graph/draft.hpp>
 #include <graft/op/possible_dtypes.hpp>
-#include <graft/passes/targets/cpu_kernels.hpp>
 #include <graft/passes/targets/dtype_judge.hpp>
+#include <graft/passes/targets/pytorch_judge.hpp>
 #include <initializer_list>
 #include <iostream>
 #include <optional>
@@ -138,13 +138,13 @@ std::string possible(const OpInfo& op, std::span<const Arg> args, std::size_t re
 
 /// What `check` says of the call, with the results that inference gives it.
 std::string verdict(Store& store, const OpInfo& op, std::span<const Arg> args) {
-  static const AnyTarget cpu_kernels = detail::CpuKernels{};
-  if (!cpu_kernels.status()) throw std::logic_error(cpu_kernels.status().error().message);
+  static const Status table = AnyTarget(detail::CpuKernels{}).status();
+  if (!table) throw std::logic_error(table.error().message);
   const Result<ResultTypes> types = infer_types(store, op, args);
   if (!types) return object({{"error", text(types.error().message)}});
   detail::Arena arena;
   const detail::Slots slots(op, detail::checked_call(op, args, store.symbols(), arena)->args, *types, arena);
-  const detail::Blames blames = detail::PytorchJudge(store, detail::table_of(cpu_kernels)).blame(slots);
+  const detail::Blames blames = detail::PytorchJudge(store).blame(slots);
   if (!blames.empty()) return object({{"error", text("no kernel for " + slots.name(*blames.begin()))}});
   return object({{"error", "null"}, {"types", array(*types, type)}, {"possible", possible(op, args, types->size())}});
 }

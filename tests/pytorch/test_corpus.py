@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from archives import differences, op_names, opt, program, unmappable
+from archives import differences, op_names, opt, program, slow, unmappable
 from calls import torch_op
 from corpus import CORPUS, input_files, originals, run_differences
 
@@ -88,12 +88,15 @@ class Corpus(unittest.TestCase):
     def test_rewritten_types_are_the_inferred_ones(self) -> None:
         self.assert_verified([self.saved(original, form) for original in self.originals for form in FORMS])
 
+    @slow
     def test_pytorch_runs_what_was_saved(self) -> None:
         self.assert_pytorch_agrees("plain")
 
+    @slow
     def test_pytorch_runs_what_was_lowered(self) -> None:
         self.assert_pytorch_agrees("lowered")
 
+    @slow
     def test_pytorch_runs_what_was_folded(self) -> None:
         self.assert_pytorch_agrees("folded")
 
@@ -127,9 +130,11 @@ class Corpus(unittest.TestCase):
         for form in FORMS:
             self.assert_graft_agrees(form, "builtin")
 
+    @slow
     def test_the_libtorch_back_end_runs_the_originals(self) -> None:
         self.assert_graft_agrees("plain", "libtorch")
 
+    @slow
     def test_all_passes_in_a_row_verify(self) -> None:
         for original in self.originals:
             for inputs in input_files(original):

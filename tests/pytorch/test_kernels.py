@@ -9,6 +9,7 @@ import unittest
 from collections.abc import Callable, Iterable
 
 import torch
+from archives import slow
 from calls import REFUSALS, Call, calls_by_op
 from check_values import check_call, variants
 from exceptions import is_left_by_decompose, is_unspecified
@@ -51,14 +52,17 @@ class EverySample(unittest.TestCase):
     def test_decomposed(self) -> None:
         self.check(self.check_decomposed)
 
+    @slow
     def test_decomposed_with_symbolic_sizes(self) -> None:
         def inferable(call: Call) -> list[Call]:
             return [call] if is_plain(call) and call.describe(symbolic=True).error is None else []
 
         self.check(lambda call: self.check_decomposed(call, symbolic=True), inferable)
 
+    @slow
     def test_libtorch(self) -> None:
         self.check(lambda call: check_call(call, backend="libtorch"), lambda call: [call])
 
+    @slow
     def test_libtorch_takes_the_definitions(self) -> None:
         self.check(lambda call: check_call(call, backend="libtorch", decomposed=True), lambda call: [call])

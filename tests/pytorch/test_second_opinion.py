@@ -8,7 +8,7 @@ import re
 import subprocess
 import unittest
 
-from archives import program
+from archives import program, slow
 
 CALLS_PER_OP = 20
 
@@ -66,6 +66,7 @@ def is_excused(op: str, complaint: str) -> bool:
 class SecondOpinion(unittest.TestCase):
     maxDiff = None
 
+    @slow
     def test_libtorch_agrees(self) -> None:
         command = [program("second_opinion"), os.environ.get("GRAFT_SEED", "0"), str(CALLS_PER_OP)]
         lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()

@@ -79,8 +79,9 @@ private:
       if (std::filesystem::equivalent(path(i), input_, error))
         return failure(path(i).string(), ": it is IN, which a region would replace");
     }
+    const FixedWeights weights = fixed_weights(model);
     for (std::size_t i = 0; i < found.regions.size(); ++i) {
-      const Result<Model> region = extract(model, found.regions[i]);
+      const Result<Model> region = extract(model, found.regions[i], weights);
       if (Status saved = region ? save_pt2(*region, path(i), save_) : region.error(); !saved) return saved;
       report.set_file(i, path(i).string());
     }

@@ -79,13 +79,11 @@ private:
 
   /// Solves `k * symbol + c`, the only form in which PyTorch lets an input bring a symbol.
   void bind(const Equation& equation) {
-    if (equation.size.is_constant()) return;
-    const std::vector<Term>& all = equation.size.form().polynomial->terms;
-    const Atom* symbol = all[0].atoms[0];
-    if (all.size() > 1 || all[0].atoms.size() > 1 || symbol->kind != AtomKind::symbol || bindings_.contains(symbol))
-      return;
+    const Term* term = lone_symbol(equation.size);
+    if (term == nullptr || bindings_.contains(term->atoms[0])) return;
+    const Atom* symbol = term->atoms[0];
     const std::optional<Size> value =
-        exact_quotient(Size(equation.found) - equation.size.form().constant, all[0].coefficient);
+        exact_quotient(Size(equation.found) - equation.size.form().constant, term->coefficient);
     if (!value) return complain(equation, concat(", and ", to_string(equation.size), " is never ", equation.found));
     // Tracing records a lower bound of 2 for every size, which PyTorch does not hold callers to.
     const Range range{symbol->range.low == 2 ? 0 : symbol->range.low, symbol->range.high};

@@ -104,7 +104,7 @@ inline Result<ResultTypes> written_types(Store& store, const OpInfo& op, const C
 
 /// For an op with a dim map or a twin.
 inline Result<ResultTypes> declared_types(Store& store, const OpInfo& op, const Call& call) {
-  if (op.def->dim_rule != nullptr || op.def->twin == nullptr) return mapped_types(store, *op.def, call);
+  if (!op.def->is_typed_by_twin()) return mapped_types(store, *op.def, call);
   const Result<ResultTypes> functional = mapped_types(store, *op.def->twin, call);
   return functional ? written_types(store, op, call, *functional) : functional;
 }

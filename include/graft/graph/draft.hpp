@@ -83,8 +83,7 @@ public:
   Result<ResultTypes> infer(const OpInfo& op, std::span<const Arg> args) override {
     const Result<Call> call = checked_call(op, args, store().symbols(), arena());
     if (!call) return call.error();
-    const bool fully_declared = op.def->dim_rule != nullptr && op.def->stride_rule != nullptr;
-    if (fully_declared || op.def->definition == nullptr) return declared_types(store(), op, *call);
+    if (!op.def->is_typed_by_definition()) return declared_types(store(), op, *call);
     if (nesting_ == deepest_nesting) return failure("its definition does not end");
     Draft inner(store(), nesting_ + 1);
     const Value results = inner.expand(*op.def, *call);

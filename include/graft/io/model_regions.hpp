@@ -14,7 +14,9 @@ namespace graft {
 namespace detail {
 
 /// By the index of their value, the weights that nothing writes, and of which each region can have its own copy.
-inline std::unordered_map<std::uint32_t, InputSpec> fixed_weights(const Model& model) {
+using FixedWeights = std::unordered_map<std::uint32_t, InputSpec>;
+
+inline FixedWeights fixed_weights(const Model& model) {
   const Graph& graph = model.graph();
   StorageClasses classes(graph);
   for (const auto& [payload, tied] : weights_by_payload(model)) {
@@ -23,7 +25,7 @@ inline std::unordered_map<std::uint32_t, InputSpec> fixed_weights(const Model& m
   for (std::size_t i = 0; i < model.outputs().size(); ++i) {
     if (const std::optional<std::size_t> input = model.mutated_input(i)) classes.mark_written(graph.inputs()[*input]);
   }
-  std::unordered_map<std::uint32_t, InputSpec> weights;
+  FixedWeights weights;
   for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
     const InputSpec& spec = model.inputs()[i];
     if (spec.weight && !classes.is_written(graph.inputs()[i]))
@@ -32,14 +34,9 @@ inline std::unordered_map<std::uint32_t, InputSpec> fixed_weights(const Model& m
   return weights;
 }
 
-} // namespace detail
-
-/// The region as a model of its own. The weights that it uses and nothing writes are its constants, under their names.
-/// The caller passes its other inputs, in their order. A float or a condition crosses as a zero-dim tensor.
-inline Result<Model> extract(const Model& model, Region region) {
-  const Graph& graph = detail::graph_at(model.graph(), region.path);
-  if (const Status status = detail::can_cross(graph, region); !status) return status.error();
-  const auto weights = detail::fixed_weights(model);
+inline Result<Model> extract(const Model& model, Region region, const FixedWeights& weights) {
+  const Graph& graph = graph_at(model.graph(), region.path);
+  if (const Status status = can_cross(graph, region); !status) return status.error();
   std::vector<ValueId> passed;
   std::vector<InputSpec> inputs;
   for (const ValueId input : std::exchange(region.inputs, {})) {
@@ -49,8 +46,15 @@ inline Result<Model> extract(const Model& model, Region region) {
   }
   region.inputs.insert(region.inputs.end(), passed.begin(), passed.end());
   inputs.resize(region.inputs.size());
-  return detail::model_of(detail::extract(graph, region, detail::Boundary::for_a_file), std::move(inputs),
-                          model.payload_owners());
+  return model_of(extract(graph, region, Boundary::for_a_file), std::move(inputs), model.payload_owners());
+}
+
+} // namespace detail
+
+/// The region as a model of its own. The weights that it uses and nothing writes are its constants, under their names.
+/// The caller passes its other inputs, in their order. A float or a condition crosses as a zero-dim tensor.
+inline Result<Model> extract(const Model& model, const Region& region) {
+  return detail::extract(model, region, detail::fixed_weights(model));
 }
 
 /// As for its graph, knowing that the weights which are not tied share no storage.

@@ -147,6 +147,15 @@ public:
     return detail::take_until(text, '(');
   }
 
+  /// Whether the dim map and the dtypes of the results are those of the twin.
+  constexpr bool is_typed_by_twin() const { return detail::is_null(dim_rule) && !detail::is_null(twin); }
+  /// The declaration that holds them.
+  constexpr const OpDef& typing() const { return is_typed_by_twin() ? *twin : *this; }
+  /// Whether the types of the results are found by expanding the definition.
+  constexpr bool is_typed_by_definition() const {
+    return !detail::is_null(definition) && (detail::is_null(dim_rule) || detail::is_null(stride_rule));
+  }
+
   /// Whether the op takes its signature from its twin.
   constexpr bool inherits_schema() const { return !detail::is_null(twin) && name() == schema_text; }
 
@@ -227,7 +236,7 @@ constexpr Effects effects_of(const OpDef& def, const Call& call, std::span<const
 
 /// The dim map of a call whose arguments are as `Call` describes. An in-place op has that of its twin.
 constexpr DimMap dim_map(const OpDef& def, const Call& call) {
-  const OpDef& source = detail::is_null(def.dim_rule) && !detail::is_null(def.twin) ? *def.twin : def;
+  const OpDef& source = def.typing();
   DimMap map(call);
   if (detail::is_null(source.dim_rule)) map.fail("it has no dim map");
   else source.dim_rule(call, map);

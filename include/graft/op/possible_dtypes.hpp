@@ -70,12 +70,11 @@ public:
 
   constexpr LoweredConstraint(const OpDef& def, std::span<const Parameter> parameters) {
     const Call names{parameters, {}};
-    const bool by_twin = is_null(def.dim_rule) && !is_null(def.twin);
+    const OpDef& source = def.typing();
+    writes_result_ = def.is_typed_by_twin();
     add_conditions(def, names);
-    if (by_twin) add_conditions(*def.twin, names);
-    const OpDef& source = by_twin ? *def.twin : def;
-    writes_result_ = by_twin;
-    const bool defined = !is_null(def.definition) && (is_null(def.dim_rule) || is_null(def.stride_rule));
+    if (writes_result_) add_conditions(source, names);
+    const bool defined = def.is_typed_by_definition();
     const bool by_first = !parameters.empty() && parameters[0].kind == Kind::tensor;
     for (std::size_t i = 0; i < OpDef::most_clauses; ++i) {
       const ResultDtype& rule = source.result_dtypes[i];

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <graft/graph/node_memo.hpp>
 #include <graft/graph/verify.hpp>
-#include <graft/passes/targets/cpu_kernels.hpp>
-#include <graft/passes/targets/dtype_faults.hpp>
 #include <graft/passes/targets/node_note.hpp>
+#include <graft/passes/targets/pytorch_judge.hpp>
 #include <optional>
 #include <string>
 #include <utility>
@@ -48,8 +48,7 @@ namespace detail {
 class Checker {
 public:
   /// Without a profile, and for the ops on whose dtypes it is silent, PyTorch's rules hold.
-  Checker(Store& store, const TargetTable* profile)
-      : cpu_kernels_(CpuKernels{}), pytorch_(store, table_of(cpu_kernels_)), profile_(profile) {}
+  Checker(Store& store, const TargetTable* profile) : pytorch_(store), profile_(profile) {}
 
   CheckReport run(const Graph& graph) && {
     check(graph, "");
@@ -65,17 +64,19 @@ private:
       };
       if (const Status ordered = verify_order(graph, node); !ordered)
         add(Violation::Kind::structure, ordered.error().message);
-      const OpInfo* declared = graph.store().context().find(graph.op(node).name);
-      if (graph.op(node).def != nullptr) {
+      const bool is_declared = graph.op(node).def != nullptr;
+      const OpInfo* declared = is_declared ? nullptr : graph.store().context().find(graph.op(node).name);
+      if (is_declared) {
         ++report_.checked;
-        check_call(graph, node, add);
+        if (graph.form(node).has_subgraphs || !sound_.get(graph, node, [&] { return is_sound(graph, node); }))
+          check_call(graph, node, add);
       } else if (declared != nullptr && is_miscalled(graph.form(node), *declared)) {
         add(Violation::Kind::structure, concat("it does not fit the schema ", schema_text(*declared->def)));
       } else {
         report_.unchecked.push_back(notes(node, why_unchecked(graph.op(node), declared)));
       }
       // Outside its declaration, as with autocast on, an op changes what those in its body mean.
-      if (graph.op(node).def == nullptr && declared != nullptr) continue;
+      if (declared != nullptr) continue;
       for_each_subgraph(graph, node, [&](const Graph& body) { check(body, notes.inside(node, body)); });
     }
     for (const Error& error : verify_outputs(graph))
@@ -99,6 +100,12 @@ private:
   static std::string why_unchecked(const OpInfo& op, const OpInfo* declared) {
     if (declared != nullptr) return "the op is not declared for these arguments";
     return op.name.ends_with("call_delegate") ? "it calls a delegate" : "the op is not declared";
+  }
+
+  bool is_sound(const Graph& graph, NodeId node) {
+    std::optional<Violation> found;
+    check_call(graph, node, [&](Violation::Kind, const std::string&) -> Violation& { return found.emplace(); });
+    return !found;
   }
 
   void check_call(const Graph& graph, NodeId node, auto&& add) {
@@ -130,9 +137,9 @@ private:
       add(Violation::Kind::structure, passed.error().message);
   }
 
-  AnyTarget cpu_kernels_;
   PytorchJudge pytorch_;
   const TargetTable* profile_;
+  NodeMemo<bool> sound_;
   CheckReport report_;
 };
 

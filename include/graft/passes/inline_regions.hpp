@@ -3,8 +3,9 @@
 
 #include <cstddef>
 #include <graft/aten/control_flow.hpp>
+#include <graft/graph/copy_node.hpp>
 #include <graft/graph/graph_builder.hpp>
-#include <vector>
+#include <utility>
 
 namespace graft::detail {
 
@@ -30,20 +31,11 @@ inline bool can_inline(const Graph& graph, NodeId region) {
 
 inline void inline_region(Graph& graph, NodeId region) {
   const Graph& body = graph.subgraph(body_index(graph.form(region)));
-  std::vector<ValueId> outside(body.value_limit());
-  for (std::size_t i = 0; i < body.inputs().size(); ++i) outside[body.inputs()[i].index] = graph.operand(region, i);
-  for (const NodeId node : body.nodes()) {
-    const Form& form = body.form(node);
-    SmallVector<ValueId, 8> operands;
-    for (std::size_t i = 0; i < form.operand_count; ++i) operands.push_back(outside[body.operand(node, i).index]);
-    ResultTypes types;
-    for (std::size_t i = 0; i < form.result_count; ++i) types.push_back(&body.type(body.result(node, i)));
-    const NodeId moved = graph.insert(region, form, operands, types);
-    graph.set_location(moved, body.location(node));
-    for (std::size_t i = 0; i < form.result_count; ++i) outside[body.result(node, i).index] = graph.result(moved, i);
-  }
+  ValueMap outside;
+  for (std::size_t i = 0; i < body.inputs().size(); ++i) outside.set(body.inputs()[i], graph.operand(region, i));
+  for (const NodeId node : body.nodes()) copy_node(body, node, graph, region, outside);
   for (std::size_t i = 0; i < body.output_count(); ++i) {
-    if (body.output(i).is_operand()) graph.replace_uses(graph.result(region, i), outside[body.output(i).id()]);
+    if (body.output(i).is_operand()) graph.replace_uses(graph.result(region, i), outside(value_id(body.output(i))));
   }
   graph.erase(region);
 }

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/targets/caster.hpp>
-#include <graft/passes/targets/cpu_kernels.hpp>
 #include <graft/passes/targets/node_note.hpp>
+#include <graft/passes/targets/pytorch_judge.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <map>
 #include <optional>
@@ -34,8 +34,7 @@ namespace detail {
 class Legalizer {
 public:
   Legalizer(Store& store, const AnyTarget& target, const Definitions& definitions, std::optional<Rewriter> rules)
-      : legality_(target), cpu_kernels_(CpuKernels{}), pytorch_(store, table_of(cpu_kernels_)),
-        definitions_(&definitions), rules_(std::move(rules)) {}
+      : legality_(target), pytorch_(store), definitions_(&definitions), rules_(std::move(rules)) {}
 
   /// The storage of the `entangled` inputs is shared with what the graph cannot see.
   Status run(Graph& graph, std::span<const ValueId> entangled) {
@@ -221,7 +220,6 @@ private:
   };
 
   Legality legality_;
-  AnyTarget cpu_kernels_;
   PytorchJudge pytorch_;
   const Definitions* definitions_;
   std::optional<Rewriter> rules_;

@@ -6,58 +6,16 @@
 #include <graft/aten/control_flow.hpp>
 #include <graft/aten/factories.hpp>
 #include <graft/aten/sizes.hpp>
+#include <graft/graph/copy_node.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/passes/partition.hpp>
 #include <map>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 namespace graft {
 namespace detail {
-
-/// What stands for the values of one graph in another, or in the same.
-class ValueMap {
-public:
-  void set(ValueId from, ValueId to) { values_[from.index] = to; }
-  /// The value itself, unless another has been set.
-  ValueId operator()(ValueId value) const {
-    const auto found = values_.find(value.index);
-    return found != values_.end() ? found->second : value;
-  }
-
-private:
-  std::unordered_map<std::uint32_t, ValueId> values_;
-};
-
-/// Appends a copy of the node, with its subgraphs, names and place in the source, and maps its results.
-inline void copy_node(const Graph& from, NodeId node, Graph& to, ValueMap& values) {
-  const Form* form = &from.form(node);
-  if (form->has_subgraphs) {
-    Arena arena;
-    const Arg call = map_leaves(form->call, arena, [&](const Arg& leaf) {
-      if (leaf.tag() != ArgTag::graph) return leaf;
-      const std::size_t index = to.add_subgraph();
-      to.subgraph(index) = from.subgraph(leaf.id());
-      return Arg::graph(index);
-    });
-    form = &to.store().form(*form->op, call.items(), form->result_count);
-  }
-  SmallVector<ValueId, 8> operands;
-  for (std::size_t i = 0; i < form->operand_count; ++i) operands.push_back(values(from.operand(node, i)));
-  ResultTypes types;
-  for (std::size_t i = 0; i < form->result_count; ++i) types.push_back(&from.type(from.result(node, i)));
-  const NodeId copy = to.insert({}, *form, operands, types);
-  SourceLocation location = from.location(node);
-  if (!from.sources(node).empty()) location.name = {};
-  to.set_location(copy, location);
-  if (!from.made_by(node).empty()) to.set_made_by(copy, from.made_by(node));
-  for (std::size_t i = 0; i < form->result_count; ++i) {
-    to.set_name(to.result(copy, i), from.name(from.result(node, i)));
-    values.set(from.result(node, i), to.result(copy, i));
-  }
-}
 
 /// A file can pass no float or condition to a graph, and no condition from one, so those cross as zero-dim tensors.
 constexpr bool needs_box(const Type& type) { return type.kind == TypeKind::real || type.kind == TypeKind::boolean; }
@@ -106,7 +64,7 @@ inline Graph extract(const Graph& graph, const Region& region, Boundary boundary
     if (boxes) values.set(input, unboxed(body, values(input), graph.type(input), graph.name(input)));
     else body.set_name(values(input), graph.name(input));
   }
-  for (const NodeId node : region.nodes) copy_node(graph, node, body, values);
+  for (const NodeId node : region.nodes) transfer_node(graph, node, body, values);
   for (const ValueId output : region.outputs) body.add_output(boxes ? boxed(body, values(output)) : values(output));
   return body;
 }

@@ -27,6 +27,13 @@ inline std::vector<Term> terms(Size size) {
   return all;
 }
 
+/// The term of a size that is `k * symbol + c`, or null.
+inline const Term* lone_symbol(Size size) {
+  if (size.is_constant()) return nullptr;
+  const std::vector<Term>& all = size.form().polynomial->terms;
+  return all.size() == 1 && all[0].atoms.size() == 1 && all[0].atoms[0]->kind == AtomKind::symbol ? &all[0] : nullptr;
+}
+
 inline bool newer(const Atom* a, const Atom* b) { return a->id > b->id; }
 
 inline Size symbolic_sum(Size a, Size b) {

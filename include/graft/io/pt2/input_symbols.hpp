@@ -6,15 +6,12 @@
 #include <graft/graph/draft.hpp>
 #include <graft/graph/graph.hpp>
 #include <string>
-#include <vector>
 
 namespace graft::detail {
 
 /// The size itself if it is a constant or `k * symbol + c`.
 inline Size solvable(Size size, Symbols& symbols) {
-  if (size.is_constant()) return size;
-  const std::vector<Term>& all = size.form().polynomial->terms;
-  if (all.size() == 1 && all[0].atoms.size() == 1 && all[0].atoms[0]->kind == AtomKind::symbol) return size;
+  if (size.is_constant() || lone_symbol(size) != nullptr) return size;
   // By its formula, so that it is the same in every region. PyTorch tells by the letter whether it depends on data.
   const std::string name =
       concat(hint(size) ? 's' : 'u', 1'000'000 + Hasher().add_text(to_string(size)).value() % 1'000'000'000);

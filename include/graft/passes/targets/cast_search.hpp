@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <graft/passes/targets/legality.hpp>
+#include <graft/passes/targets/pytorch_judge.hpp>
 #include <limits>
 #include <optional>
 #include <span>

@@ -44,7 +44,7 @@ struct DtypeFinding {
   std::optional<Dtype> cast{};
 };
 
-/// `other is i32, but may only be f16, f32`.
+/// `other is i32, but must be one of f16, f32`.
 inline std::string to_text(const DtypeFinding& finding, const Slots& slots) {
   const std::string start = concat(slots.name(finding.slot), " is ", to_string(finding.slot.found));
   if (finding.allowed.empty()) return start + ", and no other dtype alone would do";
@@ -138,11 +138,6 @@ private:
 
 inline DtypeDiagnosis diagnose(const TargetTable& target, const Slots& slots) {
   return {slots, [&target](const Slots& call) { return blame_by_target(target, call); }};
-}
-
-inline DtypeDiagnosis diagnose(const PytorchJudge& pytorch, const Slots& slots) {
-  return {slots, [&pytorch](const Slots& call) { return pytorch.blame(call); },
-          [&pytorch](const Slots& call) { return static_cast<bool>(pytorch.infer(call)); }};
 }
 
 } // namespace graft::detail

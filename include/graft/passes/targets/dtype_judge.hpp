@@ -1,4 +1,4 @@
-// Finds the slots of a call whose dtypes PyTorch or a target refuses.
+// Finds the slots of a call whose dtypes a declaration or a target refuses.
 #pragma once
 
 #include <algorithm>
@@ -77,10 +77,10 @@ inline void blame_by_constraint(const OpDef& def, const Slots& slots, Dtype resu
 
 inline Blames blame_by_declaration(const Slots& slots) {
   const OpDef& def = *slots.op().def;
-  const OpDef& source = def.dim_rule == nullptr && def.twin != nullptr ? *def.twin : def;
+  const OpDef& source = def.typing();
   const Call call{slots.op().parameters, slots.arguments()};
-  const bool by_definition = def.definition != nullptr && (def.dim_rule == nullptr || def.stride_rule == nullptr);
-  const std::optional<Dtype> result = by_definition ? slots.first_result_dtype() : dtype_of_result(source, call, 0);
+  const std::optional<Dtype> result =
+      def.is_typed_by_definition() ? slots.first_result_dtype() : dtype_of_result(source, call, 0);
   Blames blames;
   if (!result) {
     blame_promotion(call, source.result_dtypes[0].names, dtypes::all, blames);
@@ -100,52 +100,5 @@ inline Blames blame_by_declaration(const Slots& slots) {
   if (blames.size() == before) blames({0, {}, call[0].dtype()});
   return blames;
 }
-
-/// PyTorch's rules: an op's declaration and, for a call on the CPU, the kernels that it has there.
-class PytorchJudge {
-public:
-  PytorchJudge(Store& store, const TargetTable& cpu_kernels) : store_(&store), cpu_kernels_(&cpu_kernels) {}
-
-  Result<ResultTypes> infer(const Slots& slots) const { return infer_types(*store_, slots.op(), slots.arguments()); }
-
-  /// The slots that the constraints blame, and the results that are recorded with another dtype than they get.
-  Blames blame(const Slots& slots) const {
-    Blames blames = blame_by_declaration(slots);
-    const Result<ResultTypes> inferred = blames.empty() ? infer(slots) : Error{};
-    if (!inferred) return blames;
-    const Slots truly = slots.giving(*inferred);
-    if (is_on_cpu(truly)) blames = blame_by_kernels(truly);
-    if (!blames.empty() || inferred->size() != slots.results().size()) return blames;
-    for_each_given(slots.call(), "*", [&](const Arg& recorded, std::size_t position, auto item) {
-      const Blame slot{position, item, recorded.dtype()};
-      if (slots.is_result(slot) && recorded.is_tensor() && truly.at(slot).is_tensor() &&
-          truly.at(slot).dtype() != slot.found)
-        blames(slot);
-    });
-    return blames;
-  }
-
-private:
-  /// An in-place op that is not listed has the kernels of its twin, which computes in the dtype that it would return.
-  Blames blame_by_kernels(const Slots& slots) const {
-    const OpDef& def = *slots.op().def;
-    const auto of_twin = cpu_kernels_->listed.find(def.twin);
-    if (of_twin == cpu_kernels_->listed.end() || cpu_kernels_->listed.contains(&def))
-      return blame_by_target(*cpu_kernels_, slots);
-    const Dtype computed = dtype_of_result(*def.twin, slots.call(), 0).value_or(slots.first_result_dtype());
-    return blame_by_nearest(of_twin->second, slots.with({slots.arguments().size()}, computed));
-  }
-
-  static bool is_on_cpu(const Slots& slots) {
-    bool on_cpu = true;
-    Arg::list(slots.call().args).for_each_operand([&](const Arg& value) {
-      on_cpu &= value.type()->device == Type{}.device;
-    });
-    return on_cpu;
-  }
-
-  Store* store_;
-  const TargetTable* cpu_kernels_;
-};
 
 } // namespace graft::detail

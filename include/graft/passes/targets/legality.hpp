@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <deque>
 #include <graft/aten/control_flow.hpp>
-#include <graft/graph/graph.hpp>
+#include <graft/graph/node_memo.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
-#include <graft/support/hash_index.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,37 +48,6 @@ inline std::string why_not(const TargetTable& target, const Slots& slots) {
   const DtypeDiagnosis diagnosis(slots, [&](const Slots& call) { return blame_by_nearest(fitting, call); });
   return join(diagnosis.findings(), "; ", [&](const DtypeFinding& finding) { return to_text(finding, slots); });
 }
-
-/// Keeps something for each kind of node: a form with the types of its operands and results. Models repeat theirs.
-template <class T>
-class NodeMemo {
-public:
-  const T& get(const Graph& graph, NodeId node, auto&& compute) {
-    const Form& form = graph.form(node);
-    types_.clear();
-    for (std::size_t i = 0; i < form.operand_count; ++i) types_.push_back(&graph.type(graph.operand(node, i)));
-    for (std::size_t i = 0; i < form.result_count; ++i) types_.push_back(&graph.type(graph.result(node, i)));
-    Hasher hasher;
-    hasher.add_address(&form);
-    for (const Type* type : types_) hasher.add_address(type);
-    const Entry* known =
-        index_.find(hasher.value(), [&](const Entry& entry) { return entry.form == &form && entry.types == types_; });
-    if (known != nullptr) return known->value;
-    Entry entry{&form, types_, compute()};
-    return index_.insert(hasher.value(), &entries_.emplace_back(std::move(entry)))->value;
-  }
-
-private:
-  struct Entry {
-    const Form* form;
-    std::vector<const Type*> types;
-    T value;
-  };
-
-  std::deque<Entry> entries_;
-  HashIndex<const Entry> index_;
-  std::vector<const Type*> types_;
-};
 
 /// For the graphs of one store.
 class Legality {

@@ -1,0 +1,63 @@
+// Copies nodes between graphs that share a store.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/draft.hpp>
+#include <graft/graph/graph.hpp>
+#include <unordered_map>
+
+namespace graft::detail {
+
+/// What stands for the values of one graph in another, or in the same.
+class ValueMap {
+public:
+  void set(ValueId from, ValueId to) { values_[from.index] = to; }
+  /// The value itself, unless another has been set.
+  ValueId operator()(ValueId value) const {
+    const auto found = values_.find(value.index);
+    return found != values_.end() ? found->second : value;
+  }
+
+private:
+  std::unordered_map<std::uint32_t, ValueId> values_;
+};
+
+/// Puts a copy of the node, with its subgraphs and its place in the source, before `before` or at the end, and maps its
+/// results.
+inline NodeId copy_node(const Graph& from, NodeId node, Graph& to, NodeId before, ValueMap& values) {
+  const Form* form = &from.form(node);
+  if (form->has_subgraphs) {
+    Arena arena;
+    const Arg call = map_leaves(form->call, arena, [&](const Arg& leaf) {
+      if (leaf.tag() != ArgTag::graph) return leaf;
+      const std::size_t index = to.add_subgraph();
+      to.subgraph(index) = from.subgraph(leaf.id());
+      return Arg::graph(index);
+    });
+    form = &to.store().form(*form->op, call.items(), form->result_count);
+  }
+  SmallVector<ValueId, 8> operands;
+  for (std::size_t i = 0; i < form->operand_count; ++i) operands.push_back(values(from.operand(node, i)));
+  ResultTypes types;
+  for (std::size_t i = 0; i < form->result_count; ++i) types.push_back(&from.type(from.result(node, i)));
+  const NodeId copy = to.insert(before, *form, operands, types);
+  to.set_location(copy, from.location(node));
+  for (std::size_t i = 0; i < form->result_count; ++i) values.set(from.result(node, i), to.result(copy, i));
+  return copy;
+}
+
+/// Appends a copy that takes the node's place for good, and so has its names too.
+inline void transfer_node(const Graph& from, NodeId node, Graph& to, ValueMap& values) {
+  const NodeId copy = copy_node(from, node, to, {}, values);
+  if (!from.sources(node).empty()) {
+    SourceLocation location = from.location(node);
+    location.name = {};
+    to.set_location(copy, location);
+  }
+  if (!from.made_by(node).empty()) to.set_made_by(copy, from.made_by(node));
+  for (std::size_t i = 0; i < from.form(node).result_count; ++i)
+    to.set_name(to.result(copy, i), from.name(from.result(node, i)));
+}
+
+} // namespace graft::detail

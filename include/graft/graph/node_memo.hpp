@@ -1,0 +1,44 @@
+// Saves work on nodes that are alike.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <graft/graph/graph.hpp>
+#include <graft/support/hash_index.hpp>
+#include <utility>
+#include <vector>
+
+namespace graft::detail {
+
+/// Keeps something for each kind of node: a form with the types of its operands and results. Models repeat theirs.
+template <class T>
+class NodeMemo {
+public:
+  const T& get(const Graph& graph, NodeId node, auto&& compute) {
+    const Form& form = graph.form(node);
+    types_.clear();
+    for (std::size_t i = 0; i < form.operand_count; ++i) types_.push_back(&graph.type(graph.operand(node, i)));
+    for (std::size_t i = 0; i < form.result_count; ++i) types_.push_back(&graph.type(graph.result(node, i)));
+    Hasher hasher;
+    hasher.add_address(&form);
+    for (const Type* type : types_) hasher.add_address(type);
+    const Entry* known =
+        index_.find(hasher.value(), [&](const Entry& entry) { return entry.form == &form && entry.types == types_; });
+    if (known != nullptr) return known->value;
+    Entry entry{&form, types_, compute()};
+    return index_.insert(hasher.value(), &entries_.emplace_back(std::move(entry)))->value;
+  }
+
+private:
+  struct Entry {
+    const Form* form;
+    std::vector<const Type*> types;
+    T value;
+  };
+
+  std::deque<Entry> entries_;
+  HashIndex<const Entry> index_;
+  std::vector<const Type*> types_;
+};
+
+} // namespace graft::detail
