@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <graft/eval/tensor.hpp>
 #include <graft/types/size.hpp>
+#include <graft/types/size_value.hpp>
 #include <graft/types/type.hpp>
 #include <optional>
 #include <span>
@@ -92,28 +93,11 @@ private:
     bindings_[symbol] = {*value->constant(), equation.label};
   }
 
-  std::optional<std::int64_t> value_of(const Atom& atom) const {
-    if (const auto bound = bindings_.find(&atom); bound != bindings_.end()) return bound->second.value;
-    if (atom.kind == AtomKind::symbol || atom.kind == AtomKind::function) return std::nullopt;
-    const auto a = value_of(Size(atom.arguments[0]));
-    const auto b = value_of(Size(atom.arguments[1]));
-    if (!a || !b) return std::nullopt;
-    if (atom.kind == AtomKind::floor_div) return floor_quotient(*a, *b);
-    return atom.kind == AtomKind::min ? std::min(*a, *b) : std::max(*a, *b);
-  }
-
   std::optional<std::int64_t> value_of(Size size) const {
-    Size total = 0;
-    for (const Term& term : terms(size)) {
-      Size product = term.coefficient;
-      for (const Atom* atom : term.atoms) {
-        const std::optional<std::int64_t> factor = value_of(*atom);
-        if (!factor) return std::nullopt;
-        product = product * *factor;
-      }
-      total = total + product;
-    }
-    return total.constant();
+    return size_at(size, [&](const Atom& atom) {
+      const auto bound = bindings_.find(&atom);
+      return bound != bindings_.end() ? std::optional(bound->second.value) : std::nullopt;
+    });
   }
 
   std::string origin_of(Size size) const {

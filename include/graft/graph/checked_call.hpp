@@ -53,7 +53,7 @@ constexpr Arg normalized(const Arg& dim, std::size_t count) {
 }
 
 /// The rank of the first tensor. In a list, PyTorch lets an empty vector stand beside any rank, so the highest counts.
-inline std::size_t leading_rank(std::span<const Arg> args) {
+constexpr std::size_t leading_rank(std::span<const Arg> args) {
   for (const Arg& arg : args) {
     if (arg.is_tensor()) return arg.rank();
     if (arg.is_list() && !arg.items().empty() && arg.items()[0].is_tensor()) {
@@ -62,6 +62,25 @@ inline std::size_t leading_rank(std::span<const Arg> args) {
     }
   }
   return 0;
+}
+
+/// Widens an `int[N]` and counts dims from the front. False if a dim is out of range.
+constexpr bool normalize_argument(Arg& arg, const Parameter& parameter, std::size_t rank, auto& arena) {
+  if (arg.is_none()) return true;
+  if (parameter.length > 0 && (!arg.is_list() || arg.items().size() == 1)) {
+    const std::span<Arg> items = arena.template array<Arg>(parameter.dim_role == DimRole::none ? parameter.length : 1);
+    std::fill(items.begin(), items.end(), arg.is_list() ? arg.items()[0] : arg);
+    arg = Arg::list(items);
+  }
+  if (parameter.dim_role == DimRole::none) return true;
+  const std::size_t count = dim_count(parameter.dim_role, rank);
+  std::span<Arg> dims(&arg, 1);
+  if (arg.is_list()) arg = Arg::list(dims = arena.template copy<Arg>(arg.items()));
+  for (Arg& dim : dims) {
+    if (!normalize_dim(dim.as_int(), count)) return false;
+    dim = normalized(dim, count);
+  }
+  return true;
 }
 
 /// The call of a declared op with those arguments, whose lists it keeps in `arena`.
@@ -75,19 +94,8 @@ inline Result<Call> checked_call(const OpInfo& op, std::span<const Arg> given, S
     Arg& arg = args[i];
     if (!fits(arg, parameter, op.def->numbers_are_tensors))
       return failure('`', parameter.name, "` is of the wrong kind");
-    if (parameter.length > 0 && !arg.is_none() && (!arg.is_list() || arg.items().size() == 1)) {
-      const std::span<Arg> items = arena.array<Arg>(parameter.dim_role == DimRole::none ? parameter.length : 1);
-      std::fill(items.begin(), items.end(), arg.is_list() ? arg.items()[0] : arg);
-      arg = Arg::list(items);
-    }
-    if (parameter.dim_role == DimRole::none || arg.is_none()) continue;
-    const std::size_t count = dim_count(parameter.dim_role, rank);
-    bool in_range = true;
-    arg = map_leaves(arg, arena, [&](const Arg& dim) {
-      in_range = in_range && normalize_dim(dim.as_int(), count);
-      return normalized(dim, count);
-    });
-    if (!in_range) return failure('`', parameter.name, "` is out of range for rank ", rank);
+    if (!normalize_argument(arg, parameter, rank, arena))
+      return failure('`', parameter.name, "` is out of range for rank ", rank);
   }
   const Call call{op.parameters, args, &symbols};
   if (op.def->domain_rule != nullptr && !op.def->domain_rule(call))

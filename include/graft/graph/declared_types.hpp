@@ -29,10 +29,10 @@ inline std::string_view result_device(const OpDef& def, const Call& call) {
   return device;
 }
 
-inline std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& call, std::size_t index) {
+constexpr std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& call, std::size_t index) {
   index = std::min(index, OpDef::most_clauses - 1);
-  while (index > 0 && def.result_dtypes[index].names == nullptr) --index;
-  if (def.result_dtypes[index].names != nullptr) return result_dtype(def.result_dtypes[index], call);
+  while (index > 0 && is_null(def.result_dtypes[index].names)) --index;
+  if (!is_null(def.result_dtypes[index].names)) return result_dtype(def.result_dtypes[index], call);
   return call[0].items().empty() ? call[0].dtype() : call[0].items()[0].dtype();
 }
 

@@ -2,34 +2,57 @@
 #pragma once
 
 #include <charconv>
+#include <concepts>
 #include <cstdint>
 #include <graft/op/schema.hpp>
-#include <graft/support/arena.hpp>
 #include <graft/types/arg.hpp>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace graft::detail {
 
+/// For a constant expression, where `std::from_chars` cannot run. A real may be off in its last digit.
 template <class Number>
-std::optional<Arg> parse_number(std::string_view text) {
+constexpr std::optional<Number> parse_decimal(std::string_view text) {
+  const bool negative = consume(text, "-");
+  std::int64_t digits = 0;
+  std::int64_t exponent = 0;
+  for (bool in_fraction = false; !text.empty(); text.remove_prefix(1)) {
+    if (std::floating_point<Number> && text[0] == 'e') {
+      exponent += parse_decimal<std::int64_t>(text.substr(1)).value_or(0);
+      break;
+    }
+    if (std::floating_point<Number> && text[0] == '.') in_fraction = true;
+    else if (text[0] < '0' || text[0] > '9') return std::nullopt;
+    else digits = 10 * digits + (text[0] - '0'), exponent -= in_fraction ? 1 : 0;
+  }
+  auto number = static_cast<Number>(negative ? -digits : digits);
+  for (; exponent != 0; exponent -= exponent < 0 ? -1 : 1) number = exponent < 0 ? number / 10 : number * 10;
+  return number;
+}
+
+template <class Number>
+constexpr std::optional<Arg> parse_number(std::string_view text) {
+  if (std::is_constant_evaluated()) return parse_decimal<Number>(text);
   Number number{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc{} && end == text.data() + text.size() ? std::optional<Arg>(number) : std::nullopt;
 }
 
-inline std::optional<Arg> parse_default_item(std::string_view text, Kind kind) {
-  static constexpr std::pair<std::string_view, Arg> words[] = {{"None", none},
-                                                               {"True", true},
-                                                               {"False", false},
-                                                               {"long", Dtype::i64},
-                                                               {"float", Dtype::f32},
-                                                               {"strided", Layout::strided},
-                                                               {"contiguous_format", MemoryFormat::contiguous},
-                                                               {"preserve_format", MemoryFormat::preserve},
-                                                               {"Mean", 1}};
-  for (const auto& [word, value] : words) {
+inline constexpr std::pair<std::string_view, Arg> default_words[] = {{"None", none},
+                                                                     {"True", true},
+                                                                     {"False", false},
+                                                                     {"long", Dtype::i64},
+                                                                     {"float", Dtype::f32},
+                                                                     {"strided", Layout::strided},
+                                                                     {"contiguous_format", MemoryFormat::contiguous},
+                                                                     {"preserve_format", MemoryFormat::preserve},
+                                                                     {"Mean", 1}};
+
+constexpr std::optional<Arg> parse_default_item(std::string_view text, Kind kind) {
+  for (const auto& [word, value] : default_words) {
     if (text == word) return value;
   }
   if (kind == Kind::string && text.size() >= 2) return Arg(text.substr(1, text.size() - 2));
@@ -40,7 +63,7 @@ inline std::optional<Arg> parse_default_item(std::string_view text, Kind kind) {
 }
 
 /// The default of a parameter, `None` if it has none, and nothing if it is malformed.
-inline std::optional<Arg> parse_default(const Parameter& parameter, Arena& arena) {
+constexpr std::optional<Arg> parse_default(const Parameter& parameter, auto& arena) {
   std::string_view text = parameter.default_text;
   if (text.empty() || text == "None") return none;
   if (!parameter.is_list) return parse_default_item(text, parameter.kind);
@@ -52,7 +75,7 @@ inline std::optional<Arg> parse_default(const Parameter& parameter, Arena& arena
     if (!item) return std::nullopt;
     items.resize(items.size() + (bracketed ? 1 : std::max<std::size_t>(parameter.length, 1)), *item);
   }
-  return Arg::list(arena.copy<Arg>(items));
+  return Arg::list(arena.template copy<Arg>(items));
 }
 
 /// Whether two constants mean the same for a parameter: `1` and `1.0`, and for an `int[2]` also `[1]` and `[1, 1]`.

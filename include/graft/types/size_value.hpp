@@ -1,0 +1,35 @@
+// The value of a size, given those of its symbols.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <graft/types/size.hpp>
+#include <optional>
+
+namespace graft::detail {
+
+/// `value_of` gives that of a symbol or of an opaque function, or nothing.
+template <class Lookup>
+std::optional<std::int64_t> size_at(Size size, const Lookup& value_of) {
+  const auto of_atom = [&](const Atom& atom) -> std::optional<std::int64_t> {
+    if (atom.kind == AtomKind::symbol || atom.kind == AtomKind::function) return value_of(atom);
+    const std::optional<std::int64_t> a = size_at(Size(atom.arguments[0]), value_of);
+    const std::optional<std::int64_t> b = size_at(Size(atom.arguments[1]), value_of);
+    if (!a || !b) return std::nullopt;
+    if (atom.kind == AtomKind::floor_div) return floor_quotient(*a, *b);
+    return atom.kind == AtomKind::min ? std::min(*a, *b) : std::max(*a, *b);
+  };
+  Size total = 0;
+  for (const Term& term : terms(size)) {
+    Size product = term.coefficient;
+    for (const Atom* atom : term.atoms) {
+      const std::optional<std::int64_t> factor = of_atom(*atom);
+      if (!factor) return std::nullopt;
+      product = product * *factor;
+    }
+    total = total + product;
+  }
+  return total.constant();
+}
+
+} // namespace graft::detail
