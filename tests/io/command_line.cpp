@@ -231,6 +231,43 @@ TEST_CASE("partition saves the model with its regions, and each region with its 
   CHECK(run({"partition", sample("demo")}).err == "mycc: --target or --ops is required\n");
 }
 
+TEST_CASE("chunk writes the best graph also when the budget is not met") {
+  const Folder folder;
+  const std::string out = folder / "out.pt2";
+  const Outcome met = run({"chunk", sample("demo"), "--budget", "1.5GiB", "-o", out, "--json"});
+  CHECK(met.exit == Exit::done);
+  CHECK(met["/budget"] == "1610612736");
+  CHECK(met["/regions"] == "[]");
+  CHECK(met["/obstacle"] == "null");
+
+  std::filesystem::remove(out);
+  const Outcome unmet = run({"chunk", sample("demo"), "--budget", "1", "-o", out, "--svg", folder / "live.svg"});
+  CHECK(unmet.exit == Exit::no);
+  check_contains(unmet.out, "in the way (");
+  check_contains(unmet.err, "mycc: the budget of 1 bytes is not met: the best peak is ");
+  CHECK(run({"check", out}).exit == Exit::done);
+  check_contains(read_file(folder / "live.svg"), ">budget 1 B<");
+}
+
+TEST_CASE("chunk refuses wrong options before it writes") {
+  const Folder folder;
+  const std::string out = folder / "out.pt2";
+  const auto error = [&](std::vector<std::string> options) {
+    options.insert(options.begin(), {"chunk", sample("demo"), "-o", out});
+    const Outcome outcome = run(options);
+    CHECK(outcome.exit == Exit::bad_input);
+    CHECK(!std::filesystem::exists(out));
+    return outcome.err;
+  };
+  CHECK(error({}) == "mycc: --budget or --pieces is required\n");
+  check_contains(error({"--budget", "1MB", "--pieces", "2"}), "excludes");
+  check_contains(error({"--budget", "lots"}), "--budget: `lots` is no size");
+  for (const char* count : {"0", "-3", "2.5"}) check_contains(error({"--pieces", count}), "is no whole number above 0");
+  check_contains(error({"--pieces", "2", "--defer-scale"}), "needs a joint graph");
+  check_contains(error({"--pieces", "2", "--svg", out}), "would replace a model");
+  check_contains(error({"--pieces", "2", "--svg", folder / "none" / "live.svg"}), "live.svg: it cannot be written");
+}
+
 TEST_CASE("a list of ops is read as people type it") {
   const Folder folder;
   const auto with_list = [&](std::string_view text) {

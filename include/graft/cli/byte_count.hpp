@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <cstddef>
+#include <graft/support/byte_text.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
 #include <string>
@@ -27,16 +28,6 @@ inline Result<std::size_t> parse_byte_count(std::string_view text) {
     if (unit == name && number >= 0 && number * bytes < 0x1p62) return static_cast<std::size_t>(number * bytes);
   }
   return failure('`', text, "` is no size such as 4096, 128MB or 1.5GiB");
-}
-
-/// `512 B`, `1.5 MiB`.
-inline std::string byte_count_text(std::size_t bytes) {
-  constexpr std::string_view units[] = {"KiB", "MiB", "GiB", "TiB"};
-  if (bytes < 1024) return concat(bytes, " B");
-  std::size_t unit = 0;
-  for (; unit + 1 < std::size(units) && bytes >= 1024 * std::size_t{1024}; ++unit) bytes /= 1024;
-  const std::size_t tenths = (bytes * 10 + 512) / 1024;
-  return concat(tenths / 10, '.', tenths % 10, ' ', units[unit]);
 }
 
 } // namespace graft::detail

@@ -1,0 +1,156 @@
+// What the planner needs to know of each node: its dim map, and how a cut passes through it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <deque>
+#include <graft/chunk/cuts.hpp>
+#include <graft/chunk/timeline.hpp>
+#include <graft/graph/node_memo.hpp>
+#include <graft/passes/storage_classes.hpp>
+#include <optional>
+#include <vector>
+
+namespace graft::detail::chunker {
+
+/// Shared by the nodes that have one form and the same types.
+class MappedCall {
+public:
+  MappedCall(const Graph& graph, NodeId node, Arena& arena) : ports_(graph.form(node).operand_count, undescribed) {
+    const Form& form = graph.form(node);
+    if (form.op->def == nullptr || form.has_subgraphs) return;
+    const Result<Call> checked = checked_call(*form.op, arguments(graph, node, arena), graph.store().symbols(), arena);
+    if (!checked) return;
+    call_ = *checked;
+    map_.emplace(dim_map(*form.op->def, call_));
+    if (map_->failed() || map_->results().size() != form.result_count) map_.reset();
+    for (std::size_t i = 0; map_ && i < map_->operands().size(); ++i)
+      ports_[Slot(map_->operands()[i].argument, map_->operands()[i].item).in(call_).id()] = i;
+  }
+
+  bool has_map() const { return map_.has_value(); }
+  const DimMap& map() const { return *map_; }
+  /// The id of each operand is its number.
+  const Call& call() const { return call_; }
+
+  /// `from` is an operand or a result by its number in the node.
+  const CallCut& cut(Port from, const Cut& how) {
+    static const CallCut needed_whole{ChunkRule::needs_whole};
+    if (!from.is_result && (from.index = ports_[from.index]) == undescribed) return needed_whole;
+    for (const Known& known : known_) {
+      if (known.from == from && known.how == how) return known.found;
+    }
+    return known_.emplace_back(Known{from, how, cut_call(*map_, from, how)}).found;
+  }
+
+  /// Of the node's operand of that number.
+  Cut cut_of_operand(const CallCut& cut, std::size_t operand) const {
+    return ports_[operand] != undescribed ? cut.operands[ports_[operand]] : Cut{};
+  }
+  bool is_addend(std::size_t operand) const {
+    return ports_[operand] != undescribed && map_->operands()[ports_[operand]].addend;
+  }
+
+private:
+  static constexpr std::size_t undescribed = ~std::size_t{0};
+
+  struct Known {
+    Port from;
+    Cut how;
+    CallCut found;
+  };
+
+  Call call_{};
+  std::optional<DimMap> map_;
+  std::vector<std::size_t> ports_;
+  std::deque<Known> known_;
+};
+
+/// For the tasks that are nodes.
+class NodeFacts {
+public:
+  explicit NodeFacts(const Tasks& tasks) : tasks_(&tasks), classes_(tasks.graph()) {
+    const Graph& graph = tasks.graph();
+    std::vector<Source> sources(graph.value_limit());
+    for (const ValueId input : graph.inputs()) sources[input.index].bytes = tasks.bytes(input);
+    is_observed_.resize(graph.value_limit());
+    NodeMemo<MappedCall*> alike;
+    facts_.reserve(graph.size());
+    for (TaskId task = 0; task < graph.size(); ++task) {
+      const NodeId node = tasks[task].node;
+      facts_.push_back({alike.get(graph, node, [&] { return &calls_.emplace_back(graph, node, arena_); })});
+      facts_.back().objection = find_objection(task);
+      facts_.back().is_generated = note_sources(task, sources);
+      if (graph.form(node).effects.stride_use != StrideUse::observes && graph.op(node).def != nullptr) continue;
+      for (const ValueId read : tasks[task].reads) is_observed_[classes_.id(read)] = true;
+    }
+  }
+
+  const Tasks& tasks() const { return *tasks_; }
+  MappedCall& mapped(TaskId task) const { return *facts_[task].mapped; }
+  /// Why no cut can pass, if so. A loop is not cut again.
+  ChunkRule objection(TaskId task) const { return task < facts_.size() ? facts_[task].objection : ChunkRule::finest; }
+  /// Whether it makes much from little at a low price, as masks and fills do. Each piece then makes its own part.
+  bool is_generated(TaskId task) const { return task < facts_.size() && facts_[task].is_generated; }
+  /// Whether an op may depend on how the value lies in its buffer.
+  bool is_observed(ValueId value) { return is_observed_[classes_.id(value)]; }
+
+  /// Whether each element of the results comes from few of the operands.
+  bool is_cheap(TaskId task) const {
+    const auto gathers = [](const Factor& factor) {
+      return factor.role == Role::reduced || factor.role == Role::windowed;
+    };
+    return objection(task) == ChunkRule::none &&
+           ((*tasks_)[task].viewed || std::ranges::none_of(mapped(task).map().factors(), gathers));
+  }
+
+private:
+  static constexpr std::size_t least_growth = 8;
+  static constexpr std::size_t longest_chain = 64;
+
+  struct Facts {
+    MappedCall* mapped = nullptr;
+    ChunkRule objection = ChunkRule::none;
+    bool is_generated = false;
+  };
+  /// What must be at hand for a value: its buffer, or else the buffers that it is generated from.
+  struct Source {
+    std::size_t bytes = 0;
+    /// The number of generated nodes that lead to it.
+    std::size_t chain = 0;
+  };
+
+  ChunkRule find_objection(TaskId id) {
+    const Task& task = (*tasks_)[id];
+    const Effects& effects = tasks_->graph().form(task.node).effects;
+    if (effects.random) return ChunkRule::random;
+    if (!mapped(id).has_map()) return ChunkRule::no_dim_map;
+    const bool is_written = std::ranges::any_of(task.makes, [&](ValueId made) { return classes_.is_written(made); });
+    const bool has_effects = task.is_ordered || is_written || effects.stride_use == StrideUse::observes;
+    return has_effects ? ChunkRule::has_effects : ChunkRule::none;
+  }
+
+  /// Returns whether the node is generated.
+  bool note_sources(TaskId id, std::vector<Source>& sources) const {
+    const Task& task = (*tasks_)[id];
+    Source all;
+    for (const ValueId read : task.reads)
+      all = {all.bytes + sources[read.index].bytes, std::max(all.chain, sources[read.index].chain)};
+    const bool grows = task.viewed ? all.chain > 0 : task.makes.size() == 1 && all.bytes * least_growth <= task.running;
+    const bool generated = grows && all.chain < longest_chain && is_cheap(id);
+    for (const ValueId made : task.makes) {
+      if (generated) sources[made.index] = {all.bytes, all.chain + 1};
+      else sources[made.index] = {task.viewed && all.chain == 0 ? all.bytes : tasks_->bytes(made)};
+    }
+    return generated;
+  }
+
+  const Tasks* tasks_;
+  StorageClasses classes_;
+  Arena arena_;
+  std::deque<MappedCall> calls_;
+  std::vector<Facts> facts_;
+  std::vector<bool> is_observed_;
+};
+
+} // namespace graft::detail::chunker

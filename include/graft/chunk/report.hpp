@@ -1,0 +1,56 @@
+// What chunking is asked for, and what it has done.
+#pragma once
+
+#include <cstddef>
+#include <graft/chunk/live_bytes.hpp>
+#include <graft/chunk/meta.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// Set either `budget` or `pieces`.
+struct ChunkOptions {
+  /// In bytes, for the peak of `live_bytes`. Each region gets the fewest pieces that fit.
+  std::optional<std::size_t> budget{};
+  /// The number for every region, or its number of rows if that is lower. Regions are added while the peak falls.
+  std::optional<std::size_t> pieces{};
+  /// The most that a budget may lead to. Each piece is a copy of the region's nodes.
+  std::size_t most_pieces = 1024;
+  /// Inputs, as a rule tangents, by which a region's results are multiplied afterwards where that is valid.
+  std::vector<ValueId> defer_scale_by{};
+};
+
+/// Nodes that run a piece at a time.
+struct ChunkedRegion {
+  struct Output {
+    std::string name{};
+    ChunkMeta meta{};
+  };
+
+  /// The first of them; it has no reason.
+  NodeNote first{};
+  std::size_t nodes = 0;
+  /// The large value around which it was formed, and the first of its dims that are cut.
+  std::string value{};
+  std::size_t dim = 0;
+  /// The number of rows that the pieces share, at the upper bounds of its symbols.
+  std::size_t rows = 0;
+  std::size_t pieces = 0;
+  /// What it puts together.
+  std::vector<Output> outputs{};
+  /// Why a scale that reaches it is not deferred, though that was asked for.
+  std::string why_not_deferred{};
+};
+
+struct ChunkReport {
+  /// Both are empty if the obstacle is `unbounded`.
+  LiveBytes before{};
+  LiveBytes after{};
+  std::vector<ChunkedRegion> regions{};
+  /// Set if the budget is not met or, without one, if nothing was chunked.
+  std::optional<CantChunk> obstacle{};
+};
+
+} // namespace graft

@@ -1,0 +1,138 @@
+// Spreads a cut from one value, forwards and backwards, as far as values are big.
+#pragma once
+
+#include <cstddef>
+#include <graft/chunk/node_facts.hpp>
+#include <graft/chunk/schedule.hpp>
+#include <vector>
+
+namespace graft::detail::chunker {
+
+/// A cut of a value, which gives a loop its extent.
+struct Seed {
+  ValueId value{};
+  Cut cut{};
+  Size extent = 1;
+};
+
+/// A task that cannot take a cut of one of its values.
+struct Refusal {
+  TaskId task = no_task;
+  ChunkRule rule = ChunkRule::none;
+  ValueId value{};
+  Cut cut{};
+};
+
+/// A window must be made of whole numbers, and its fill be one of the operand's values.
+inline bool can_slide(const MappedCall& mapped, const CallCut& cut) {
+  const Window& window = cut.like.window;
+  const bool is_finite = window.fill - window.fill == 0;
+  const Size sizes[] = {cut.like.size, window.kernel, window.stride, window.dilation, window.padding};
+  bool can = std::ranges::all_of(sizes, &Size::is_constant);
+  Arg::list(mapped.call().args).for_each_operand([&](const Arg& operand) {
+    const Cut along = mapped.cut_of_operand(cut, operand.id());
+    can = can && (!along || (operand.size(along.first).is_constant() &&
+                             (is_finite || category(operand.dtype()) == Category::floating)));
+  });
+  return can;
+}
+
+/// Why the task cannot be cut so in a loop of that extent, if so. `found` is set whenever it has a dim map.
+inline ChunkRule try_cut(const NodeFacts& facts, TaskId task, Port from, const Cut& cut, Size extent,
+                         const CallCut*& found) {
+  if (const ChunkRule objection = facts.objection(task); objection != ChunkRule::none) return objection;
+  found = &facts.mapped(task).cut(from, cut);
+  if (!*found) return found->refusal;
+  if (found->like.role == Role::windowed && !can_slide(facts.mapped(task), *found)) return ChunkRule::windowed;
+  // With a symbolic extent a piece may be empty, which only a sum takes.
+  const bool needs_rows = found->reduces() && found->like.combiner != Combiner::sum;
+  return needs_rows && !extent.is_constant() ? ChunkRule::needs_whole : ChunkRule::none;
+}
+
+class Spread {
+public:
+  /// A value is big if its buffer has `least_bytes`.
+  Spread(const NodeFacts& facts, const Schedule& schedule, const Seed& seed, std::size_t least_bytes)
+      : facts_(&facts), schedule_(&schedule), seed_(seed), least_bytes_(least_bytes),
+        segment_(facts.tasks()[schedule.producer(seed.value)].segment), labels_(facts.tasks().size()),
+        is_reached_(schedule.timeline().lives.size()) {
+    reach(seed.value, seed.cut);
+    for (std::size_t next = 0; next < queue_.size(); ++next) visit(Reached(queue_[next]));
+  }
+
+  const Seed& seed() const { return seed_; }
+  /// Null for a task that touches no big value that is cut, or that refuses.
+  const CallCut* label(TaskId task) const { return labels_[task]; }
+  /// The tasks that have a label.
+  const std::vector<TaskId>& labelled() const { return labelled_; }
+  /// The nearest to the seed; without a task if there is none.
+  const Refusal& refusal() const { return refusal_; }
+  /// Parts of the extent that may pass where all of it was refused.
+  const std::vector<SubLoop>& sub_loops() const { return sub_loops_; }
+  /// The largest buffer at which it stopped for being too small; 0 if a lower limit would change nothing.
+  std::size_t largest_left_out() const { return largest_left_out_; }
+
+private:
+  struct Reached {
+    ValueId value;
+    Cut cut;
+  };
+
+  void reach(ValueId value, const Cut& cut) {
+    if (!cut || is_reached_[value.index]) return;
+    const std::size_t bytes = schedule_->buffer_bytes(value);
+    if (bytes < least_bytes_) {
+      largest_left_out_ = std::max(largest_left_out_, bytes);
+      return;
+    }
+    is_reached_[value.index] = true;
+    queue_.push_back({value, cut});
+  }
+
+  void visit(const Reached& from) {
+    const TaskId producer = schedule_->producer(from.value);
+    const Tasks& tasks = facts_->tasks();
+    if (!facts_->is_generated(producer))
+      enter(producer, {from.value.index - tasks[producer].makes[0].index, true}, from);
+    for (const TaskId user : schedule_->users(from.value)) {
+      const auto& reads = tasks[user].reads;
+      enter(user, {static_cast<std::size_t>(std::ranges::find(reads, from.value) - reads.begin())}, from);
+    }
+  }
+
+  void enter(TaskId id, Port port, const Reached& from) {
+    if (labels_[id] != nullptr) return;
+    const Task& task = facts_->tasks()[id];
+    const CallCut* cut = nullptr;
+    ChunkRule rule = try_cut(*facts_, id, port, from.cut, seed_.extent, cut);
+    if (rule == ChunkRule::none && task.segment != segment_) rule = ChunkRule::has_effects;
+    if (rule != ChunkRule::none) {
+      if (refusal_.task == no_task) refusal_ = {id, rule, from.value, from.cut};
+      if (cut == nullptr) return;
+      for (const SubLoop& part : chunker::sub_loops(facts_->mapped(id).map(), *cut)) sub_loops_.push_back(part);
+      return;
+    }
+    labels_[id] = cut;
+    labelled_.push_back(id);
+    for (std::size_t i = 0; i < task.makes.size(); ++i) reach(task.makes[i], cut->results[i]);
+    for (std::size_t i = 0; i < task.reads.size() && cut->like.role != Role::windowed; ++i) {
+      if (!facts_->is_generated(schedule_->producer(task.reads[i])))
+        reach(task.reads[i], facts_->mapped(id).cut_of_operand(*cut, i));
+    }
+  }
+
+  const NodeFacts* facts_;
+  const Schedule* schedule_;
+  Seed seed_;
+  std::size_t least_bytes_;
+  std::uint32_t segment_;
+  std::vector<const CallCut*> labels_;
+  std::vector<TaskId> labelled_;
+  std::vector<bool> is_reached_;
+  std::vector<Reached> queue_;
+  Refusal refusal_;
+  std::vector<SubLoop> sub_loops_;
+  std::size_t largest_left_out_ = 0;
+};
+
+} // namespace graft::detail::chunker
