@@ -10,13 +10,12 @@ import tempfile
 import unittest
 import warnings
 from pathlib import Path
-from unittest import mock
 from xml.etree import ElementTree
 
 import torch
 from archives import op_names, program, slow
 from calls import torch_op
-from corpus import CORPUS
+from corpus import CORPUS, input_files, originals
 from safetensors.torch import load_file
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
@@ -42,9 +41,8 @@ def setUpModule():
 
 @functools.cache
 def memory():
-    """The corpus's own measure. Its generator imports transformers, which that function does not use."""
-    with mock.patch.dict(sys.modules, transformers=mock.MagicMock()):
-        return runpy.run_path(str(CORPUS / "make_chunking.py"))["memory"]
+    """The corpus's own measure."""
+    return runpy.run_path(str(CORPUS / "make_chunking.py"))["memory"]
 
 
 class Chunking(unittest.TestCase):
@@ -138,6 +136,23 @@ class Corpus(Chunking):
         for name, megabytes in MEGABYTES.items():
             with self.subTest(name):
                 self.judge(f"large_{name}", self.chunk(CASES / f"large_{name}.pt2", "--budget", f"{megabytes}MB"))
+
+    @slow
+    def test_models_and_traps_compute_the_same_in_three_pieces(self):
+        pairs = []
+        for original in originals():
+            if original.parent == CASES or original.name.startswith("big_"):
+                continue
+            if self.chunk(original, "--pieces", 3)["regions"]:
+                saved = self.out.rename(self.out.with_name(original.name))
+                pairs += [path for inputs in input_files(original) for path in (saved, inputs)]
+        self.assertGreater(len(pairs), 40)
+        done = subprocess.run(
+            [sys.executable, CORPUS / "check_pt2.py", *pairs], capture_output=True, text=True, check=False
+        )
+        self.assertEqual(
+            ([line for line in done.stdout.splitlines() if not line.startswith("ok")], done.returncode), ([], 0)
+        )
 
 
 class Function(torch.nn.Module):

@@ -65,7 +65,7 @@ public:
   const CallCut* label(TaskId task) const { return labels_[task]; }
   /// The tasks that have a label.
   const std::vector<TaskId>& labelled() const { return labelled_; }
-  /// The nearest to the seed; without a task if there is none.
+  /// The first in the graph; without a task if there is none.
   const Refusal& refusal() const { return refusal_; }
   /// Parts of the extent that may pass where all of it was refused.
   const std::vector<SubLoop>& sub_loops() const { return sub_loops_; }
@@ -107,7 +107,7 @@ private:
     ChunkRule rule = try_cut(*facts_, id, port, from.cut, seed_.extent, cut);
     if (rule == ChunkRule::none && task.segment != segment_) rule = ChunkRule::has_effects;
     if (rule != ChunkRule::none) {
-      if (refusal_.task == no_task) refusal_ = {id, rule, from.value, from.cut};
+      if (id < refusal_.task) refusal_ = {id, rule, from.value, from.cut};
       if (cut == nullptr) return;
       for (const SubLoop& part : chunker::sub_loops(facts_->mapped(id).map(), *cut)) sub_loops_.push_back(part);
       return;
