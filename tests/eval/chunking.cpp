@@ -252,6 +252,15 @@ TEST_CASE("an unmet budget names the node and the rule, and leaves the best grap
   CHECK(best.obstacle->rule == ChunkRule::finest);
   CHECK(best.after.peak * 15 < best.before.peak);
 
+  Built capped;
+  capped.build.output(amax(softmax_kernel(capped.wide(), 1, false), list(1)));
+  CHECK(chunked(capped, {.budget = 1, .most_pieces = 2}).obstacle->rule == ChunkRule::most_pieces);
+
+  Built normalized;
+  const Value p = softmax_kernel(normalized.wide(), 1, false);
+  normalized.build.output(amax(aten::div(p, sum(mul(p, p))), list(1)));
+  CHECK(chunked(normalized, {.budget = 9'000}).obstacle->rule == ChunkRule::needs_total);
+
   Built empty;
   empty.build.output(empty.input({4}));
   CHECK(chunked(empty, {.budget = 1}).obstacle->rule == ChunkRule::floor);
@@ -317,7 +326,7 @@ void build_at_random(Built& f, std::mt19937& random) {
     const Value b = pick();
     const std::int64_t dim = random() % 8 == 0 ? 1 - usual_dim : usual_dim;
     const Value parts = reshape(a, list(4, 6, 3, 12));
-    switch (random() % 16) {
+    switch (random() % 18) {
     case 0: large.push_back(softmax_kernel(a, dim, false)); break;
     case 1: large.push_back(mul(a, tangent)); break;
     case 2: large.push_back(sub(a, mean_dim(b, list(dim), true))); break;
@@ -332,6 +341,8 @@ void build_at_random(Built& f, std::mt19937& random) {
     case 11: f.build.output(amax(parts, list(1, 3)), select(a, dim, 1)); break;
     case 12: random() % 2 == 0 ? mul_(x, 0.5) : add_(select(neg(a), 0, 1), 1); break;
     case 13: large.push_back(cat(list(slice(a, dim, 5), slice(b, dim, 0, 5)), dim)); break;
+    case 14: large.push_back(constant_pad_nd(aten::sin(slice(a, 0, 2, -1)), list(0, 0, 2 - dim, 1 + dim), 3)); break;
+    case 15: f.build.output(mean(slice(a, dim, 1)), sum_dim(slice(b, dim, 0, -3), list(1 - dim))); break;
     default: large.push_back(random() % 2 == 0 ? add(a, b) : mul(a, aten::cos(b)));
     }
   }

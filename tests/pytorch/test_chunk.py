@@ -201,6 +201,12 @@ def sequence_preference(x, w, target):
 
 LOSSES = {
     "shifted": shifted_loss,
+    "indexed": lambda x, w, t: (
+        -(x @ w.T).log_softmax(-1)[torch.arange(len(t))[:, None], torch.arange(17), t - 9].mean()
+    ),
+    "two_branches": lambda x, w, t: functional.softplus(
+        (x @ w.T).logsumexp(-1) - (x.cos() @ w.T).log_softmax(-1).gather(-1, t[..., None])[..., 0]
+    ).sum(),
     "z_loss": z_loss,
     "distillation": distillation,
     "focal": focal_loss,
@@ -234,13 +240,43 @@ class OtherModels(Chunking):
 
     def test_losses(self):
         torch.manual_seed(0)
-        inputs = (torch.randn(6, 17, 4), torch.randn(512, 4), torch.randint(512, (6, 17)), torch.tensor(0.37))
+        inputs = (torch.randn(4, 17, 4), torch.randn(512, 4), torch.randint(512, (4, 17)), torch.tensor(0.37))
         for name, loss in LOSSES.items():
             with self.subTest(name):
                 traced = make_fx(with_gradients(loss))(*inputs)
                 source = self.saved(torch.export.export(traced, inputs).run_decompositions())
                 self.assertTrue(self.chunk_to(source, 3)["ok"])
                 self.assert_near(torch.export.load(self.out).module()(*inputs), traced(*inputs))
+
+    def test_a_shifted_loss_is_cut_along_its_tokens(self):
+        for batch in (1, 2):
+            inputs = (
+                torch.randn(batch, 40, 4),
+                torch.randn(512, 4),
+                torch.randint(512, (batch, 40)),
+                torch.tensor(2.0),
+            )
+            traced = make_fx(with_gradients(shifted_loss))(*inputs)
+            source = self.saved(torch.export.export(traced, inputs).run_decompositions())
+            self.assertTrue(self.chunk_to(source, 6)["ok"])
+            self.assert_near(torch.export.load(self.out).module()(*inputs), traced(*inputs))
+
+    def test_no_empty_piece_reaches_an_op_that_refuses_one(self):
+        ops = {
+            "fft": lambda y: torch.fft.rfft(y).abs(),
+            "others": lambda y: (
+                torch.cat([y.cumsum(1).flip(1).sort(1)[0], y.topk(3)[0], y.var(1, keepdim=True)], 1)
+                * (y.argmax(1, keepdim=True) + y.max(1, keepdim=True)[0] + functional.layer_norm(y, (128,))[:, :1])
+            ),
+        }
+        w = torch.randn(128, 4)
+        for name, op in ops.items():
+            function = Function(lambda x, w, op=op: (op(x @ w.T).mean(1),))
+            shapes = (({0: torch.export.Dim("rows", max=256)}, None),)
+            source = self.saved(torch.export.export(function, (torch.randn(9, 4), w), dynamic_shapes=shapes))
+            self.assertEqual(self.chunk_to(source, 2)["ok"], name != "fft")
+            x = torch.randn(1, 4)
+            self.assert_near(torch.export.load(self.out).module()(x, w), function(x, w))
 
     def test_a_default_export_is_decomposed_and_keeps_its_writes_and_draws(self):
         x = torch.randn(2, 96, 8)

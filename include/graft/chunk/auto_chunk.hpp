@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/chunk/report.hpp>
+#include <graft/chunk/respell.hpp>
 #include <graft/chunk/round.hpp>
 #include <optional>
 #include <utility>
@@ -14,7 +15,8 @@ namespace detail::chunker {
 inline Status check_chunk_options(const Graph& graph, const ChunkOptions& options) {
   if (options.budget.has_value() == options.pieces.has_value())
     return failure("give either a budget or a number of pieces");
-  if (options.pieces == 0U || options.most_pieces == 0) return failure("the number of pieces must be at least 1");
+  if (options.pieces == 0U) return failure("the number of pieces must be at least 1");
+  if (options.most_pieces < 2) return failure("the most pieces must be at least 2");
   for (const ValueId scale : options.defer_scale_by) {
     if (std::ranges::count(graph.inputs(), scale) == 0) return failure("only the scale by an input can be deferred");
   }
@@ -46,6 +48,18 @@ inline Result<std::size_t> chunk_once(Graph& graph, const ChunkOptions& options,
   return is_met || exhausted == 0 ? 0 : most_pieces / exhausted;
 }
 
+inline Result<ChunkReport> chunk_in_rounds(Graph& graph, const ChunkOptions& options, ChunkReport report) {
+  remove_dead_code(graph);
+  report.after = live_bytes(Tasks(graph));
+  if (options.budget && report.after.peak <= *options.budget) return report;
+  for (std::size_t most_pieces = options.pieces.value_or(options.most_pieces); most_pieces > 1;) {
+    const Result<std::size_t> further = chunk_once(graph, options, most_pieces, report);
+    if (!further) return further.error();
+    most_pieces = *further;
+  }
+  return report;
+}
+
 } // namespace detail::chunker
 
 /// Cuts regions of the graph into pieces, which are unrolled, until its peak of `live_bytes` is within the budget. If
@@ -60,19 +74,15 @@ inline Result<ChunkReport> auto_chunk(Graph& graph, const ChunkOptions& options)
   else return ChunkReport{.obstacle = detail::chunker::why_unbounded(tasks)};
 
   Graph work = graph;
-  remove_dead_code(work);
-  report.after = *live_bytes(work);
-  const bool is_met = options.budget && report.after.peak <= *options.budget;
-  if (!is_met && options.pieces != 1U) {
-    std::size_t most_pieces = options.pieces.value_or(options.most_pieces);
-    do {
-      const Result<std::size_t> further = detail::chunker::chunk_once(work, options, most_pieces, report);
-      if (!further) return further.error();
-      most_pieces = *further;
-    } while (most_pieces > 1);
+  Result<ChunkReport> best = detail::chunker::chunk_in_rounds(work, options, report);
+  const bool is_done = !best || options.pieces == 1U || (options.budget && !best->obstacle);
+  if (Graph other = graph; !is_done && detail::chunker::Respeller(other).run() > 0) {
+    const Result<ChunkReport> second = detail::chunker::chunk_in_rounds(other, options, report);
+    if (second && !second->regions.empty() && second->after.peak < best->after.peak)
+      best = second, work = std::move(other);
   }
-  graph = std::move(work);
-  return report;
+  if (best) graph = std::move(work);
+  return best;
 }
 
 } // namespace graft

@@ -10,6 +10,14 @@
 
 namespace graft::detail::chunker {
 
+/// How many of a loop's rows a value lacks at each end, after a slice; or has in addition, if negative.
+struct Trim {
+  std::int64_t lead = 0;
+  std::int64_t trail = 0;
+
+  friend constexpr bool operator==(Trim, Trim) = default;
+};
+
 /// Where the rows of a loop lie in a tensor. The dims from `first` to `last`, taken as one, have the size
 /// `outer * extent * inner`, and a piece has a range of the extent. In the piece, `first` holds `outer`, `last` holds
 /// the rows times `inner`, and those between are 1.
@@ -20,6 +28,7 @@ struct Cut {
   std::size_t last = no_dim;
   Size outer = 1;
   Size inner = 1;
+  Trim trim{};
 
   constexpr explicit operator bool() const { return first != no_dim; }
   /// Whether a piece is a slice of one dim.
@@ -53,6 +62,8 @@ struct CallCut {
   SmallVector<std::size_t, 2> factors{};
   Size outer = 1;
   Size inner = 1;
+  /// That of the results.
+  Trim trim{};
   /// How the op treats them all.
   Factor like{};
   /// One for each of the map's. A result that is not cut is partial if the factors are reduced, and else complete.
@@ -61,6 +72,13 @@ struct CallCut {
 
   constexpr explicit operator bool() const { return refusal == ChunkRule::none; }
   constexpr bool reduces() const { return like.role == Role::reduced; }
+
+  /// Whether each row of the results reads one of the operands, at a fixed distance, as in a slice or a padding.
+  constexpr bool shifts() const {
+    return like.role == Role::windowed && like.window.kernel == 1 && like.window.stride == 1;
+  }
+  /// Whether a piece reads more than its own rows, which must then come from outside the region.
+  constexpr bool has_halo() const { return like.role == Role::windowed && !shifts(); }
 
   /// The size of an axis in a piece.
   constexpr Size size(const DimMap& map, const Axis& axis, Size rows) const {
@@ -125,7 +143,7 @@ constexpr bool locate(const DimMap& map, const Axes& axes, const CallCut& call, 
     for (const std::size_t factor : axes[dim].factors) {
       const Size size = map.factors()[factor].size;
       if (seen < call.factors.size() && factor == call.factors[seen]) {
-        if (seen++ == 0) cut = {dim, dim, before * call.outer, call.inner};
+        if (seen++ == 0) cut = {dim, dim, before * call.outer, call.inner, call.trim};
         cut.last = dim;
       } else if (call.factors.contains(factor) || (seen > 0 && seen < call.factors.size() && size != 1)) {
         return false;
@@ -144,14 +162,20 @@ constexpr ChunkRule objection_to_roles(const DimMap& map, const CallCut& cut, Po
     if (factor.role == Role::whole) return ChunkRule::needs_whole;
     if (factor.role == Role::indexed) return ChunkRule::indexed;
     const bool is_alone = cut.factors.size() == 1 && cut.outer == 1 && cut.inner == 1;
-    if (factor.role == Role::windowed && !(from.is_result && is_alone)) return ChunkRule::windowed;
+    if (factor.role == Role::windowed && !((from.is_result || cut.shifts()) && is_alone)) return ChunkRule::windowed;
     if (factor.role != cut.like.role || factor.combiner != cut.like.combiner) return ChunkRule::regrouped;
   }
   return ChunkRule::none;
 }
 
+/// By how much the trim of an operand exceeds that of the results, which shift it along `dim`.
+constexpr Trim shift_of(const Arg& operand, std::size_t dim, const Factor& factor) {
+  const std::int64_t padding = factor.window.padding.constant().value_or(0);
+  return {padding, (factor.size - operand.size(dim)).constant().value_or(0) - padding};
+}
+
 /// What a cut of one operand or result means for all the others.
-constexpr CallCut cut_call(const DimMap& map, Port from, const Cut& cut) {
+constexpr CallCut cut_call(const Call& call, const DimMap& map, Port from, const Cut& cut) {
   CallCut found;
   const Axes& axes = from.is_result ? map.results()[from.index].axes : map.operands()[from.index].axes;
   if (cut.last >= axes.size()) return {ChunkRule::needs_whole};
@@ -159,6 +183,12 @@ constexpr CallCut cut_call(const DimMap& map, Port from, const Cut& cut) {
   found.like = map.factors()[found.factors[0]];
   found.refusal = objection_to_roles(map, found, from);
   if (!found) return found;
+  const auto shift = [&](std::size_t operand, std::size_t dim) {
+    const DimMap::Operand& described = map.operands()[operand];
+    return found.shifts() ? shift_of(Slot(described.argument, described.item).in(call), dim, found.like) : Trim{};
+  };
+  const Trim given = from.is_result ? Trim{} : shift(from.index, cut.first);
+  found.trim = {cut.trim.lead - given.lead, cut.trim.trail - given.trail};
   found.operands.resize(map.operands().size());
   found.results.resize(map.results().size());
   bool aligned = true;
@@ -166,7 +196,10 @@ constexpr CallCut cut_call(const DimMap& map, Port from, const Cut& cut) {
   for (std::size_t i = 0; i < found.operands.size(); ++i) {
     Cut& operand = found.operands[i];
     aligned = aligned && locate(map, map.operands()[i].axes, found, operand);
-    if (operand && found.like.role == Role::windowed && operand != Cut{operand.first, operand.first}) aligned = false;
+    if (!operand || found.like.role != Role::windowed) continue;
+    aligned = aligned && operand.is_plain() && operand.inner == 1;
+    const Trim own = shift(i, operand.first);
+    operand.trim = {found.trim.lead + own.lead, found.trim.trail + own.trail};
   }
   for (std::size_t i = 0; i < found.results.size(); ++i) {
     aligned = aligned && locate(map, map.results()[i].axes, found, found.results[i]);

@@ -56,8 +56,11 @@ struct Loop {
   };
 
   Seed seed{};
-  /// The extent, at the upper bounds of its symbols.
+  /// The rows that all its values have, at the upper bounds of their symbols, and those of the seed outside them.
   std::size_t rows = 0;
+  Trim trim{};
+  /// The most further rows that a value has in the first or the last piece.
+  std::size_t overhang = 0;
   /// The first member.
   TaskId head = no_task;
   /// What keeps it from saving more.
@@ -70,7 +73,7 @@ struct Loop {
 
   std::size_t running_bytes(std::size_t count) const {
     const std::size_t piece_rows = (rows + count - 1) / count;
-    const double part = static_cast<double>(piece_rows) / static_cast<double>(rows);
+    const double part = static_cast<double>(piece_rows + overhang) / static_cast<double>(rows + overhang);
     double most = 0;
     for (const Need& need : needs) most = std::max(most, need.fixed + need.scaled * part);
     return static_cast<std::size_t>(std::llround(most));
@@ -107,6 +110,7 @@ public:
         if (region_->is_result(made)) loop_.task.makes.push_back(made);
       }
     }
+    find_common_rows();
     estimate();
     return std::move(loop_);
   }
@@ -120,7 +124,7 @@ private:
       const Cut along = facts_->mapped(id).cut_of_operand(cut, i);
       if (!along) loop_.task.reads.push_back(task.reads[i]);
       if (!along) instruction.operands.push_back(Loop::shared);
-      else if (cut.like.role == Role::windowed) instruction.operands.push_back(slice(task.reads[i], along, &cut));
+      else if (cut.has_halo()) instruction.operands.push_back(slice(task.reads[i], along, &cut));
       else instruction.operands.push_back(take(task.reads[i], along));
     }
     instruction.first_piece = piece_count();
@@ -151,6 +155,17 @@ private:
     loop_.body.push_back({.cut = reader, .first_piece = piece_count()});
     loop_.pieces.push_back({value, cut});
     return piece_count() - 1;
+  }
+
+  void find_common_rows() {
+    Trim least;
+    const auto note = [&](Trim trim) {
+      loop_.trim = {std::max(loop_.trim.lead, trim.lead), std::max(loop_.trim.trail, trim.trail)};
+      least = {std::min(least.lead, trim.lead), std::min(least.trail, trim.trail)};
+    };
+    for (const Loop::Piece& piece : loop_.pieces) note(piece.cut.trim);
+    loop_.rows -= std::min(loop_.rows, static_cast<std::size_t>(loop_.trim.lead + loop_.trim.trail));
+    loop_.overhang = static_cast<std::size_t>(std::max(loop_.trim.lead - least.lead, loop_.trim.trail - least.trail));
   }
 
   std::uint32_t piece_count() const { return static_cast<std::uint32_t>(loop_.pieces.size()); }

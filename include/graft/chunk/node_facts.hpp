@@ -40,7 +40,7 @@ public:
     for (const Known& known : known_) {
       if (known.from == from && known.how == how) return known.found;
     }
-    return known_.emplace_back(Known{from, how, cut_call(*map_, from, how)}).found;
+    return known_.emplace_back(Known{from, how, cut_call(call_, *map_, from, how)}).found;
   }
 
   /// Of the node's operand of that number.
@@ -123,8 +123,8 @@ private:
   ChunkRule find_objection(TaskId id) {
     const Task& task = (*tasks_)[id];
     const Effects& effects = tasks_->graph().form(task.node).effects;
-    if (effects.random) return ChunkRule::random;
     if (!mapped(id).has_map()) return ChunkRule::no_dim_map;
+    if (effects.random) return ChunkRule::random;
     const bool is_written = std::ranges::any_of(task.makes, [&](ValueId made) { return classes_.is_written(made); });
     const bool has_effects = task.is_ordered || is_written || effects.stride_use == StrideUse::observes;
     return has_effects ? ChunkRule::has_effects : ChunkRule::none;

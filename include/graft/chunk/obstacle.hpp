@@ -19,6 +19,8 @@ inline std::string reason_for(const Refusal& refusal, NodeNotes& notes) {
   case ChunkRule::regrouped: return concat("it regroups ", dim, " with what cannot be cut alike");
   case ChunkRule::two_cuts: return concat("it needs ", value, " cut in another way than along dim ", refusal.cut.first);
   case ChunkRule::needs_total: return concat("it uses ", value, ", which is known only after the last piece");
+  case ChunkRule::empty_piece: return concat("a piece of ", dim, " may be empty, which it may not take");
+  case ChunkRule::most_pieces: return "it begins a region that has as many pieces as it may";
   case ChunkRule::no_dim_map: return "no dim map says how it can be cut";
   case ChunkRule::random: return "pieces would get other random numbers";
   case ChunkRule::has_effects: return "a write, an assertion or a use of strides keeps it as it is";

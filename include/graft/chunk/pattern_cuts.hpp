@@ -110,11 +110,12 @@ private:
     bool has_cut = false;
     Arg::list(node.call.args).for_each_operand([&](const Arg& tensor) { has_cut = has_cut || cuts_[tensor.id()]; });
     for (std::size_t i = 0; i < map.operands().size(); ++i) {
-      if (const Cut& cut = cuts_[operand(node, map.operands()[i])]) return checked(node, cut_call(map, {i}, cut));
+      if (const Cut& cut = cuts_[operand(node, map.operands()[i])])
+        return checked(node, cut_call(node.call, map, {i}, cut));
     }
     if (has_cut) return {ChunkRule::needs_whole};
     for (std::size_t i = 0; i < map.results().size(); ++i) {
-      if (const Cut& cut = cuts_[node.first_result + i]) return checked(node, cut_call(map, {i, true}, cut));
+      if (const Cut& cut = cuts_[node.first_result + i]) return checked(node, cut_call(node.call, map, {i, true}, cut));
     }
     return {};
   }

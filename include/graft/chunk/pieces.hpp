@@ -7,6 +7,7 @@
 #include <graft/aten/arithmetic.hpp>
 #include <graft/aten/joins.hpp>
 #include <graft/aten/padding.hpp>
+#include <graft/aten/reductions.hpp>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/selection.hpp>
 #include <graft/aten/slices.hpp>
@@ -25,12 +26,17 @@ struct Rows {
   Size count() const { return end - start; }
 };
 
-/// Pieces differ by one row at most. For every value of a symbolic extent they lie within it and cover it.
-inline Rows rows_of_turn(Size extent, std::size_t turn, std::size_t turns) {
-  const auto boundary = [&](std::size_t at) {
-    return at == turns ? extent : ceil_div(extent * static_cast<std::int64_t>(at), static_cast<std::int64_t>(turns));
+/// The number of rows of a value.
+inline Size all_rows(const Loop& loop, Trim trim) { return loop.seed.extent - trim.lead - trim.trail; }
+
+/// Those of a value in one turn. The loop's common rows are dealt out evenly, for every value of a symbolic extent.
+inline Rows rows_of_turn(const Loop& loop, Trim trim, std::size_t turn, std::size_t turns) {
+  const auto boundary = [&](std::size_t at) -> Size {
+    if (at == 0 || at == turns) return at == 0 ? 0 : all_rows(loop, trim);
+    const Size dealt = all_rows(loop, loop.trim) * static_cast<std::int64_t>(at);
+    return ceil_div(dealt, static_cast<std::int64_t>(turns)) + loop.trim.lead - trim.lead;
   };
-  return {turn == 0 ? 0 : boundary(turn), boundary(turn + 1)};
+  return {boundary(turn), boundary(turn + 1)};
 }
 
 /// `x`, or a copy if it may not be viewed in that shape.
@@ -76,7 +82,7 @@ inline Value take_window(const Value& x, std::size_t dim, const Window& window, 
       start + *((rows.count() - 1) * window.stride + (window.kernel - 1) * window.dilation + 1).constant();
   const std::int64_t first = std::clamp<std::int64_t>(start, 0, size);
   const std::int64_t last = std::clamp<std::int64_t>(end, first, size);
-  const Value inside = aten::slice(x, dim, first, last);
+  const Value inside = last - first == size ? x : aten::slice(x, dim, first, last);
   if (last - first == end - start) return inside;
   const std::int64_t before = std::clamp<std::int64_t>(first - start, 0, end - start);
   Ints pads(2 * (x.rank() - 1 - dim), 0);
@@ -98,6 +104,29 @@ inline Value join_pieces(std::vector<Value> pieces, const std::vector<Rows>& row
   for (std::size_t i = 0; i < pieces.size() && exposed_dim(cut) != cut.last; ++i)
     pieces[i] = in_shape(pieces[i], exposed_shape(model.shape, cut, rows[i].count()));
   return in_shape(aten::cat(pieces, exposed_dim(cut)), model.shape);
+}
+
+/// The dims that a sum or a mean of all of a tensor is first taken over, so that the pieces give one number for each
+/// row and the result does not depend on how many there are. Empty if the call is of another kind.
+inline Ints dims_within_rows(const Graph& graph, NodeId node, const Cut& cut) {
+  constexpr std::int64_t shortest_row = 64;
+  const OpInfo& op = graph.op(node);
+  if (!cut || (!op.is(aten::sum_dim) && !op.is(aten::mean) && !op.is(aten::mean_dim))) return {};
+  const Type& from = graph.type(graph.operand(node, 0));
+  const Type& to = graph.type(graph.result(node));
+  if (numel(to.shape) != 1 || from.dtype != to.dtype || (to.dtype != Dtype::f32 && to.dtype != Dtype::f64)) return {};
+  Ints dims;
+  Size length = 1;
+  for (std::size_t dim = 0; dim < from.rank(); ++dim) {
+    if (dim >= cut.first && dim <= cut.last) continue;
+    dims.push_back(static_cast<std::int64_t>(dim));
+    length = length * from.shape[dim];
+  }
+  return length.range().low >= shortest_row ? dims : Ints();
+}
+
+inline Value reduced_over(const Value& x, const Ints& dims, Combiner how) {
+  return how == Combiner::mean ? aten::mean_dim(x, dims) : aten::sum_dim(x, dims);
 }
 
 /// The running result with one more partial one, which is over `share` of the extent.

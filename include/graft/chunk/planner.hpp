@@ -53,7 +53,6 @@ private:
   static constexpr std::size_t most_cuts = 24;
   /// The least size of a big value is tried in steps of this factor.
   static constexpr std::size_t size_step = 4;
-  static constexpr std::size_t widest_ratio = 1024;
 
   /// The lower the better: the peak and the bytes above the budget, and then the numbers of pieces and of nodes.
   using Score = std::tuple<std::size_t, double, std::size_t, std::size_t>;
@@ -75,6 +74,8 @@ private:
     const TaskId at_peak = schedule_.order()[step];
     const std::vector<ValueId> values = largest_buffers(step);
     obstacle = {at_peak, values.empty() ? ChunkRule::floor : ChunkRule::no_gain};
+    const bool is_above_floor = schedule_.timeline().peak > with_slack(schedule_.timeline().floor) && values.empty();
+    if (is_above_floor && facts_->objection(at_peak) != ChunkRule::none) obstacle.rule = facts_->objection(at_peak);
     best_.reset();
     for (const ValueId value : values) {
       const auto is_it = [&](const Loop::Piece& piece) { return piece.value == value && !piece.is_result; };
@@ -87,6 +88,7 @@ private:
       if (value == values[0] && !seeds.empty() && std::ranges::none_of(reaches, is_free))
         obstacle = std::ranges::max(reaches, {}, &Reach::tasks).limit;
     }
+    if (best_ && obstacle.value) best_->loop.limit = obstacle;
     if (!(*tasks_)[at_peak].node) obstacle = loops_[at_peak - tasks_->graph().size()].limit;
     return std::move(best_);
   }
@@ -121,7 +123,7 @@ private:
   Reach try_seed(const Seed& seed, std::vector<Seed>& seeds) {
     Reach reach;
     const std::size_t bytes = tasks_->bytes(seed.value);
-    for (std::size_t least = (bytes + 1) / 2; least > 0 && least * widest_ratio >= bytes;) {
+    for (std::size_t least = (bytes + 1) / 2; least > 0;) {
       const Spread spread(*facts_, schedule_, seed, least);
       const LoopRegion region(*facts_, schedule_, spread);
       if (2 * least >= bytes)
@@ -129,11 +131,16 @@ private:
       for (const SubLoop& part : spread.sub_loops()) {
         const Cut cut{seed.cut.first, seed.cut.last, seed.cut.outer * part.outer, seed.cut.inner * part.inner};
         const bool is_new = cut.first == cut.last && std::ranges::count(seeds, cut, &Seed::cut) == 0;
-        if (is_new && seeds.size() < most_cuts && at_upper_bounds(part.extent) > 1U)
-          seeds.push_back({seed.value, cut, part.extent});
+        // Beyond a slice the parts are not quite those of the seed.
+        const std::optional<Size> extent = exact_quotient(seed.extent, part.outer * part.inner);
+        if (is_new && seeds.size() < most_cuts && extent && at_upper_bounds(*extent) > 1U)
+          seeds.push_back({seed.value, cut, *extent});
       }
       try_region(region, seed, reach.limit);
       least = std::min(least / size_step, spread.largest_left_out());
+      // Last, through values however small, which may lead to other large ones.
+      const bool is_met = best_ && std::get<0>(best_->score) <= budget_;
+      if (least > 0 && least * widest_ratio < bytes) least = is_met ? 0 : 1;
     }
     return reach;
   }
@@ -141,9 +148,11 @@ private:
   void try_region(const LoopRegion& region, const Seed& seed, const Refusal& limit) {
     Loop loop = LoopMaker(*facts_, schedule_, region, seed).make();
     if (loop.body.empty() || loop.rows < 2) return;
-    loop.limit = limit.task != no_task ? limit : Refusal{loop.head, ChunkRule::finest};
     const std::size_t most = std::min(loop.rows, most_pieces_);
     loop.task.running = loop.running_bytes(most);
+    const bool is_capped = loop.task.running > with_slack(loop.running_bytes(loop.rows));
+    loop.limit =
+        limit.task != no_task ? limit : Refusal{loop.head, is_capped ? ChunkRule::most_pieces : ChunkRule::finest};
     const TaskId id = tasks_->add(loop.task);
     const Timeline& now = schedule_.timeline();
     // Other places may be as high as the peak, so it is progress to bring any of them down.

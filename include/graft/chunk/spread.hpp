@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <graft/aten/aten.hpp>
 #include <graft/chunk/node_facts.hpp>
 #include <graft/chunk/schedule.hpp>
 #include <vector>
@@ -37,6 +38,18 @@ inline bool can_slide(const MappedCall& mapped, const CallCut& cut) {
   return can;
 }
 
+/// Not every kernel of PyTorch does: MKL's transforms do not. An op that needs no dim whole is taken to.
+inline bool takes_empty_pieces(const OpInfo& op, const DimMap& map, const CallCut& cut, bool is_view) {
+  using namespace aten;
+  static constexpr auto tried =
+      ops(softmax, softmax_kernel, log_softmax, log_softmax_kernel, layer_norm, native_layer_norm, cumsum, sort, topk,
+          argmax, argmin, max_dim, min_dim, var_correction, cat, flip, constant_pad_nd, scatter, scatter_value,
+          slice_scatter, select_scatter);
+  if (cut.reduces() && cut.like.combiner != Combiner::sum) return false;
+  const auto is_whole = [](const Factor& factor) { return factor.role == Role::whole; };
+  return is_view || std::ranges::none_of(map.factors(), is_whole) || std::ranges::count(tried, op.def) > 0;
+}
+
 /// Why the task cannot be cut so in a loop of that extent, if so. `found` is set whenever it has a dim map.
 inline ChunkRule try_cut(const NodeFacts& facts, TaskId task, Port from, const Cut& cut, Size extent,
                          const CallCut*& found) {
@@ -44,10 +57,15 @@ inline ChunkRule try_cut(const NodeFacts& facts, TaskId task, Port from, const C
   found = &facts.mapped(task).cut(from, cut);
   if (!*found) return found->refusal;
   if (found->like.role == Role::windowed && !can_slide(facts.mapped(task), *found)) return ChunkRule::windowed;
-  // With a symbolic extent a piece may be empty, which only a sum takes.
-  const bool needs_rows = found->reduces() && found->like.combiner != Combiner::sum;
-  return needs_rows && !extent.is_constant() ? ChunkRule::needs_whole : ChunkRule::none;
+  const Task& node = facts.tasks()[task];
+  const bool is_safe =
+      extent.is_constant() || takes_empty_pieces(facts.tasks().graph().op(node.node), facts.mapped(task).map(), *found,
+                                                 static_cast<bool>(node.viewed));
+  return is_safe ? ChunkRule::none : ChunkRule::empty_piece;
 }
+
+/// A buffer that is smaller than the seed by more than this is never worth a cut of its own.
+inline constexpr std::size_t widest_ratio = 1024;
 
 class Spread {
 public:
@@ -112,10 +130,13 @@ private:
       for (const SubLoop& part : chunker::sub_loops(facts_->mapped(id).map(), *cut)) sub_loops_.push_back(part);
       return;
     }
+    // A small sum, such as a count of targets, is better known before the loop.
+    const std::size_t seed_bytes = facts_->tasks().bytes(seed_.value);
+    if (cut->reduces() && schedule_->buffer_bytes(from.value) * widest_ratio < seed_bytes) return;
     labels_[id] = cut;
     labelled_.push_back(id);
     for (std::size_t i = 0; i < task.makes.size(); ++i) reach(task.makes[i], cut->results[i]);
-    for (std::size_t i = 0; i < task.reads.size() && cut->like.role != Role::windowed; ++i) {
+    for (std::size_t i = 0; i < task.reads.size() && !cut->has_halo(); ++i) {
       if (!facts_->is_generated(schedule_->producer(task.reads[i])))
         reach(task.reads[i], facts_->mapped(id).cut_of_operand(*cut, i));
     }

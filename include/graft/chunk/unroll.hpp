@@ -26,8 +26,7 @@ public:
   /// Returns the results whose strides have changed. A failure is left in the builder.
   std::vector<ValueId> run(std::size_t turns) {
     for (const Loop::Instruction& instruction : loop_->body) prepare(instruction);
-    for (std::size_t turn = 0; turn < turns && build_->status(); ++turn) {
-      rows_.push_back(rows_of_turn(loop_->seed.extent, turn, turns));
+    for (turns_ = turns; turn_ < turns && build_->status(); ++turn_) {
       for (std::size_t step = 0; step < loop_->body.size() && build_->status(); ++step) {
         build_->insert_before({}, origins_[step]);
         if (loop_->body[step].task == no_task) slice(loop_->body[step]);
@@ -47,6 +46,7 @@ public:
 
 private:
   const Graph& source() const { return tasks_->graph(); }
+  Rows rows(Trim trim) const { return rows_of_turn(*loop_, trim, turn_, turns_); }
   Origin origin(NodeId node) { return graph_->derive("chunk", {&node, 1}); }
 
   /// Makes what all turns share.
@@ -62,7 +62,7 @@ private:
     const Value whole = outside(piece.value);
     const bool as_it_is = piece.cut.is_plain();
     across_turns_[instruction.first_piece] = {
-        as_it_is ? whole : in_shape(whole, exposed_shape(whole.shape(), piece.cut, loop_->seed.extent))};
+        as_it_is ? whole : in_shape(whole, exposed_shape(whole.shape(), piece.cut, all_rows(*loop_, piece.cut.trim)))};
   }
 
   /// A value from outside the loop, as it is with a tangent of 1 if that is deferred.
@@ -86,18 +86,20 @@ private:
     const Loop::Piece& piece = loop_->pieces[instruction.first_piece];
     const Value& whole = across_turns_[instruction.first_piece][0];
     pieces_[instruction.first_piece] =
-        instruction.cut != nullptr ? take_window(whole, piece.cut.first, instruction.cut->like.window, rows_.back())
-                                   : take_piece(whole, source().type(piece.value).shape, piece.cut, rows_.back());
+        instruction.cut != nullptr
+            ? take_window(whole, piece.cut.first, instruction.cut->like.window, rows(piece.cut.trim))
+            : take_piece(whole, source().type(piece.value).shape, piece.cut, rows(piece.cut.trim));
   }
 
   Shape shape_of(std::size_t index) const {
     const Loop::Piece& piece = loop_->pieces[index];
-    return piece_shape(source().type(piece.value).shape, piece.cut, rows_.back().count());
+    return piece_shape(source().type(piece.value).shape, piece.cut, rows(piece.cut.trim).count());
   }
 
   void call(const Loop::Instruction& instruction) {
+    if (reduce_each_row(instruction)) return;
     const Task& task = (*tasks_)[instruction.task];
-    const bool chains = instruction.cut->reduces() && rows_.size() > 1 && takes_running_sum(source(), task.node) &&
+    const bool chains = instruction.cut->reduces() && turn_ > 0 && takes_running_sum(source(), task.node) &&
                         loop_->pieces[instruction.first_piece].is_result;
     const std::span<Arg> args = arguments_of(instruction, chains);
     if (!build_->status()) return;
@@ -124,8 +126,9 @@ private:
       if (!leaf.is_operand()) return leaf;
       const std::uint32_t piece = instruction.operands[leaf.id()];
       const Value operand = piece == Loop::shared ? outside(task.reads[leaf.id()]) : pieces_[piece];
+      if (piece != Loop::shared && instruction.cut->shifts()) return shifted(piece, *instruction.cut);
       if (must_fit && leaf.id() == 0) return viewable_as(operand, shape_of(instruction.first_piece));
-      if (!instruction.cut->reduces() || rows_.size() == 1 || !mapped.is_addend(leaf.id())) return operand;
+      if (!instruction.cut->reduces() || turn_ == 0 || !mapped.is_addend(leaf.id())) return operand;
       return chains ? across_turns_[instruction.first_piece][0] : aten::full_like(operand, 0);
     });
     const std::span<Arg> args = arena_.copy(all.items());
@@ -140,9 +143,30 @@ private:
       const bool is_extent = varying.meaning == DimMap::PieceArgument::Meaning::extent;
       // The size that -1 stands for is open once a piece is empty.
       if (instruction.cut->concerns(varying.axis) || (is_extent && *arg == Arg(-1)))
-        *arg = is_extent ? instruction.cut->size(mapped.map(), varying.axis, rows_.back().count()) : Size(0);
+        *arg = is_extent ? instruction.cut->size(mapped.map(), varying.axis, rows(instruction.cut->trim).count())
+                         : Size(0);
     }
     return args;
+  }
+
+  /// The rows of a piece that the results read. Only the first and the last differ from the piece itself.
+  Value shifted(std::uint32_t piece, const CallCut& cut) const {
+    const Window window{.padding = turn_ == 0 ? cut.like.window.padding : 0, .fill = cut.like.window.fill};
+    return take_window(pieces_[piece], loop_->pieces[piece].cut.first, window, {0, rows(cut.trim).count()});
+  }
+
+  /// Returns whether the call is one for `dims_within_rows`.
+  bool reduce_each_row(const Loop::Instruction& instruction) {
+    if (!instruction.cut->reduces()) return false;
+    const Ints dims = dims_within_rows(source(), (*tasks_)[instruction.task].node, instruction.cut->operands[0]);
+    if (dims.empty()) return false;
+    const Value by_row = reduced_over(pieces_[instruction.operands[0]], dims, instruction.cut->like.combiner);
+    std::vector<Value>& kept = across_turns_[instruction.first_piece];
+    kept.push_back(in_shape(by_row, {numel(by_row.shape())}));
+    if (turn_ + 1 < turns_) return true;
+    const Value total = reduced_over(aten::cat(kept), {0}, instruction.cut->like.combiner);
+    kept = {in_shape(total, shape_of(instruction.first_piece))};
+    return true;
   }
 
   void keep(std::size_t index, const CallCut& cut, bool is_view) {
@@ -152,8 +176,8 @@ private:
       // A view would keep all of its buffer alive.
       kept.push_back(is_view ? aten::clone(piece) : piece);
     } else if (cut.reduces()) {
-      const double share =
-          static_cast<double>(rows_.back().count().constant().value_or(0)) / static_cast<double>(loop_->rows);
+      const double share = static_cast<double>(rows(cut.trim).count().constant().value_or(0)) /
+                           static_cast<double>(all_rows(*loop_, cut.trim).constant().value_or(1));
       kept = {combine(kept.empty() ? std::nullopt : std::optional(kept[0]), piece, cut.like.combiner, share)};
     } else if (kept.empty()) {
       kept = {piece};
@@ -169,7 +193,9 @@ private:
     model.has_strides = true;
 
     build_->insert_before({}, origin(source().producer(piece.value)));
-    Value whole = piece.cut ? join_pieces(across_turns_[index], rows_, piece.cut, model) : across_turns_[index][0];
+    std::vector<Rows> parts(turns_);
+    for (std::size_t turn = 0; turn < turns_; ++turn) parts[turn] = rows_of_turn(*loop_, piece.cut.trim, turn, turns_);
+    Value whole = piece.cut ? join_pieces(across_turns_[index], parts, piece.cut, model) : across_turns_[index][0];
     if (tangent_ != nullptr && tangent_->scales(piece.value))
       whole = aten::mul(whole, build_->value(tangent_->input()));
     if (original.is_tensor()) whole = laid_out_like(in_dtype(whole, original.dtype), model);
@@ -190,8 +216,8 @@ private:
   Arena arena_;
   std::vector<Origin> origins_;
   std::unordered_map<std::uint32_t, Value> unscaled_;
-  /// Of the turns so far.
-  std::vector<Rows> rows_;
+  std::size_t turn_ = 0;
+  std::size_t turns_ = 0;
   /// Those of the current turn.
   std::vector<Value> pieces_;
   /// For a result, its pieces so far or its running value. For a slice, what it is taken from.
