@@ -49,7 +49,8 @@ def plan(build: Path, sources: list[Path]) -> dict[str, list[str]]:
         if len(members) > 1:
             unit = build / f"joined_{number}.cpp"
             unit.write_text(joined(members), encoding="utf-8")
-            runs[", ".join(folders)] = [str(unit), "--", *flags_of(build, folders[0])]
+            # In a namespace, `main` no longer returns 0 by itself.
+            runs[", ".join(folders)] = [str(unit), "--", *flags_of(build, folders[0]), "-Wno-return-type"]
             sources = [source for source in sources if source not in members]
     return runs | {str(source): ["-p", str(build), str(source)] for source in sources}
 

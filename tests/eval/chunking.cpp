@@ -197,6 +197,13 @@ TEST_CASE("a convolution is cut with its halo") {
   CHECK(chunked(f, {.pieces = 11}).regions.at(0).dim == 2);
 }
 
+TEST_CASE("a slice of one row is no dim of size 1 in its operand") {
+  Built f;
+  const Value waves = aten::sin(f.wide());
+  f.build.output(sum(waves), neg(slice(waves, 0, 3, 4)));
+  CHECK(!chunked(f, {.budget = 2'000}).regions.empty());
+}
+
 TEST_CASE("a user's op is cut by its dim map") {
   Built f;
   const Value p = softmax_kernel(f.wide(), 1, false);
@@ -320,7 +327,7 @@ void build_at_random(Built& f, std::mt19937& random) {
   const Value tangent = f.input({});
   std::vector<Value> large{mm(x, w)};
   const auto pick = [&] { return large[large.size() - 1 - random() % std::min<std::size_t>(large.size(), 3)]; };
-  const std::int64_t usual_dim = random() % 2;
+  const auto usual_dim = static_cast<std::int64_t>(random() % 2);
   for (std::size_t count = 3 + random() % 10; count > 0; --count) {
     const Value a = pick();
     const Value b = pick();

@@ -115,20 +115,26 @@ constexpr SmallVector<SubLoop, 2> sub_loops(const DimMap& map, const CallCut& cu
   return loops;
 }
 
+/// The size of a windowed factor is not that of its dim in the operands.
+constexpr bool is_window(const DimMap& map, std::size_t factor) { return map.factors()[factor].role == Role::windowed; }
+
 /// Sets the factors that the cut runs over. False if its ends lie across factors.
 constexpr bool find_factors(const DimMap& map, const Axes& axes, const Cut& cut, CallCut& found) {
   const auto size = [&](std::size_t factor) { return map.factors()[factor].size; };
   SmallVector<std::size_t, 2>& run = found.factors;
   for (std::size_t dim = cut.first; dim <= cut.last; ++dim) {
     for (const std::size_t factor : axes[dim].factors) {
-      if (size(factor) != 1) run.push_back(factor);
+      if (size(factor) != 1 || is_window(map, factor)) run.push_back(factor);
     }
   }
   found.outer = cut.outer;
   found.inner = cut.inner;
-  for (; run.size() > 1 && exact_quotient(found.outer, size(run[0])); run.erase(0))
+  const auto lies_in = [&](Size part, std::size_t factor) {
+    return !is_window(map, factor) && exact_quotient(part, size(factor));
+  };
+  for (; run.size() > 1 && lies_in(found.outer, run[0]); run.erase(0))
     found.outer = *exact_quotient(found.outer, size(run[0]));
-  for (; run.size() > 1 && exact_quotient(found.inner, size(run.back())); run.pop_back())
+  for (; run.size() > 1 && lies_in(found.inner, run.back()); run.pop_back())
     found.inner = *exact_quotient(found.inner, size(run.back()));
   if (run.size() > 1 && !(exact_quotient(size(run[0]), found.outer) && exact_quotient(size(run.back()), found.inner)))
     run.clear();
@@ -145,7 +151,8 @@ constexpr bool locate(const DimMap& map, const Axes& axes, const CallCut& call, 
       if (seen < call.factors.size() && factor == call.factors[seen]) {
         if (seen++ == 0) cut = {dim, dim, before * call.outer, call.inner, call.trim};
         cut.last = dim;
-      } else if (call.factors.contains(factor) || (seen > 0 && seen < call.factors.size() && size != 1)) {
+      } else if (call.factors.contains(factor) ||
+                 (seen > 0 && seen < call.factors.size() && (size != 1 || is_window(map, factor)))) {
         return false;
       } else if (seen == call.factors.size() && dim == cut.last) {
         cut.inner = cut.inner * size;

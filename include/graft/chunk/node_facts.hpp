@@ -36,7 +36,8 @@ public:
   /// `from` is an operand or a result by its number in the node.
   const CallCut& cut(Port from, const Cut& how) {
     static const CallCut needed_whole{ChunkRule::needs_whole};
-    if (!from.is_result && (from.index = ports_[from.index]) == undescribed) return needed_whole;
+    if (!from.is_result) from.index = ports_[from.index];
+    if (from.index == undescribed) return needed_whole;
     for (const Known& known : known_) {
       if (known.from == from && known.how == how) return known.found;
     }

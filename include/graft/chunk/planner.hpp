@@ -82,7 +82,7 @@ private:
       if (best_ && std::ranges::any_of(best_->loop.pieces, is_it)) continue;
       std::vector<Seed> seeds = cuts_of(value);
       std::vector<Reach> reaches;
-      for (std::size_t i = 0; i < seeds.size(); ++i) reaches.push_back(try_seed(Seed(seeds[i]), seeds));
+      while (reaches.size() < seeds.size()) reaches.push_back(try_seed(Seed(seeds[reaches.size()]), seeds));
       // The largest buffer has an obstacle only if every cut of it meets one.
       const auto is_free = [](const Reach& reach) { return reach.limit.task == no_task; };
       if (value == values[0] && !seeds.empty() && std::ranges::none_of(reaches, is_free))

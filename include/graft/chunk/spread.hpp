@@ -5,6 +5,7 @@
 #include <graft/aten/aten.hpp>
 #include <graft/chunk/node_facts.hpp>
 #include <graft/chunk/schedule.hpp>
+#include <queue>
 #include <vector>
 
 namespace graft::detail::chunker {
@@ -75,7 +76,7 @@ public:
         segment_(facts.tasks()[schedule.producer(seed.value)].segment), labels_(facts.tasks().size()),
         is_reached_(schedule.timeline().lives.size()) {
     reach(seed.value, seed.cut);
-    for (std::size_t next = 0; next < queue_.size(); ++next) visit(Reached(queue_[next]));
+    for (; !queue_.empty(); queue_.pop()) visit(queue_.front());
   }
 
   const Seed& seed() const { return seed_; }
@@ -104,7 +105,7 @@ private:
       return;
     }
     is_reached_[value.index] = true;
-    queue_.push_back({value, cut});
+    queue_.push({value, cut});
   }
 
   void visit(const Reached& from) {
@@ -150,7 +151,7 @@ private:
   std::vector<const CallCut*> labels_;
   std::vector<TaskId> labelled_;
   std::vector<bool> is_reached_;
-  std::vector<Reached> queue_;
+  std::queue<Reached> queue_;
   Refusal refusal_;
   std::vector<SubLoop> sub_loops_;
   std::size_t largest_left_out_ = 0;

@@ -111,7 +111,8 @@ private:
       const std::size_t index = instruction.first_piece + i;
       pieces_[index] = made.is_list() ? made[i] : made;
       if (!may_be_same_shape(pieces_[index].shape(), shape_of(index)))
-        build_->fail(concat("the dim map of ", op.name, " does not give the shape of a piece"));
+        build_->fail(concat("the dim map of ", op.name, " gives a piece the shape ", to_string(shape_of(index)),
+                            ", but inference ", to_string(pieces_[index].shape())));
       else if (chains) across_turns_[index][0] = pieces_[index];
       else if (loop_->pieces[index].is_result) keep(index, *instruction.cut, static_cast<bool>(task.viewed));
     }
