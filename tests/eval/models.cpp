@@ -101,6 +101,22 @@ Tensor image() {
   return pixels;
 }
 
+TEST_CASE("compare blames the layer that a rule has spoilt, in the terminal, as JSON and on a page") {
+  const Folder folder;
+  REQUIRE(command({"opt", sample("demo"), "-p", "careless", "-o", folder / "b.pt2"}).exit == Exit::done);
+  std::vector<std::string> arguments{
+      "compare", sample("demo"),         folder / "b.pt2", "--inputs", saved(folder, {{"input.0", image()}}),
+      "--html",  folder / "report.html", "--min-sqnr",     "100"};
+  const Outcome text = command(arguments);
+  CHECK(text.exit == Exit::no);
+  check_contains(text.err, "dB, which is below 100.00");
+  const std::string_view culprit = "= aten.linear.default (in block.mlp.1, at make_archives.py:";
+  check_contains(text.out, culprit);
+  check_contains(read_file(folder / "report.html"), culprit);
+  arguments.emplace_back("--json");
+  check_contains(command(arguments).out, R"("own":{"sqnr_db":"inf","cosine":1.0,)");
+}
+
 TEST_CASE("run saves the outputs and reports the peak") {
   const Folder folder;
   const Path inputs = saved(folder, {{"input.0", floats({2, 4}, Floats(8, -1))}, {"note", 1}});

@@ -54,7 +54,7 @@ for count in (1, 2, 3):
         add("convolution", call(x, weight, f32(6), *rest))
         add("_convolution", call(x, weight, None, *rest, False, False, True, True))
         gradient = torch.convolution(x, weight, None, *rest)
-        for wanted in ([True, True, True], [True, False, False]):
+        for wanted in ([True, True, True], [True, False, False], [False, True, True]):
             add("convolution_backward", call(gradient, x, weight, [6], *rest, wanted))
 add("conv2d", call(channels_last(2, 3, 5, 5), f32(4, 3, 3, 3)), call(f32(2, 3, 5, 5), channels_last(4, 3, 3, 3)))
 add("conv2d", call(f32(0, 3, 5, 5), f32(4, 3, 1, 1)), call(f32(2, 3, 5, 5), f32(4, 3, 3, 3), None, [1], [1]))

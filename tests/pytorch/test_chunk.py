@@ -248,6 +248,41 @@ class OtherModels(Chunking):
                 self.assertTrue(self.chunk_to(source, 3)["ok"])
                 self.assert_near(torch.export.load(self.out).module()(*inputs), traced(*inputs))
 
+    def test_the_gradients_of_layers_are_cut_along_the_batch(self):
+        def convolved(x, w, gain):
+            hidden = functional.conv2d(functional.conv2d(x, w.detach()).relu()[:, :3], w, gain, padding=1)
+            return functional.conv2d(hidden.tanh(), w.transpose(0, 1)).square().mean()
+
+        losses = {
+            "convolution": convolved,
+            "layer_norm": lambda x, w, gain: (
+                functional.layer_norm(x.view(12, -1, 27) @ w.flatten(1).T, (64,), gain, gain.cos()).relu().mean()
+            ),
+            "group_norm": lambda x, w, gain: functional.group_norm(functional.conv2d(x, w), 1, gain).relu().mean(),
+        }
+
+        def gradients(loss):
+            def joint(x, w, gain):
+                trained = [tensor.detach().requires_grad_() for tensor in (w, gain)]
+                return torch.autograd.grad(loss(x, *trained), trained)
+
+            return joint
+
+        torch.manual_seed(0)
+        table = torch.export.default_decompositions()
+        for op in ("native_layer_norm_backward", "native_group_norm_backward"):
+            table.pop(torch_op(f"aten.{op}.default"))
+        inputs = (torch.randn(12, 3, 24, 24), torch.randn(64, 3, 3, 3) / 5, torch.randn(64))
+        for name, loss in losses.items():
+            with self.subTest(name):
+                traced = make_fx(gradients(loss))(*inputs)
+                source = self.saved(torch.export.export(traced, inputs).run_decompositions(table))
+                self.assertIn(f"{name}_backward", " ".join(op_names(source)))
+                report = self.chunk_to(source, 3)
+                self.assertTrue(report["ok"], report)
+                self.assert_core_aten()
+                self.assert_near(torch.export.load(self.out).module()(*inputs), traced(*inputs))
+
     def test_a_shifted_loss_is_cut_along_its_tokens(self):
         for batch in (1, 2):
             inputs = (

@@ -51,8 +51,14 @@ constexpr void convolve_along(const Call& call, DimMap& map, ConvolutionAxes& ax
   if (windowed && own_padding) map.padding({"padding", dim}, axes.output.back());
 }
 
-/// Describes `input` and `weight`. The gradients sum over different dims, so for them only the groups can be cut, and
-/// the batch if the input's alone is asked for.
+/// The input's gradient keeps the batch, and those of the weight and the bias sum over it.
+constexpr Role batch_role_in_gradients(const Call& call) {
+  if (!sums_over_batch(call)) return Role::kept;
+  return Slot("output_mask", 0).in(call).as_bool() ? Role::whole : Role::reduced;
+}
+
+/// Describes `input` and `weight`. The gradients sum over different dims, so for them only the groups and the batch can
+/// be cut.
 constexpr ConvolutionAxes convolution_axes(const Call& call, DimMap& map, bool transposed, bool forward) {
   const Arg& input = call["input"];
   const Arg& weight = call["weight"];
@@ -64,8 +70,9 @@ constexpr ConvolutionAxes convolution_axes(const Call& call, DimMap& map, bool t
   demand(map, !surely_below(count, 1), "is below 1", "groups");
   demand_rank(call, map, "weight", spatial > 0 ? spatial + 2 : 3, spatial > 0 ? spatial + 2 : 5);
   if (map.failed() || !demand_rank(call, map, "input", weight.rank() - (spatial > 0 ? 1 : 0), weight.rank())) return {};
-  const Sizes items = input.shape().first(input.rank() + 1 - weight.rank());
-  const Axes batch = kept_if(map, forward || !sums_over_batch(call), items);
+  Axes batch;
+  if (input.rank() == weight.rank())
+    batch.push_back(factor_of(map, forward ? Role::kept : batch_role_in_gradients(call), input.size(0)));
   Axis groups;
   if (count != 1) groups = map.kept(count);
   const Size per_group = floor_div(weight.size(0), count);

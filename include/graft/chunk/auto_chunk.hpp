@@ -60,6 +60,15 @@ inline Result<ChunkReport> chunk_in_rounds(Graph& graph, const ChunkOptions& opt
   return report;
 }
 
+/// Whether no other spelling of the graph need be tried.
+inline bool is_enough(const ChunkReport& report, const ChunkOptions& options) {
+  return options.pieces == 1U || (options.budget && !report.obstacle);
+}
+
+inline bool is_better(const ChunkReport& report, const ChunkReport& than) {
+  return !report.regions.empty() && report.after.peak < than.after.peak;
+}
+
 } // namespace detail::chunker
 
 /// Cuts regions of the graph into pieces, which are unrolled, until its peak of `live_bytes` is within the budget. If
@@ -75,11 +84,10 @@ inline Result<ChunkReport> auto_chunk(Graph& graph, const ChunkOptions& options)
 
   Graph work = graph;
   Result<ChunkReport> best = detail::chunker::chunk_in_rounds(work, options, report);
-  const bool is_done = !best || options.pieces == 1U || (options.budget && !best->obstacle);
+  const bool is_done = !best || detail::chunker::is_enough(*best, options);
   if (Graph other = graph; !is_done && detail::chunker::Respeller(other).run() > 0) {
     const Result<ChunkReport> second = detail::chunker::chunk_in_rounds(other, options, report);
-    if (second && !second->regions.empty() && second->after.peak < best->after.peak)
-      best = second, work = std::move(other);
+    if (second && detail::chunker::is_better(*second, *best)) best = second, work = std::move(other);
   }
   if (best) graph = std::move(work);
   return best;

@@ -221,12 +221,16 @@ private:
     for (std::size_t step = 0; step < loop_.body.size(); ++step) {
       const Loop::Instruction& made = loop_.body[step];
       const bool reduces = made.task != no_task && made.cut->reduces();
-      const Loop::Piece& first = loop_.pieces[made.first_piece];
+      double partial = 0, next_total = 0;
+      for (std::size_t i = 0; reduces && i < (*tasks_)[made.task].makes.size(); ++i) {
+        partial += bytes(loop_.pieces[made.first_piece + i]);
+        next_total = std::max(next_total, running_bytes(loop_.pieces[made.first_piece + i]));
+      }
       live += flows[step].first;
-      loop_.needs.push_back({joined + running + (reduces ? bytes(first) : 0), live});
+      loop_.needs.push_back({joined + running + partial, live});
       live -= flows[step].second;
       if (reduces && !takes_running_sum(tasks_->graph(), (*tasks_)[made.task].node))
-        loop_.needs.push_back({joined + running + bytes(first) + running_bytes(first), live});
+        loop_.needs.push_back({joined + running + partial + next_total, live});
     }
   }
 

@@ -2,14 +2,17 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <graft/aten/comparison.hpp>
+#include <graft/aten/convolution.hpp>
 #include <graft/aten/factories.hpp>
 #include <graft/aten/indexing.hpp>
 #include <graft/chunk/pieces.hpp>
 #include <graft/passes/expander.hpp>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace graft::detail::chunker {
 
@@ -23,11 +26,13 @@ public:
     for (NodeId next = graph_->first(); next;) {
       const NodeId node = std::exchange(next, graph_->next(next));
       build_.insert_before(node, graph_->derive("chunk", {&node, 1}));
-      const std::optional<Value> other = respelled(node);
+      const std::vector<Value> others = respelled(node);
       if (!build_.status()) return 0;
-      if (!other) continue;
-      graph_->set_name(value_id(*other), graph_->name(graph_->result(node)));
-      graph_->replace_uses(graph_->result(node), value_id(*other));
+      if (others.empty()) continue;
+      for (std::size_t i = 0; i < others.size(); ++i) {
+        graph_->set_name(value_id(others[i]), graph_->name(graph_->result(node, i)));
+        graph_->replace_uses(graph_->result(node, i), value_id(others[i]));
+      }
       graph_->erase(node);
       ++count;
     }
@@ -35,15 +40,41 @@ public:
   }
 
 private:
-  std::optional<Value> respelled(NodeId node) {
+  /// One value for each result, or none.
+  std::vector<Value> respelled(NodeId node) {
+    static constexpr auto known = ops(aten::slice, aten::slice_scatter, aten::index, aten::index_put,
+                                      aten::convolution_backward, aten::full_like);
     const OpInfo& op = graph_->op(node);
-    if (!op.is(aten::slice) && !op.is(aten::slice_scatter) && !op.is(aten::index) && !op.is(aten::index_put)) return {};
+    if (std::ranges::count(known, op.def) == 0) return {};
     const Result<Call> call =
         checked_call(op, arguments_in(build_, *graph_, node, arena_), graph_->store().symbols(), arena_);
+    if (call && op.is(aten::convolution_backward)) return gradients_apart(op, *call);
+    if (call && op.is(aten::full_like)) return without_waiting(*call, graph_->type(graph_->result(node)));
     if (!call || !std::ranges::all_of((*call)[0].shape(), &Size::is_constant)) return {};
-    if (op.is(aten::slice)) return counted_from_the_front(*call);
-    const std::optional<Value> made = op.is(aten::slice_scatter) ? as_padding(*call) : along_last_dim(*call);
-    return made ? std::optional(laid_out_like(*made, graph_->type(graph_->result(node)))) : made;
+    const std::optional<Value> made = op.is(aten::slice)           ? counted_from_the_front(*call)
+                                      : op.is(aten::slice_scatter) ? as_padding(*call)
+                                                                   : along_last_dim(*call);
+    if (!made) return {};
+    return {op.is(aten::slice) ? *made : laid_out_like(*made, graph_->type(graph_->result(node)))};
+  }
+
+  /// A backward pass starts from `ones_like(loss)`, which need not wait for the loss.
+  std::vector<Value> without_waiting(const Call& call, const Type& type) {
+    if (type.rank() > 0) return {};
+    return {build_(aten::full, Shape{}, call["fill_value"], "dtype"_a = type.dtype, "device"_a = type.device)};
+  }
+
+  /// The input's gradient by one call, and those that sum over the batch by another.
+  std::vector<Value> gradients_apart(const OpInfo& op, const Call& call) {
+    if (aten::detail::batch_role_in_gradients(call) != Role::whole) return {};
+    const auto gradients = [&](const std::array<Arg, 3>& mask) {
+      SmallVector<Arg, 12> args(call.args);
+      args[call.position("output_mask")] = Arg::list(mask);
+      return build_.call(op, args);
+    };
+    const std::span<const Arg> wanted = call["output_mask"].items();
+    const Value summed = gradients({false, wanted[1], wanted[2]});
+    return {gradients({true, false, false})[0], summed[1], summed[2]};
   }
 
   Value value(const Arg& arg) { return {build_, arg}; }

@@ -4,7 +4,6 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cstddef>
-#include <filesystem>
 #include <graft/cli/backends.hpp>
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/chunk_report.hpp>
@@ -89,14 +88,8 @@ private:
     const Result<std::size_t> most = most_pieces_ ? parse_count("--most-pieces", *most_pieces_) : options.most_pieces;
     if (!most) return most.error();
     options.most_pieces = *most;
-    for (const std::string* model : {&input_, &output_}) {
-      std::error_code error;
-      const auto resolved = [&](const std::string& path) {
-        return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-      };
-      if (!svg_.empty() && resolved(svg_) == resolved(*model) && !error)
-        return failure(svg_, ": the picture would replace a model");
-    }
+    if (!svg_.empty() && (is_same_file(svg_, input_) || is_same_file(svg_, output_)))
+      return failure(svg_, ": the picture would replace a model");
     return options;
   }
 
@@ -110,9 +103,7 @@ private:
   /// OUT comes last, so that it is as it was after any failure.
   Status save(const Model& model, const ChunkReport& report, std::optional<std::size_t> budget) const {
     if (!svg_.empty() && !is_unbounded(report)) {
-      AtomicFile file(svg_);
-      file.append(to_svg(report, budget));
-      if (const Status saved = file.commit(); !saved) return failure(svg_, ": ", saved.error().message);
+      if (Status saved = save_text(to_svg(report, budget), svg_); !saved) return saved;
     }
     return save_pt2(model, output_);
   }

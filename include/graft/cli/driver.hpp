@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <graft/cli/check.hpp>
 #include <graft/cli/chunk.hpp>
+#include <graft/cli/compare.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/opt.hpp>
 #include <graft/cli/partition.hpp>
@@ -46,8 +47,9 @@ public:
     const auto options_end = std::ranges::find(arguments, "--");
     detail::Console console(name_, streams, std::find(arguments.begin(), options_end, "--json") != options_end);
 
-    CLI::App app("Rewrites, checks, partitions, chunks and runs the graphs of models that torch.export.save wrote.",
-                 name_);
+    CLI::App app(
+        "Rewrites, checks, partitions, chunks, runs and compares the graphs of models that torch.export.save wrote.",
+        name_);
     app.require_subcommand(1);
     app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
     detail::OptCommand opt;
@@ -56,13 +58,16 @@ public:
     detail::CheckCommand checker;
     detail::PartitionCommand partitioner;
     detail::ChunkCommand chunker;
+    detail::CompareCommand comparer;
     CLI::App* const opt_line = opt.declare(app, backends_, targets_);
     CLI::App* const print_line = print.declare(app);
     CLI::App* const run_line = runner.declare(app, backends_);
     CLI::App* const check_line = checker.declare(app, targets_);
     CLI::App* const partition_line = partitioner.declare(app, targets_);
     CLI::App* const chunk_line = chunker.declare(app, backends_);
-    for (CLI::App* line : {&app, opt_line, print_line, run_line, check_line, partition_line, chunk_line}) {
+    CLI::App* const compare_line = comparer.declare(app, backends_);
+    for (CLI::App* line :
+         {&app, opt_line, print_line, run_line, check_line, partition_line, chunk_line, compare_line}) {
       line->add_flag("--json")
           ->description("Print one JSON object on standard output, also for an error")
           ->disable_flag_override();
@@ -80,6 +85,7 @@ public:
     if (check_line->parsed()) return checker.run(context_, console);
     if (partition_line->parsed()) return partitioner.run(context_, console);
     if (chunk_line->parsed()) return chunker.run(context_, console);
+    if (compare_line->parsed()) return comparer.run(context_, console);
     return opt_line->parsed() ? opt.run(context_, passes_, console) : print.run(context_, console);
   }
 

@@ -3,10 +3,8 @@
 
 #include <CLI/CLI.hpp>
 #include <cstddef>
-#include <graft/cli/backends.hpp>
 #include <graft/cli/byte_count.hpp>
-#include <graft/cli/console.hpp>
-#include <graft/eval/interpreter.hpp>
+#include <graft/cli/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <graft/rewrite/walker.hpp>
@@ -21,7 +19,6 @@ class RunCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
   CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
-    constexpr std::size_t most_threads = 1024;
     CLI::App* command = app.add_subcommand("run", "Run a model on the tensors of a file");
     command->add_option("IN", input_, "A .pt2 archive")->required();
     command->add_option("--inputs", tensors_, "A safetensors file with input.0, input.1 and so on")->type_name("X");
@@ -30,21 +27,17 @@ public:
                      "Where to save output.0, output.1 and so on; without it, nothing is written")
         ->type_name("Y")
         ->check(is_named);
-    backend_.declare(*command, backends, "What runs the ops");
-    command->add_option("--threads", options_.threads, "By default one per core")
-        ->type_name("N")
-        ->check(CLI::Range(std::size_t{1}, most_threads).description(""));
-    command->add_option("--seed", options_.seed, "For random ops; by default 0")->type_name("N");
+    running_.declare(*command, backends);
     return command;
   }
 
   Exit run(const Context& context, Console& console) const {
-    const Result<Backend> backend = backend_.make();
+    const Result<Backend> backend = running_.backend();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");
     const Result<Model> model = load_pt2(context, input_);
     if (!model) return console.fail(model.error().message);
-    Result<Interpreter> interpreter = Interpreter::make(*model, *backend, with_progress(console));
+    Result<Interpreter> interpreter = Interpreter::make(*model, *backend, running_.with_progress(console));
     if (!interpreter) return console.fail(concat(input_, ": ", interpreter.error().message));
     const Result<Safetensors> file = tensors_.empty() ? Safetensors() : load_safetensors(tensors_);
     if (!file) return console.fail(file.error().message);
@@ -71,17 +64,6 @@ public:
   }
 
 private:
-  RunOptions with_progress(Console& console) const {
-    RunOptions options = options_;
-    options.progress = [&console, shown = Clock::now()](std::size_t done, std::size_t total) mutable {
-      constexpr double pause = 0.1;
-      if (seconds_since(shown) < pause) return;
-      shown = Clock::now();
-      console.progress(concat("running node ", done + 1, " of ", total));
-    };
-    return options;
-  }
-
   static bool has_changed(const Tensor& input, const StoredTensor& stored) {
     if (!input) return false;
     if (input.shape() != stored.shape) return true;
@@ -121,8 +103,7 @@ private:
   std::string input_;
   std::string tensors_;
   std::string output_;
-  BackendOption backend_;
-  RunOptions options_;
+  RunOption running_;
 };
 
 } // namespace graft::detail

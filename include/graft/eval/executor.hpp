@@ -34,37 +34,66 @@ public:
   Executor(const Context& context, const Backend& backend, std::mt19937_64& generator)
       : store_(context), backend_(&backend), generator_(&generator) {}
 
-  /// Lets go of each value after its last use. `on_node` hears of the nodes of this graph, not of those within them.
-  Data run(const Graph& graph, Data inputs, const std::function<void(NodeId)>& on_node = {}) {
-    if (inputs.size() != graph.inputs().size()) {
-      refuse("a graph takes ", graph.inputs().size(), " inputs, but is given ", inputs.size());
-    }
-    Data values(graph.value_limit());
-    std::vector<std::uint32_t> uses_left(graph.value_limit(), 0);
-    const auto define = [&](ValueId id, Datum& datum) {
-      for ([[maybe_unused]] const NodeId user : graph.users(id)) ++uses_left[id.index];
-      if (uses_left[id.index] > 0) values[id.index] = std::move(datum);
-    };
-    for (std::size_t i = 0; i < inputs.size(); ++i) define(graph.inputs()[i], inputs[i]);
-    for (const NodeId node : graph.nodes()) {
-      if (on_node) on_node(node);
-      Data operands;
-      for (std::size_t i = 0; i < graph.form(node).operand_count; ++i) {
-        const std::uint32_t id = graph.operand(node, i).index;
-        operands.push_back(--uses_left[id] > 0 ? values[id] : std::exchange(values[id], {}));
+  /// A graph that is being run. It lets go of each value after its last use.
+  class Progress {
+  public:
+    Progress(Executor& executor, const Graph& graph, Data inputs)
+        : executor_(&executor), graph_(&graph), next_(graph.first()), values_(graph.value_limit()),
+          uses_left_(graph.value_limit(), 0) {
+      if (inputs.size() != graph.inputs().size()) {
+        refuse("a graph takes ", graph.inputs().size(), " inputs, but is given ", inputs.size());
       }
-      Result<Data> results = catching([&]() -> Result<Data> { return run_node(graph, node, std::move(operands)); });
+      for (std::size_t i = 0; i < inputs.size(); ++i) define(graph.inputs()[i], inputs[i]);
+    }
+
+    /// Null at the end.
+    NodeId next() const { return next_; }
+
+    void step() {
+      const NodeId node = std::exchange(next_, graph_->next(next_));
+      Data operands;
+      for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i) {
+        const std::uint32_t id = graph_->operand(node, i).index;
+        operands.push_back(--uses_left_[id] > 0 ? values_[id] : std::exchange(values_[id], {}));
+      }
+      Result<Data> results =
+          catching([&]() -> Result<Data> { return executor_->run_node(*graph_, node, std::move(operands)); });
       if (!results)
-        refuse(nesting_ > 0 ? std::string(graph.op(node).name) : describe_node(graph, node), ": ",
+        refuse(executor_->nesting_ > 0 ? std::string(graph_->op(node).name) : describe_node(*graph_, node), ": ",
                results.error().message);
-      for (std::size_t i = 0; i < results->size(); ++i) define(graph.result(node, i), (*results)[i]);
+      for (std::size_t i = 0; i < results->size(); ++i) define(graph_->result(node, i), (*results)[i]);
     }
-    Data outputs;
-    for (std::size_t i = 0; i < graph.output_count(); ++i) {
-      const Arg output = graph.output(i);
-      outputs.push_back(output.is_operand() ? values[output.id()] : Datum(output.is_number() ? output : Arg()));
+
+    /// For the end.
+    Data outputs() const {
+      Data all;
+      for (std::size_t i = 0; i < graph_->output_count(); ++i) {
+        const Arg output = graph_->output(i);
+        all.push_back(output.is_operand() ? values_[output.id()] : Datum(output.is_number() ? output : Arg()));
+      }
+      return all;
     }
-    return outputs;
+
+  private:
+    void define(ValueId id, Datum& datum) {
+      for ([[maybe_unused]] const NodeId user : graph_->users(id)) ++uses_left_[id.index];
+      if (uses_left_[id.index] > 0) values_[id.index] = std::move(datum);
+    }
+
+    Executor* executor_;
+    const Graph* graph_;
+    NodeId next_;
+    Data values_;
+    std::vector<std::uint32_t> uses_left_;
+  };
+
+  /// `on_node` hears of the nodes of this graph, not of those within them.
+  Data run(const Graph& graph, Data inputs, const std::function<void(NodeId)>& on_node = {}) {
+    Progress progress(*this, graph, std::move(inputs));
+    for (; progress.next(); progress.step()) {
+      if (on_node) on_node(progress.next());
+    }
+    return progress.outputs();
   }
 
   /// Gives one datum for each result.

@@ -11,6 +11,9 @@
 #include <vector>
 
 namespace graft {
+namespace detail {
+class SteppedCall;
+} // namespace detail
 
 /// As a module that PyTorch has loaded: what one call writes to a buffer, the next one reads. The model's own weights
 /// and its file never change.
@@ -25,27 +28,20 @@ public:
   /// Takes a datum for each input of the kind `user`, and writes it if the model does. Gives the outputs that go to the
   /// caller; one that is a view of a buffer changes with it.
   Result<RunResult> operator()(std::span<const Datum> given) {
-    const Graph& graph = model_->graph();
-    if (given.size() != passed_.size()) {
-      return detail::failure("the model takes ", passed_.size(), " inputs, but is given ", given.size());
-    }
-    std::vector<Datum> inputs = held_;
-    detail::InputCheck check;
-    for (std::size_t i = 0; i < given.size(); ++i) {
-      const ValueId input = graph.inputs()[passed_[i]];
-      check.add(detail::input_label(graph, input, i), graph.type(input), inputs[passed_[i]] = given[i]);
-    }
-    if (Status fit = check.finish(); !fit) return fit.error();
-    Result<RunResult> run = runtime_->run(graph, *backend_, inputs);
+    const Result<std::vector<Datum>> inputs = all_inputs(given);
+    if (!inputs) return inputs.error();
+    Result<RunResult> run = runtime_->run(model_->graph(), *backend_, *inputs);
     if (!run) return run;
     return detail::catching(
-        [&]() -> Result<RunResult> { return RunResult{deliver(run->outputs, inputs), run->peak_bytes}; });
+        [&]() -> Result<RunResult> { return RunResult{deliver(run->outputs, *inputs), run->peak_bytes}; });
   }
   Result<RunResult> operator()(std::initializer_list<Datum> given) {
     return (*this)(std::span(given.begin(), given.size()));
   }
 
 private:
+  friend detail::SteppedCall;
+
   Interpreter(const Model& model, const Backend& backend, RunOptions options)
       : model_(&model), backend_(&backend), runtime_(std::make_unique<detail::Runtime>(std::move(options))) {
     detail::WeightTensors weights;
@@ -61,6 +57,22 @@ private:
                        "` is no plain tensor, and cannot be read");
       }
     }
+  }
+
+  /// One for each input of the graph, if those that are given fit.
+  Result<std::vector<Datum>> all_inputs(std::span<const Datum> given) const {
+    const Graph& graph = model_->graph();
+    if (given.size() != passed_.size()) {
+      return detail::failure("the model takes ", passed_.size(), " inputs, but is given ", given.size());
+    }
+    std::vector<Datum> inputs = held_;
+    detail::InputCheck check;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      const ValueId input = graph.inputs()[passed_[i]];
+      check.add(detail::input_label(graph, input, i), graph.type(input), inputs[passed_[i]] = given[i]);
+    }
+    if (Status fit = check.finish(); !fit) return fit.error();
+    return inputs;
   }
 
   /// Carries out the mutations of the signature, and gives the other outputs.

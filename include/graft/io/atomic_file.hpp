@@ -102,4 +102,20 @@ private:
   Status status_;
 };
 
+inline Status save_text(std::string_view text, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  file.append(text);
+  const Status saved = file.commit();
+  return saved ? saved : failure(path.string(), ": ", saved.error().message);
+}
+
+/// Whether saving to one would replace the other. Neither need exist.
+inline bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code error;
+  const auto resolved = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  };
+  return resolved(a) == resolved(b) && !error;
+}
+
 } // namespace graft::detail

@@ -99,7 +99,9 @@ struct SignatureEdits {
   std::vector<ValueId> inputs;
   std::vector<OutputLink> outputs;
   std::vector<DroppedWeight> dropped;
-  bool is_functional = false;
+  std::size_t added_outputs = 0;
+  /// Nothing if it is as in the archive.
+  std::optional<bool> is_functional{};
 };
 
 } // namespace detail
@@ -193,6 +195,15 @@ public:
     edits_.outputs.insert(at(edits_.outputs, position), {std::nullopt, target});
   }
 
+  /// Adds a last output for the caller. In PyTorch the model then returns a tuple of what it did before and the new
+  /// outputs.
+  void add_output(ValueId value) {
+    graph_.add_output(value);
+    outputs_.emplace_back();
+    edits_.outputs.emplace_back();
+    ++edits_.added_outputs;
+  }
+
   /// The position of the input that an output is written into; nothing unless it is a mutation.
   std::optional<std::size_t> mutated_input(std::size_t output) const {
     if (!detail::is_mutation(outputs_[output].kind)) return std::nullopt;
@@ -201,8 +212,8 @@ public:
     return static_cast<std::size_t>(found - edits_.inputs.begin());
   }
 
-  /// Has the saved file say that no op writes its operands, which PyTorch verifies when it loads it.
-  void mark_functional() { edits_.is_functional = true; }
+  /// Has the saved file say whether no op writes its operands, which PyTorch verifies when it loads it.
+  void mark_functional(bool is_functional = true) { edits_.is_functional = is_functional; }
 
   /// Keeps the bytes of the constants that have been added.
   std::shared_ptr<const void> payload_owners() const {

@@ -17,13 +17,42 @@ inline std::vector<ValueId> tangent_inputs(const Graph& graph) {
   return found;
 }
 
+namespace detail::chunker {
+
+/// Returns whether there were any. As one op they keep the rows in one result and sum over them in the others.
+inline bool spell_out_norm_gradients(Model& model, const Definitions& definitions) {
+  const Graph& graph = model.graph();
+  const auto is_chosen = [&](NodeId node) {
+    return graph.op(node).is(aten::native_layer_norm_backward) || graph.op(node).is(aten::native_group_norm_backward);
+  };
+  bool any = false;
+  for (const NodeId node : graph.nodes()) any = any || is_chosen(node);
+  if (!any) return false;
+  Report ignored;
+  Expander(model.graph(), definitions, ignored).expand(is_chosen);
+  return static_cast<bool>(decompose(model, definitions));
+}
+
+/// For a model in Core ATen.
+inline Result<ChunkReport> chunk_core(Model& model, const Definitions& definitions, const ChunkOptions& options) {
+  Model other = model;
+  Result<ChunkReport> first = auto_chunk(model.graph(), options);
+  if (!first || is_enough(*first, options) || !spell_out_norm_gradients(other, definitions)) return first;
+  Result<ChunkReport> second = auto_chunk(other.graph(), options);
+  if (!second || !is_better(*second, *first)) return first;
+  model = std::move(other);
+  return second;
+}
+
+} // namespace detail::chunker
+
 /// `decompose`, and then as for a graph. Spelling an op out can take more memory than the op. If the peak would end up
 /// above that of the model as it is, the model is chunked in its own ops instead.
 inline Result<ChunkReport> auto_chunk(Model& model, const Definitions& definitions, const ChunkOptions& options) {
   const Result<LiveBytes> given = live_bytes(model.graph());
   Model core = model;
   if (!given || !decompose(core, definitions)) return auto_chunk(model.graph(), options);
-  Result<ChunkReport> report = auto_chunk(core.graph(), options);
+  Result<ChunkReport> report = detail::chunker::chunk_core(core, definitions, options);
   if (!report) return report;
   const bool is_unbounded = report->obstacle && report->obstacle->rule == ChunkRule::unbounded;
   if (is_unbounded || report->after.peak > given->peak) return auto_chunk(model.graph(), options);

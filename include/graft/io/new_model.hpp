@@ -8,6 +8,7 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/input_symbols.hpp>
 #include <graft/io/pt2/reserved_names.hpp>
+#include <graft/io/pt2/tree_spec.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,13 +17,6 @@
 
 namespace graft {
 namespace detail {
-
-/// PyTorch's `TreeSpec` of a tuple of that many leaves.
-inline std::string tuple_spec(std::size_t count) {
-  const std::vector<std::string_view> leaves(count, R"({"type":null,"context":null,"children_spec":[]})");
-  return concat(R"({"type":"builtins.tuple","context":"null","children_spec":[)",
-                join(leaves, ",", [](std::string_view leaf) { return leaf; }), "]}");
-}
 
 /// A program without a graph, whose arguments are positional and whose results are a tuple.
 inline std::string empty_program(std::size_t argument_count, std::size_t result_count) {

@@ -10,6 +10,7 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/graph_writer.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
+#include <graft/io/pt2/tree_spec.hpp>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -53,7 +54,7 @@ public:
         program_(model.archive().document.root()), writer_(output, graph, *facts_, model.edits().outputs) {}
 
   void write() {
-    const bool functional = model_->edits().is_functional;
+    const std::optional<bool> functional = model_->edits().is_functional;
     out_->object([&] {
       // First, since it may bring symbols that need constraints.
       out_->key("graph_module").object([&] {
@@ -63,7 +64,7 @@ public:
         if (key == "range_constraints" && value.is_object()) write_constraints(value);
         else if (key != "graph_module" && !(functional && key == "verifiers")) out_->key(key).copy(value);
       });
-      if (functional) out_->key("verifiers").array([&] { out_->string("ATEN"); });
+      if (functional) out_->key("verifiers").array([&] { out_->string(*functional ? "ATEN" : "TRAINING"); });
     });
     output_->drain(0);
   }
@@ -168,14 +169,17 @@ private:
 
   /// A submodule's signature goes when a value that it names is gone, as when a rule has fused across its boundary.
   void write_call_graph(Json json) {
+    bool is_top = true;
     out_->copy(json, [&](std::string_view key, Json signature) {
       if (key != "signature") return false;
+      const std::size_t added = std::exchange(is_top, false) ? model_->edits().added_outputs : 0;
       bool dangles = false;
       signature.search([&](std::string_view member, Json name) {
         dangles = dangles || (is_name_key(member) && !name.text().empty() && current_name(name.text()).empty());
         return false;
       });
       out_->copy(dangles ? Json() : signature, [&](std::string_view member, Json name) {
+        if (member == "out_spec" && added > 0) return out_->string(with_more_leaves(name.text(), added)), true;
         const bool is_name = is_name_key(member) && name.string();
         if (is_name) out_->string(current_name(name.text()));
         return is_name;

@@ -1,0 +1,141 @@
+// `graft compare`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstddef>
+#include <graft/cli/compare_report.hpp>
+#include <graft/cli/run_option.hpp>
+#include <graft/io/pt2.hpp>
+#include <graft/numerics/compare.hpp>
+#include <graft/numerics/page.hpp>
+#include <graft/numerics/shadows.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace graft::detail {
+
+class CompareCommand {
+public:
+  /// Adds the command, whose options `app` parses into this object.
+  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
+    constexpr std::size_t most_rows = 1'000'000'000;
+    CLI::App* command = app.add_subcommand("compare", "Find where a changed model departs from its reference");
+    command->add_option("A", a_, "The reference, a .pt2 archive")->required();
+    command->add_option("B", b_, "The quantised, half-precision or rewritten model")->required();
+    command->add_option("--inputs", batches_, "A safetensors file with input.0, input.1 and so on; may be repeated")
+        ->type_name("X")
+        ->allow_extra_args(false)
+        ->check(is_named);
+    command->add_option("--html", page_, "Where to save the report as a page")->type_name("FILE")->check(is_named);
+    command->add_option("--min-sqnr", least_db_, "Exit with 1 if an output has a lower SQNR")
+        ->type_name("DB")
+        ->check(is_named);
+    command->add_option("--top", top_, concat("The most rows of each table in the terminal; by default ", top_))
+        ->type_name("N")
+        ->check(CLI::Range(std::size_t{1}, most_rows).description(""));
+    command->add_option("--save-tensors", tensors_, "Where to save every value that is compared, as safetensors")
+        ->type_name("FILE")
+        ->check(is_named);
+    command->add_option("--save-shadows", shadows_, "Where to save B with A's shadows, as a model")
+        ->type_name("FILE")
+        ->check(is_named);
+    running_.declare(*command, backends);
+    return command;
+  }
+
+  Exit run(const Context& context, Console& console) const {
+    if (const Status status = check_options(); !status) return console.fail(status.error().message);
+    const Result<Backend> backend = running_.backend();
+    if (!backend) return console.fail(backend.error().message);
+    console.progress("loading");
+    const Result<Model> a = load_pt2(context, a_);
+    if (!a) return console.fail(a.error().message);
+    const Result<Model> b = load_pt2(context, b_);
+    if (!b) return console.fail(b.error().message);
+
+    console.progress("pairing");
+    Result<Comparer> comparer =
+        Comparer::make(*a, *b, *backend, {.run = running_.with_progress(console), .keep_tensors = !tensors_.empty()});
+    if (!comparer) return console.fail(comparer.error().message);
+    for (const std::string& path : batches_.empty() ? std::vector<std::string>{""} : batches_) {
+      if (const Status status = add_batch(*comparer, *a, path); !status) return console.fail(status.error().message);
+    }
+    console.progress("saving");
+    if (const Status status = save(*comparer, *a, *b); !status) return console.fail(status.error().message);
+
+    const Comparison& found = comparer->comparison();
+    std::string text = numerics::comparison_text(found, top_);
+    for (const std::string& path : targets()) text += concat("wrote ", printable(path), '\n');
+    const std::string error = shortfall(found);
+    return console.finish(error.empty() ? Exit::done : Exit::no, error, text,
+                          [&](JsonWriter& json) { numerics::write_comparison(json, found); });
+  }
+
+private:
+  std::vector<std::string> targets() const {
+    std::vector<std::string> paths{page_, tensors_, shadows_};
+    std::erase(paths, "");
+    return paths;
+  }
+
+  /// Before the run, which may take long.
+  Status check_options() const {
+    if (least_db_ && std::isnan(*least_db_)) return failure("--min-sqnr is not a number");
+    std::vector<std::string> taken = batches_;
+    taken.insert(taken.end(), {a_, b_});
+    for (const std::string& path : targets()) {
+      for (const std::string& other : taken) {
+        if (is_same_file(path, other))
+          return failure(path, ": the command names this file twice, and would replace it");
+      }
+      if (const AtomicFile trial(path); !trial.status()) return failure(path, ": ", trial.status().error().message);
+      taken.push_back(path);
+    }
+    return {};
+  }
+
+  /// An empty path stands for a file without tensors.
+  static Status add_batch(Comparer& comparer, const Model& a, const std::string& path) {
+    const Result<Safetensors> file = path.empty() ? Safetensors() : load_safetensors(path);
+    if (!file) return file.error();
+    const Result<std::vector<Datum>> inputs = read_inputs(a, *file);
+    const Status status = inputs ? comparer.add(*inputs) : inputs.error();
+    if (status) return status;
+    return failure(!path.empty() ? path + ": " : inputs ? "" : "--inputs is required: ", status.error().message);
+  }
+
+  Status save(const Comparer& comparer, const Model& a, const Model& b) const {
+    if (!page_.empty()) {
+      const std::string title = concat(printable(b_), " against ", printable(a_));
+      if (Status status = save_text(to_html(comparer.comparison(), title), page_); !status) return status;
+    }
+    if (Status status = tensors_.empty() ? Status() : save_tensors(comparer.tensors(), tensors_); !status)
+      return status;
+    if (shadows_.empty()) return {};
+    const Result<Shadowed> shadowed = add_shadows(a, b);
+    return shadowed ? save_pt2(shadowed->model, shadows_) : shadowed.error();
+  }
+
+  /// Empty if the gate is passed, or there is none.
+  std::string shortfall(const Comparison& found) const {
+    const auto worst = std::ranges::min_element(found.outputs, {}, &ErrorStatistics::sqnr_db);
+    if (!least_db_ || worst == found.outputs.end() || worst->sqnr_db() >= *least_db_) return {};
+    return concat("output ", worst - found.outputs.begin(), " has ", numerics::fixed_text(worst->sqnr_db(), 2),
+                  " dB, which is below ", numerics::fixed_text(*least_db_, 2));
+  }
+
+  std::string a_;
+  std::string b_;
+  std::vector<std::string> batches_;
+  std::string page_;
+  std::string tensors_;
+  std::string shadows_;
+  std::optional<double> least_db_;
+  std::size_t top_ = 10;
+  RunOption running_;
+};
+
+} // namespace graft::detail

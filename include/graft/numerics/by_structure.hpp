@@ -1,0 +1,260 @@
+// Links values by the weights and modules of their nodes, and by what they are made of and used for.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/numerics/links.hpp>
+#include <map>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace graft::detail::numerics {
+
+/// `conv1.weight` and `conv1_weight` are one name, since quantisers move weights to the top module.
+inline std::string weight_name(const Side& side, ValueId weight) {
+  std::string name(side.spec(weight)->fqn);
+  std::ranges::replace(name, '.', '_');
+  return name;
+}
+
+/// The weights and buffers that have one name and one number of elements in both, in the order of B.
+inline std::vector<Link> weights_by_name(const Side& a, const Side& b) {
+  std::unordered_map<std::string, ValueId> named;
+  for (const ValueId input : a.graph().inputs()) {
+    if (a.spec(input)->weight) named.emplace(weight_name(a, input), input);
+  }
+  std::vector<Link> links;
+  for (const ValueId input : b.graph().inputs()) {
+    const auto found = b.spec(input)->weight ? named.find(weight_name(b, input)) : named.end();
+    if (found != named.end() && are_regroupings(a.shape(found->second), b.shape(input)))
+      links.push_back({found->second, input});
+  }
+  return links;
+}
+
+class StructureLinker {
+public:
+  explicit StructureLinker(Links& links) : links_(&links), a_(&links.a()), b_(&links.b()) {
+    for (const Link& weight : weights_by_name(*a_, *b_)) {
+      shared_names_.emplace(weight.b.index, weight.a);
+      if (!a_->weight(weight.a) && !b_->weight(weight.b)) links.try_add(weight.a, weight.b);
+    }
+    for (const NodeId node : a_->essential_nodes()) {
+      if (a_->activations(node).empty()) sources_of_a_.push_back(node);
+    }
+  }
+
+  /// The surer signs come first, and each is spread as far as it goes.
+  void run() {
+    link_by([&](const Side& side, NodeId node) {
+      const SmallVector<ValueId, 4> weights = side.weights(node);
+      return join(weights, " ", [&](ValueId weight) { return weight_name(side, weight); });
+    });
+    link_by([](const Side& side, NodeId node) { return std::string(side.graph().location(node).module); });
+    link_by([](const Side& side, NodeId node) {
+      const SmallVector<ValueId, 4> weights = side.weights(node);
+      return weights.empty() ? "" : concat(product(side.shape(weights[0])));
+    });
+    link_ends_of_modules();
+    spread();
+    link_insertions();
+  }
+
+private:
+  static std::string_view kin(const Side& side, NodeId node) { return kin_of(side.graph().op(node)); }
+
+  /// The batch norm that alone uses the node's result, or null.
+  static NodeId batch_norm_after(const Side& side, NodeId node) {
+    const std::span<const NodeId> users = side.consumers(side.graph().result(node));
+    return users.size() == 1 && is_among(side.graph().op(users[0]), batch_norms) ? users[0] : NodeId{};
+  }
+
+  void link_nodes(NodeId a, NodeId b) {
+    // One that only one side has is folded into the other's weights.
+    const NodeId norm_of_a = batch_norm_after(*a_, a);
+    const NodeId norm_of_b = batch_norm_after(*b_, b);
+    if (norm_of_a && !norm_of_b && !a_->weights(a).empty()) a = norm_of_a;
+    if (norm_of_b && !norm_of_a && !b_->weights(b).empty()) b = norm_of_b;
+    const std::size_t count = a_->graph().form(a).result_count;
+    const std::size_t shared = count == b_->graph().form(b).result_count ? count : 1;
+    for (std::size_t i = 0; i < shared; ++i) {
+      const ValueId x = a_->graph().result(a, i);
+      const ValueId y = b_->graph().result(b, i);
+      if (i == 0 || (is_used(a_->graph(), x) && is_used(b_->graph(), y))) links_->try_add(x, y);
+    }
+  }
+
+  /// Nodes of one kin and one key, in order, if both models have as many. An empty key is none.
+  void link_by(auto&& key_of) {
+    std::map<std::pair<std::string, std::string_view>, std::pair<std::vector<NodeId>, std::vector<NodeId>>> groups;
+    for (const NodeId node : a_->essential_nodes()) groups[{key_of(*a_, node), kin(*a_, node)}].first.push_back(node);
+    for (const NodeId node : b_->essential_nodes()) groups[{key_of(*b_, node), kin(*b_, node)}].second.push_back(node);
+    for (const auto& [key, nodes] : groups) {
+      if (key.first.empty() || nodes.first.size() != nodes.second.size()) continue;
+      for (std::size_t i = 0; i < nodes.first.size(); ++i) link_nodes(nodes.first[i], nodes.second[i]);
+    }
+    spread();
+  }
+
+  /// The last node of each stretch in one module, whatever its op.
+  void link_ends_of_modules() {
+    const auto ends = [](const Side& side) {
+      std::map<std::string_view, std::vector<NodeId>> found;
+      std::string_view current;
+      for (const NodeId node : side.essential_nodes()) {
+        const std::string_view module = side.graph().location(node).module;
+        if (std::exchange(current, module) == module && !module.empty()) found[module].back() = node;
+        else if (!module.empty()) found[module].push_back(node);
+      }
+      return found;
+    };
+    auto of_a = ends(*a_);
+    for (const auto& [module, nodes] : ends(*b_)) {
+      for (std::size_t i = 0; i < nodes.size() && nodes.size() == of_a[module].size(); ++i)
+        link_nodes(of_a[module][i], nodes[i]);
+    }
+  }
+
+  void spread() {
+    for (std::size_t before = ~std::size_t{0}; std::exchange(before, links_->count()) != links_->count();) {
+      const std::span<const NodeId> nodes = b_->essential_nodes();
+      for (std::size_t i = nodes.size(); i-- > 0;) {
+        for (const Link& operands : operand_links(nodes[i])) links_->try_add(operands.a, operands.b);
+      }
+      for (const NodeId node : nodes) {
+        if (const NodeId twin = links_->has_b(b_->graph().result(node)) ? NodeId{} : best_twin(node))
+          link_nodes(twin, node);
+      }
+    }
+  }
+
+  /// The operands of a node and of its twin side by side, if they are of one kin.
+  SmallVector<Link, 4> operand_links(NodeId b) const {
+    const ValueId twin = links_->twin_of_b(b_->graph().result(b));
+    NodeId a = twin ? a_->graph().producer(twin) : NodeId{};
+    if (!a) return {};
+    if (kin(*a_, a) != kin(*b_, b)) {
+      a = before_batch_norm(*a_, a);
+      b = before_batch_norm(*b_, b);
+    }
+    const SmallVector<ValueId, 4> from = a_->activations(a);
+    SmallVector<ValueId, 4> to = b_->activations(b);
+    if (from.size() != to.size() || (kin(*a_, a) != kin(*b_, b) && !is_swapped_op(a, b))) return {};
+    if (commutes(b) && to.size() == 2 &&
+        likeness(from[0], to[1]) + likeness(from[1], to[0]) > likeness(from[0], to[0]) + likeness(from[1], to[1]))
+      std::swap(to[0], to[1]);
+    SmallVector<Link, 4> links;
+    for (std::size_t i = 0; i < from.size(); ++i) links.push_back({from[i], to[i]});
+    return links;
+  }
+
+  /// Whether two nodes of different kin have operands that come from nodes of one kin, as `relu` and `gelu` may.
+  bool is_swapped_op(NodeId a, NodeId b) const {
+    const SmallVector<ValueId, 4> from = a_->activations(a);
+    const SmallVector<ValueId, 4> to = b_->activations(b);
+    return a_->notes().name(a) == b_->notes().name(b) &&
+           std::ranges::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) > 0; });
+  }
+
+  static NodeId before_batch_norm(const Side& side, NodeId node) {
+    if (!is_among(side.graph().op(node), batch_norms) || side.activations(node).empty()) return node;
+    const NodeId producer = side.graph().producer(side.activations(node)[0]);
+    return producer && batch_norm_after(side, producer) == node ? producer : node;
+  }
+
+  bool commutes(NodeId b) const { return b_->graph().op(b).def != nullptr && b_->graph().op(b).def->commutes; }
+
+  /// 2 for twins, 1 for what may be, 0 for what looks different, and less for what is linked elsewhere.
+  int likeness(ValueId a, ValueId b) const {
+    if (links_->has_a(a) || links_->has_b(b)) return links_->twin_of_b(b) == a ? 2 : -4;
+    const NodeId x = a_->graph().producer(a);
+    const NodeId y = b_->graph().producer(b);
+    return x && y && kin(*a_, x) == kin(*b_, y) && links_->fit(a, b) ? 1 : 0;
+  }
+
+  /// Of the nodes of A that use the twins of its operands.
+  NodeId best_twin(NodeId b) const {
+    const SmallVector<ValueId, 4> operands = b_->activations(b);
+    const auto known = std::ranges::find_if(operands, [&](ValueId value) { return links_->has_b(value); });
+    if (known == operands.end() && !operands.empty()) return {};
+    NodeId best;
+    std::tuple<bool, bool, bool> best_score;
+    for (const NodeId a : operands.empty() ? sources_of_a_ : a_->consumers(links_->twin_of_b(*known))) {
+      const ValueId result = a_->graph().result(a);
+      if (links_->has_a(result) || kin(*a_, a) != kin(*b_, b) || !links_->fit(result, b_->graph().result(b))) continue;
+      if (!have_like_operands(a, b, operands) || !have_like_weights(a, b)) continue;
+      const std::tuple score(a_->graph().location(a).module == b_->graph().location(b).module, have_like_numbers(a, b),
+                             a_->notes().name(a) == b_->notes().name(b));
+      if (!best || score > best_score) best = a, best_score = score;
+    }
+    return best;
+  }
+
+  bool have_like_operands(NodeId a, NodeId b, SmallVector<ValueId, 4> to) const {
+    const SmallVector<ValueId, 4> from = a_->activations(a);
+    const auto agree = [&] {
+      return std::ranges::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) >= 0; });
+    };
+    if (agree()) return true;
+    std::ranges::reverse(to);
+    return commutes(b) && agree();
+  }
+
+  bool have_like_weights(NodeId a, NodeId b) const {
+    const SmallVector<ValueId, 4> from = a_->weights(a);
+    const SmallVector<ValueId, 4> to = b_->weights(b);
+    return from.empty() == to.empty() && std::ranges::all_of(to, [&](ValueId weight) {
+             const auto named = shared_names_.find(weight.index);
+             return named == shared_names_.end() || from.contains(named->second);
+           });
+  }
+
+  bool have_like_numbers(NodeId a, NodeId b) const {
+    const auto numbers = [](const Form& form) {
+      std::vector<double> all;
+      for_each_leaf(form.call, [&](const Arg& leaf) {
+        if (leaf.is_number()) all.push_back(leaf.as_double());
+      });
+      return all;
+    };
+    return numbers(a_->graph().form(a)) == numbers(b_->graph().form(b));
+  }
+
+  /// Where B has put a node between two that are neighbours in A, its result is a second twin, so that it gets the
+  /// blame.
+  void link_insertions() {
+    for (const NodeId node : b_->essential_nodes()) {
+      for (const Link& operands : operand_links(node))
+        link_insertion(operands.a, operands.b, a_->graph().producer(links_->twin_of_b(b_->graph().result(node))));
+    }
+    for (std::size_t i = 0; i < a_->outputs().size(); ++i) {
+      if (a_->outputs()[i].is_tensor())
+        link_insertion(a_->origin(value_id(a_->outputs()[i])), b_->origin(value_id(b_->outputs()[i])), {});
+    }
+  }
+
+  /// If A writes the value before its `user` gets it, B's node stands for the write.
+  void link_insertion(ValueId a, ValueId b, NodeId user) {
+    if (links_->has_b(b) || !links_->has_a(a) || !links_->fit(a, b) || !a_->writes_before(user, a).empty()) return;
+    for (ValueId value = b; b_->graph().producer(value) && !links_->has_b(value);) {
+      const SmallVector<ValueId, 4> operands = b_->activations(b_->graph().producer(value));
+      if (operands.empty()) return;
+      if (std::ranges::any_of(operands, [&](ValueId x) { return links_->twin_of_b(x) == a; })) return links_->add(a, b);
+      value = operands[0];
+    }
+  }
+
+  Links* links_;
+  const Side* a_;
+  const Side* b_;
+  /// By the index of a weight of B, that of A with its name.
+  std::unordered_map<std::uint32_t, ValueId> shared_names_;
+  /// Those that use no activation.
+  std::vector<NodeId> sources_of_a_;
+};
+
+} // namespace graft::detail::numerics

@@ -1,0 +1,48 @@
+// Builds the calls of one model's graph in another's, on other operands.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <graft/graph/graph_builder.hpp>
+#include <span>
+#include <vector>
+
+namespace graft::detail::numerics {
+
+/// `operand` gives the value for each operand number. Types are inferred anew. Returns one value for each result.
+inline std::vector<Value> import_call(GraphBuilder& build, const Graph& from, NodeId node,
+                                      const std::function<Arg(std::size_t)>& operand) {
+  const Form& form = from.form(node);
+  const OpInfo* op = form.op->def != nullptr ? build.store().context().find(*form.op->def) : nullptr;
+  if (op == nullptr) build.fail(concat(form.op->name, " is not declared"));
+  Arena arena;
+  std::size_t next = 0;
+  const std::span<Arg> args = arena.copy(map_leaves(form.call, arena, [&](const Arg& leaf) {
+                                           return leaf.is_operand() ? operand(next++) : leaf;
+                                         }).items());
+  for (Arg& arg : args) {
+    if (arg.tag() != ArgTag::graph || !build.status()) continue;
+    const Graph& body = from.subgraph(arg.id());
+    const std::span<const Arg> passed = args.back().items();
+    arg = build.subgraph([&](GraphBuilder& inner) {
+      std::vector<Arg> values(body.value_limit());
+      for (std::size_t i = 0; i < body.inputs().size() && i < passed.size(); ++i)
+        values[body.inputs()[i].index] =
+            inner.input("", passed[i].is_operand() ? *passed[i].type() : integer_type(passed[i].as_size()));
+      for (const NodeId call : body.nodes()) {
+        const std::vector<Value> made =
+            import_call(inner, body, call, [&](std::size_t i) { return values[body.operand(call, i).index]; });
+        for (std::size_t i = 0; i < made.size(); ++i) values[body.result(call, i).index] = made[i];
+      }
+      for (std::size_t i = 0; i < body.output_count(); ++i)
+        inner.output(Value(inner, body.output(i).is_operand() ? values[body.output(i).id()] : body.output(i)));
+    });
+  }
+  std::vector<Value> results;
+  if (build.status()) for_each_leaf(build.call(*op, args), [&](const Arg& leaf) { results.emplace_back(build, leaf); });
+  if (results.size() != form.result_count) build.fail(concat(form.op->name, " gives another number of results"));
+  results.resize(form.result_count, build.value(none));
+  return results;
+}
+
+} // namespace graft::detail::numerics

@@ -1,0 +1,72 @@
+// Which nodes of a changed model, B, stand for which of its reference, A.
+#pragma once
+
+#include <graft/numerics/twins.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace graft {
+
+/// Nodes of both models that compute one value from others that are paired.
+struct NodePair {
+  /// The node of B that answers for them, without a reason: the layer if there is one, or else the last op.
+  NodeNote node{};
+  /// The same in A. It is empty where B has an op that A lacks.
+  NodeNote reference{};
+  /// All of them but casts, copies and reshapes, by name.
+  std::vector<std::string> nodes{};
+  std::vector<std::string> reference_nodes{};
+};
+
+struct WeightPair {
+  std::string name{};
+  std::string reference{};
+  /// The first node of B that uses it.
+  std::string node{};
+};
+
+struct Pairing {
+  /// In the order of B.
+  std::vector<NodePair> nodes{};
+  std::vector<WeightPair> weights{};
+  /// Their error counts with that of the next pair.
+  std::vector<NodeNote> unpaired_in_a{};
+  std::vector<NodeNote> unpaired_in_b{};
+};
+
+namespace detail::numerics {
+
+inline NodePair describe(const Twins& twins, const Pair& pair) {
+  NodePair described{twins.b().notes()(pair.b.principal, "")};
+  if (pair.a.principal) described.reference = twins.a().notes()(pair.a.principal, "");
+  for (const NodeId node : pair.b.nodes) described.nodes.emplace_back(twins.b().notes().name(node));
+  for (const NodeId node : pair.a.nodes) described.reference_nodes.emplace_back(twins.a().notes().name(node));
+  return described;
+}
+
+inline Pairing describe(const Twins& twins) {
+  const Side& a = twins.a();
+  const Side& b = twins.b();
+  Pairing pairing;
+  for (const Pair& pair : twins.pairs()) pairing.nodes.push_back(describe(twins, pair));
+  for (const Link& weight : twins.weights()) {
+    pairing.weights.push_back({std::string(b.spec(weight.b)->fqn), std::string(a.spec(weight.a)->fqn),
+                               std::string(b.notes().name(b.consumers(weight.b)[0]))});
+  }
+  for (const NodeId node : twins.unpaired(a)) pairing.unpaired_in_a.push_back(a.notes()(node, "it has no counterpart"));
+  for (const NodeId node : twins.unpaired(b)) pairing.unpaired_in_b.push_back(b.notes()(node, "it has no counterpart"));
+  return pairing;
+}
+
+} // namespace detail::numerics
+
+/// By provenance where `b` was made from `a`, and otherwise by weight names, module paths and structure. Nothing runs.
+/// An error if the models do not belong together.
+inline Result<Pairing> pair_nodes(const Model& a, const Model& b) {
+  const Result<std::unique_ptr<detail::numerics::Twins>> twins = detail::numerics::Twins::make(a, b);
+  if (!twins) return twins.error();
+  return detail::numerics::describe(**twins);
+}
+
+} // namespace graft

@@ -1,0 +1,59 @@
+// Runs each part of a reference, A, beside its counterpart in B, on B's inputs to that part.
+#pragma once
+
+#include <cstddef>
+#include <graft/io/model_decompose.hpp>
+#include <graft/numerics/pairing.hpp>
+#include <graft/numerics/shadow_builder.hpp>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace graft {
+
+struct Shadow : NodePair {
+  /// Among the outputs that go to the caller, the place of B's value; that of the shadow follows it. Both hold real
+  /// numbers where a model quantises, and the same elements in the same order, though their shapes may differ.
+  std::optional<std::size_t> output{};
+  /// If there is no shadow, why not.
+  std::string why_not{};
+};
+
+struct Shadowed {
+  /// B, with A's weights as constants, and further outputs after its own.
+  Model model;
+  /// One for each pair of nodes.
+  std::vector<Shadow> shadows;
+};
+
+/// The result is an ordinary model, which can be saved and run. B's own outputs, writes and random numbers do not
+/// change.
+inline Result<Shadowed> add_shadows(const Model& a, const Model& b, const CastTable& casts = stock_casts) {
+  using namespace detail::numerics;
+  const Result<std::unique_ptr<Twins>> made = Twins::make(a, b);
+  if (!made) return made.error();
+  const Twins& twins = **made;
+  Shadowed shadowed{twins.b().model(), {}};
+  ShadowBuilder shadows(twins, shadowed.model, casts);
+  std::size_t outputs = twins.b().outputs().size();
+  for (const Pair& pair : twins.pairs()) {
+    shadows.move_after(twins.b().reading(pair.origins.b), pair.b.principal);
+    const Result<Value> shadow = shadows.shadow(pair);
+    shadowed.shadows.push_back(
+        {describe(twins, pair), shadow ? std::optional(outputs) : std::nullopt, shadow.error().message});
+    if (!shadow) continue;
+    // Copies, since B may go on to write either.
+    for (const Value& value : {real_reading(shadows.builder(), twins.b(), pair.origins.b), *shadow}) {
+      const Value copy = aten::clone(value);
+      if (!shadows.builder().status()) return shadows.builder().status().error();
+      shadowed.model.add_output(value_id(copy));
+      ++outputs;
+    }
+  }
+  if (detail::has_writes(shadowed.model.graph())) shadowed.model.mark_functional(false);
+  return shadowed;
+}
+
+} // namespace graft

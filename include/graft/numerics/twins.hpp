@@ -1,0 +1,211 @@
+// Two models, the values in which they are compared, and the nodes that lie between those.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/numerics/by_provenance.hpp>
+#include <graft/numerics/by_structure.hpp>
+#include <graft/numerics/signatures.hpp>
+#include <memory>
+#include <tuple>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+namespace graft::detail::numerics {
+
+/// The nodes that make a reading out of weights and of the readings of other linked values.
+struct Stretch {
+  /// The essential ones, in order.
+  std::vector<NodeId> nodes{};
+  /// The one that answers for it; null if it has no node at all.
+  NodeId principal{};
+  /// The linked origins that it starts from, each with the first node that uses it.
+  std::vector<std::pair<ValueId, NodeId>> frontier{};
+};
+
+inline std::size_t reading_position(const Side& side, ValueId origin) {
+  return side.position(side.graph().producer(side.reading(origin)));
+}
+
+inline Stretch stretch_to(const Side& side, ValueId origin, auto&& is_linked) {
+  const Graph& graph = side.graph();
+  Stretch stretch;
+  std::unordered_set<std::uint32_t> seen;
+  std::vector<NodeId> all;
+  const auto reach = [&](ValueId value) {
+    const NodeId producer = graph.producer(value);
+    if (producer && seen.insert(producer.index).second) all.push_back(producer);
+  };
+  reach(side.reading(origin));
+  for (std::size_t next = 0; next < all.size(); ++next) {
+    const NodeId node = all[next];
+    const std::size_t count =
+        side.is_essential(node) ? graph.form(node).operand_count : std::min(graph.form(node).operand_count, 1U);
+    for (std::size_t i = 0; i < count; ++i) {
+      const ValueId operand = graph.operand(node, i);
+      const ValueId source = side.origin(operand);
+      if (!graph.type(operand).is_tensor() || side.weight(operand)) continue;
+      if (source == origin || !is_linked(source) || operand != side.reading(source)) {
+        reach(operand);
+        continue;
+      }
+      const auto known = std::ranges::find(stretch.frontier, source, &std::pair<ValueId, NodeId>::first);
+      if (known == stretch.frontier.end()) stretch.frontier.emplace_back(source, node);
+      else if (side.position(node) < side.position(known->second)) known->second = node;
+    }
+  }
+  std::ranges::sort(all, {}, [&](NodeId node) { return side.position(node); });
+  std::ranges::copy_if(all, std::back_inserter(stretch.nodes), [&](NodeId node) { return side.is_essential(node); });
+  const auto rank = [&](NodeId node) {
+    const bool computes = side.is_essential(node) && !graph.form(node).effects.is_view();
+    const bool is_layer = computes && !side.weights(node).empty() && !side.activations(node).empty();
+    return std::tuple(is_layer, computes, side.is_essential(node), is_among(graph.op(node), quantizers),
+                      side.position(node));
+  };
+  if (!all.empty()) stretch.principal = std::ranges::max(all, {}, rank);
+  return stretch;
+}
+
+struct Pair {
+  Link origins;
+  Stretch a;
+  Stretch b;
+};
+
+class Twins {
+public:
+  static Result<std::unique_ptr<Twins>> make(const Model& a, const Model& b) {
+    std::unique_ptr<Twins> twins(new Twins(a, b));
+    if (const Status status = twins->link(); !status) return status.error();
+    return twins;
+  }
+
+  const Side& a() const { return a_; }
+  const Side& b() const { return b_; }
+  const Links& links() const { return links_; }
+  /// In the order of B's readings. An input that B uses as it is has none.
+  const std::vector<Pair>& pairs() const { return pairs_; }
+  /// Inputs of the two graphs.
+  const std::vector<Link>& weights() const { return weights_; }
+
+  /// Gives up the links of those origins of B.
+  void unlink(std::span<const ValueId> origins) {
+    for (const ValueId b : origins) {
+      if (links_.has_b(b)) links_.remove(b);
+    }
+    find_pairs();
+  }
+
+  /// The essential nodes of a side that have no twin, and are no part of one node of the other either.
+  std::vector<NodeId> unpaired(const Side& side) const {
+    const bool is_a = &side == &a_;
+    const Side& other = is_a ? b_ : a_;
+    std::unordered_set<std::uint32_t> paired;
+    for (const Pair& pair : pairs_) {
+      const std::vector<NodeId>& own = is_a ? pair.a.nodes : pair.b.nodes;
+      const std::vector<NodeId>& facing = is_a ? pair.b.nodes : pair.a.nodes;
+      if (own.empty()) continue;
+      paired.insert(own.back().index);
+      const auto is_alike = [&](NodeId node) {
+        return kin_of(side.graph().op(node)) == kin_of(other.graph().op(facing[0]));
+      };
+      const auto computes = [&](NodeId node) { return !other.graph().form(node).effects.is_view(); };
+      const bool is_fused =
+          std::ranges::count_if(facing, computes) == 1 && (facing.size() > 1 || !is_alike(own.back()));
+      for (const NodeId node : own) {
+        if (is_fused || side.graph().form(node).effects.is_view()) paired.insert(node.index);
+      }
+    }
+    std::vector<NodeId> left;
+    std::ranges::copy_if(side.essential_nodes(), std::back_inserter(left),
+                         [&](NodeId node) { return !paired.contains(node.index); });
+    return left;
+  }
+
+private:
+  Twins(const Model& a, const Model& b) : a_(a), b_(b), links_(a_, b_) {}
+
+  Status link() {
+    if (Status status = match_signatures(a_, b_); !status) return status;
+    for (std::size_t i = 0; i < a_.user_inputs().size(); ++i) links_.add(a_.user_inputs()[i], b_.user_inputs()[i]);
+    ProvenanceLinker(links_).run();
+    StructureLinker linker(links_);
+    // An output that B has put a further op before is found to be such later.
+    for (std::size_t i = 0; i < a_.outputs().size(); ++i) {
+      if (a_.outputs()[i].is_tensor()) link_outputs(i, false);
+    }
+    linker.run();
+    for (std::size_t i = 0; i < a_.outputs().size(); ++i) {
+      if (a_.outputs()[i].is_tensor()) link_outputs(i, true);
+    }
+    find_pairs();
+    find_weights();
+    const std::size_t left_of_a = unpaired(a_).size();
+    const std::size_t left_of_b = unpaired(b_).size();
+    const bool is_loose = 3 * left_of_a > a_.essential_nodes().size() && 3 * left_of_b > b_.essential_nodes().size();
+    const std::size_t shared = weights_by_name(a_, b_).size();
+    if (!is_loose || 2 * shared > std::min(weight_count(a_), weight_count(b_))) return {};
+    return unrelated("they share ", shared, " of the second's ", weight_count(b_), " weights by name, and ", left_of_b,
+                     " of its ", b_.essential_nodes().size(), " ops have no counterpart in the first");
+  }
+
+  static std::size_t weight_count(const Side& side) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        side.model().inputs(), [](const InputSpec& spec) { return static_cast<bool>(spec.weight); }));
+  }
+
+  void link_outputs(std::size_t index, bool whatever_their_ops) {
+    const ValueId a = a_.origin(value_id(a_.outputs()[index]));
+    const ValueId b = b_.origin(value_id(b_.outputs()[index]));
+    const NodeId x = a_.graph().producer(a);
+    const NodeId y = b_.graph().producer(b);
+    if (a_.weight(a) || b_.weight(b)) return;
+    if (whatever_their_ops || (x && y && kin_of(a_.graph().op(x)) == kin_of(b_.graph().op(y)))) links_.try_add(a, b);
+  }
+
+  void find_pairs() {
+    pairs_.clear();
+    for (std::size_t index = 0; index < b_.graph().value_limit(); ++index) {
+      const ValueId b = ValueId::at(index);
+      const ValueId a = links_.twin_of_b(b);
+      if (!a || !links_.fit(a, b)) continue;
+      Pair pair{{a, b}, {}, stretch_to(b_, b, [&](ValueId value) { return links_.has_b(value); })};
+      if (links_.twins_of_a(a)[0] == b) pair.a = stretch_to(a_, a, [&](ValueId value) { return links_.has_a(value); });
+      const bool is_plain_input = !b_.graph().producer(b) && !b_.quantizer(b) &&
+                                  b_.graph().type(b).dtype == b_.graph().type(b_.reading(b)).dtype;
+      if (pair.b.principal && !is_plain_input) pairs_.push_back(std::move(pair));
+    }
+    std::ranges::sort(pairs_, {}, [&](const Pair& pair) {
+      return std::pair(reading_position(b_, pair.origins.b), pair.origins.b.index);
+    });
+  }
+
+  /// By name, and else as the operands of twins.
+  void find_weights() {
+    std::unordered_set<std::uint32_t> taken;
+    const auto add = [&](ValueId a, ValueId b) {
+      const bool are_used = a_.weight(a) && b_.weight(b) && !a_.consumers(a).empty() && !b_.consumers(b).empty();
+      if (are_used && are_regroupings(a_.shape(a), b_.shape(b)) && taken.insert(b.index).second)
+        weights_.push_back({a, b});
+    };
+    for (const Link& named : weights_by_name(a_, b_)) add(named.a, named.b);
+    for (const Pair& pair : pairs_) {
+      if (pair.a.nodes.size() != 1 || pair.b.nodes.size() != 1) continue;
+      const SmallVector<ValueId, 4> from = a_.weights(pair.a.nodes[0]);
+      const SmallVector<ValueId, 4> to = b_.weights(pair.b.nodes[0]);
+      const bool is_same_op = a_.graph().op(pair.a.nodes[0]).name == b_.graph().op(pair.b.nodes[0]).name;
+      for (std::size_t i = 0; i < from.size() && from.size() == to.size() && is_same_op; ++i) add(from[i], to[i]);
+    }
+    std::ranges::sort(weights_, {},
+                      [&](const Link& link) { return std::pair(b_.position(b_.consumers(link.b)[0]), link.b.index); });
+  }
+
+  Side a_;
+  Side b_;
+  Links links_;
+  std::vector<Pair> pairs_;
+  std::vector<Link> weights_;
+};
+
+} // namespace graft::detail::numerics
