@@ -78,8 +78,8 @@ TEST_CASE("an op that is swapped, added or dropped is blamed") {
   CHECK(at_fault(compared(a, model_of([](Value x) { return aten::exp(aten::mul(aten::tanh(aten::sin(x)), 1.1)); }))) ==
         Names{"mul"});
   const Comparison dropped = compared(a, model_of([](Value x) { return aten::exp(aten::sin(x)); }));
-  CHECK(at_fault(dropped) == Names{"exp"});
-  CHECK(dropped.unpaired_in_a.at(0).node == "tanh");
+  CHECK(at_fault(dropped) == Names{"sin"});
+  CHECK(dropped.culprit()->reference_nodes == Names{"sin", "tanh"});
 }
 
 TEST_CASE("a write after a node changes neither its value nor its shadow's input") {
@@ -178,9 +178,9 @@ TEST_CASE("a random op has no shadow, and the rest goes on") {
 TEST_CASE("a model is paired with what the passes make of it, many nodes with one") {
   const Model a = *load_pt2(context(), sample("demo"));
   Model b = a;
-  for (const ModelPass& pass : program::stock_passes()) {
-    if (pass.name == "lower" || pass.name == "fuse") REQUIRE(pass.run(b, {backend()}));
-  }
+  const std::vector<ModelPass> passes = program::stock_passes();
+  for (const char* name : {"lower", "fuse"})
+    REQUIRE(std::ranges::find(passes, name, &ModelPass::name)->run(b, {backend()}));
   const Pairing pairing = *pair_nodes(a, b);
   const auto attention = std::ranges::find(pairing.nodes, "aten.scaled_dot_product_attention.default",
                                            [](const NodePair& pair) { return pair.node.op; });

@@ -152,12 +152,12 @@ private:
     return links;
   }
 
-  /// Whether two nodes of different kin have operands that come from nodes of one kin, as `relu` and `gelu` may.
+  /// Whether two nodes of different kin have one name and operands that may be twins, as after `relu` became `gelu`.
   bool is_swapped_op(NodeId a, NodeId b) const {
     const SmallVector<ValueId, 4> from = a_->activations(a);
     const SmallVector<ValueId, 4> to = b_->activations(b);
     return a_->notes().name(a) == b_->notes().name(b) &&
-           std::ranges::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) > 0; });
+           std::ranges::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) >= 0 && links_->fit(x, y); });
   }
 
   static NodeId before_batch_norm(const Side& side, NodeId node) {

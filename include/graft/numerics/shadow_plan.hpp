@@ -70,7 +70,7 @@ public:
     std::ranges::sort(plan.steps, {},
                       [&](const ShadowStep& step) { return std::pair(a_->position(step.node), step.entry.index + 1); });
     for (const ShadowStep& step : plan.steps) {
-      if (const std::string why = step.entry ? "" : objection(step.node, plan, copied); !why.empty())
+      if (const std::string why = step.entry ? "" : objection(step.node, pair, plan, copied); !why.empty())
         return failure('%', a_->notes().name(step.node), ' ', why);
     }
     return plan;
@@ -93,14 +93,21 @@ private:
     return found;
   }
 
-  std::string objection(NodeId node, const ShadowPlan& plan, const std::unordered_set<std::uint32_t>& copied) const {
+  /// Whether the twin is written before B's nodes of the pair use it, and so holds what A's writes make too.
+  bool is_written_in_b(ValueId twin, const Pair& pair) const {
+    const auto use = std::ranges::find(pair.b.frontier, twin, &std::pair<ValueId, NodeId>::first);
+    return !b_->writes_before(use != pair.b.frontier.end() ? use->second : pair.b.principal, b_->reading(twin)).empty();
+  }
+
+  std::string objection(NodeId node, const Pair& pair, const ShadowPlan& plan,
+                        const std::unordered_set<std::uint32_t>& copied) const {
     const Graph& graph = a_->graph();
     if (graph.op(node).def == nullptr) return "is not declared";
     if (Storage(graph).effects(node).random) return "draws random numbers";
     for (std::size_t i = 0; i < graph.form(node).operand_count; ++i) {
       const ValueId operand = graph.operand(node, i);
       const auto fed = std::ranges::find(plan.steps, operand, &ShadowStep::entry);
-      if (fed != plan.steps.end() && b_->is_written(b_->reading(fed->twin))) continue;
+      if (fed != plan.steps.end() && is_written_in_b(fed->twin, pair)) continue;
       for (const NodeId write : a_->writes_before(node, operand)) {
         if (!copied.contains(write.index)) return concat("reads what %", a_->notes().name(write), " writes");
       }
