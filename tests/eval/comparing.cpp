@@ -78,8 +78,8 @@ TEST_CASE("an op that is swapped, added or dropped is blamed") {
   CHECK(at_fault(compared(a, model_of([](Value x) { return aten::exp(aten::mul(aten::tanh(aten::sin(x)), 1.1)); }))) ==
         Names{"mul"});
   const Comparison dropped = compared(a, model_of([](Value x) { return aten::exp(aten::sin(x)); }));
-  CHECK(at_fault(dropped) == Names{"sin"});
-  CHECK(dropped.culprit()->reference_nodes == Names{"sin", "tanh"});
+  CHECK(at_fault(dropped) == Names{"exp"});
+  CHECK(dropped.unpaired_in_a.at(0).node == "tanh");
 }
 
 TEST_CASE("a write after a node changes neither its value nor its shadow's input") {
@@ -132,7 +132,11 @@ TEST_CASE("the first infinity is named, and each model gets the inputs in its dt
   const Comparison found = compared(model_of(body), model_of(body, Dtype::f16));
   CHECK(found.first_non_finite()->node.node == "exp");
   CHECK(found.first_non_finite()->accumulated.non_finite() == 2);
+  CHECK(found.first_non_finite()->accumulated.non_finite_in_reference() == 0);
   CHECK(found.culprit()->node.node == "exp");
+  const Batch huge{floats({4}, {1, 1, 1, 1e5F})};
+  check_contains(compare(model_of(body), model_of(body, Dtype::f16), backend(), huge).error().message,
+                 "not the second: input.0 (x) overflows f16");
 }
 
 TEST_CASE("batches are pooled, and their tensors kept on request") {

@@ -11,6 +11,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import torch
+import torch.ao.quantization.fx._decomposed  # Registers the ops that quantise.
 from archives import graft, opt, program, slow
 from corpus import CORPUS, input_files, originals
 from safetensors.torch import load_file, save_file
@@ -268,8 +269,53 @@ class Planted(Comparing):
             self.check(name)
 
 
+class Edited(torch.nn.Module):
+    """A model with one of several edits, each of which renumbers nodes or looks like another's."""
+
+    def __init__(self, edit):
+        super().__init__()
+        torch.manual_seed(0)
+        self.edit = edit
+        self.layers = torch.nn.ModuleList(torch.nn.Linear(8, 8) for _ in range(6))
+        self.q, self.k, self.v = (torch.nn.Linear(8, 8) for _ in range(3))
+        self.register_buffer("state", torch.full((8,), 1.2 if edit == "mul_" else 1.0))
+
+    def forward(self, x):
+        x = x * self.state.mul_(0.9)
+        for index, layer in enumerate(self.layers):
+            y = layer(x)
+            x = x + (torch.nn.functional.gelu(y) if (self.edit, index) == ("gelu", 1) else y.relu())
+        a, b = x.tanh(), x.sigmoid()
+        x = b - a if self.edit == "sub" else a - b
+        q, k, v = (layer(x).view(2, 4, 2, 4).transpose(1, 2) for layer in (self.q, self.k, self.v))
+        y = ((q @ k.transpose(-1, -2)) * 0.5).softmax(-2 if self.edit == "softmax" else -1) @ v
+        return y.relu().relu() if self.edit == "harmless" else y.relu()
+
+
+class ExportedAgain(Comparing):
+    def test_the_edit_is_blamed_also_after_fusing(self):
+        x, inputs = torch.randn(2, 4, 8, generator=torch.manual_seed(1)), self.folder / "x.safetensors"
+        save_file({"input.0": x}, inputs)
+        paths = {edit: self.folder / f"{edit}.pt2" for edit in ("none", "gelu", "sub", "softmax", "mul_", "harmless")}
+        for edit, path in paths.items():
+            torch.export.save(torch.export.export(Edited(edit), (x,)), path)
+        a = paths.pop("none")
+        for edit, b in paths.items():
+            for pair in ((a, b), (a, self.rewritten(b)), (self.rewritten(a), self.rewritten(b))):
+                with self.subTest(pair=[path.name for path in pair]):
+                    report = graft("compare", *pair, "--inputs", inputs)
+                    wrong = [p["nodes"] for p in report["nodes"] if p["own"] and float(p["own"]["sqnr_db"]) < CLEAN_DB]
+                    self.assertEqual([edit in nodes for nodes in wrong], [] if edit == "harmless" else [True], wrong)
+
+
 @needs_corpus
 class Rewritten(Comparing):
+    def test_separate_exports_of_one_model_agree(self):
+        for names in (("llama_core", "llama_default"), ("bert_eager_low", "bert_default"), ("vit_low", "vit_core_210")):
+            for pair in (map(model, names), (self.rewritten(model(name)) for name in names)):
+                report = graft("compare", *pair, "--inputs", inputs_of(names[0]))
+                self.assertGreater(min(float(pair["own"]["sqnr_db"]) for pair in report["nodes"]), CLEAN_DB, names)
+
     def test_no_node_of_a_correct_rewrite_is_blamed(self):
         for original in originals():
             if original.parent.name == "chunking" or not input_files(original) or "16" in original.stem:

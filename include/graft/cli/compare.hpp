@@ -121,6 +121,9 @@ private:
 
   /// Empty if the gate is passed, or there is none.
   std::string shortfall(const Comparison& found) const {
+    for (std::size_t i = 0; least_db_ && i < found.outputs.size(); ++i) {
+      if (found.outputs[i].shared_nans() > 0) return concat("output ", i, " is NaN in both models");
+    }
     const auto worst = std::ranges::min_element(found.outputs, {}, &ErrorStatistics::sqnr_db);
     if (!least_db_ || worst == found.outputs.end() || worst->sqnr_db() >= *least_db_) return {};
     return concat("output ", worst - found.outputs.begin(), " has ", numerics::fixed_text(worst->sqnr_db(), 2),

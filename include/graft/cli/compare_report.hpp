@@ -50,13 +50,14 @@ inline std::string outputs_text(const Comparison& found) {
 }
 
 inline std::string nodes_text(const Comparison& found, std::size_t top) {
-  std::vector<Row> rows{row_of(nullptr, {"accumulated, dB", "clipped", "node", "op", "module"})};
+  std::vector<Row> rows{row_of(nullptr, {"accumulated, dB", "clipped", "node", "op", "reference", "its module"})};
   for (const std::size_t i : found.ranking()) {
     const NodeComparison& node = found.nodes[i];
     if (!node.own || node.own->relative_l2() == 0 || rows.size() > top) break;
     rows.push_back(
         row_of(&*node.own, {fixed_text(node.accumulated.sqnr_db(), 2), node.clipped ? share_text(*node.clipped) : "",
-                            node.node.node, node.node.op, node.node.module}));
+                            node.node.node, node.node.op, node.reference.node,
+                            node.reference.node.empty() ? node.node.module : node.reference.module}));
   }
   if (rows.size() == 1) return concat('\n', found.nodes.size(), " nodes are paired\n");
   return concat("\nthe worst ", rows.size() - 1, " of ", found.nodes.size(), " paired nodes, by their own error:\n",

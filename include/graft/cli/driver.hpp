@@ -9,6 +9,7 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/opt.hpp>
 #include <graft/cli/partition.hpp>
+#include <graft/cli/place.hpp>
 #include <graft/cli/print.hpp>
 #include <graft/cli/run.hpp>
 #include <graft/graph/context.hpp>
@@ -47,9 +48,9 @@ public:
     const auto options_end = std::ranges::find(arguments, "--");
     detail::Console console(name_, streams, std::find(arguments.begin(), options_end, "--json") != options_end);
 
-    CLI::App app(
-        "Rewrites, checks, partitions, chunks, runs and compares the graphs of models that torch.export.save wrote.",
-        name_);
+    CLI::App app("Rewrites, checks, partitions, chunks, places, runs and compares the graphs of models that "
+                 "torch.export.save wrote.",
+                 name_);
     app.require_subcommand(1);
     app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
     detail::OptCommand opt;
@@ -59,6 +60,7 @@ public:
     detail::PartitionCommand partitioner;
     detail::ChunkCommand chunker;
     detail::CompareCommand comparer;
+    detail::PlaceCommand placer;
     CLI::App* const opt_line = opt.declare(app, backends_, targets_);
     CLI::App* const print_line = print.declare(app);
     CLI::App* const run_line = runner.declare(app, backends_);
@@ -66,8 +68,9 @@ public:
     CLI::App* const partition_line = partitioner.declare(app, targets_);
     CLI::App* const chunk_line = chunker.declare(app, backends_);
     CLI::App* const compare_line = comparer.declare(app, backends_);
+    CLI::App* const place_line = placer.declare(app);
     for (CLI::App* line :
-         {&app, opt_line, print_line, run_line, check_line, partition_line, chunk_line, compare_line}) {
+         {&app, opt_line, print_line, run_line, check_line, partition_line, chunk_line, compare_line, place_line}) {
       line->add_flag("--json")
           ->description("Print one JSON object on standard output, also for an error")
           ->disable_flag_override();
@@ -86,6 +89,7 @@ public:
     if (partition_line->parsed()) return partitioner.run(context_, console);
     if (chunk_line->parsed()) return chunker.run(context_, console);
     if (compare_line->parsed()) return comparer.run(context_, console);
+    if (place_line->parsed()) return placer.run(context_, console);
     return opt_line->parsed() ? opt.run(context_, passes_, console) : print.run(context_, console);
   }
 

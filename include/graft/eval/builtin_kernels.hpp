@@ -15,6 +15,7 @@
 #include <graft/eval/kernels/grid_sampling.hpp>
 #include <graft/eval/kernels/indexing.hpp>
 #include <graft/eval/kernels/logic.hpp>
+#include <graft/eval/kernels/mesh_lookups.hpp>
 #include <graft/eval/kernels/normalization.hpp>
 #include <graft/eval/kernels/numbers.hpp>
 #include <graft/eval/kernels/pooling.hpp>
@@ -45,6 +46,7 @@ inline Backend with_builtin_kernels(Definitions definitions) {
         add_special,     add_transcendental, add_unary,         add_upsampling}) {
     add(backend);
   }
+  placing::add_mesh_lookups(backend);
   return backend;
 }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/numerics/links.hpp>
+#include <graft/numerics/weight_names.hpp>
 #include <map>
 #include <string>
 #include <string_view>
@@ -13,28 +13,6 @@
 #include <vector>
 
 namespace graft::detail::numerics {
-
-/// `conv1.weight` and `conv1_weight` are one name, since quantisers move weights to the top module.
-inline std::string weight_name(const Side& side, ValueId weight) {
-  std::string name(side.spec(weight)->fqn);
-  std::ranges::replace(name, '.', '_');
-  return name;
-}
-
-/// The weights and buffers that have one name and one number of elements in both, in the order of B.
-inline std::vector<Link> weights_by_name(const Side& a, const Side& b) {
-  std::unordered_map<std::string, ValueId> named;
-  for (const ValueId input : a.graph().inputs()) {
-    if (a.spec(input)->weight) named.emplace(weight_name(a, input), input);
-  }
-  std::vector<Link> links;
-  for (const ValueId input : b.graph().inputs()) {
-    const auto found = b.spec(input)->weight ? named.find(weight_name(b, input)) : named.end();
-    if (found != named.end() && are_regroupings(a.shape(found->second), b.shape(input)))
-      links.push_back({found->second, input});
-  }
-  return links;
-}
 
 class StructureLinker {
 public:
@@ -48,12 +26,11 @@ public:
     }
   }
 
+  void link_equal_calls() { link_forwards(true); }
+
   /// The surer signs come first, and each is spread as far as it goes.
   void run() {
-    link_by([&](const Side& side, NodeId node) {
-      const SmallVector<ValueId, 4> weights = side.weights(node);
-      return join(weights, " ", [&](ValueId weight) { return weight_name(side, weight); });
-    });
+    link_by(weight_names);
     link_by([](const Side& side, NodeId node) { return std::string(side.graph().location(node).module); });
     link_by([](const Side& side, NodeId node) {
       const SmallVector<ValueId, 4> weights = side.weights(node);
@@ -66,6 +43,13 @@ public:
 
 private:
   static std::string_view kin(const Side& side, NodeId node) { return kin_of(side.graph().op(node)); }
+
+  static std::string weight_names(const Side& side, NodeId node) {
+    return join(side.weights(node), "", [&](ValueId weight) {
+      const std::string name = weight_name(side, weight);
+      return name.empty() ? name : name + ' ';
+    });
+  }
 
   /// The batch norm that alone uses the node's result, or null.
   static NodeId batch_norm_after(const Side& side, NodeId node) {
@@ -122,14 +106,27 @@ private:
   void spread() {
     for (std::size_t before = ~std::size_t{0}; std::exchange(before, links_->count()) != links_->count();) {
       const std::span<const NodeId> nodes = b_->essential_nodes();
+      // Equal calls on twins come first, so that a node whose operands are swapped cannot cross their links.
+      link_equal_calls();
       for (std::size_t i = nodes.size(); i-- > 0;) {
         for (const Link& operands : operand_links(nodes[i])) links_->try_add(operands.a, operands.b);
       }
-      for (const NodeId node : nodes) {
-        if (const NodeId twin = links_->has_b(b_->graph().result(node)) ? NodeId{} : best_twin(node))
-          link_nodes(twin, node);
-      }
+      link_forwards(false);
     }
+  }
+
+  void link_forwards(bool only_equal_calls) {
+    for (const NodeId node : b_->essential_nodes()) {
+      if (links_->has_b(b_->graph().result(node))) continue;
+      if (const NodeId twin = best_twin(node, only_equal_calls)) link_nodes(twin, node);
+    }
+  }
+
+  bool are_equal_calls(NodeId a, NodeId b, const SmallVector<ValueId, 4>& operands) const {
+    const auto are_twins = [&](ValueId x, ValueId y) { return links_->twin_of_b(y) == x; };
+    return a_->graph().op(a).name == b_->graph().op(b).name &&
+           std::ranges::equal(a_->activations(a), operands, are_twins) && have_like_numbers(a, b) &&
+           weight_names(*a_, a) == weight_names(*b_, b);
   }
 
   /// The operands of a node and of its twin side by side, if they are of one kin.
@@ -152,11 +149,17 @@ private:
     return links;
   }
 
-  /// Whether two nodes of different kin have one name and operands that may be twins, as after `relu` became `gelu`.
+  /// Whether two nodes of different kin have operands that may be twins, as after `relu` became `gelu`. Either they
+  /// have one name, or a rule has made the operands and left the nodes.
   bool is_swapped_op(NodeId a, NodeId b) const {
     const SmallVector<ValueId, 4> from = a_->activations(a);
     const SmallVector<ValueId, 4> to = b_->activations(b);
-    return a_->notes().name(a) == b_->notes().name(b) &&
+    const auto follows_a_rule = [](const Side& side, const SmallVector<ValueId, 4>& operands) {
+      return std::ranges::any_of(operands, [&](ValueId x) { return side.is_rewritten(side.graph().producer(x)); });
+    };
+    const bool are_left =
+        !a_->is_rewritten(a) && !b_->is_rewritten(b) && (follows_a_rule(*a_, from) || follows_a_rule(*b_, to));
+    return (are_left || a_->notes().name(a) == b_->notes().name(b)) &&
            std::ranges::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) >= 0 && links_->fit(x, y); });
   }
 
@@ -177,7 +180,7 @@ private:
   }
 
   /// Of the nodes of A that use the twins of its operands.
-  NodeId best_twin(NodeId b) const {
+  NodeId best_twin(NodeId b, bool only_equal_calls) const {
     const SmallVector<ValueId, 4> operands = b_->activations(b);
     const auto known = std::ranges::find_if(operands, [&](ValueId value) { return links_->has_b(value); });
     if (known == operands.end() && !operands.empty()) return {};
@@ -187,6 +190,7 @@ private:
       const ValueId result = a_->graph().result(a);
       if (links_->has_a(result) || kin(*a_, a) != kin(*b_, b) || !links_->fit(result, b_->graph().result(b))) continue;
       if (!have_like_operands(a, b, operands) || !have_like_weights(a, b)) continue;
+      if (only_equal_calls && !are_equal_calls(a, b, operands)) continue;
       const std::tuple score(a_->graph().location(a).module == b_->graph().location(b).module, have_like_numbers(a, b),
                              a_->notes().name(a) == b_->notes().name(b));
       if (!best || score > best_score) best = a, best_score = score;

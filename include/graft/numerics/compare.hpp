@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <graft/numerics/joint_run.hpp>
 #include <memory>
@@ -22,6 +23,10 @@ struct CompareOptions {
 
 namespace detail::numerics {
 
+inline std::ptrdiff_t count_finite(const Tensor& tensor) {
+  return std::ranges::count_if(numbers_of(tensor), [](double x) { return std::isfinite(x); });
+}
+
 /// Copies of the inputs, with floats in the model's dtypes; or how they do not fit it.
 inline Result<Batch> fitted(const Side& side, std::span<const Datum> inputs) {
   if (inputs.size() != side.user_inputs().size())
@@ -35,6 +40,8 @@ inline Result<Batch> fitted(const Side& side, std::span<const Datum> inputs) {
       batch[i] = Tensor::empty(are_floats ? type.dtype : given.dtype(), given.shape(),
                                strides_ordered_like(&type, given.shape()));
       copy_into(batch[i].tensor, given);
+      if (batch[i].tensor.dtype() != given.dtype() && count_finite(batch[i].tensor) < count_finite(given))
+        return failure(input_label(side.graph(), side.user_inputs()[i], i), " overflows ", to_string(type.dtype));
     }
     check.add(input_label(side.graph(), side.user_inputs()[i], i), type, batch[i]);
   }
@@ -43,22 +50,32 @@ inline Result<Batch> fitted(const Side& side, std::span<const Datum> inputs) {
 }
 
 /// The origins of B that only look like their twins, as when a scale has moved from before a product to after it. They
-/// are far from their twins, yet the next node is close to its own, and closer than A's node is when fed with them.
+/// are far from their twins, yet the next node is close to its own, and closer than A's node is when fed with them. Or
+/// they are mere views, as a key and its transpose are, and A's node does not do with them what B's does.
 inline std::vector<ValueId> false_twins(const Twins& twins, const Comparison& found) {
   constexpr double margin_db = 10;
   constexpr double far_db = 20;
-  std::unordered_map<std::uint32_t, double> accumulated;
+  constexpr double clean_db = 90;
+  const Graph& graph = twins.b().graph();
+  std::unordered_map<std::uint32_t, const NodeComparison*> compared;
   std::vector<ValueId> origins;
-  for (std::size_t i = 0; i < found.nodes.size(); ++i) {
+  for (std::size_t i = 0; i < twins.pairs().size(); ++i) {
     const NodeComparison& node = found.nodes[i];
+    compared[twins.pairs()[i].origins.b.index] = &node;
+    if (!node.own) continue;
     const double limit = node.accumulated.sqnr_db() - margin_db;
-    accumulated[twins.pairs()[i].origins.b.index] = node.accumulated.sqnr_db();
-    if (!node.own || node.own->sqnr_db() >= limit) continue;
+    const auto is_false = [&](const NodeComparison& source, NodeId producer) {
+      if (node.own->sqnr_db() < limit && source.accumulated.sqnr_db() < std::min(limit, far_db)) return true;
+      const bool is_far_view = graph.form(producer).effects.is_view() && source.nodes.size() == 1 && source.own &&
+                               source.own->sqnr_db() < far_db;
+      return is_far_view &&
+             node.own->sqnr_db() < (node.nodes.size() == node.reference_nodes.size() ? far_db : clean_db);
+    };
     for (const auto& [source, user] : twins.pairs()[i].a.frontier) {
       for (const ValueId twin : twins.links().twins_of_a(source)) {
-        const auto known = accumulated.find(twin.index);
-        const bool is_far = known != accumulated.end() && known->second < std::min(limit, far_db);
-        if (is_far && twins.b().graph().producer(twin)) origins.push_back(twin);
+        const auto known = compared.find(twin.index);
+        if (known != compared.end() && graph.producer(twin) && is_false(*known->second, graph.producer(twin)))
+          origins.push_back(twin);
       }
     }
   }

@@ -56,11 +56,15 @@ struct Finding {
 };
 
 inline Finding culprit_finding(const Comparison& found) {
+  constexpr double rounding_db = 120;
   const NodeComparison* culprit = found.culprit();
   if (culprit == nullptr) return {"culprit", "none; no node with a shadow has an error of its own"};
   std::string reason = concat(fixed_text(culprit->own->sqnr_db(), 2), " dB of its own");
-  if (culprit->reference.node.empty()) reason += ", and the reference has no op there";
-  else if (culprit->reference.op != culprit->node.op) reason += concat(", against ", culprit->reference.op);
+  if (culprit->own->sqnr_db() > rounding_db) reason += ", which is as little as rounding in float32";
+  const NodeNote& reference = culprit->reference;
+  if (reference.node.empty()) reason += "; the reference has no op there";
+  else if (reference.op != culprit->node.op || reference.module != culprit->node.module)
+    reason += "; it stands for " + located(concat('%', reference.node, " = ", reference.op), reference.module, "");
   if (culprit->clipped > 0) reason += concat("; ", share_text(*culprit->clipped), " of its values are clipped");
   return {"culprit", with_reason(culprit->node, reason)};
 }
@@ -70,9 +74,10 @@ inline std::vector<Finding> findings(const Comparison& found) {
   std::vector<Finding> all{culprit_finding(found)};
   if (const NodeComparison* node = found.first_non_finite()) {
     const ErrorStatistics& error = node->accumulated;
-    all.push_back(
-        {"first NaN or infinity", with_reason(node->node, concat(error.non_finite(), " elements in one model, and ",
-                                                                 error.shared_nans(), " NaNs in both"))});
+    all.push_back({"first NaN or infinity",
+                   with_reason(node->node, concat(error.non_finite() - error.non_finite_in_reference(),
+                                                  " elements in B, ", error.non_finite_in_reference(), " in A, and ",
+                                                  error.shared_nans(), " NaNs in both"))});
   }
   if (found.has_unrelated_weights())
     all.push_back({"warning", "most weights are far apart, so the models were likely not made from one checkpoint"});

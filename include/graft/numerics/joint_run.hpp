@@ -29,7 +29,10 @@ public:
     found_.unpaired_in_b = std::move(pairing.unpaired_in_b);
     found_.outputs.resize(twins.b().outputs().size());
     clipped_.resize(found_.nodes.size());
-    status_ = instrument(casts);
+    status_ = catching([&] {
+      for (const Link& state : twins.states()) compare_state(state);
+      return instrument(casts);
+    });
   }
   JointRun(const JointRun&) = delete;
   JointRun& operator=(const JointRun&) = delete;
@@ -122,6 +125,20 @@ private:
       found_.nodes[i].why_no_shadow = shadow.error().message;
     }
     return in_a.status() ? in_b.status() : in_a.status();
+  }
+
+  /// A shadow is fed B's buffer, so what that holds at the start is an error of its own, of the node that first uses
+  /// it.
+  void compare_state(const Link& state) {
+    const Side& a = twins_->a();
+    const Side& b = twins_->b();
+    const NodePair pair{b.notes()(b.consumers(state.b)[0], ""), a.notes()(a.consumers(state.a)[0], "")};
+    ErrorStatistics error;
+    error.add(WeightTensors()(*a.spec(state.a)->weight), WeightTensors()(*b.spec(state.b)->weight));
+    found_.weights.push_back(
+        {{std::string(b.spec(state.b)->fqn), std::string(a.spec(state.a)->fqn), pair.node.node}, error});
+    if (error.relative_l2() > 0)
+      found_.nodes.push_back({{pair.node, pair.reference, {pair.node.node}, {pair.reference.node}}, error, error});
   }
 
   void hold(std::size_t number, const Tensor& value) {

@@ -48,7 +48,8 @@ public:
   /// Whether their types allow it.
   bool fit(ValueId a, ValueId b) const {
     if (!a_->graph().type(a).is_tensor() || !b_->graph().type(b).is_tensor()) return false;
-    if (a_->category_of(a) != b_->category_of(b)) return false;
+    const auto is_stored = [](const Side& side, ValueId x) { return side.spec(x) != nullptr && side.spec(x)->weight; };
+    if (a_->category_of(a) != b_->category_of(b) || is_stored(*a_, a) != is_stored(*b_, b)) return false;
     return are_regroupings(a_->shape(a), b_->shape(b)) ||
            are_regroupings(a_->shape(a_->reading(a)), b_->shape(b_->reading(b)));
   }

@@ -57,6 +57,13 @@ public:
   std::span<const Arg> outputs() const { return outputs_; }
   std::span<const NodeId> essential_nodes() const { return essential_; }
   bool is_essential(NodeId node) const { return nodes_[node.index].is_essential; }
+  /// Whether one of graft's passes has made it. False for the null node.
+  bool is_rewritten(NodeId node) const { return node && !graph().made_by(node).empty(); }
+  /// Whether it applies weights that are real numbers, or stand for such, to an activation.
+  bool is_layer(NodeId node) const {
+    const auto is_no_mask = [&](ValueId weight) { return graph().type(weight).dtype != Dtype::boolean; };
+    return std::ranges::any_of(weights(node), is_no_mask) && !activations(node).empty();
+  }
   /// From 1; 0 for the null node, which stands for the start.
   std::size_t position(NodeId node) const { return node ? nodes_[node.index].position : 0; }
 

@@ -120,7 +120,7 @@ public:
       else if (std::isnan(x) && std::isnan(y)) ++shared_nans_;
       else if (x == y || (!std::isnan(x + y) && detail::numerics::are_both_masked(x, y))) continue;
       else if (std::isfinite(x) && std::isfinite(y)) add_finite(x, y);
-      else ++non_finite_;
+      else ++non_finite_, non_finite_in_reference_ += std::isfinite(x) ? 0U : 1U;
     }
   }
 
@@ -140,6 +140,8 @@ public:
 
   /// The number of elements at which a NaN or an infinity on one side has no match on the other.
   std::size_t non_finite() const { return non_finite_; }
+  /// Of those, the number at which the reference is not finite.
+  std::size_t non_finite_in_reference() const { return non_finite_in_reference_; }
   /// The number at which both are NaN.
   std::size_t shared_nans() const { return shared_nans_; }
   bool sizes_differ() const { return sizes_differ_; }
@@ -161,6 +163,7 @@ private:
   double noise_ = 0;
   double largest_ = 0;
   std::size_t non_finite_ = 0;
+  std::size_t non_finite_in_reference_ = 0;
   std::size_t shared_nans_ = 0;
   bool sizes_differ_ = false;
 };

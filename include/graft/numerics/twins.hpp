@@ -59,7 +59,7 @@ inline Stretch stretch_to(const Side& side, ValueId origin, auto&& is_linked) {
   std::ranges::copy_if(all, std::back_inserter(stretch.nodes), [&](NodeId node) { return side.is_essential(node); });
   const auto rank = [&](NodeId node) {
     const bool computes = side.is_essential(node) && !graph.form(node).effects.is_view();
-    const bool is_layer = computes && !side.weights(node).empty() && !side.activations(node).empty();
+    const bool is_layer = computes && side.is_layer(node);
     return std::tuple(is_layer, computes, side.is_essential(node), is_among(graph.op(node), quantizers),
                       side.position(node));
   };
@@ -89,6 +89,15 @@ public:
   /// Inputs of the two graphs.
   const std::vector<Link>& weights() const { return weights_; }
 
+  /// The buffers that both models write, and B uses.
+  std::vector<Link> states() const {
+    std::vector<Link> found = weights_by_name(a_, b_);
+    std::erase_if(found, [&](const Link& named) {
+      return links_.twin_of_b(named.b) != named.a || a_.consumers(named.a).empty() || b_.consumers(named.b).empty();
+    });
+    return found;
+  }
+
   /// Gives up the links of those origins of B.
   void unlink(std::span<const ValueId> origins) {
     for (const ValueId b : origins) {
@@ -113,8 +122,11 @@ public:
       const auto computes = [&](NodeId node) { return !other.graph().form(node).effects.is_view(); };
       const bool is_fused =
           std::ranges::count_if(facing, computes) == 1 && (facing.size() > 1 || !is_alike(own.back()));
+      const bool faces_a_rewrite =
+          std::ranges::any_of(facing, [&](NodeId node) { return other.is_rewritten(node) && computes(node); });
       for (const NodeId node : own) {
-        if (is_fused || side.graph().form(node).effects.is_view()) paired.insert(node.index);
+        if (is_fused || faces_a_rewrite || side.is_rewritten(node) || side.graph().form(node).effects.is_view())
+          paired.insert(node.index);
       }
     }
     std::vector<NodeId> left;
@@ -131,6 +143,7 @@ private:
     for (std::size_t i = 0; i < a_.user_inputs().size(); ++i) links_.add(a_.user_inputs()[i], b_.user_inputs()[i]);
     ProvenanceLinker(links_).run();
     StructureLinker linker(links_);
+    linker.link_equal_calls();
     // An output that B has put a further op before is found to be such later.
     for (std::size_t i = 0; i < a_.outputs().size(); ++i) {
       if (a_.outputs()[i].is_tensor()) link_outputs(i, false);
@@ -151,8 +164,7 @@ private:
   }
 
   static std::size_t weight_count(const Side& side) {
-    return static_cast<std::size_t>(std::ranges::count_if(
-        side.model().inputs(), [](const InputSpec& spec) { return static_cast<bool>(spec.weight); }));
+    return static_cast<std::size_t>(std::ranges::count_if(side.model().inputs(), has_telling_name));
   }
 
   void link_outputs(std::size_t index, bool whatever_their_ops) {

@@ -55,6 +55,16 @@ public:
     return misses;
   }
 
+  /// Visits each node of the graph itself at which the whole pattern matches in vain, with the reason.
+  void for_each_refusal(G& graph, auto&& visit) {
+    Scope scope{graph, Editor<G>(graph), {graph, rule_->tests.size(), shapes_}};
+    for (Node node = graph.first(); node != Node{}; node = graph.next(node)) {
+      best_.reset();
+      const auto look = [&](const Match<G>& match) { return applies(scope, node, match); };
+      if (!scope.matcher.match(*rule_, node, look) && best_) visit(node, best_->miss.refusal);
+    }
+  }
+
 private:
   /// How far the match got among the guard and the guarantees, then its ops less two for each fault, then how much
   /// the root is like the one that is wanted.

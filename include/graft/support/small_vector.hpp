@@ -122,7 +122,11 @@ private:
     std::construct_at(data() + size_++, std::move(item));
   }
   constexpr void release() {
-    if (capacity_ > Inline) std::allocator<T>().deallocate(data_, capacity_);
+    if (capacity_ > Inline) deallocate(data_, capacity_);
+  }
+  /// Apart, or g++ 12 may take the inline items for what is freed, and warn.
+  [[gnu::noinline]] static constexpr void deallocate(T* items, std::size_t count) {
+    std::allocator<T>().deallocate(items, count);
   }
   constexpr void take(SmallVector& other) {
     append(other);

@@ -1,0 +1,173 @@
+// Places the lookups of a graph on a vector mesh.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/mesh/rules.hpp>
+#include <graft/passes/targets/node_note.hpp>
+#include <graft/rewrite/explain.hpp>
+#include <graft/rewrite/rewrite.hpp>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace graft {
+namespace meshes {
+
+struct PlacedLookup {
+  /// The node that it replaces, and the op that it now is.
+  NodeNote node{};
+  std::string op{};
+  /// The number of ids, or else of bags; and how the windows, which cut those, give the result.
+  bool has_bags = false;
+  std::string extent{};
+  ChunkMeta result{};
+  /// The length and the columns of a window, and how many there are unless that depends on a symbolic size.
+  std::int64_t window = 0;
+  std::int64_t columns = 0;
+  std::optional<std::int64_t> windows{};
+  /// The id that a copy skips, and with which a short window is padded.
+  std::int64_t ignored_value = 0;
+  /// The rows of the table that a core sums at a time in a scatter; otherwise 0.
+  std::int64_t slab = 0;
+  /// Of each subcore, of each core, and in all unless a size has no upper bound.
+  std::int64_t vmem_bytes = 0;
+  std::int64_t vmem_shared_bytes = 0;
+  std::optional<std::int64_t> hbm_bytes{};
+};
+
+/// In the order of the graph.
+struct PlacementReport {
+  std::vector<PlacedLookup> placed{};
+  /// The lookups that stay as they were, each with the reason.
+  std::vector<NodeNote> left{};
+};
+
+} // namespace meshes
+
+namespace detail::placing {
+
+inline bool is_placed(const Graph& graph, NodeId node) { return std::ranges::count(mesh_ops, graph.op(node).def) > 0; }
+
+inline bool has_placed(const Graph& graph) {
+  bool found = false;
+  for (const NodeId node : graph.nodes()) {
+    found = found || is_placed(graph, node);
+    for_each_subgraph(graph, node, [&](const Graph& body) { found = found || has_placed(body); });
+  }
+  return found;
+}
+
+/// Why no pattern matches a call; empty unless it is a lookup.
+inline std::string why_unmatched(const Graph& graph, NodeId node) {
+  using namespace aten;
+  const Form& form = graph.form(node);
+  const Call call{form.op->parameters, form.args()};
+  const auto is = [&](auto... candidates) { return (form.op->is(candidates) || ...); };
+  if (is(embedding_bag, embedding_bag_padding_idx, embedding_bag_kernel, embedding_bag_forward_only))
+    return "the results that serve its gradient are used";
+  if (is(embedding_dense_backward)) return "it scales by the frequency of the ids";
+  if (is(index_select, index_add)) return concat("it selects along dim ", call["dim"].as_int(), ", not rows");
+  if (is(index_put, index_put_) && !call["accumulate"].as_bool())
+    return "it overwrites, and a mesh does not say which duplicate wins";
+  if (is(index_put_, index_add_)) return "it writes in place; `lower` or `decompose` may undo that";
+  return is(aten::index, index_put) ? "it selects along other dims than the first, so not whole rows" : "";
+}
+
+inline PlacedLookup described(const Graph& graph, NodeId node, NodeNote note) {
+  Arena arena;
+  const Call call{graph.op(node).parameters, arguments(graph, node, arena)};
+  const Windowed windowed(graph.op(node), call);
+  const Window window{call["window"].items()[0].as_int(), call["window"].items()[1].as_int()};
+  PlacedLookup placed{std::move(note),
+                      std::string(graph.op(node).name),
+                      graph.op(node).is(mesh_gather_bags),
+                      to_string(windowed.extent()),
+                      windowed.result(),
+                      window.length,
+                      window.columns};
+  const std::optional<std::int64_t> extent = windowed.extent().constant();
+  const std::optional<std::int64_t> width = call["table"].size(1).constant();
+  if (extent && width)
+    placed.windows = saturating_mul(parts_of(*extent, window.length), parts_of(*width, window.columns));
+  placed.ignored_value = call["ignored"].is_none() ? -1 : call["ignored"].as_int();
+  placed.slab = windowed.sums() ? call["slab"].as_int() : 0;
+  placed.vmem_bytes = windowed.vmem_bytes(window);
+  placed.vmem_shared_bytes = 4 * placed.slab * window.columns;
+  if (const std::int64_t most = windowed.hbm_bytes(&Range::high); most < Range{}.high) placed.hbm_bytes = most;
+  return placed;
+}
+
+class Reporter {
+public:
+  /// Before the rules run, while the nodes have the names that the user knows.
+  explicit Reporter(const Graph& graph) { note_lookups(graph, ""); }
+
+  PlacementReport report(Graph& graph, std::span<const BoundRule> rules) && {
+    visit(graph, rules);
+    return std::move(report_);
+  }
+
+private:
+  void note_lookups(const Graph& graph, const std::string& within) {
+    NodeNotes notes(graph, within);
+    for (const NodeId node : graph.nodes()) {
+      const std::string why = graph.op(node).is(aten::embedding) ? "no rule matches it" : why_unmatched(graph, node);
+      if (!why.empty()) notes_[&graph].emplace(node.index, notes(node, why));
+      if (graph.op(node).def != nullptr)
+        for_each_subgraph(graph, node, [&](const Graph& body) { note_lookups(body, notes.inside(node, body)); });
+    }
+  }
+
+  void visit(Graph& graph, std::span<const BoundRule> rules) {
+    std::unordered_map<std::uint32_t, NodeNote>& notes = notes_[&graph];
+    for (const BoundRule& rule : rules) {
+      Explainer<Graph>(rule, false).for_each_refusal(graph, [&](NodeId node, const std::string& why) {
+        notes[node.index].reason = why;
+      });
+    }
+    for (const NodeId node : graph.nodes()) {
+      if (is_placed(graph, node))
+        report_.placed.emplace_back(described(graph, node, notes[graph.sources(node)[0].index])).node.reason.clear();
+      else if (notes.contains(node.index)) report_.left.push_back(notes[node.index]);
+      if (graph.op(node).def != nullptr) for_each_subgraph(graph, node, [&](Graph& body) { visit(body, rules); });
+    }
+  }
+
+  std::unordered_map<const Graph*, std::unordered_map<std::uint32_t, NodeNote>> notes_;
+  PlacementReport report_;
+};
+
+} // namespace detail::placing
+
+namespace meshes {
+
+/// Rewrites `embedding`, `embedding_bag`, `index_select` and `index` of rows, and the sums that are their gradients, to
+/// `mesh_ops`; in subgraphs too. The context needs the stock ops. After an error the graph is as it was.
+inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh) {
+  using namespace detail::placing;
+  using detail::failure;
+  if (mesh.core_type() != CoreType::vector_subcore)
+    return failure("lookups need a vector mesh, not a ", to_string(mesh.core_type()), " mesh");
+  if (mesh.chip().sparse.vmem_bytes < 1 || mesh.chip().hbm_bytes < 1)
+    return failure("the chip ", mesh.chip().name, " has no VMEM or no HBM");
+  if (has_placed(graph)) return failure("the graph is placed already");
+  const auto set = placement_rules(mesh);
+  std::vector<detail::BoundRule> bound;
+  Status status;
+  detail::span_of(set).for_each([&](detail::RuleSpan one) {
+    Result<detail::BoundRule> rule = detail::bind_rule(graph.store().context(), one);
+    if (rule) bound.push_back(*std::move(rule));
+    else status = rule.error();
+  });
+  if (!status) return status.error();
+  Reporter reporter(graph);
+  if (const Result<Report> done = rewrite(graph, set); !done) return done.error();
+  return std::move(reporter).report(graph, bound);
+}
+
+} // namespace meshes
+} // namespace graft

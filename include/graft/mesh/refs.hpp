@@ -1,0 +1,116 @@
+// References to memory, registers and indices, as values. typed_refs.hpp has them as types.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/mesh/mesh.hpp>
+#include <graft/types/dtype.hpp>
+#include <graft/types/shape.hpp>
+#include <optional>
+#include <string>
+
+namespace graft::meshes {
+
+struct RefType {
+  Space space = Space::any;
+  Dtype dtype = Dtype::f32;
+  Ints shape{};
+  /// The kind of mesh whose memory it is, where several run together. Set it with `owned_by`.
+  std::optional<CoreType> owner{};
+
+  friend constexpr bool operator==(const RefType&, const RefType&) = default;
+};
+
+/// `f32[8, 128]@VMEM`, or with an owner `f32[8, 128]@vector.VMEM`.
+inline std::string to_string(const RefType& ref) {
+  return detail::concat(to_string(ref.dtype), '[',
+                        detail::join(ref.shape, ", ", [](std::int64_t size) { return detail::concat(size); }), "]@",
+                        ref.owner ? to_string(*ref.owner) : "", ref.owner ? "." : "", to_string(ref.space));
+}
+
+constexpr Checked<RefType> owned_by(const Mesh& mesh, RefType ref) {
+  if (!mesh.supported_spaces().contains(ref.space))
+    return detail::placing::Refusal(Reason::space_unsupported, to_string(mesh.core_type()), to_string(ref.space));
+  ref.owner = mesh.core_type();
+  return ref;
+}
+
+/// The reference, if the kernels can have it as scratch. With several meshes it needs one of them as its owner, unless
+/// it lies in HBM or VMEM_SHARED.
+constexpr Checked<RefType> scratch(const Composition& all, const RefType& ref) {
+  const std::span<const Mesh> parts = all.meshes();
+  if (!ref.owner && (ref.space == Space::hbm || (ref.space == Space::vmem_shared && parts.size() > 1))) return ref;
+  for (const Mesh& mesh : parts) {
+    if (ref.owner ? ref.owner == mesh.core_type() : parts.size() == 1) return owned_by(mesh, ref);
+  }
+  return detail::placing::Refusal(Reason::owner_needed, to_string(ref.space));
+}
+
+/// `[packing * lanes]`, and if a lane holds several elements also `[packing, lanes]`.
+struct RegisterShapes {
+  std::int64_t packing = 1;
+  std::int64_t lanes = 0;
+
+  constexpr std::size_t size() const { return packing > 1 ? 2 : 1; }
+  constexpr Ints operator[](std::size_t index) const {
+    if (index == 0) return {packing * lanes};
+    return {packing, lanes};
+  }
+  constexpr bool contains(const Ints& shape) const { return shape == (*this)[0] || shape == (*this)[size() - 1]; }
+};
+
+/// The shapes of what a vector subcore's register holds, for elements of that many bits. Less than a byte counts as
+/// one.
+constexpr Checked<RegisterShapes> register_shapes(const Chip& chip, std::int64_t bits,
+                                                  std::string_view name = "the element") {
+  if (!chip.has_sparse_cores()) return detail::placing::Refusal(Reason::no_sparsecore, chip.name);
+  if (bits > 32) return detail::placing::Refusal(Reason::dtype_too_wide, name, bits);
+  return RegisterShapes{4 / std::max<std::int64_t>((bits + 7) / 8, 1), chip.sparse.lanes};
+}
+
+constexpr Checked<RegisterShapes> register_shapes(const Chip& chip, Dtype dtype) {
+  return register_shapes(chip, 8 * static_cast<std::int64_t>(byte_size(dtype)), to_string(dtype));
+}
+
+/// The part of a shape in VMEM_SHARED that is one subcore's VMEM. The last dim is divided among all subcores of the
+/// chip, also those that a mesh leaves idle.
+constexpr Checked<Ints> subcore_slice(const Chip& chip, Ints shape) {
+  using detail::placing::Refusal;
+  if (shape.empty()) return Refusal(Reason::rank_zero, "slice");
+  if (!chip.has_sparse_cores()) return Refusal(Reason::no_sparsecore, chip.name);
+  if (shape.back() % chip.sparse.subcores != 0)
+    return Refusal(Reason::not_divisible, shape.back(), chip.sparse.subcores, chip.name);
+  shape.back() /= chip.sparse.subcores;
+  return shape;
+}
+
+constexpr Checked<RefType> subcore_slice(const Chip& chip, const RefType& ref) {
+  if (ref.space != Space::vmem_shared) return detail::placing::Refusal(Reason::not_shared, to_string(ref.space));
+  const Checked<Ints> shape = subcore_slice(chip, ref.shape);
+  if (!shape) return detail::placing::CheckedAccess::refusal(shape);
+  return RefType{Space::vmem, ref.dtype, *shape};
+}
+
+/// What selects the rows of a gather or a scatter. A position that holds the ignored value is skipped, and its target
+/// keeps what it had.
+template <std::copyable Values>
+struct Indices {
+  Values values{};
+  std::optional<std::int32_t> ignored_value{};
+};
+
+template <class Values>
+Indices(Values) -> Indices<Values>;
+template <class Values>
+Indices(Values, std::int32_t) -> Indices<Values>;
+
+/// `i32[128]@VMEM~-1`, or the values alone if none is ignored.
+template <class Values>
+  requires requires(const Values& values) { to_string(values); }
+std::string to_string(const Indices<Values>& indices) {
+  return detail::concat(to_string(indices.values),
+                        indices.ignored_value ? detail::concat('~', *indices.ignored_value) : "");
+}
+
+} // namespace graft::meshes

@@ -1,0 +1,121 @@
+// The rules that put lookups and their gradients on a vector mesh.
+#pragma once
+
+#include <graft/mesh/lookups.hpp>
+#include <graft/passes/layouts.hpp>
+#include <graft/pattern/rules.hpp>
+
+namespace graft::detail::placing {
+
+struct Rows {
+  Value operator()(const Value& table, const Value& ids, const Ints& site) const {
+    return Lookup(table, ids, site).rows();
+  }
+};
+
+struct WrappedRows {
+  Value operator()(const Value& table, const Value& ids, const Ints& site) const {
+    return Lookup(table, ids, site).wrapping().rows();
+  }
+};
+
+/// `index_select` and `index_add` take a lone id for a vector of one.
+struct AsVector {
+  Value operator()(const Value& ids) const { return ids.rank() == 0 ? aten::unsqueeze(ids, 0) : ids; }
+};
+
+/// A negative `padding_idx` stands for none.
+struct Bags {
+  Value operator()(const Value& table, const Value& ids, const Value& offsets, bool is_closed, const Value& weights,
+                   const Arg& mode, const Arg& padding, const Ints& site) const {
+    return Lookup(table, ids, site)
+        .bags(offsets, is_closed, weights, mode, padding.is_none() || padding.as_int() < 0 ? Arg() : padding);
+  }
+};
+
+/// `embedding_bag` counts a negative one from the end.
+struct FromTheFront {
+  Value operator()(const Value& padding, const Value& table) const {
+    if (padding.is_none() || padding.as_int() >= 0) return padding;
+    const std::int64_t row = padding.as_int() + table.size(0).constant().value_or(0);
+    return row >= 0 ? table.builder().value(row) : table.builder().fail("its padding_idx is no constant row");
+  }
+};
+
+/// Only the gradient of `embedding` leaves out the row of `padding_idx`.
+struct TableGradient {
+  Value operator()(const Value& gradient, const Value& ids, const Value& count, const Arg& padding,
+                   const Ints& site) const {
+    const Value columns =
+        gradient.size(-1).is_constant() ? gradient.builder().value(gradient.size(-1)) : aten::sym_size(gradient, -1);
+    const Value zeros =
+        aten::full(list(count, columns), 0, "dtype"_a = gradient.dtype(), "device"_a = defined::device_of(gradient));
+    return Lookup(zeros, ids, site).plus(gradient, padding);
+  }
+};
+
+struct Added {
+  Value operator()(const Value& table, const Value& ids, const Value& rows, const Value& alpha,
+                   const Ints& site) const {
+    return Lookup(table, ids, site).plus(alpha.as_double() == 1 ? rows : aten::mul(rows, alpha));
+  }
+};
+
+struct AddedWrapping {
+  Value operator()(const Value& table, const Value& ids, const Value& rows, const Ints& site) const {
+    return Lookup(table, ids, site).wrapping().plus(rows);
+  }
+};
+
+/// A value with the strides that its users were traced for.
+struct LaidOutAs {
+  Value operator()(const Value& made, const Type& replaced) const { return laid_out_like(made, replaced); }
+};
+
+inline auto placement_rules(const Mesh& mesh) {
+  constexpr auto table = capture<"table">;
+  constexpr auto ids = capture<"ids">;
+  constexpr auto rows = capture<"rows">;
+  constexpr auto count = capture<"count">;
+  constexpr auto offsets = capture<"offsets">;
+  constexpr auto weights = capture<"weights">;
+  constexpr auto mode = capture<"mode">;
+  constexpr auto closed = capture<"closed">;
+  constexpr auto padding = capture<"padding">;
+  constexpr auto alpha = capture<"alpha">;
+  constexpr auto old = capture<"old">;
+  constexpr auto laid_out_as = fn(LaidOutAs{});
+  constexpr auto vector = fn(AsVector{});
+  constexpr auto bags = fn(Bags{});
+  constexpr auto bag_kernel = one_of(aten::embedding_bag_kernel, aten::embedding_bag_forward_only);
+  const auto site = Site::numbers(mesh);
+
+  return rules(
+      rule<"embedding">(aten::embedding(table, ids, etc) >> fn(Rows{})(table, ids, site)),
+      rule<"index_select">(as(old, aten::index_select(table, 0, ids)) >>
+                           laid_out_as(fn(Rows{})(table, vector(ids), site), old)),
+      rule<"index">(as(old, aten::index(table, list(ids))) >> laid_out_as(fn(WrappedRows{})(table, ids, site), old)),
+
+      rule<"bags">(result<0>(aten::embedding_bag(table, ids, offsets, _, mode, _, weights, closed)) >>
+                   bags(table, ids, offsets, closed, weights, mode, none, site))
+          .up_to_rounding(),
+      rule<"padded_bags">(
+          result<0>(aten::embedding_bag_padding_idx(table, ids, offsets, _, mode, _, weights, closed, padding)) >>
+          bags(table, ids, offsets, closed, weights, mode, fn(FromTheFront{})(padding, table), site))
+          .up_to_rounding(),
+      rule<"bag_kernel">(result<0>(bag_kernel(table, ids, offsets, _, mode, _, weights, closed, padding)) >>
+                         bags(table, ids, offsets, closed, weights, mode, padding, site))
+          .up_to_rounding(),
+
+      rule<"embedding_gradient">(aten::embedding_dense_backward(rows, ids, count, padding, false) >>
+                                 fn(TableGradient{})(rows, ids, count, padding, site))
+          .up_to_rounding(),
+      rule<"index_add">(as(old, aten::index_add(table, 0, ids, rows, "alpha"_a = alpha)) >>
+                        laid_out_as(fn(Added{})(table, vector(ids), rows, alpha, site), old))
+          .up_to_rounding(),
+      rule<"index_put">(as(old, aten::index_put(table, list(ids), rows, true)) >>
+                        laid_out_as(fn(AddedWrapping{})(table, ids, rows, site), old))
+          .up_to_rounding());
+}
+
+} // namespace graft::detail::placing
