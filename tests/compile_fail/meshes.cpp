@@ -59,6 +59,9 @@ static_assert(scratch(all, owned_by(vector, rows)) == owned_by(vector, rows));
 #ifdef OWNER_NEEDED // error: "owner_needed" "VMEM"
 constexpr auto bad = scratch(all, rows);
 #endif
+#ifdef OVER_CAPACITY // error: "over_capacity" 524292 "VMEM" 524288
+constexpr auto bad = scratch(compose(vector), ref_in<Space::vmem, Dtype::f32, (128 << 10) + 1>);
+#endif
 #ifdef SPACE_UNSUPPORTED // error: "space_unsupported" "scalar" "VMEM"
 constexpr auto bad = owned_by(scalar, rows);
 #endif
@@ -86,6 +89,9 @@ static_assert(check_gather<CopyOptions{.add = true, .target_semaphore = true}>(v
 static_assert(check_scatter(vector, rows, table, ids) == Warning::none);
 #ifdef WRONG_ISSUER // error: "wrong_issuer" "gather" "scalar"
 constexpr auto bad = check_gather(scalar, table, ids, rows);
+#endif
+#ifdef ANOTHERS_VMEM // error: "wrong_issuer" "gather" "tensor"
+constexpr auto bad = check_gather(vector, table, ids, owned_by(tensor, rows));
 #endif
 #ifdef WRONG_DIRECTION // error: "wrong_direction" "scatter" "HBM" "VMEM"
 constexpr auto bad = check_scatter(vector, table, rows, ids);

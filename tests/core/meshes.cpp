@@ -19,6 +19,7 @@ constexpr auto vector = vector_mesh<own, "core", "subcore">();
 constexpr auto scalar = scalar_mesh<own, "core">();
 constexpr auto tensor = tensor_mesh<own, "tc", 2>();
 
+static_assert(!std::convertible_to<std::string, AxisName> && std::convertible_to<std::string&, AxisName>);
 static_assert(vector->size() == 15 && vector->shape() == MeshShape{{"core", 3}, {"subcore", 5}});
 static_assert(vector.axes()[key<"subcore">] == 5 && !hana::contains(scalar.axes(), key<"subcore">));
 static_assert(compose(tensor, vector, scalar).value().shape() == MeshShape{{"tc", 2}, {"core", 3}, {"subcore", 5}});

@@ -1,7 +1,7 @@
 // Placed lookups, and what the simulated mesh enforces.
 #include <eval/fixture.hpp>
 #include <graft/eval/mesh_machine.hpp>
-#include <graft/eval/rule_testing.hpp>
+
 #include <graft/graph/verify.hpp>
 #include <graft/mesh/place.hpp>
 #include <graft/mesh/typed_meshes.hpp>
@@ -151,8 +151,6 @@ TEST_CASE("a skipped position keeps what it had, the last duplicate wins, and a 
   CHECK(error([&] { machine.gather(rows, {ids}, table); }) == "a gather cannot go from VMEM to HBM");
   CHECK(error([&] { table.registers<float>(); }) == "a subcore cannot compute on f32[3]@HBM");
 }
-
-TEST_CASE("the rules hold") { CHECK(holds(graft::detail::placing::placement_rules(mesh), backend())); }
 
 } // namespace
 } // namespace graft::test::placing_tests

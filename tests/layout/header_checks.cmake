@@ -25,7 +25,7 @@ add_library(graft_header_checks OBJECT EXCLUDE_FROM_ALL ${header_sources})
 target_link_libraries(graft_header_checks PRIVATE graft_quick_compile graft::cli $<TARGET_NAME_IF_EXISTS:graft::libtorch>)
 
 graft_source_including(bare_core_source bare_core graft/graft.hpp graft/passes/fusion_passes.hpp
-  graft/chunk/auto_chunk.hpp graft/chunk/propagate.hpp
+  graft/chunk/auto_chunk.hpp graft/chunk/propagate.hpp graft/mesh/place.hpp graft/mesh/typed_refs.hpp
   graft/passes/check.hpp graft/passes/legalize.hpp graft/passes/regions.hpp graft/passes/targets/coverage.hpp
   graft/passes/targets/query.hpp graft/passes/targets/stock_targets.hpp)
 add_library(graft_bare_core OBJECT EXCLUDE_FROM_ALL ${bare_core_source})

@@ -153,6 +153,11 @@ for mode, weights, last in [(0, None, False), (0, f32(6), True), (1, None, False
     bags = (f32(10, 4), i64(6), torch.tensor([0, 2, 6]), False, mode, False, weights, last)
     add("embedding_bag _embedding_bag _embedding_bag_forward_only", call(*bags))
     add("embedding_bag.padding_idx", call(*bags, None), call(*bags, 3))
+for mode, padding in ((0, -1), (0, 3), (1, 3), (2, 3)):
+    ids, starts = torch.tensor([1, 3, 3, 0, 1, 4]), torch.tensor([0, 1, 1, 3])
+    weights = f32(6) if mode == 0 else None
+    saved = torch._embedding_bag(f32(5, 4), ids, starts, False, mode, False, weights, False, padding)[1:]
+    add("_embedding_bag_backward", call(f32(4, 4), ids, starts, *saved, 5, False, mode, False, weights, padding))
 
 # Resampling
 for count, smooth in [

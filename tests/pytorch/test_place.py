@@ -13,6 +13,7 @@ import torch
 from archives import graft, op_names, program, run, slow
 from corpus import CORPUS, SHARED, input_files, originals, run_differences
 from safetensors.torch import save_file
+from torch.fx.experimental.proxy_tensor import make_fx
 from torch.nn import functional
 
 CHIPS = ["v5p", "v6e", "7", "7x", "8i", "8t"]
@@ -183,6 +184,7 @@ def rows_and_gradients(table, ids, rows):
     return (
         functional.embedding(ids, table, padding_idx=1),
         table[signed],
+        aten.index(table, [signed, None]),
         table[:, 0][signed],
         table.T[ids % table.size(1)].sum(-1),
         table.unflatten(1, (2, -1)).index_select(0, ids.flatten()),
@@ -194,13 +196,13 @@ def rows_and_gradients(table, ids, rows):
 
 
 class OwnLookups(Placing):
-    def check(self, function, inputs, chips=CHIPS, others=(), tolerance=None, **exporting):
+    def check(self, function, inputs, chips=CHIPS, others=(), tolerance=None, count=None, **exporting):
         """Gives the last plan."""
         source, target, stored = (self.folder / name for name in ("in.pt2", "out.pt2", "x.safetensors"))
         torch.export.save(torch.export.export(Function(function), inputs, **exporting), source)
         for chip in chips:
             plan = self.place(source, chip, target)
-            self.assertEqual((plan["left"], len(plan["placed"])), ([], len(function(*inputs))))
+            self.assertEqual((plan["left"], len(plan["placed"])), ([], count or len(function(*inputs))))
             module = torch.export.load(target).module()
             for given in (inputs, *others):
                 save_file({f"input.{i}": x.contiguous() for i, x in enumerate(given)}, stored)
@@ -239,6 +241,39 @@ class OwnLookups(Placing):
         for dtype, tolerance in ((torch.float32, None), (torch.float16, 2e-2)):
             inputs = (torch.randn(5, 6).to(dtype), torch.randint(5, (700,)), offsets, torch.rand(700).to(dtype))
             self.check(bags, inputs, ["8i"], tolerance=tolerance)
+
+    def test_the_gradients_of_bags(self):
+        def joint(table, ids, offsets, weights):
+            trained = table.detach().requires_grad_()
+            pooled = [
+                functional.embedding_bag(ids, trained, offsets, **options)
+                for options in ({"mode": "sum", "per_sample_weights": weights}, {"mode": "mean", "padding_idx": 2})
+            ]
+            return [torch.autograd.grad(one, trained, one.detach().cos())[0] for one in pooled]
+
+        torch.manual_seed(0)
+        inputs = (torch.randn(5, 24), torch.randint(5, (40,)), torch.tensor([0, 0, 1, 9, 9, 30, 40]), torch.rand(40))
+        self.check(make_fx(joint)(*inputs), inputs, ["v5p"], count=6)
+
+    def test_a_sum_is_decomposed_and_placed_again(self):
+        inputs = (torch.randn(7, 64), torch.randint(7, (9,), dtype=torch.int32), torch.randn(9, 64))
+        self.check(lambda table, ids, rows: [table.index_add(0, ids, rows)], inputs, ["v5p"])
+        decomposed, again = self.folder / "decomposed.pt2", self.folder / "again.pt2"
+        graft("opt", self.kept, "-p", "decompose", "-o", decomposed)
+        self.assertEqual(len(self.place(decomposed, "7x", again)["placed"]), 1)
+        for path in (decomposed, again):
+            torch.testing.assert_close(
+                torch.export.load(path).module()(*inputs)[0], inputs[0].index_add(0, *inputs[1:])
+            )
+
+    def test_a_lookup_under_autocast_is_reported(self):
+        def mixed(table, ids):
+            with torch.autocast("cpu"):
+                return functional.embedding(ids, table) @ table.T
+
+        torch.export.save(torch.export.export(Function(mixed), (torch.randn(7, 4), torch.tensor([1]))), self.kept)
+        (note,) = graft("place", self.kept, "--chip", "v5p")["left"]
+        self.assertIn("it is inside torch.ops.higher_order.wrap_with_autocast", note["reason"])
 
     def test_negative_ids_padding_and_symbolic_sizes(self):
         def inputs(length, dtype=torch.int64):

@@ -75,6 +75,18 @@ constexpr void bag_dims(const Call& call, DimMap& map) {
   if (call["per_sample_weights"].is_tensor()) map.linear_in("per_sample_weights");
 }
 
+constexpr void bag_backward_dims(const Call& call, DimMap& map) {
+  const BagMode mode{call["mode"].as_int()};
+  demand(map, mode >= BagMode::sum && mode <= BagMode::max, "is not a way to combine a bag", "mode");
+  demand_rank(call, map, "indices", 1, 1);
+  demand_rank(call, map, "offsets", 1, 1);
+  const Axes gradient{map.whole(call["grad"].size(0)), map.kept(call["grad"].size(1))};
+  map.operand("grad", gradient);
+  if (mode == BagMode::max) map.operand("maximum_indices", gradient);
+  map.operand("per_sample_weights", map.whole(call["indices"].shape()));
+  map.result({map.whole(call["num_weights"].as_size()), gradient[1]});
+}
+
 /// See `bag_index_count`.
 constexpr void bag_effects(const Call& call, Effects& effects) {
   if (BagMode{call["mode"].as_int()} == BagMode::sum) effects.stride_use = StrideUse::observes;
@@ -140,7 +152,22 @@ inline constexpr struct EmbeddingBagForwardOnly : Op<EmbeddingBagForwardOnly> {
       "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
 } embedding_bag_forward_only;
 
+/// Not for a sparse gradient, nor one that is scaled by frequency, which the CPU's kernel gets wrong.
+inline constexpr struct EmbeddingBagBackward : Op<EmbeddingBagBackward> {
+  static constexpr OpDef def =
+      OpDef("aten::_embedding_bag_backward(Tensor grad, Tensor indices, Tensor offsets, Tensor offset2bag, Tensor "
+            "bag_size, "
+            "Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, bool sparse, Tensor? "
+            "per_sample_weights, int padding_idx=-1) -> Tensor")
+          .dims(detail::bag_backward_dims)
+          .strides(contiguous_result)
+          .accepts(alike("grad per_sample_weights", dtypes::floats), promotable("indices offsets", dtypes::indices))
+          .only_where(
+              [](const Call& call) { return !call["sparse"].as_bool() && !call["scale_grad_by_freq"].as_bool(); })
+          .linear_in("grad");
+} embedding_bag_backward;
+
 inline constexpr auto embedding_ops = ops(embedding, embedding_dense_backward, embedding_bag, embedding_bag_padding_idx,
-                                          embedding_bag_kernel, embedding_bag_forward_only);
+                                          embedding_bag_kernel, embedding_bag_forward_only, embedding_bag_backward);
 
 } // namespace graft::aten

@@ -103,7 +103,7 @@ private:
     if (!file) return file.error();
     const Result<std::vector<Datum>> inputs = read_inputs(a, *file);
     const Status status = inputs ? comparer.add(*inputs) : inputs.error();
-    if (status) return status;
+    if (status) return {};
     return failure(!path.empty() ? path + ": " : inputs ? "" : "--inputs is required: ", status.error().message);
   }
 

@@ -75,8 +75,8 @@ private:
     return concat(printable(to_string(note)), "\n  ", printable(placed.extent),
                   placed.has_bags ? " bags in " : " ids in ", placed.windows ? concat(*placed.windows, ' ') : "",
                   placed.windows == 1 ? "window of " : "windows of ", placed.window, " by ", placed.columns,
-                  " columns, giving ", to_string(placed.result), "; id ", placed.ignored_value, " is ignored",
-                  placed.slab > 0 ? concat("; summed in slabs of ", placed.slab, " rows") : "", "\n  VMEM ",
+                  " columns, which are ", placed.result.need_sum() ? "summed" : "joined", "; id ", placed.ignored_value,
+                  " is ignored", placed.slab > 0 ? concat("; slabs have ", placed.slab, " rows") : "", "\n  VMEM ",
                   bytes(placed.vmem_bytes), " per subcore, VMEM_SHARED ", bytes(placed.vmem_shared_bytes),
                   " per core, HBM ", placed.hbm_bytes ? bytes(*placed.hbm_bytes) : "unbounded", '\n');
   }

@@ -49,8 +49,10 @@ constexpr Checked<Warning> indexed(bool gathers, const Mesh& issuer, const RefTy
   const std::string_view what = gathers ? "gather" : "scatter";
   const RefType& source = gathers ? table : dense;
   const RefType& target = gathers ? dense : table;
-  if (issuer.core_type() != CoreType::vector_subcore)
-    return Refusal(Reason::wrong_issuer, what, to_string(issuer.core_type()));
+  for (const CoreType type :
+       {issuer.core_type(), dense.owner.value_or(issuer.core_type()), indices.owner.value_or(issuer.core_type())}) {
+    if (type != CoreType::vector_subcore) return Refusal(Reason::wrong_issuer, what, to_string(type));
+  }
   if (dense.space != Space::vmem || (table.space != Space::hbm && table.space != Space::vmem_shared))
     return Refusal(Reason::wrong_direction, what, to_string(source.space), to_string(target.space));
   if (indices.dtype != Dtype::i32 || indices.shape.size() != 1 || indices.space != Space::vmem)

@@ -39,7 +39,8 @@ public:
     if (bytes == 0) build_->fail("its dtype is unknown");
     if (bytes > 4) build_->fail(Refusal(Reason::dtype_too_wide, to_string(table.dtype()), 8 * bytes).message());
     if (most_rows > largest_id)
-      build_->fail(concat("its table has ", to_string(table.size(0)), " rows, which may be more than int32 counts"));
+      build_->fail(concat("its table has ", to_string(table.size(0)), " rows, which may be more than int32 counts",
+                          table.size(0).is_constant() ? "" : "; export it with Dim(max=...)"));
   }
 
   /// Negative ids count from the end, as they do in `index` and `index_put`.

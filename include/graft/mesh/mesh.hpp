@@ -45,6 +45,14 @@ struct MeshAxis {
   friend constexpr bool operator==(const MeshAxis&, const MeshAxis&) = default;
 };
 
+/// A name that is borrowed, and so no temporary string.
+struct AxisName : std::string_view {
+  constexpr AxisName(std::string_view name) : std::string_view(name) {}
+  constexpr AxisName(const char* name) : std::string_view(name) {}
+  AxisName(const std::string& name) : std::string_view(name) {}
+  AxisName(std::string&&) = delete;
+};
+
 using MeshShape = SmallVector<MeshAxis, 3>;
 
 /// Says where a kernel runs: once for each point of its axes. Make it with `scalar_mesh`, `vector_mesh` or
@@ -178,19 +186,19 @@ namespace meshes {
 
 // A count that is left out is that of the chip.
 
-constexpr Checked<Mesh> scalar_mesh(const Chip& chip, std::string_view axis, std::optional<std::int64_t> cores = {}) {
+constexpr Checked<Mesh> scalar_mesh(const Chip& chip, AxisName axis, std::optional<std::int64_t> cores = {}) {
   using namespace detail::placing;
   return checked(MeshAccess::unchecked(chip, CoreType::scalar_subcore, {axis, cores.value_or(chip.sparse.cores)}));
 }
 
-constexpr Checked<Mesh> vector_mesh(const Chip& chip, std::string_view core_axis, std::string_view subcore_axis,
+constexpr Checked<Mesh> vector_mesh(const Chip& chip, AxisName core_axis, AxisName subcore_axis,
                                     std::optional<std::int64_t> cores = {}, std::optional<std::int64_t> subcores = {}) {
   using namespace detail::placing;
   return checked(MeshAccess::unchecked(chip, CoreType::vector_subcore, {core_axis, cores.value_or(chip.sparse.cores)},
                                        {subcore_axis, subcores.value_or(chip.sparse.subcores)}));
 }
 
-constexpr Checked<Mesh> tensor_mesh(const Chip& chip, std::string_view axis, std::optional<std::int64_t> cores = {}) {
+constexpr Checked<Mesh> tensor_mesh(const Chip& chip, AxisName axis, std::optional<std::int64_t> cores = {}) {
   using namespace detail::placing;
   return checked(MeshAccess::unchecked(chip, CoreType::tensor_core, {axis, cores.value_or(chip.tensor_cores)}));
 }

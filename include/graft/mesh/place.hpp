@@ -71,10 +71,14 @@ inline std::string why_unmatched(const Graph& graph, NodeId node) {
     return "the results that serve its gradient are used";
   if (is(embedding_dense_backward)) return "it scales by the frequency of the ids";
   if (is(index_select, index_add)) return concat("it selects along dim ", call["dim"].as_int(), ", not rows");
-  if (is(index_put, index_put_) && !call["accumulate"].as_bool())
+  if (is(aten::embedding, embedding_bag_backward)) return "no rule matches it";
+  if (is(scatter_add)) return "its index is not known to be the same along each row";
+  if (is(index_copy, index_copy_) || (is(index_put, index_put_, unsafe_index_put) && !call["accumulate"].as_bool()))
     return "it overwrites, and a mesh does not say which duplicate wins";
   if (is(index_put_, index_add_)) return "it writes in place; `lower` or `decompose` may undo that";
-  return is(aten::index, index_put) ? "it selects along other dims than the first, so not whole rows" : "";
+  return is(aten::index, unsafe_index, index_put, unsafe_index_put)
+             ? "it selects along other dims than the first, so not whole rows"
+             : "";
 }
 
 inline PlacedLookup described(const Graph& graph, NodeId node, NodeNote note) {
@@ -104,7 +108,7 @@ inline PlacedLookup described(const Graph& graph, NodeId node, NodeNote note) {
 class Reporter {
 public:
   /// Before the rules run, while the nodes have the names that the user knows.
-  explicit Reporter(const Graph& graph) { note_lookups(graph, ""); }
+  explicit Reporter(const Graph& graph) { note_lookups(graph, "", ""); }
 
   PlacementReport report(Graph& graph, std::span<const BoundRule> rules) && {
     visit(graph, rules);
@@ -112,13 +116,17 @@ public:
   }
 
 private:
-  void note_lookups(const Graph& graph, const std::string& within) {
+  /// `closed` is the reason for every lookup, if rules do not enter the graph.
+  void note_lookups(const Graph& graph, const std::string& within, const std::string& closed) {
     NodeNotes notes(graph, within);
     for (const NodeId node : graph.nodes()) {
-      const std::string why = graph.op(node).is(aten::embedding) ? "no rule matches it" : why_unmatched(graph, node);
-      if (!why.empty()) notes_[&graph].emplace(node.index, notes(node, why));
-      if (graph.op(node).def != nullptr)
-        for_each_subgraph(graph, node, [&](const Graph& body) { note_lookups(body, notes.inside(node, body)); });
+      const OpInfo& op = graph.op(node);
+      if (const std::string why = why_unmatched(graph, node); !why.empty())
+        notes_[&graph].emplace(node.index, notes(node, closed.empty() ? why : closed));
+      for_each_subgraph(graph, node, [&](const Graph& body) {
+        note_lookups(body, notes.inside(node, body),
+                     op.def != nullptr ? closed : concat("it is inside ", op.name, ", which graft leaves untouched"));
+      });
     }
   }
 
@@ -126,14 +134,15 @@ private:
     std::unordered_map<std::uint32_t, NodeNote>& notes = notes_[&graph];
     for (const BoundRule& rule : rules) {
       Explainer<Graph>(rule, false).for_each_refusal(graph, [&](NodeId node, const std::string& why) {
-        notes[node.index].reason = why;
+        if (notes.contains(node.index)) notes[node.index].reason = why;
       });
     }
     for (const NodeId node : graph.nodes()) {
       if (is_placed(graph, node))
         report_.placed.emplace_back(described(graph, node, notes[graph.sources(node)[0].index])).node.reason.clear();
       else if (notes.contains(node.index)) report_.left.push_back(notes[node.index]);
-      if (graph.op(node).def != nullptr) for_each_subgraph(graph, node, [&](Graph& body) { visit(body, rules); });
+      for_each_subgraph(graph, node,
+                        [&](Graph& body) { visit(body, graph.op(node).def != nullptr ? rules : rules.first(0)); });
     }
   }
 

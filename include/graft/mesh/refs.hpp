@@ -29,6 +29,32 @@ inline std::string to_string(const RefType& ref) {
                         ref.owner ? to_string(*ref.owner) : "", ref.owner ? "." : "", to_string(ref.space));
 }
 
+} // namespace graft::meshes
+
+namespace graft::detail::placing {
+
+/// Nothing where it is not known. VMEM_SHARED is the VMEM of all subcores, as `subcore_slice` implies.
+constexpr std::optional<std::int64_t> capacity(const Mesh& mesh, Space space) {
+  const Chip& chip = mesh.chip();
+  const bool is_sparse = mesh.core_type() != CoreType::tensor_core;
+  if (space == Space::vmem) return is_sparse ? chip.sparse.vmem_bytes : chip.vmem_bytes;
+  if (space == Space::vmem_shared) return chip.sparse.subcores * chip.sparse.vmem_bytes;
+  if (space == Space::smem && !is_sparse) return chip.smem_bytes;
+  return space == Space::cmem ? std::optional(chip.cmem_bytes) : std::nullopt;
+}
+
+constexpr Checked<RefType> fitting(const Mesh& mesh, const RefType& ref) {
+  auto bytes = static_cast<std::int64_t>(byte_size(ref.dtype));
+  for (const std::int64_t size : ref.shape) bytes = saturating_mul(bytes, size);
+  const std::int64_t most = capacity(mesh, ref.space).value_or(bytes);
+  if (bytes > most) return Refusal(Reason::over_capacity, bytes, meshes::to_string(ref.space), most);
+  return ref;
+}
+
+} // namespace graft::detail::placing
+
+namespace graft::meshes {
+
 constexpr Checked<RefType> owned_by(const Mesh& mesh, RefType ref) {
   if (!mesh.supported_spaces().contains(ref.space))
     return detail::placing::Refusal(Reason::space_unsupported, to_string(mesh.core_type()), to_string(ref.space));
@@ -36,13 +62,17 @@ constexpr Checked<RefType> owned_by(const Mesh& mesh, RefType ref) {
   return ref;
 }
 
-/// The reference, if the kernels can have it as scratch. With several meshes it needs one of them as its owner, unless
-/// it lies in HBM or VMEM_SHARED.
+/// The reference, if the kernels can have it as scratch and it fits. With several meshes it needs one of them as its
+/// owner, unless it lies in HBM or VMEM_SHARED.
 constexpr Checked<RefType> scratch(const Composition& all, const RefType& ref) {
   const std::span<const Mesh> parts = all.meshes();
-  if (!ref.owner && (ref.space == Space::hbm || (ref.space == Space::vmem_shared && parts.size() > 1))) return ref;
+  if (!ref.owner && ref.space == Space::hbm) return ref;
+  if (!ref.owner && ref.space == Space::vmem_shared && parts.size() > 1) return detail::placing::fitting(parts[0], ref);
   for (const Mesh& mesh : parts) {
-    if (ref.owner ? ref.owner == mesh.core_type() : parts.size() == 1) return owned_by(mesh, ref);
+    if (ref.owner ? ref.owner != mesh.core_type() : parts.size() > 1) continue;
+    const Checked<RefType> owned = owned_by(mesh, ref);
+    if (!owned) return owned;
+    return detail::placing::fitting(mesh, *owned);
   }
   return detail::placing::Refusal(Reason::owner_needed, to_string(ref.space));
 }

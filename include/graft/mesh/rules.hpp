@@ -1,7 +1,9 @@
 // The rules that put lookups and their gradients on a vector mesh.
 #pragma once
 
+#include <algorithm>
 #include <graft/mesh/lookups.hpp>
+#include <graft/passes/definitions/embeddings.hpp>
 #include <graft/passes/layouts.hpp>
 #include <graft/pattern/rules.hpp>
 
@@ -54,6 +56,25 @@ struct TableGradient {
   }
 };
 
+/// The gradient of each id's bag is gathered, and its share added to the id's row.
+struct BagsGradient {
+  Value operator()(const Value& gradient, const Value& ids, const Value& offsets, const Value& count,
+                   const Value& weights, const Arg& mode, const Arg& padding, const Ints& site) const {
+    const aten::detail::BagMode how{mode.as_int()};
+    if (how == aten::detail::BagMode::max)
+      return gradient.builder().fail("the gradient of a maximum goes to single elements, not whole rows");
+    const Value bags = defined::bag_numbers(ids, offsets);
+    const Value rows = widened(Lookup(gradient, bags, site).rows());
+    const Value shares = defined::shares_of_bags(rows, bags, ids, offsets, weights, how, padding);
+    return cast(TableGradient{}(shares, ids, count, padding, site), gradient.dtype());
+  }
+};
+
+/// `x[ids, :]` is `x[ids]`.
+struct AreNone {
+  bool operator()(const Arg& indices) const { return std::ranges::all_of(indices.items(), &Arg::is_none); }
+};
+
 struct Added {
   Value operator()(const Value& table, const Value& ids, const Value& rows, const Value& alpha,
                    const Ints& site) const {
@@ -84,6 +105,13 @@ inline auto placement_rules(const Mesh& mesh) {
   constexpr auto padding = capture<"padding">;
   constexpr auto alpha = capture<"alpha">;
   constexpr auto old = capture<"old">;
+  constexpr auto others = capture<"others">;
+  constexpr auto length = capture<"length">;
+  constexpr auto width = capture<"width">;
+  constexpr auto by_rows = list(ids, items(others));
+  constexpr auto whole_rows = fn<"selects whole rows">(AreNone{})(others);
+  // An index that is the same along each row, as `decompose` writes it.
+  constexpr auto along_rows = shaped(aten::expand(shaped(ids, length, 1), etc), length, width);
   constexpr auto laid_out_as = fn(LaidOutAs{});
   constexpr auto vector = fn(AsVector{});
   constexpr auto bags = fn(Bags{});
@@ -94,7 +122,9 @@ inline auto placement_rules(const Mesh& mesh) {
       rule<"embedding">(aten::embedding(table, ids, etc) >> fn(Rows{})(table, ids, site)),
       rule<"index_select">(as(old, aten::index_select(table, 0, ids)) >>
                            laid_out_as(fn(Rows{})(table, vector(ids), site), old)),
-      rule<"index">(as(old, aten::index(table, list(ids))) >> laid_out_as(fn(WrappedRows{})(table, ids, site), old)),
+      rule<"index">(as(old, one_of(aten::index, aten::unsafe_index)(table, by_rows)) >>
+                    laid_out_as(fn(WrappedRows{})(table, ids, site), old))
+          .when(whole_rows),
 
       rule<"bags">(result<0>(aten::embedding_bag(table, ids, offsets, _, mode, _, weights, closed)) >>
                    bags(table, ids, offsets, closed, weights, mode, none, site))
@@ -113,8 +143,17 @@ inline auto placement_rules(const Mesh& mesh) {
       rule<"index_add">(as(old, aten::index_add(table, 0, ids, rows, "alpha"_a = alpha)) >>
                         laid_out_as(fn(Added{})(table, vector(ids), rows, alpha, site), old))
           .up_to_rounding(),
-      rule<"index_put">(as(old, aten::index_put(table, list(ids), rows, true)) >>
+      rule<"bags_gradient">(
+          aten::embedding_bag_backward(rows, ids, offsets, _, _, _, count, false, mode, false, weights, padding) >>
+          fn(BagsGradient{})(rows, ids, offsets, count, weights, mode, padding, site))
+          .up_to_rounding(),
+      rule<"scatter_add">(
+          as(old, aten::scatter_add(shaped(table, _, width), 0, along_rows, shaped(rows, length, width))) >>
+          laid_out_as(fn(Added{})(table, aten::flatten(ids), rows, 1, site), old))
+          .up_to_rounding(),
+      rule<"index_put">(as(old, one_of(aten::index_put, aten::unsafe_index_put)(table, by_rows, rows, true)) >>
                         laid_out_as(fn(AddedWrapping{})(table, ids, rows, site), old))
+          .when(whole_rows)
           .up_to_rounding());
 }
 

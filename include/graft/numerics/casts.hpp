@@ -90,7 +90,8 @@ struct CastCheck<CastEntry<From, To>...> {
   static constexpr bool is_complete = first_gap == encoding_count * encoding_count;
 
   static constexpr auto verdict() {
-    constexpr std::string_view from = encoding_names[first_gap / encoding_count];
+    // clang 19 asks for it also when there is no gap.
+    constexpr std::string_view from = encoding_names[first_gap / encoding_count % encoding_count];
     constexpr std::string_view to = encoding_names[first_gap % encoding_count];
     return std::type_identity<mistake::no_cast_between<Name<from.size() + 1>(from), Name<to.size() + 1>(to)>>{};
   }

@@ -116,11 +116,10 @@ public:
     for (std::size_t i = 0; i < reference.size() && reference.size() == found.size(); ++i) {
       const double x = reference[i];
       const double y = found[i];
-      if (std::isfinite(x + y) && !detail::numerics::is_mask_fill(std::min(x, y))) add_finite(x, y);
+      if (!std::isunordered(x, y) && detail::numerics::are_both_masked(x, y)) continue;
+      if (std::isfinite(x) && std::isfinite(y)) add_finite(x, y);
       else if (std::isnan(x) && std::isnan(y)) ++shared_nans_;
-      else if (x == y || (!std::isnan(x + y) && detail::numerics::are_both_masked(x, y))) continue;
-      else if (std::isfinite(x) && std::isfinite(y)) add_finite(x, y);
-      else ++non_finite_, non_finite_in_reference_ += std::isfinite(x) ? 0U : 1U;
+      else if (x != y) ++non_finite_, non_finite_in_reference_ += std::isfinite(x) ? 0U : 1U;
     }
   }
 

@@ -38,8 +38,8 @@ inline Stretch stretch_to(const Side& side, ValueId origin, auto&& is_linked) {
     if (producer && seen.insert(producer.index).second) all.push_back(producer);
   };
   reach(side.reading(origin));
-  for (std::size_t next = 0; next < all.size(); ++next) {
-    const NodeId node = all[next];
+  for (std::size_t next = 0; next < all.size();) {
+    const NodeId node = all[next++];
     const std::size_t count =
         side.is_essential(node) ? graph.form(node).operand_count : std::min(graph.form(node).operand_count, 1U);
     for (std::size_t i = 0; i < count; ++i) {

@@ -55,13 +55,14 @@ public:
     return misses;
   }
 
-  /// Visits each node of the graph itself at which the whole pattern matches in vain, with the reason.
+  /// Visits each node of the graph itself at which the pattern matches and the guard holds in vain, with the reason.
   void for_each_refusal(G& graph, auto&& visit) {
     Scope scope{graph, Editor<G>(graph), {graph, rule_->tests.size(), shapes_}};
     for (Node node = graph.first(); node != Node{}; node = graph.next(node)) {
       best_.reset();
       const auto look = [&](const Match<G>& match) { return applies(scope, node, match); };
-      if (!scope.matcher.match(*rule_, node, look) && best_) visit(node, best_->miss.refusal);
+      if (!scope.matcher.match(*rule_, node, look) && best_ && std::get<0>(best_->rank) == past_the_guard)
+        visit(node, best_->miss.refusal);
     }
   }
 
@@ -69,6 +70,7 @@ private:
   /// How far the match got among the guard and the guarantees, then its ops less two for each fault, then how much
   /// the root is like the one that is wanted.
   using Rank = std::tuple<int, std::ptrdiff_t, std::size_t>;
+  static constexpr int past_the_guard = 2;
   struct Ranked {
     Rank rank;
     Miss miss;
@@ -108,7 +110,7 @@ private:
 
   bool applies(Scope& scope, Node node, const Match<G>& match) {
     std::string refusal = unmet_condition(scope.graph, *rule_, match);
-    const int stage = refusal.empty() ? 2 : 1;
+    const int stage = refusal.empty() ? past_the_guard : 1;
     if (refusal.empty()) {
       const Plan& plan = planner_.plan(scope.graph, *rule_, match, inputs_);
       const Proposal<G> proposal = propose(*rule_, match, inputs_, plan);

@@ -29,7 +29,8 @@ inline Value scattered_slices(const Composite& call) {
   Value source = at_least_vector(call["source"]);
   Shape line(source.rank(), 1);
   line[dim.as_dim()] = call["index"].size(0);
-  const Value index = expanded_to(reshaped_to(call["index"], line), source.shape());
+  // PyTorch's scatters refuse an expanded index of int32 once the slices are wide.
+  const Value index = expanded_to(reshaped_to(cast(call["index"], Dtype::i64), line), source.shape());
   if (call.op.is(aten::index_copy)) return aten::scatter(x, dim, index, source);
   if (call.op.is(aten::index_reduce)) {
     return aten::scatter_reduce(x, dim, index, source, call["reduce"], "include_self"_a = call["include_self"]);
