@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import unittest
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,19 @@ ALIGNMENT = 64
 
 #: Marks a test that `tools/dev pytorch --quick` leaves out.
 slow = unittest.skipIf(os.environ.get("GRAFT_QUICK"), "SKIPPED: slow; `tools/dev pytorch` runs it")
+
+
+class Function(torch.nn.Module):
+    """A function as a module, for export."""
+
+    def __init__(self, body: Callable[..., Any], **attributes: Any) -> None:
+        super().__init__()
+        self.body = body
+        for name, value in attributes.items():
+            setattr(self, name, value)
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return self.body(*args, **kwargs)
 
 
 def program(name: str) -> Path:

@@ -195,7 +195,9 @@ def check_linearity(call: Call, linear_sets: list[int] | None = None) -> int:
     tested = 0
     for bits in call.describe().dims.linear_sets if linear_sets is None else linear_sets:
         names = call.names(bits)
-        if not names or not call.run() or not all(map(_is_scalable, leaves([call.args[name] for name in names]))):
+        if not names or next(iter(call.run()), None) is None:
+            continue
+        if not all(map(_is_scalable, leaves([call.args[name] for name in names]))):
             continue
         y, mixed = (
             call.with_args({name: map_leaves(call.args[name], functools.partial(combined, weight=w)) for name in names})

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from archives import differences, opt, program, unmappable
+from archives import Function, differences, opt, program, unmappable
 from torch import nn
 from torch._higher_order_ops import while_loop
 from torch._higher_order_ops.map import map as map_rows
@@ -43,17 +43,6 @@ def _(x: torch.Tensor, scale: float = 1.0, weights: list[float] | None = None) -
 @torch.library.custom_op("oddities::bump", mutates_args=("x",))
 def bump(x: torch.Tensor) -> None:
     x.add_(1)
-
-
-class Function(nn.Module):
-    def __init__(self, body: Callable[..., Any], **attributes: Any) -> None:
-        super().__init__()
-        self.body = body
-        for name, value in attributes.items():
-            setattr(self, name, value)
-
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
-        return self.body(*args, **kwargs)
 
 
 class Product(nn.Module):

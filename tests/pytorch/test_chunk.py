@@ -13,7 +13,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import torch
-from archives import op_names, program, slow
+from archives import Function, op_names, program, slow
 from calls import torch_op
 from corpus import CORPUS, input_files, originals
 from safetensors.torch import load_file
@@ -153,15 +153,6 @@ class Corpus(Chunking):
         self.assertEqual(
             ([line for line in done.stdout.splitlines() if not line.startswith("ok")], done.returncode), ([], 0)
         )
-
-
-class Function(torch.nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.function = function
-
-    def forward(self, *inputs):
-        return self.function(*inputs)
 
 
 def with_gradients(loss):

@@ -54,7 +54,9 @@ EXCUSES = [
     # PyTorch skips a check on some path.
     Excuse(r"conv", "refuses it: `bias`", "some backends copy the bias into the result, and the others refuse it"),
     Excuse(
-        r"convolution_backward", "refuses it: `(weight|grad_output)`", "operands that it does not read go unchecked"
+        r"convolution_backward|_embedding_bag_backward",
+        "refuses it: `(input|weight|grad_output|offset2bag|bag_size|maximum_indices)`",
+        "operands that it does not read go unchecked",
     ),
     Excuse(
         r"lstm|gru|rnn_",
@@ -254,6 +256,9 @@ def setUpModule() -> None:
 class DefaultProfile(unittest.TestCase):
     def test_it_agrees_with_pytorch(self) -> None:
         ops = list(filter(re.compile(os.environ.get("GRAFT_OPS", "")).search, declared.ops()))
+        if os.environ.get("GRAFT_QUICK"):
+            print("\nSKIPPED: three ops in four; `tools/dev pytorch` takes all")
+            ops = ops[::4]
         seed = os.environ.get("GRAFT_SEED", "0")
         legal: Counter[bool] = Counter()
         excused: Counter[Excuse] = Counter()

@@ -10,7 +10,7 @@ import warnings
 from pathlib import Path
 
 import torch
-from archives import graft, op_names, program, run, slow
+from archives import Function, graft, op_names, program, run, slow
 from corpus import CORPUS, SHARED, input_files, originals, run_differences
 from safetensors.torch import save_file
 from torch.fx.experimental.proxy_tensor import make_fx
@@ -154,15 +154,6 @@ class Corpus(Placing):
             command = [program("graft"), "place", self.sources()[0], "-o", self.kept, *options]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             self.assertEqual((done.returncode, words in done.stderr, self.kept.exists()), (status, True, False))
-
-
-class Function(torch.nn.Module):
-    def __init__(self, function):
-        super().__init__()
-        self.function = function
-
-    def forward(self, *inputs):
-        return self.function(*inputs)
 
 
 def bags(table, ids, offsets, weights):

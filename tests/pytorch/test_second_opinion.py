@@ -55,7 +55,7 @@ EXCUSES = {
 #: The ops of which few random calls are legal, or none has a result. test_kernels.py gives libtorch their samples.
 RARE = (
     r"_assert_.*|sym_constrain_.*|torch\.ops\.higher_order\..*|to\.device|nll_loss2d_forward|(lstm|gru|rnn_.*)\.input"
-    r"|linalg_norm\.ord_str|_weight_norm_interface"
+    r"|linalg_norm\.ord_str|_weight_norm_interface|_embedding_bag_backward"
 )
 
 

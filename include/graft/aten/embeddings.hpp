@@ -87,6 +87,10 @@ constexpr void bag_backward_dims(const Call& call, DimMap& map) {
   map.result({map.whole(call["num_weights"].as_size()), gradient[1]});
 }
 
+constexpr DtypeSet bag_index_dtypes(const Call& call) {
+  return dtypes::indices & promote_types(call["indices"].dtype(), call["offsets"].dtype());
+}
+
 /// See `bag_index_count`.
 constexpr void bag_effects(const Call& call, Effects& effects) {
   if (BagMode{call["mode"].as_int()} == BagMode::sum) effects.stride_use = StrideUse::observes;
@@ -161,7 +165,9 @@ inline constexpr struct EmbeddingBagBackward : Op<EmbeddingBagBackward> {
             "per_sample_weights, int padding_idx=-1) -> Tensor")
           .dims(detail::bag_backward_dims)
           .strides(contiguous_result)
-          .accepts(alike("grad per_sample_weights", dtypes::floats), promotable("indices offsets", dtypes::indices))
+          .uses_strides(StrideUse::observes)
+          .accepts(alike("grad per_sample_weights", dtypes::floats), promotable("indices offsets", dtypes::indices),
+                   any_of("offset2bag bag_size maximum_indices", detail::bag_index_dtypes))
           .only_where(
               [](const Call& call) { return !call["sparse"].as_bool() && !call["scale_grad_by_freq"].as_bool(); })
           .linear_in("grad");
