@@ -88,7 +88,7 @@ constexpr void bag_backward_dims(const Call& call, DimMap& map) {
 }
 
 constexpr DtypeSet bag_index_dtypes(const Call& call) {
-  return dtypes::indices & promote_types(call["indices"].dtype(), call["offsets"].dtype());
+  return call["indices"].dtype() == Dtype::i64 || call["offsets"].dtype() == Dtype::i64 ? Dtype::i64 : Dtype::i32;
 }
 
 /// See `bag_index_count`.
