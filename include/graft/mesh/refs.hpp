@@ -70,7 +70,7 @@ constexpr Checked<RefType> scratch(const Composition& all, const RefType& ref) {
   if (!ref.owner && ref.space == Space::vmem_shared && parts.size() > 1) return detail::placing::fitting(parts[0], ref);
   for (const Mesh& mesh : parts) {
     if (ref.owner ? ref.owner != mesh.core_type() : parts.size() > 1) continue;
-    const Checked<RefType> owned = owned_by(mesh, ref);
+    Checked<RefType> owned = owned_by(mesh, ref);
     if (!owned) return owned;
     return detail::placing::fitting(mesh, *owned);
   }
