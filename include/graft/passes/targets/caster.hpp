@@ -6,6 +6,7 @@
 #include <graft/passes/expander.hpp>
 #include <graft/passes/functionalize.hpp>
 #include <graft/passes/targets/cast_search.hpp>
+#include <graft/rewrite/recorded_strides.hpp>
 #include <map>
 #include <optional>
 #include <string_view>
