@@ -67,6 +67,7 @@ EXCUSES = [
     Excuse(r"isin\.Tensor_Scalar\(elements=c32", "refuses", "its check for complex numbers forgets complex32"),
     Excuse(r"cum(sum|prod).default\(self=\w+\[\]", "refuses it: no kernel", "a scan of a zero-dim tensor is a copy"),
     # The values decide.
+    Excuse(r"index_fill_?\.int_Tensor\(self=u8", "takes.*overflow", "the value to fill with must fit the dtype"),
     Excuse(r"rand.*bool", "takes.*out of bounds", "the range of the numbers must fit the dtype"),
     Excuse(r"pad_sequence.*f8_e8m0fnu", "takes.*overflow", "that dtype has no 0 to pad with"),
     Excuse(r"quantized_decomposed.*tensor2", "takes.*out of bounds", "float8 rounds the limit out of range"),
