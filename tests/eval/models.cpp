@@ -76,13 +76,13 @@ Outcome command(const std::vector<std::string>& arguments) {
     constexpr auto careless =
         rules(rule<"drop_bias">(aten::linear(X, W, B) >> aten::linear(X, W)).when(B != none && size(W, 0) == 32),
               rule<"fuse">(aten::addmm(B, X, aten::t(W)) >> aten::linear(X, W, B)));
-    std::vector<ModelPass> passes = program::stock_passes();
-    passes.emplace_back(rule_pass("careless", "", careless));
-    passes.emplace_back(Pass{"silent", "", [](Graph& graph) -> Result<Report> {
-                               graph.set_output(0, graph.inputs().back());
-                               return Report{};
-                             }});
-    return Driver(*Context::make(stock_ops), passes, {{"builtin", program::builtin_backend}}, {});
+    Driver made = compiled_driver("graft");
+    made.add_pass(rule_pass("careless", "", careless));
+    made.add_pass(Pass{"silent", "", [](Graph& graph) -> Result<Report> {
+                         graph.set_output(0, graph.inputs().back());
+                         return Report{};
+                       }});
+    return made;
   }();
   std::ostringstream out;
   std::ostringstream err;

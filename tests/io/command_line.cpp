@@ -1,5 +1,5 @@
 // The commands, as a downstream compiler would run them: with passes of its own beside the stock ones.
-#include <graft/cli/driver.hpp>
+#include <graft/cli/commands.hpp>
 #include <graft/passes/passes.hpp>
 #include <graft/passes/targets/stock_targets.hpp>
 #include <io/archives.hpp>
@@ -10,13 +10,15 @@ namespace {
 
 const Driver& driver() {
   static const Driver made = [] {
-    const std::vector<Pass> stock = stock_passes();
-    std::vector<ModelPass> passes(stock.begin(), stock.end());
-    passes.emplace_back(Pass{"endless", "never ends", [](Graph&) -> Result<Report> {
-                               return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
-                             }});
-    passes.emplace_back(Pass{"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
-    return Driver(*Context::make(stock_ops), passes, {}, stock_targets(), "mycc");
+    Driver own = bare_driver("mycc");
+    own.add_ops(stock_ops).add_target(targets::core_aten).add_target(targets::edge);
+    for (const Pass& pass : stock_passes()) own.add_pass(pass);
+    for (const Chip& chip : chips::all) own.add_chip(chip);
+    own.add_pass(Pass{"endless", "never ends", [](Graph&) -> Result<Report> {
+                        return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
+                      }});
+    own.add_pass(Pass{"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
+    return own;
   }();
   return made;
 }

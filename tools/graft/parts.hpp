@@ -1,7 +1,6 @@
 // What takes long to compile. Each has a source file of its own, which the programs and the tests share.
 #pragma once
 
-#include <functional>
 #include <graft/eval/backend.hpp>
 #include <vector>
 
@@ -14,9 +13,6 @@ namespace graft::program {
 Definitions aten_definitions();
 Backend builtin_backend();
 std::vector<ModelPass> stock_passes();
-
-/// The whole command line.
-int run(int argc, char** argv, const std::function<Result<Backend>()>& libtorch);
 
 /// Only where libtorch is linked.
 Backend libtorch_backend();

@@ -2,22 +2,13 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <functional>
-#include <graft/eval/backend.hpp>
+#include <graft/cli/driver.hpp>
 #include <graft/support/suggestion.hpp>
 #include <span>
 #include <string>
 #include <vector>
 
-namespace graft {
-
-struct NamedBackend {
-  std::string name;
-  /// Called only if it is chosen.
-  std::function<Result<Backend>()> make;
-};
-
-namespace detail {
+namespace graft::detail {
 
 class BackendOption {
 public:
@@ -43,5 +34,4 @@ private:
   std::string name_;
 };
 
-} // namespace detail
-} // namespace graft
+} // namespace graft::detail

@@ -1,31 +1,14 @@
 // Where a command's results, errors and progress go.
 #pragma once
 
+#include <graft/cli/streams.hpp>
 #include <graft/io/json_writer.hpp>
-#include <iostream>
+#include <ostream>
 #include <simdjson.h>
 #include <string>
 #include <string_view>
-#include <unistd.h>
 
-namespace graft {
-
-/// The exit status of a command.
-enum class Exit : int {
-  done = 0,
-  no = 1,       ///< The work was done, and the answer is no.
-  bad_input = 2 ///< Also wrong usage, and an output that cannot be written.
-};
-
-/// The standard streams, or others in their place.
-struct Streams {
-  std::ostream* out = &std::cout;
-  std::ostream* err = &std::cerr;
-  /// Whether `err` is a terminal, on which progress is shown.
-  bool terminal = ::isatty(STDERR_FILENO) != 0;
-};
-
-namespace detail {
+namespace graft::detail {
 
 /// One line of UTF-8 without control characters, out of text that may come from any file.
 inline std::string printable(std::string_view text) {
@@ -84,5 +67,4 @@ private:
   bool shows_progress_ = false;
 };
 
-} // namespace detail
-} // namespace graft
+} // namespace graft::detail

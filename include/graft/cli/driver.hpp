@@ -1,115 +1,101 @@
 // The command line, for the graft program and for compilers that are built on graft.
 #pragma once
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
-#include <graft/cli/check.hpp>
-#include <graft/cli/chunk.hpp>
-#include <graft/cli/compare.hpp>
-#include <graft/cli/console.hpp>
-#include <graft/cli/opt.hpp>
-#include <graft/cli/partition.hpp>
-#include <graft/cli/place.hpp>
-#include <graft/cli/print.hpp>
-#include <graft/cli/run.hpp>
-#include <graft/graph/context.hpp>
-#include <graft/rewrite/pipeline.hpp>
-#include <graft/support/suggestion.hpp>
+#include <functional>
+#include <graft/cli/streams.hpp>
+#include <graft/eval/backend.hpp>
+#include <graft/eval/model_pass.hpp>
+#include <graft/mesh/chips.hpp>
+#include <graft/passes/targets/any_target.hpp>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace graft {
+namespace detail {
 
-/// graft's commands over a choice of ops, passes, back ends and targets.
+struct NamedBackend {
+  std::string name;
+  std::function<Result<Backend>()> make;
+};
+
+/// What the commands choose from.
+struct Toolset {
+  std::string program;
+  std::vector<const OpDef*> ops{};
+  std::vector<ModelPass> passes{};
+  std::vector<NamedBackend> backends{};
+  std::vector<std::function<void(Backend&)>> kernels{};
+  std::vector<AnyTarget> targets{};
+  std::vector<Chip> chips{};
+};
+
+/// A pointer, so that a source file which only adds to a driver does not compile the commands.
+using Commands = Exit (*)(const Toolset&, std::span<const std::string> arguments, Streams);
+
+} // namespace detail
+
+/// graft's commands over a choice of ops, passes, back ends, targets and chips. `stock_driver` and `compiled_driver`
+/// give one with all that graft ships, and `bare_driver` an empty one.
 ///
 ///     int main(int argc, char** argv) {
-///       return Driver(*Context::make(stock_ops, my_ops), my_passes(), {{"builtin", builtin_backend}},
-///                     {targets::edge, my_npu}, "mycc")
-///           .run(argc, argv);
+///       return compiled_driver("my-opt").add_ops(my_ops).add_pass(my_pass).add_target(my_npu).run(argc, argv);
 ///     }
+///
+/// A pass, back end, target or chip takes the place of an earlier one of its name.
 class Driver {
 public:
-  /// The first back end is the default. `name` is that of the program, for its help and its errors.
-  Driver(Context context, std::vector<ModelPass> passes, std::vector<NamedBackend> backends,
-         std::vector<AnyTarget> targets, std::string name = "graft")
-      : context_(std::move(context)), passes_(std::move(passes)), backends_(std::move(backends)),
-        targets_(std::move(targets)), name_(std::move(name)) {}
+  /// For the functions that give one.
+  Driver(std::string program, detail::Commands commands) : tools_{std::move(program)}, commands_(commands) {}
+
+  /// Ops and lists of ops. If two have one name, every command fails and says so.
+  Driver& add_ops(const Operators auto&... parts) {
+    const auto defs = graft::ops(parts...);
+    tools_.ops.insert(tools_.ops.end(), defs.begin(), defs.end());
+    return *this;
+  }
+  /// For `opt -p`. A `Pass` is one too.
+  Driver& add_pass(ModelPass pass) { return add(tools_.passes, std::move(pass), &ModelPass::name); }
+  /// For `--backend`; the first is the default. `make` is called only if it is chosen.
+  Driver& add_backend(std::string name, std::function<Result<Backend>()> make) {
+    return add(tools_.backends, {std::move(name), std::move(make)}, &detail::NamedBackend::name);
+  }
+  /// Gives every back end a kernel for an op, or a list of ops. An op with a definition runs without one.
+  Driver& add_kernel(const Operators auto& served, const Kernel& kernel) {
+    tools_.kernels.emplace_back([served, kernel](Backend& backend) { backend.add(served, kernel); });
+    return *this;
+  }
+  /// For `--target` and `--profile`.
+  Driver& add_target(AnyTarget target) { return add(tools_.targets, std::move(target), &AnyTarget::name); }
+  /// For `--chip`.
+  Driver& add_chip(const Chip& chip) { return add(tools_.chips, chip, &Chip::name); }
 
   /// Takes the arguments of `main`, and gives its result.
   int run(int argc, const char* const* argv) const {
     return static_cast<int>(run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc)));
   }
-
   /// Runs the command that `arguments`, without the program's name, spell.
   Exit run(std::span<const std::string> arguments, Streams streams = {}) const {
-    // Known before parsing, since an error in parsing is reported in that form too.
-    const auto options_end = std::ranges::find(arguments, "--");
-    detail::Console console(name_, streams, std::find(arguments.begin(), options_end, "--json") != options_end);
-
-    CLI::App app("Rewrites, checks, partitions, chunks, places, runs and compares the graphs of models that "
-                 "torch.export.save wrote.",
-                 name_);
-    app.require_subcommand(1);
-    app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
-    detail::OptCommand opt;
-    detail::PrintCommand print;
-    detail::RunCommand runner;
-    detail::CheckCommand checker;
-    detail::PartitionCommand partitioner;
-    detail::ChunkCommand chunker;
-    detail::CompareCommand comparer;
-    detail::PlaceCommand placer;
-    CLI::App* const opt_line = opt.declare(app, backends_, targets_);
-    CLI::App* const print_line = print.declare(app);
-    CLI::App* const run_line = runner.declare(app, backends_);
-    CLI::App* const check_line = checker.declare(app, targets_);
-    CLI::App* const partition_line = partitioner.declare(app, targets_);
-    CLI::App* const chunk_line = chunker.declare(app, backends_);
-    CLI::App* const compare_line = comparer.declare(app, backends_);
-    CLI::App* const place_line = placer.declare(app);
-    for (CLI::App* line :
-         {&app, opt_line, print_line, run_line, check_line, partition_line, chunk_line, compare_line, place_line}) {
-      line->add_flag("--json")
-          ->description("Print one JSON object on standard output, also for an error")
-          ->disable_flag_override();
-    }
-
-    try {
-      app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
-    } catch (const CLI::CallForHelp&) {
-      const std::string help = app.help();
-      return console.finish(Exit::done, "", help, [&](detail::JsonWriter& json) { json.key("help").string(help); });
-    } catch (const CLI::ParseError& error) {
-      return console.fail(usage_error(app, arguments, error));
-    }
-    if (run_line->parsed()) return runner.run(context_, console);
-    if (check_line->parsed()) return checker.run(context_, console);
-    if (partition_line->parsed()) return partitioner.run(context_, console);
-    if (chunk_line->parsed()) return chunker.run(context_, console);
-    if (compare_line->parsed()) return comparer.run(context_, console);
-    if (place_line->parsed()) return placer.run(context_, console);
-    return opt_line->parsed() ? opt.run(context_, passes_, console) : print.run(context_, console);
+    return commands_(tools_, arguments, streams);
   }
 
 private:
-  std::string usage_error(const CLI::App& app, std::span<const std::string> arguments,
-                          const CLI::ParseError& error) const {
-    const auto word = std::ranges::find_if(arguments, [](const std::string& text) { return !text.starts_with('-'); });
-    if (!app.get_subcommands().empty() || word == arguments.end()) {
-      return detail::concat(error.what(), "; see ", name_, " --help");
-    }
-    std::vector<std::string> commands;
-    for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
-    return detail::unknown_name("command", *word, commands).message;
+  template <class T>
+  Driver& add(std::vector<T>& items, T item, auto name) {
+    const auto earlier = std::ranges::find(items, std::invoke(name, item), name);
+    if (earlier != items.end()) *earlier = std::move(item);
+    else items.push_back(std::move(item));
+    return *this;
   }
 
-  Context context_;
-  std::vector<ModelPass> passes_;
-  std::vector<NamedBackend> backends_;
-  std::vector<AnyTarget> targets_;
-  std::string name_;
+  detail::Toolset tools_;
+  detail::Commands commands_;
 };
+
+/// `stock_driver`, from the library of the component `driver`, which spares minutes of compiling. `program` is the name
+/// in its help and its errors.
+Driver compiled_driver(std::string program);
 
 } // namespace graft

@@ -19,7 +19,8 @@ namespace graft::detail {
 class PlaceCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app) {
+  CLI::App* declare(CLI::App& app, std::span<const Chip> chips) {
+    chips_ = chips;
     CLI::App* command = app.add_subcommand("place", "Put embedding lookups on the SparseCores of a chip");
     command->add_option("IN", input_, "A .pt2 archive")->required();
     command->add_option("--chip", chip_, "One of " + listed(chip_names(true)))->type_name("NAME")->required();
@@ -36,7 +37,7 @@ public:
   }
 
   Exit run(const Context& context, Console& console) const {
-    const std::optional<Chip> chip = chips::named(chip_);
+    const std::optional<Chip> chip = chips::named(chip_, chips_);
     if (!chip) return console.fail(unknown_name("chip", chip_, chip_names(false)).message);
     console.progress("loading");
     Result<Model> model = load_pt2(context, input_);
@@ -58,9 +59,9 @@ public:
   }
 
 private:
-  static std::vector<std::string> chip_names(bool only_with_sparse_cores) {
+  std::vector<std::string> chip_names(bool only_with_sparse_cores) const {
     std::vector<std::string> names;
-    for (const Chip& chip : chips::all) {
+    for (const Chip& chip : chips_) {
       if (chip.has_sparse_cores() || !only_with_sparse_cores) names.emplace_back(chip.name);
     }
     return names;
@@ -125,6 +126,7 @@ private:
     else json.key("output").string(printable(output_));
   }
 
+  std::span<const Chip> chips_;
   std::string input_;
   std::string output_;
   std::string chip_;

@@ -1,4 +1,7 @@
 // The graft program with libtorch linked.
+#include <graft/cli/driver.hpp>
 #include <parts.hpp>
 
-int main(int argc, char** argv) { return graft::program::run(argc, argv, graft::program::libtorch_backend); }
+int main(int argc, char** argv) {
+  return graft::compiled_driver("graft").add_backend("libtorch", graft::program::libtorch_backend).run(argc, argv);
+}
