@@ -50,11 +50,16 @@ constexpr Size bag_index_count(const Call& call, DimMap& map) {
   return call[0].dtype() == Dtype::bf16 ? data_dependent(call, map) : 0;
 }
 
+constexpr BagMode checked_mode(const Call& call, DimMap& map) {
+  const BagMode mode{call["mode"].as_int()};
+  demand(map, mode >= BagMode::sum && mode <= BagMode::max, "is not a way to combine a bag", "mode");
+  return mode;
+}
+
 /// The offsets count from the first index, so only the columns can be cut. The last three results serve the gradient.
 constexpr void bag_dims(const Call& call, DimMap& map) {
-  const BagMode mode{call["mode"].as_int()};
+  const BagMode mode = checked_mode(call, map);
   const Axis columns = table_columns(call, map);
-  demand(map, mode >= BagMode::sum && mode <= BagMode::max, "is not a way to combine a bag", "mode");
   demand_rank(call, map, "indices", 1, 2);
   demand_rank(call, map, "offsets", 1, 1);
   demand(map, call["per_sample_weights"].is_none() || mode == BagMode::sum, "needs the mode `sum`",
@@ -76,8 +81,7 @@ constexpr void bag_dims(const Call& call, DimMap& map) {
 }
 
 constexpr void bag_backward_dims(const Call& call, DimMap& map) {
-  const BagMode mode{call["mode"].as_int()};
-  demand(map, mode >= BagMode::sum && mode <= BagMode::max, "is not a way to combine a bag", "mode");
+  const BagMode mode = checked_mode(call, map);
   demand_rank(call, map, "indices", 1, 1);
   demand_rank(call, map, "offsets", 1, 1);
   const Axes gradient{map.whole(call["grad"].size(0)), map.kept(call["grad"].size(1))};

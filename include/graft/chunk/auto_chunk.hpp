@@ -60,13 +60,18 @@ inline Result<ChunkReport> chunk_in_rounds(Graph& graph, const ChunkOptions& opt
   return report;
 }
 
-/// Whether no other spelling of the graph need be tried.
-inline bool is_enough(const ChunkReport& report, const ChunkOptions& options) {
-  return options.pieces == 1U || (options.budget && !report.obstacle);
-}
-
-inline bool is_better(const ChunkReport& report, const ChunkReport& than) {
-  return !report.regions.empty() && report.after.peak < than.after.peak;
+/// Chunks a graph or a model and, unless that is enough, also what `respell` makes of it. After an error it is as it
+/// was.
+template <class Subject>
+Result<ChunkReport> better_of_two_spellings(Subject& subject, const ChunkOptions& options, auto respell, auto chunk) {
+  Subject chunked = subject;
+  Result<ChunkReport> best = chunk(chunked);
+  if (!best) return best;
+  const bool is_enough = options.pieces == 1U || (options.budget && !best->obstacle);
+  Result<ChunkReport> second = !is_enough && respell(subject) ? chunk(subject) : Error{};
+  if (second && !second->regions.empty() && second->after.peak < best->after.peak) return second;
+  subject = std::move(chunked);
+  return best;
 }
 
 } // namespace detail::chunker
@@ -82,15 +87,9 @@ inline Result<ChunkReport> auto_chunk(Graph& graph, const ChunkOptions& options)
   if (const detail::chunker::Tasks tasks(graph); tasks.is_bounded()) report.before = detail::chunker::live_bytes(tasks);
   else return ChunkReport{.obstacle = detail::chunker::why_unbounded(tasks)};
 
-  Graph work = graph;
-  Result<ChunkReport> best = detail::chunker::chunk_in_rounds(work, options, report);
-  const bool is_done = !best || detail::chunker::is_enough(*best, options);
-  if (Graph other = graph; !is_done && detail::chunker::Respeller(other).run() > 0) {
-    const Result<ChunkReport> second = detail::chunker::chunk_in_rounds(other, options, report);
-    if (second && detail::chunker::is_better(*second, *best)) best = second, work = std::move(other);
-  }
-  if (best) graph = std::move(work);
-  return best;
+  return detail::chunker::better_of_two_spellings(
+      graph, options, [](Graph& other) { return detail::chunker::Respeller(other).run() > 0; },
+      [&](Graph& one) { return detail::chunker::chunk_in_rounds(one, options, report); });
 }
 
 } // namespace graft

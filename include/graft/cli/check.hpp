@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <graft/cli/console.hpp>
 #include <graft/cli/target_option.hpp>
-#include <graft/io/load_pt2.hpp>
+#include <graft/io/model_files.hpp>
 #include <graft/passes/check.hpp>
 #include <span>
 #include <string>
@@ -20,7 +20,7 @@ public:
     targets_ = targets;
     CLI::App* command =
         app.add_subcommand("check", "Validate a model's structure, types and dtypes without running it");
-    command->add_option("IN", input_, "A .pt2 archive")->required();
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     command->add_option("--profile", profile_, "Whose rules for dtypes hold: " + listed(profiles()))->type_name("NAME");
     return command;
   }
@@ -30,8 +30,8 @@ public:
     if (target == targets_.end() && profile_ != default_profile)
       return console.fail(unknown_name("profile", profile_, profiles()).message);
     console.progress("loading");
-    const Result<Model> model = load_pt2(context, input_);
-    if (!model) return console.fail(model.error().message);
+    const Result<Model> model = load_model(context, input_);
+    if (!model) return console.fail_to_load(model.error());
     console.progress("checking");
     const Result<CheckReport> report =
         target == targets_.end() ? check(model->graph()) : check(model->graph(), *target);

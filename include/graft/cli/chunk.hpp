@@ -9,7 +9,7 @@
 #include <graft/cli/chunk_report.hpp>
 #include <graft/io/live_bytes_svg.hpp>
 #include <graft/io/model_chunk.hpp>
-#include <graft/io/pt2.hpp>
+#include <graft/io/model_files.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,7 +23,7 @@ public:
   CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
     backends_ = backends;
     CLI::App* command = app.add_subcommand("chunk", "Make large intermediates exist only a piece at a time");
-    command->add_option("IN", input_, "A .pt2 archive")->required();
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     CLI::Option* budget =
         command->add_option("--budget", budget_, "The most bytes that may be live at once, such as 128MB")
             ->type_name("SIZE");
@@ -50,8 +50,8 @@ public:
     const Result<Backend> backend = backends_.empty() ? Backend() : backends_[0].make();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");
-    Result<Model> model = load_pt2(context, input_);
-    if (!model) return console.fail(model.error().message);
+    Result<Model> model = load_model(context, input_);
+    if (!model) return console.fail_to_load(model.error());
     if (defers_) options->defer_scale_by = tangent_inputs(model->graph());
     if (defers_ && options->defer_scale_by.empty())
       return console.fail("--defer-scale needs a joint graph, with an input whose name begins with tangents_");
@@ -105,7 +105,7 @@ private:
     if (!svg_.empty() && !is_unbounded(report)) {
       if (Status saved = save_text(to_svg(report, budget), svg_); !saved) return saved;
     }
-    return save_pt2(model, output_);
+    return save_model(model, output_);
   }
 
   std::span<const NamedBackend> backends_;

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <graft/cli/compare_report.hpp>
 #include <graft/cli/run_option.hpp>
-#include <graft/io/pt2.hpp>
+#include <graft/io/model_files.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>
 #include <graft/numerics/shadows.hpp>
@@ -23,7 +23,7 @@ public:
   CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
     constexpr std::size_t most_rows = 1'000'000'000;
     CLI::App* command = app.add_subcommand("compare", "Find where a changed model departs from its reference");
-    command->add_option("A", a_, "The reference, a .pt2 archive")->required();
+    command->add_option("A", a_, "The reference, a .pt2 archive or a graph as text")->required();
     command->add_option("B", b_, "The quantised, half-precision or rewritten model")->required();
     command->add_option("--inputs", batches_, "A safetensors file with input.0, input.1 and so on; may be repeated")
         ->type_name("X")
@@ -51,10 +51,10 @@ public:
     const Result<Backend> backend = running_.backend();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");
-    const Result<Model> a = load_pt2(context, a_);
-    if (!a) return console.fail(a.error().message);
-    const Result<Model> b = load_pt2(context, b_);
-    if (!b) return console.fail(b.error().message);
+    const Result<Model> a = load_model(context, a_);
+    if (!a) return console.fail_to_load(a.error());
+    const Result<Model> b = load_model(context, b_);
+    if (!b) return console.fail_to_load(b.error());
 
     console.progress("pairing");
     Result<Comparer> comparer =
@@ -116,7 +116,7 @@ private:
       return status;
     if (shadows_.empty()) return {};
     const Result<Shadowed> shadowed = add_shadows(a, b);
-    return shadowed ? save_pt2(shadowed->model, shadows_) : shadowed.error();
+    return shadowed ? save_model(shadowed->model, shadows_) : shadowed.error();
   }
 
   /// Empty if the gate is passed, or there is none.

@@ -3,6 +3,7 @@
 
 #include <graft/cli/streams.hpp>
 #include <graft/io/json_writer.hpp>
+#include <graft/support/line_diff.hpp>
 #include <ostream>
 #include <simdjson.h>
 #include <string>
@@ -58,6 +59,17 @@ public:
 
   Exit fail(std::string_view error) {
     return finish(Exit::bad_input, error, "", [](JsonWriter&) {});
+  }
+
+  /// An error in a text has further lines, which show the place.
+  Exit fail_to_load(const Error& error) {
+    const std::vector<std::string_view> lines = lines_of(error.message);
+    const std::string excerpt = join(std::span(lines).subspan(1), "\n", printable);
+    const Exit exit = finish(Exit::bad_input, lines[0], "", [&](JsonWriter& json) {
+      if (!excerpt.empty()) json.key("excerpt").string(excerpt);
+    });
+    if (!json_ && !excerpt.empty()) *streams_.err << excerpt << '\n';
+    return exit;
   }
 
 private:

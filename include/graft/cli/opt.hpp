@@ -11,7 +11,7 @@
 #include <graft/cli/target_option.hpp>
 #include <graft/eval/bisect.hpp>
 #include <graft/eval/model_pass.hpp>
-#include <graft/io/pt2.hpp>
+#include <graft/io/model_files.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
@@ -28,7 +28,7 @@ public:
   /// Adds the command, whose options `app` parses into this object.
   CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends, std::span<const AnyTarget> targets) {
     CLI::App* command = app.add_subcommand("opt", "Run passes over a model, and save it");
-    command->add_option("IN", input_, "A .pt2 archive");
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text");
     command->add_option("-p,--passes", pass_names_, "The passes to run, in order; without any, load and save")
         ->type_name("PASS,...")
         ->delimiter(',')
@@ -78,8 +78,8 @@ public:
 
     console.progress("loading");
     Clock::time_point start = Clock::now();
-    Result<Model> model = load_pt2(context, input_);
-    if (!model) return console.fail(model.error().message);
+    Result<Model> model = load_model(context, input_);
+    if (!model) return console.fail_to_load(model.error());
     OptReport report{.nodes_before = model->graph().size(), .load_seconds = seconds_since(start)};
 
     const Result<AnyTarget> target = target_.is_given() ? target_.make(model->graph()) : Error{};
@@ -115,7 +115,7 @@ public:
     const auto progress = [&](std::size_t done, std::size_t total) {
       console.progress(concat("saving: ", done >> 20, " of ", total >> 20, " MiB"));
     };
-    const Status saved = save_pt2(*model, output_, {.keep_custom_ops = keep_custom_ops_, .progress = progress});
+    const Status saved = save_model(*model, output_, {.keep_custom_ops = keep_custom_ops_, .progress = progress});
     if (!saved) return console.fail(saved.error().message);
     report.save_seconds = seconds_since(start);
     report.output = output_;

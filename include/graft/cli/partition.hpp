@@ -8,8 +8,8 @@
 #include <graft/cli/partition_report.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/io/dot.hpp>
+#include <graft/io/model_files.hpp>
 #include <graft/io/model_regions.hpp>
-#include <graft/io/pt2.hpp>
 #include <span>
 #include <string>
 #include <system_error>
@@ -21,7 +21,7 @@ public:
   /// Adds the command, whose options `app` parses into this object.
   CLI::App* declare(CLI::App& app, std::span<const AnyTarget> targets) {
     CLI::App* command = app.add_subcommand("partition", "Group the nodes that a target takes into regions");
-    command->add_option("IN", input_, "A .pt2 archive")->required();
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     target_.declare(*command, targets);
     command->add_option("-o,--output", output_, "Where to save the model with a subgraph for each region; it may be IN")
         ->type_name("OUT")
@@ -39,8 +39,8 @@ public:
   Exit run(const Context& context, Console& console) const {
     if (const Status named = target_.check(); !named) return console.fail(named.error().message);
     console.progress("loading");
-    const Result<Model> model = load_pt2(context, input_);
-    if (!model) return console.fail(model.error().message);
+    const Result<Model> model = load_model(context, input_);
+    if (!model) return console.fail_to_load(model.error());
     const Result<AnyTarget> target = target_.make(model->graph());
     const Result<Partition> found = target ? partition(*model, *target) : target.error();
     if (!found) return console.fail(found.error().message);
@@ -65,7 +65,7 @@ private:
     Model host = model;
     if (Status outlined = output_.empty() ? Status() : outline(host.graph(), found); !outlined) return outlined;
     if (Status saved = folder_.empty() ? Status() : save_regions(model, found, report); !saved) return saved;
-    return output_.empty() ? Status() : save_pt2(host, output_, save_);
+    return output_.empty() ? Status() : save_model(host, output_, save_);
   }
 
   Status save_regions(const Model& model, const Partition& found, PartitionReport& report) const {
@@ -82,7 +82,7 @@ private:
     const FixedWeights weights = fixed_weights(model);
     for (std::size_t i = 0; i < found.regions.size(); ++i) {
       const Result<Model> region = extract(model, found.regions[i], weights);
-      if (Status saved = region ? save_pt2(*region, path(i), save_) : region.error(); !saved) return saved;
+      if (Status saved = region ? save_model(*region, path(i), save_) : region.error(); !saved) return saved;
       report.set_file(i, path(i).string());
     }
     return {};

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <graft/cli/console.hpp>
 #include <graft/cli/target_option.hpp>
-#include <graft/io/pt2.hpp>
+#include <graft/io/model_files.hpp>
 #include <graft/mesh/place.hpp>
 #include <graft/support/byte_text.hpp>
 #include <graft/support/suggestion.hpp>
@@ -22,7 +22,7 @@ public:
   CLI::App* declare(CLI::App& app, std::span<const Chip> chips) {
     chips_ = chips;
     CLI::App* command = app.add_subcommand("place", "Put embedding lookups on the SparseCores of a chip");
-    command->add_option("IN", input_, "A .pt2 archive")->required();
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     command->add_option("--chip", chip_, "One of " + listed(chip_names(true)))->type_name("NAME")->required();
     command->add_option("--cores", cores_, "The cores of the mesh; by default all")->type_name("N")->check(is_named);
     command->add_option("--subcores", subcores_, "The subcores of each core; by default all")
@@ -40,8 +40,8 @@ public:
     const std::optional<Chip> chip = chips::named(chip_, chips_);
     if (!chip) return console.fail(unknown_name("chip", chip_, chip_names(false)).message);
     console.progress("loading");
-    Result<Model> model = load_pt2(context, input_);
-    if (!model) return console.fail(model.error().message);
+    Result<Model> model = load_model(context, input_);
+    if (!model) return console.fail_to_load(model.error());
     const meshes::Checked<meshes::Mesh> mesh = meshes::vector_mesh(*chip, "core", "subcore", cores_, subcores_);
     if (mesh.reason() == meshes::Reason::no_sparsecore) {
       return console.finish(Exit::no, concat(mesh.error().message, "; those that have are ", listed(chip_names(true))),
@@ -53,7 +53,7 @@ public:
     const Result<meshes::PlacementReport> report = meshes::place(model->graph(), *mesh);
     if (!report) return console.fail(concat(input_, ": ", report.error().message));
     console.progress("saving");
-    if (const Status saved = output_.empty() ? Status() : save_pt2(*model, output_, save_); !saved)
+    if (const Status saved = output_.empty() ? Status() : save_model(*model, output_, save_); !saved)
       return console.fail(saved.error().message);
     return console.finish(Exit::done, "", text(*mesh, *report), [&](JsonWriter& json) { write(json, *mesh, *report); });
   }

@@ -6,7 +6,7 @@
 #include <graft/cli/console.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/io/dot.hpp>
-#include <graft/io/load_pt2.hpp>
+#include <graft/io/model_files.hpp>
 #include <string>
 #include <vector>
 
@@ -17,7 +17,7 @@ public:
   /// Adds the command, whose options `app` parses into this object.
   CLI::App* declare(CLI::App& app) {
     CLI::App* command = app.add_subcommand("print", "Show a model's graph");
-    command->add_option("IN", input_, "A .pt2 archive")->required();
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     CLI::Option* dot = command->add_flag("--dot", dot_, "Write Graphviz's DOT instead of text");
     command->add_option("--mark", options_.marked_rules, "Colour the nodes that these rules made")
         ->type_name("RULE,...")
@@ -29,8 +29,8 @@ public:
 
   Exit run(const Context& context, Console& console) const {
     console.progress("loading");
-    const Result<Model> model = load_pt2(context, input_);
-    if (!model) return console.fail(model.error().message);
+    const Result<Model> model = load_model(context, input_);
+    if (!model) return console.fail_to_load(model.error());
     std::vector<std::string> makers;
     add_makers(model->graph(), makers);
     for (const std::string& rule : options_.marked_rules) {

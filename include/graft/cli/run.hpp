@@ -6,7 +6,7 @@
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
-#include <graft/io/load_pt2.hpp>
+#include <graft/io/model_files.hpp>
 #include <graft/rewrite/walker.hpp>
 #include <iomanip>
 #include <sstream>
@@ -20,7 +20,7 @@ public:
   /// Adds the command, whose options `app` parses into this object.
   CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
     CLI::App* command = app.add_subcommand("run", "Run a model on the tensors of a file");
-    command->add_option("IN", input_, "A .pt2 archive")->required();
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     command->add_option("--inputs", tensors_, "A safetensors file with input.0, input.1 and so on")->type_name("X");
     command
         ->add_option("-o,--output", output_,
@@ -35,8 +35,8 @@ public:
     const Result<Backend> backend = running_.backend();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");
-    const Result<Model> model = load_pt2(context, input_);
-    if (!model) return console.fail(model.error().message);
+    const Result<Model> model = load_model(context, input_);
+    if (!model) return console.fail_to_load(model.error());
     Result<Interpreter> interpreter = Interpreter::make(*model, *backend, running_.with_progress(console));
     if (!interpreter) return console.fail(concat(input_, ": ", interpreter.error().message));
     const Result<Safetensors> file = tensors_.empty() ? Safetensors() : load_safetensors(tensors_);

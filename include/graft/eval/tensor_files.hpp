@@ -32,8 +32,9 @@ inline std::vector<std::string> input_keys(const Model& model, const Safetensors
   return among_all.empty() || file.find(among_all.back()) != nullptr ? among_all : among_passed;
 }
 
-inline Tensor copy_ordered_like(const Tensor& tensor, const Type& model) {
-  Tensor copy = Tensor::empty(tensor.dtype(), tensor.shape(), strides_ordered_like(&model, tensor.shape()));
+inline Tensor copy_ordered_like(const Tensor& tensor, const Type& model, std::optional<Dtype> dtype = {}) {
+  Tensor copy =
+      Tensor::empty(dtype.value_or(tensor.dtype()), tensor.shape(), strides_ordered_like(&model, tensor.shape()));
   copy_into(copy, tensor);
   return copy;
 }

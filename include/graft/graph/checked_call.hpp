@@ -43,6 +43,23 @@ inline bool fits(const Arg& arg, const Parameter& parameter, bool numbers_are_te
   });
 }
 
+/// Whether the declared op may give results of those types.
+inline bool results_fit(const OpInfo& op, std::span<const Type* const> types) {
+  const auto open = [](const Parameter& result) { return result.is_list || result.kind == Kind::any; };
+  if (std::any_of(op.results.begin(), op.results.end(), open)) {
+    const auto tensors = [](const Parameter& result) { return result.kind == Kind::tensor; };
+    // Only the dispatcher holds an op to its schema.
+    return op.def->name().find("::") == std::string_view::npos ||
+           !std::all_of(op.results.begin(), op.results.end(), tensors) ||
+           std::all_of(types.begin(), types.end(),
+                       [](const Type* type) { return type->is_tensor() || type->kind == TypeKind::undefined; });
+  }
+  return std::equal(op.results.begin(), op.results.end(), types.begin(), types.end(),
+                    [](const Parameter& result, const Type* type) {
+                      return type->kind == TypeKind::undefined || type->is_tensor() == (result.kind == Kind::tensor);
+                    });
+}
+
 /// The number of dims that a parameter's dims count in, given the rank of the first tensor.
 constexpr std::size_t dim_count(DimRole role, std::size_t rank) { return role == DimRole::new_dim ? rank + 1 : rank; }
 

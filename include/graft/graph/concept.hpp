@@ -84,6 +84,17 @@ void for_each_subgraph(G& graph, typename G::NodeRef node, auto&& visit) {
   }
 }
 
+/// Whether `test(graph, node)` holds for a node of the graph or of a subgraph.
+template <class G>
+bool any_node(const G& graph, const auto& test) {
+  bool found = false;
+  for (auto node = graph.first(); node != typename G::NodeRef{} && !found; node = graph.next(node)) {
+    found = test(graph, node);
+    for_each_subgraph(graph, node, [&](const G& body) { found = found || any_node(body, test); });
+  }
+  return found;
+}
+
 /// The arguments of a node as inference takes them. `operand(i)` gives the argument for its operand number `i`.
 template <class G>
 std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena, auto&& operand) {

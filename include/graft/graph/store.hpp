@@ -32,6 +32,7 @@ public:
       : context_(std::move(context)), unknown_ops_(unknown_ops) {}
 
   const Context& context() const { return context_; }
+  UnknownOps unknown_ops() const { return unknown_ops_; }
   Symbols& symbols() { return symbols_; }
 
   std::string_view copy(std::string_view text) { return arena_.copy(text); }

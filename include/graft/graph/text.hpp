@@ -1,19 +1,18 @@
-// A graph as text for people.
+// A graph as text, which `from_text` reads back.
 #pragma once
 
-#include <algorithm>
-#include <charconv>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/item_text.hpp>
 #include <graft/graph/value_names.hpp>
-#include <graft/types/strides.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graft {
 
 struct TextOptions {
-  /// The type of each value, with its strides unless they are contiguous.
+  /// The types of results, also where inference could find them.
   bool types = true;
   /// A comment with each node's rule, module and source line.
   bool provenance = true;
@@ -21,124 +20,136 @@ struct TextOptions {
 
 namespace detail {
 
-/// Text from a model, with control characters, quotes and backslashes escaped.
-inline std::string escaped(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (c == '"' || c == '\\') out += '\\';
-    if (byte >= 0x20 && byte != 0x7f) out += c;
-    else out += concat("\\x", "0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]);
-  }
-  return out;
-}
+inline constexpr std::int64_t text_version = 1;
 
-/// The shortest text that reads back as the same float, and never as an integer.
-inline std::string float_text(double number) {
-  char buffer[32];
-  const std::string text(buffer, std::to_chars(buffer, buffer + sizeof buffer, number).ptr);
-  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
-}
-
-/// `operand` gives the text of each operand in turn.
-std::string arg_text(const Arg& arg, auto&& operand) {
-  constexpr std::string_view formats[] = {"contiguous", "channels_last", "channels_last_3d", "preserve"};
-  constexpr std::string_view layouts[] = {"strided",    "sparse_coo", "sparse_csr", "sparse_csc",
-                                          "sparse_bsr", "sparse_bsc", "mkldnn"};
-  const auto word = [&](std::span<const std::string_view> words) {
-    return std::string(arg.id() < words.size() ? words[arg.id()] : "unknown");
-  };
-  switch (arg.tag()) {
-  case ArgTag::none: return "None";
-  case ArgTag::boolean: return arg.as_bool() ? "True" : "False";
-  case ArgTag::integer:
-  case ArgTag::symbolic: return to_string(arg.as_size());
-  case ArgTag::real: return float_text(arg.as_double());
-  case ArgTag::string: return concat('"', escaped(arg.as_string()), '"');
-  case ArgTag::dtype: return std::string(to_string(arg.dtype()));
-  case ArgTag::memory_format: return word(formats);
-  case ArgTag::layout: return word(layouts);
-  case ArgTag::device: return concat("device(\"", escaped(arg.as_string()), "\")");
-  case ArgTag::opaque: return concat("opaque(\"", escaped(arg.as_string()), "\")");
-  case ArgTag::operand: return operand(arg);
-  case ArgTag::graph: return concat('@', arg.id());
-  case ArgTag::list:
-  case ArgTag::call: break;
-  }
-  std::string text = "[";
-  for (const Arg& item : arg.items()) text += (text.size() > 1 ? ", " : "") + arg_text(item, operand);
-  return text + ']';
-}
-
-/// `aten.add.Tensor(%x, %y, alpha=2)`: defaults are left out, and the arguments that have one are named.
+/// `aten.add.Tensor(%x, %y, alpha=2)`: defaults are left out, and the arguments from the first that has one are named.
 inline std::string call_text(const Graph& graph, NodeId node, const ValueNames& names) {
   const Form& form = graph.form(node);
   std::size_t next = 0;
-  const auto operand = [&](const Arg&) { return concat('%', escaped(names[graph.operand(node, next++)])); };
+  std::size_t subgraphs = 0;
+  const auto operand = [&](const Arg&) { return value_text(names[graph.operand(node, next++)]); };
   std::string text;
+  bool named = false;
   for (std::size_t i = 0; i < form.args().size(); ++i) {
-    if ((form.non_default & Effects::bit(i)) == 0) continue;
     const Parameter& parameter = form.op->parameters[i];
-    const bool named = form.op->def == nullptr ? !parameter.name.empty() : !parameter.default_text.empty();
-    text +=
-        concat(text.empty() ? "" : ", ", named ? escaped(parameter.name) + '=' : "", arg_text(form.args()[i], operand));
+    const Arg& arg = form.args()[i];
+    if (form.op->def == nullptr) named = !parameter.name.empty();
+    else named = named || parameter.keyword_only || !parameter.default_text.empty();
+    // `1.0` in place of `1` can change a dtype.
+    const bool retyped = parameter.kind == Kind::scalar && arg.tag() != form.op->defaults[i].tag();
+    if ((form.non_default & Effects::bit(i)) == 0 && !retyped) continue;
+    if (!text.empty()) text += ", ";
+    if (named) text += name_text(parameter.name) + '=';
+    text += arg_text(arg, operand, &subgraphs);
   }
-  return concat(escaped(form.op->name), '(', text, ')');
-}
-
-/// `f32[4, 3]{1, 4}`.
-inline std::string type_text(const Type& type) {
-  std::string text = escaped(to_string(type));
-  if (!type.is_tensor() || is_contiguous(type)) return text;
-  return concat(text, '{',
-                type.has_strides ? escaped(join(type.strides, ", ", [](Size s) { return to_string(s); })) : "?", '}');
+  return concat(name_text(form.op->name, "."), '(', text, ')');
 }
 
 inline std::string provenance_text(const Graph& graph, NodeId node) {
   const SourceLocation location = graph.location(node);
-  SmallVector<std::string, 3> parts;
-  if (!graph.made_by(node).empty()) parts.push_back(concat("by ", graph.made_by(node)));
-  if (!location.module.empty()) parts.push_back(concat("in ", location.module));
-  if (!location.line.empty()) parts.push_back(concat("at ", location.line));
-  return join(parts, " ", escaped);
+  std::string text;
+  const auto add = [&](std::string_view word, std::string_view part) {
+    if (!part.empty()) text += concat(text.empty() ? "" : " ", word, escaped(part));
+  };
+  add("by ", graph.made_by(node));
+  add("in ", location.module);
+  add("at ", location.line);
+  return text;
 }
 
-inline void append_graph(std::string& out, const Graph& graph, TextOptions options, const std::string& indent) {
-  const ValueNames names(graph);
-  const auto definition = [&](ValueId value) {
-    return concat('%', escaped(names[value]), options.types ? ": " + type_text(graph.type(value)) : "");
-  };
-  for (const ValueId input : graph.inputs()) out += concat(indent, "input ", definition(input), '\n');
-  for (const NodeId node : graph.nodes()) {
-    out += indent;
-    const std::size_t results = graph.form(node).result_count;
-    for (std::size_t i = 0; i < results; ++i)
-      out += definition(graph.result(node, i)) + (i + 1 < results ? ", " : " = ");
-    out += call_text(graph, node, names);
-    const std::string comment = options.provenance ? provenance_text(graph, node) : "";
-    out += comment.empty() ? "\n" : concat("  # ", comment, '\n');
-    for_each_leaf(graph.form(node).call, [&](const Arg& leaf) {
-      if (leaf.tag() != ArgTag::graph) return;
-      out += concat(indent, "  @", leaf.id(), " {\n");
-      append_graph(out, graph.subgraph(leaf.id()), options, indent + "    ");
-      out += indent + "  }\n";
+class TextWriter {
+public:
+  explicit TextWriter(TextOptions options) : options_(options) {}
+
+  std::string write(const Graph& graph) && {
+    add_graph(graph, "");
+    std::string head = concat("graft ", text_version, '\n');
+    if (has_unknown_ops_ && graph.store().unknown_ops() == UnknownOps::are_functional) head += "functional\n";
+    for (const Atom* atom : atoms_) {
+      if (atom != nullptr && atom->kind == AtomKind::symbol) head += declaration(*atom);
+    }
+    return head + body_;
+  }
+
+private:
+  static std::string declaration(const Atom& symbol) {
+    std::string facts;
+    const auto add = [&](bool is_known, std::string_view key, std::int64_t number) {
+      if (is_known) facts += concat(facts.empty() ? "" : ", ", key, number);
+    };
+    add(symbol.range.low != Range{}.low, "min=", symbol.range.low);
+    add(symbol.range.high != Range{}.high, "max=", symbol.range.high);
+    add(symbol.hint.has_value(), "hint=", symbol.hint.value_or(0));
+    return concat("symbol ", name_text(symbol.name), '(', facts, ")\n");
+  }
+
+  void note_atoms(Size size) {
+    if (size.is_constant()) return;
+    for (const Term& term : size.form().polynomial->terms) {
+      for (const Atom* atom : term.atoms) {
+        if (atoms_.size() <= atom->id) atoms_.resize(atom->id + 1);
+        if (std::exchange(atoms_[atom->id], atom) != nullptr) continue;
+        for (const Affine argument : atom->arguments) note_atoms(Size(argument));
+      }
+    }
+  }
+
+  void add_type(const Type& type) {
+    for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
+      for (const Size size : sizes) note_atoms(size);
+    }
+    body_ += ": " + type_text(type);
+  }
+
+  void add_node(const Graph& graph, NodeId node, const ValueNames& names, const std::string& indent) {
+    const Form& form = graph.form(node);
+    const bool is_unknown = form.op->def == nullptr;
+    has_unknown_ops_ = has_unknown_ops_ || is_unknown;
+    body_ += indent;
+    for (std::size_t i = 0; i < form.result_count; ++i) {
+      body_ += value_text(names[graph.result(node, i)]);
+      if (options_.types || is_unknown) add_type(graph.type(graph.result(node, i)));
+      body_ += i + 1 < form.result_count ? ", " : " = ";
+    }
+    body_ += (is_unknown ? "unknown " : "") + call_text(graph, node, names);
+    const std::string comment = options_.provenance ? provenance_text(graph, node) : "";
+    body_ += comment.empty() ? "\n" : concat("  # ", comment, '\n');
+    std::size_t number = 0;
+    for_each_subgraph(graph, node, [&](const Graph& body) {
+      body_ += concat(indent, "  @", number++, " {\n");
+      add_graph(body, indent + "    ");
+      body_ += indent + "  }\n";
     });
   }
-  out += indent + "return";
-  for (std::size_t i = 0; i < graph.output_count(); ++i) {
-    const auto operand = [&](const Arg& arg) { return concat('%', escaped(names[value_id(arg)])); };
-    out += (i == 0 ? " " : ", ") + arg_text(graph.output(i), operand);
+
+  void add_graph(const Graph& graph, const std::string& indent) {
+    const ValueNames names(graph);
+    for (const ValueId input : graph.inputs()) {
+      body_ += concat(indent, "input ", value_text(names[input]));
+      add_type(graph.type(input));
+      body_ += '\n';
+    }
+    for (const NodeId node : graph.nodes()) add_node(graph, node, names, indent);
+    body_ += indent + "return";
+    const auto operand = [&](const Arg& arg) { return value_text(names[value_id(arg)]); };
+    for (std::size_t i = 0; i < graph.output_count(); ++i)
+      body_ += (i == 0 ? " " : ", ") + arg_text(graph.output(i), operand);
+    body_ += '\n';
   }
-  out += '\n';
-}
+
+  TextOptions options_;
+  std::string body_;
+  /// Those in the types that have been written, by id, which is their canonical order.
+  std::vector<const Atom*> atoms_;
+  bool has_unknown_ops_ = false;
+};
 
 } // namespace detail
 
-/// One line for each input and node, and one for the outputs. Subgraphs follow their node, indented.
+/// The version of the format and the symbols, then one line for each input and node, and one for the outputs. Subgraphs
+/// follow their node, indented.
 inline std::string to_text(const Graph& graph, TextOptions options = {}) {
-  std::string out;
-  detail::append_graph(out, graph, options, "");
-  return out;
+  return detail::TextWriter(options).write(graph);
 }
 
 } // namespace graft

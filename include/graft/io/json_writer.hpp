@@ -5,7 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstring>
-#include <graft/graph/text.hpp>
+#include <graft/graph/item_text.hpp>
 #include <graft/io/json.hpp>
 #include <string>
 #include <string_view>

@@ -19,29 +19,23 @@ inline std::vector<ValueId> tangent_inputs(const Graph& graph) {
 
 namespace detail::chunker {
 
-/// Returns whether there were any. As one op they keep the rows in one result and sum over them in the others.
-inline bool spell_out_norm_gradients(Model& model, const Definitions& definitions) {
-  const Graph& graph = model.graph();
-  const auto is_chosen = [&](NodeId node) {
-    return graph.op(node).is(aten::native_layer_norm_backward) || graph.op(node).is(aten::native_group_norm_backward);
-  };
-  bool any = false;
-  for (const NodeId node : graph.nodes()) any = any || is_chosen(node);
-  if (!any) return false;
-  Report ignored;
-  Expander(model.graph(), definitions, ignored).expand(is_chosen);
-  return static_cast<bool>(decompose(model, definitions));
+/// As one op it keeps the rows in one result and sums over them in the others.
+inline bool is_norm_gradient(const Graph& graph, NodeId node) {
+  return graph.op(node).is(aten::native_layer_norm_backward) || graph.op(node).is(aten::native_group_norm_backward);
 }
 
 /// For a model in Core ATen.
 inline Result<ChunkReport> chunk_core(Model& model, const Definitions& definitions, const ChunkOptions& options) {
-  Model other = model;
-  Result<ChunkReport> first = auto_chunk(model.graph(), options);
-  if (!first || is_enough(*first, options) || !spell_out_norm_gradients(other, definitions)) return first;
-  Result<ChunkReport> second = auto_chunk(other.graph(), options);
-  if (!second || !is_better(*second, *first)) return first;
-  model = std::move(other);
-  return second;
+  if (!any_node(model.graph(), is_norm_gradient)) return auto_chunk(model.graph(), options);
+  const auto spell_out = [&](Model& other) {
+    Report ignored;
+    Expander(other.graph(), definitions, ignored).expand([&](NodeId node) {
+      return is_norm_gradient(other.graph(), node);
+    });
+    return static_cast<bool>(decompose(other, definitions));
+  };
+  return better_of_two_spellings(model, options, spell_out,
+                                 [&](Model& one) { return auto_chunk(one.graph(), options); });
 }
 
 } // namespace detail::chunker

@@ -12,12 +12,7 @@ namespace graft {
 namespace detail {
 
 inline bool has_writes(const Graph& graph) {
-  bool found = false;
-  for (const NodeId node : graph.nodes()) {
-    found |= is_mutable(graph.form(node));
-    for_each_subgraph(graph, node, [&](const Graph& body) { found |= has_writes(body); });
-  }
-  return found;
+  return any_node(graph, [](const Graph& in, NodeId node) { return is_mutable(in.form(node)); });
 }
 
 /// Moves the `copy_`s with which the graph ends into the signature.

@@ -3,5 +3,6 @@
 
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/model.hpp>
+#include <graft/io/model_files.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/io/save_pt2.hpp>

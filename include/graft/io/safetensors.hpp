@@ -10,7 +10,7 @@
 #include <graft/io/json.hpp>
 #include <graft/io/json_writer.hpp>
 #include <graft/io/mapped_file.hpp>
-#include <graft/io/name_table.hpp>
+#include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/dtype.hpp>
 #include <graft/types/shape.hpp>

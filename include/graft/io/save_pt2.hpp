@@ -32,13 +32,9 @@ struct SaveOptions {
 namespace detail {
 
 inline bool has_definitions(const Graph& graph) {
-  for (const NodeId node : graph.nodes()) {
-    if (graph.op(node).def != nullptr && graph.op(node).def->definition != nullptr) return true;
-  }
-  for (std::size_t i = 0; i < graph.subgraph_count(); ++i) {
-    if (has_definitions(graph.subgraph(i))) return true;
-  }
-  return false;
+  return any_node(graph, [](const Graph& in, NodeId node) {
+    return in.op(node).def != nullptr && in.op(node).def->definition != nullptr;
+  });
 }
 
 /// `graph` is the model's, or a copy that is ready for PyTorch.

@@ -52,15 +52,6 @@ namespace detail::placing {
 
 inline bool is_placed(const Graph& graph, NodeId node) { return std::ranges::count(mesh_ops, graph.op(node).def) > 0; }
 
-inline bool has_placed(const Graph& graph) {
-  bool found = false;
-  for (const NodeId node : graph.nodes()) {
-    found = found || is_placed(graph, node);
-    for_each_subgraph(graph, node, [&](const Graph& body) { found = found || has_placed(body); });
-  }
-  return found;
-}
-
 /// Why no pattern matches a call; empty unless it is a lookup.
 inline std::string why_unmatched(const Graph& graph, NodeId node) {
   using namespace aten;
@@ -132,7 +123,8 @@ private:
 
   void visit(Graph& graph, std::span<const BoundRule> rules) {
     std::unordered_map<std::uint32_t, NodeNote>& notes = notes_[&graph];
-    for (const BoundRule& rule : rules) {
+    const auto is_left = [&](const auto& note) { return !graph.is_erased(NodeId::at(note.first)); };
+    for (const BoundRule& rule : std::ranges::any_of(notes, is_left) ? rules : rules.first(0)) {
       Explainer<Graph>(rule, false).for_each_refusal(graph, [&](NodeId node, const std::string& why) {
         if (notes.contains(node.index)) notes[node.index].reason = why;
       });
@@ -163,19 +155,12 @@ inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh) {
     return failure("lookups need a vector mesh, not a ", to_string(mesh.core_type()), " mesh");
   if (mesh.chip().sparse.vmem_bytes < 1 || mesh.chip().hbm_bytes < 1)
     return failure("the chip ", mesh.chip().name, " has no VMEM or no HBM");
-  if (has_placed(graph)) return failure("the graph is placed already");
-  const auto set = placement_rules(mesh);
-  std::vector<detail::BoundRule> bound;
-  Status status;
-  detail::span_of(set).for_each([&](detail::RuleSpan one) {
-    Result<detail::BoundRule> rule = detail::bind_rule(graph.store().context(), one);
-    if (rule) bound.push_back(*std::move(rule));
-    else status = rule.error();
-  });
-  if (!status) return status.error();
+  if (detail::any_node(graph, is_placed)) return failure("the graph is placed already");
+  const Result<Rewriter> rewriter = Rewriter::make(graph.store().context(), placement_rules(mesh));
+  if (!rewriter) return rewriter.error();
   Reporter reporter(graph);
-  if (const Result<Report> done = rewrite(graph, set); !done) return done.error();
-  return std::move(reporter).report(graph, bound);
+  if (const Result<Report> done = (*rewriter)(graph); !done) return done.error();
+  return std::move(reporter).report(graph, detail::bound_rules(*rewriter));
 }
 
 } // namespace meshes

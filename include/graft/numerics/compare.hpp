@@ -37,9 +37,7 @@ inline Result<Batch> fitted(const Side& side, std::span<const Datum> inputs) {
     const Type& type = side.graph().type(side.user_inputs()[i]);
     if (const Tensor given = batch[i].tensor) {
       const bool are_floats = encoding_of(given.dtype()) && type.is_tensor() && encoding_of(type.dtype);
-      batch[i] = Tensor::empty(are_floats ? type.dtype : given.dtype(), given.shape(),
-                               strides_ordered_like(&type, given.shape()));
-      copy_into(batch[i].tensor, given);
+      batch[i] = copy_ordered_like(given, type, are_floats ? type.dtype : given.dtype());
       if (batch[i].tensor.dtype() != given.dtype() && count_finite(batch[i].tensor) < count_finite(given))
         return failure(input_label(side.graph(), side.user_inputs()[i], i), " overflows ", to_string(type.dtype));
     }

@@ -60,7 +60,8 @@ public:
   Result<std::vector<LogRecord>> run(Graph& graph) && {
     if (graph.store().context().find(LogValue::def) == nullptr)
       return failure(LogValue::def.name(), " is not in the context");
-    if (has_loggers(graph)) return failure("the graph has loggers already");
+    const auto is_logger = [](const Graph& in, NodeId node) { return in.op(node).is(log_value); };
+    if (any_node(graph, is_logger)) return failure("the graph has loggers already");
     insert(graph);
     return std::move(records_);
   }
@@ -72,15 +73,6 @@ private:
     NodeId before;
     std::size_t logger;
   };
-
-  static bool has_loggers(const Graph& graph) {
-    bool found = false;
-    for (const NodeId node : graph.nodes()) {
-      found = found || graph.op(node).is(log_value);
-      for_each_subgraph(graph, node, [&](const Graph& body) { found = found || has_loggers(body); });
-    }
-    return found;
-  }
 
   /// All are chosen first, since a logger is one more user, which a pattern may mind.
   void insert(Graph& graph) {

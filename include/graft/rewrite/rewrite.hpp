@@ -20,6 +20,9 @@ namespace detail {
 /// Without the checks on the set as a whole.
 inline Result<Rewriter> rewriter_of(const Context& context, RuleSpan set);
 
+/// In the order in which they are tried.
+inline std::span<const BoundRule> bound_rules(const Rewriter& rewriter);
+
 inline Status check_set(RuleSpan set) {
   constexpr std::size_t most_rivals = 64;
   std::vector<IndexEntry> index(set.tables.size());
@@ -72,6 +75,7 @@ public:
 
 private:
   friend Result<Rewriter> detail::rewriter_of(const Context&, detail::RuleSpan);
+  friend std::span<const detail::BoundRule> detail::bound_rules(const Rewriter&);
 
   Rewriter(Context context, std::vector<detail::BoundRule> rules)
       : context_(std::move(context)), rules_(std::move(rules)), tree_(context_, rules_) {}
@@ -81,6 +85,8 @@ private:
   std::vector<detail::BoundRule> rules_;
   detail::DecisionTree tree_;
 };
+
+inline std::span<const detail::BoundRule> detail::bound_rules(const Rewriter& rewriter) { return rewriter.rules_; }
 
 inline Result<Rewriter> detail::rewriter_of(const Context& context, RuleSpan set) {
   std::vector<BoundRule> rules;

@@ -32,14 +32,24 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// The one of `known` that a slip of the fingers may have turned into `name`, or null.
+inline const std::string* nearest_name(std::string_view name, std::span<const std::string> known) {
+  constexpr std::size_t longest = 256;
+  const std::string* nearest = nullptr;
+  std::size_t least = std::max<std::size_t>(2, name.size() / 3) + 1;
+  for (std::size_t i = 0; i < known.size() && name.size() <= longest; ++i) {
+    const std::size_t distance = edit_distance(name, known[i]);
+    if (distance < least) nearest = &known[i], least = distance;
+  }
+  return nearest;
+}
+
 /// Says that there is no `noun` of that name, and gives the nearest of `known`, or else all of them.
 inline Error unknown_name(std::string_view noun, std::string_view name, std::span<const std::string> known) {
   const std::string complaint = concat("there is no ", noun, " `", name, '`');
-  const auto distance = [&](const std::string& other) { return edit_distance(name, other); };
-  const auto nearest = std::ranges::min_element(known, {}, distance);
-  if (nearest == known.end()) return {complaint};
-  const std::size_t tolerated = std::max<std::size_t>(2, name.size() / 3);
-  if (distance(*nearest) <= tolerated) return failure(complaint, "; did you mean `", *nearest, "`?");
+  if (known.empty()) return {complaint};
+  if (const std::string* nearest = nearest_name(name, known))
+    return failure(complaint, "; did you mean `", *nearest, "`?");
   return failure(complaint, "; choose from ", join(known, ", ", [](const std::string& other) { return other; }));
 }
 

@@ -44,6 +44,10 @@ constexpr Range operator*(Range a, Range b) {
   return {low, high};
 }
 
+/// Sizes come from files, and multiplying sums out could take any time. A larger product stays an opaque function.
+inline constexpr std::size_t most_terms = 256;
+inline constexpr std::size_t highest_degree = 128;
+
 struct Polynomial;
 
 /// A polynomial without a constant term (null if there is none), plus a constant.
@@ -63,6 +67,7 @@ struct Atom {
   Range range;
   std::optional<std::int64_t> hint;
   std::size_t id = 0; // order of creation, which is the canonical order
+  std::size_t nesting = 1;
 };
 
 /// Atoms in descending order of id, repeated for powers.
@@ -85,6 +90,8 @@ struct Polynomial {
   Symbols* owner = nullptr;
   std::vector<Term> terms;
   Range range;
+  /// How deep its atoms lie within each other; 1 if they are all symbols.
+  std::size_t nesting = 1;
 };
 
 } // namespace detail

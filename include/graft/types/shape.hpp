@@ -32,6 +32,9 @@ constexpr bool same_shape(Sizes a, Sizes b) {
 
 namespace detail {
 
+/// Of a tensor in a file.
+inline constexpr std::size_t highest_rank = 64;
+
 /// Whether nothing proves that they differ.
 constexpr bool may_be_same_shape(Sizes a, Sizes b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Size x, Size y) { return equal(x, y) != Truth::no; });

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <graft/support/quoting.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/symbols.hpp>
 #include <numeric>
@@ -16,7 +17,11 @@ namespace graft {
 /// The answer to a question about symbolic sizes or strides. A hint never gives `yes` or `no`.
 enum class Truth : std::uint8_t { no, yes, unknown };
 
+constexpr std::optional<std::int64_t> hint(Size size);
+
 namespace detail {
+
+inline std::size_t nesting(Size size) { return size.is_constant() ? 0 : size.form().polynomial->nesting; }
 
 inline Symbols& pool(Size a, Size b = 0) { return *(a.is_constant() ? b : a).form().polynomial->owner; }
 
@@ -42,7 +47,20 @@ inline Size symbolic_sum(Size a, Size b) {
   return pool(a, b).sum(std::move(all));
 }
 
+inline bool is_too_large_a_product(Size a, Size b) {
+  if (a.is_constant() || b.is_constant()) return false;
+  const std::vector<Term>& left = a.form().polynomial->terms;
+  const std::vector<Term>& right = b.form().polynomial->terms;
+  return left.size() * right.size() > most_terms || left[0].atoms.size() + right[0].atoms.size() > highest_degree;
+}
+
 inline Size symbolic_product(Size a, Size b) {
+  if (is_too_large_a_product(a, b)) {
+    const Size factors[] = {a, b};
+    const auto [left, right] = std::pair(hint(a), hint(b));
+    return pool(a).function("Mul", factors, a.range() * b.range(),
+                            left && right ? std::optional(saturating_mul(*left, *right)) : std::nullopt);
+  }
   std::vector<Term> all;
   for (const Term& left : terms(a)) {
     for (const Term& right : terms(b)) {
@@ -202,6 +220,8 @@ inline Size floor_div_by_constant(Size a, std::int64_t divisor) {
 inline Size symbolic_floor_div(Size a, Size b) {
   if (const auto quotient = exact_quotient(a, b)) return *quotient;
   if (b.is_constant() && *b.constant() > 0) return floor_div_by_constant(a, *b.constant());
+  // (q * b - 1) // b  =  q - 1, which is how a quotient is rounded up.
+  if (const auto quotient = b.range().low > 0 ? exact_quotient(a + 1, b) : std::nullopt) return *quotient - 1;
   const bool natural = a.range().low >= 0 && b.range().low >= 0;
   return binary_atom(AtomKind::floor_div, a, b, natural ? Range{0, a.range().high} : Range{}, floor_quotient);
 }
@@ -255,14 +275,16 @@ inline std::string to_string(Size size) {
     const bool alone = term.atoms.size() == 1 && (term.coefficient == 1 || (term.coefficient == -1 && !text.empty()));
     const std::string atoms = detail::join(term.atoms, "*", [&](const detail::Atom* atom) {
       using enum detail::AtomKind;
-      if (atom->arguments.empty()) return atom->name;
+      if (atom->kind == symbol) return detail::name_text(atom->name);
       if (atom->kind == floor_div) {
         return detail::concat(alone ? "" : "(", grouped(atom->arguments[0]), "//", grouped(atom->arguments[1]),
                               alone ? "" : ")");
       }
       const std::string arguments =
           detail::join(atom->arguments, ", ", [](auto form) { return to_string(Size(form)); });
-      return detail::concat(atom->kind == function ? atom->name : (atom->kind == min ? "min" : "max"), '(', arguments,
+      if (atom->kind != function) return detail::concat(atom->kind == min ? "min(" : "max(", arguments, ')');
+      const bool is_taken = atom->name == "min" || atom->name == "max";
+      return detail::concat(is_taken ? detail::in_quotes(atom->name) : detail::name_text(atom->name), '(', arguments,
                             ')');
     });
     const bool negative = term.coefficient < 0;

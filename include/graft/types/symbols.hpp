@@ -81,6 +81,7 @@ public:
     hasher.add(static_cast<std::uint64_t>(wanted.kind)).add_text(wanted.name);
     for (const detail::Affine argument : wanted.arguments) {
       hasher.add(static_cast<std::uint64_t>(argument.constant)).add_address(argument.polynomial);
+      if (argument.polynomial != nullptr) wanted.nesting = std::max(wanted.nesting, argument.polynomial->nesting + 1);
     }
     const detail::Atom* found = atom_index_.find(hasher.value(), [&](const detail::Atom& known) {
       return known.kind == wanted.kind && known.name == wanted.name && known.arguments == wanted.arguments;
@@ -116,12 +117,14 @@ private:
     using detail::operator+, detail::operator*;
     detail::Hasher hasher;
     Range total{0, 0};
+    std::size_t nesting = 1;
     for (const detail::Term& term : terms) {
       Range product{term.coefficient, term.coefficient};
       hasher.add(static_cast<std::uint64_t>(term.coefficient));
       for (const detail::Atom* atom : term.atoms) {
         hasher.add(atom->id);
         product = product * atom->range;
+        nesting = std::max(nesting, atom->nesting);
       }
       total = total + product;
     }
@@ -130,7 +133,8 @@ private:
       return std::equal(terms.begin(), terms.end(), known.terms.begin(), known.terms.end(), same);
     });
     if (found != nullptr) return found;
-    polynomials_.push_back(std::make_unique<detail::Polynomial>(detail::Polynomial{this, std::move(terms), total}));
+    polynomials_.push_back(
+        std::make_unique<detail::Polynomial>(detail::Polynomial{this, std::move(terms), total, nesting}));
     return polynomial_index_.insert(hasher.value(), polynomials_.back().get());
   }
 

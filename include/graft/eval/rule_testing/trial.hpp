@@ -149,7 +149,8 @@ private:
     std::string lines;
     for (std::size_t start = 0, end = 0; start < whole.size(); start = end + 1) {
       end = whole.find('\n', start);
-      if (whole.compare(start, 6, "input ") != 0) lines += concat("    ", whole.substr(start, end - start), '\n');
+      if (start > 0 && whole.compare(start, 6, "input ") != 0 && whole.compare(start, 7, "symbol ") != 0)
+        lines += concat("    ", whole.substr(start, end - start), '\n');
     }
     return lines;
   }

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/io/json.hpp>
-#include <graft/io/name_table.hpp>
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/io/zip_reader.hpp>
+#include <graft/support/name_table.hpp>
 #include <memory>
 #include <span>
 #include <string_view>

@@ -57,19 +57,4 @@ inline std::optional<std::span<const Arg>> bind_arguments(const OpInfo& op, std:
   return args;
 }
 
-/// Whether the op may give results of those types.
-inline bool results_fit(const OpInfo& op, std::span<const Type* const> types) {
-  const auto open = [](const Parameter& result) { return result.is_list || result.kind == Kind::any; };
-  if (std::any_of(op.results.begin(), op.results.end(), open)) {
-    const auto tensors = [](const Parameter& result) { return result.kind == Kind::tensor; };
-    return !is_dispatched(op) || !std::all_of(op.results.begin(), op.results.end(), tensors) ||
-           std::all_of(types.begin(), types.end(),
-                       [](const Type* type) { return type->is_tensor() || type->kind == TypeKind::undefined; });
-  }
-  return std::equal(op.results.begin(), op.results.end(), types.begin(), types.end(),
-                    [](const Parameter& result, const Type* type) {
-                      return type->kind == TypeKind::undefined || type->is_tensor() == (result.kind == Kind::tensor);
-                    });
-}
-
 } // namespace graft::detail

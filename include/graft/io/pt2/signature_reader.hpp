@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <graft/io/json.hpp>
 #include <graft/io/model.hpp>
-#include <graft/io/name_table.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/type_reader.hpp>
+#include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
 #include <span>

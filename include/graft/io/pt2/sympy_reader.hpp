@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/io/name_table.hpp>
 #include <graft/op/default_value.hpp>
 #include <graft/op/schema.hpp>
+#include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/size.hpp>
 #include <map>
@@ -18,13 +18,6 @@
 #include <vector>
 
 namespace graft::detail {
-
-/// Whether the text is an ASCII name in Python's syntax.
-constexpr bool is_identifier(std::string_view text) {
-  const auto letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  return !text.empty() && letter(text[0]) &&
-         std::all_of(text.begin(), text.end(), [&](char c) { return letter(c) || (c >= '0' && c <= '9'); });
-}
 
 /// The text in which each size first appeared, by itself or as part of another.
 class Spellings {
@@ -56,6 +49,8 @@ class SympyReader {
 public:
   static constexpr std::size_t deepest = 64;
   static constexpr std::size_t most_arguments = 256;
+  /// A higher power stays an opaque function.
+  static constexpr std::int64_t highest_exponent = 32;
 
   SympyReader(Symbols& symbols, const NameTable<SymbolFacts>& facts, Spellings& spellings)
       : symbols_(&symbols), facts_(&facts), spellings_(&spellings) {}
@@ -69,13 +64,10 @@ public:
   }
 
 private:
-  // Beyond these a product is left as an opaque function, since multiplying it out could take any time.
-  static constexpr std::size_t most_terms = 256;
-  static constexpr std::size_t highest_degree = 32;
-
   Result<Size> parse(std::string_view text, std::size_t depth) {
     if (depth > deepest) return failure("is nested deeper than the limit of ", deepest, " levels");
     Result<Size> size = text.ends_with(')') ? call(text, depth) : leaf(text);
+    if (size && nesting(*size) > 2 * deepest) return failure("is nested deeper than the limit of ", deepest, " levels");
     if (size) spellings_->add(*size, text);
     return size;
   }
@@ -137,25 +129,16 @@ private:
     return symbols_->symbol(name, range, facts.hint);
   }
 
-  static std::optional<Size> product(Size a, Size b) {
-    if (a.is_constant() || b.is_constant()) return a * b;
-    const std::vector<Term>& left = a.form().polynomial->terms;
-    const std::vector<Term>& right = b.form().polynomial->terms;
-    if (left.size() * right.size() > most_terms) return std::nullopt;
-    if (left[0].atoms.size() + right[0].atoms.size() > highest_degree) return std::nullopt;
-    return a * b;
-  }
-
   /// Nothing for a function that sizes do not model.
   static std::optional<Size> arithmetic(std::string_view name, std::span<const Size> arguments) {
     if (arguments.empty()) return std::nullopt;
     const auto fold = [&](auto combine) {
-      std::optional<Size> total = arguments[0];
-      for (std::size_t i = 1; total && i < arguments.size(); ++i) total = combine(*total, arguments[i]);
+      Size total = arguments[0];
+      for (const Size argument : arguments.subspan(1)) total = combine(total, argument);
       return total;
     };
     if (name == "Add") return fold([](Size a, Size b) { return a + b; });
-    if (name == "Mul") return fold(product);
+    if (name == "Mul") return fold([](Size a, Size b) { return a * b; });
     if (name == "Max") return fold([](Size a, Size b) { return max(a, b); });
     if (name == "Min") return fold([](Size a, Size b) { return min(a, b); });
     if (arguments.size() != 2) return std::nullopt;
@@ -163,9 +146,9 @@ private:
     const Size b = arguments[1];
     if (name == "Pow" || name == "PowByNatural") {
       const std::int64_t exponent = b.constant().value_or(-1);
-      if (exponent < 0 || exponent > std::int64_t{highest_degree}) return std::nullopt;
-      std::optional<Size> power = 1;
-      for (std::int64_t i = 0; power && i < exponent; ++i) power = product(*power, a);
+      if (exponent < 0 || exponent > highest_exponent) return std::nullopt;
+      Size power = 1;
+      for (std::int64_t i = 0; i < exponent; ++i) power = power * a;
       return power;
     }
     if (b == 0) return std::nullopt;

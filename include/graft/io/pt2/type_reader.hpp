@@ -36,8 +36,6 @@ inline std::optional<std::string> read_device(Json json) {
 
 class TypeReader {
 public:
-  static constexpr std::size_t highest_rank = 64;
-
   /// `program` is all of model.json, from which symbols get their bounds and hints.
   TypeReader(Store& store, Json program, Spellings& spellings)
       : store_(&store), program_(program), sympy_(store.symbols(), symbol_facts_, spellings) {}
