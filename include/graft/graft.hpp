@@ -1,4 +1,5 @@
-// The core in one include.
+// What it takes to declare ops, build graphs, write rules and run them, with all of PyTorch's ops. The stock passes are
+// in passes/passes.hpp, since they take as long again to compile.
 #pragma once
 
 // First, so that the compiler's notes show a short chain of includes.
@@ -10,7 +11,6 @@
 #include <graft/graph/text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/op/families.hpp>
-#include <graft/passes/passes.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>

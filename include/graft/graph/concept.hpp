@@ -9,6 +9,17 @@
 #include <string_view>
 
 namespace graft {
+namespace detail {
+
+/// The part of `RewritableGraph` that matching needs.
+template <class G>
+concept ReadableGraph = requires(const G& view, typename G::NodeRef node, typename G::ValueRef value) {
+  view.form(node);
+  view.type(value);
+  view.producer(value);
+};
+
+} // namespace detail
 
 /// A list of nodes in topological order. `NodeRef` and `ValueRef` are small hashable handles, null when made by
 /// default. Forms and types are interned in `store()`.
@@ -63,6 +74,14 @@ template <class G>
 bool is_used(const G& graph, typename G::ValueRef value) {
   const auto& users = graph.users(value);
   return users.begin() != users.end();
+}
+
+template <class G>
+bool is_used_only_by(const G& graph, typename G::ValueRef value, typename G::NodeRef user) {
+  for (const typename G::NodeRef other : graph.users(value)) {
+    if (other != user) return false;
+  }
+  return true;
 }
 
 template <class G>

@@ -15,7 +15,15 @@ struct Form {
   std::uint32_t op_id = 0;
   std::uint32_t operand_count = 0;
   std::uint32_t result_count = 0;
+  /// The forms of a store are numbered from 0.
+  std::uint32_t number = 0;
   bool has_subgraphs = false;
+  /// See `Census`.
+  std::uint8_t care = 0;
+  /// Its results share no storage with its operands, of which it sees the elements alone.
+  bool only_reads = false;
+  /// The operand of which its results are certainly views, or `operand_count`.
+  std::uint32_t viewed = 0;
   /// The arguments that differ from their default or have none, as bits by position.
   std::uint64_t non_default = 0;
   /// Those of the op itself; for its subgraphs see storage.hpp.
@@ -28,6 +36,9 @@ struct Form {
 
   std::span<const Arg> args() const { return call.items(); }
 
+  /// Whether a node of this form may write, or draw random numbers.
+  bool has_order() const { return effects.written != 0 || effects.random || has_subgraphs; }
+
   /// Calls `visit` with the index of each operand of the arguments in `positions`, a set of bits as in `Effects`.
   void for_each_operand_of(std::uint64_t positions, auto&& visit) const {
     for (std::size_t position = 0; positions != 0 && position < args().size(); ++position) {
@@ -38,6 +49,28 @@ struct Form {
 };
 
 namespace detail {
+
+/// How many nodes of a graph need each kind of care.
+class Census {
+public:
+  void add(const Form& form) { ++counts_[form.care]; }
+  void remove(const Form& form) { --counts_[form.care]; }
+
+  static std::uint8_t care_of(const Form& form) {
+    return static_cast<std::uint8_t>(2 * static_cast<int>(form.effects.stride_use) + (form.has_order() ? 1 : 0));
+  }
+
+  std::size_t nodes() const { return counts_[0] + counts_[1] + counts_[2] + counts_[3] + counts_[4] + counts_[5]; }
+  bool has_order() const { return counts_[1] + counts_[3] + counts_[5] > 0; }
+  /// The most that any node may depend on strides.
+  StrideUse stride_use() const {
+    if (counts_[4] + counts_[5] > 0) return StrideUse::observes;
+    return counts_[2] + counts_[3] > 0 ? StrideUse::must_fit : StrideUse::indifferent;
+  }
+
+private:
+  std::size_t counts_[6]{};
+};
 
 /// A copy of `arg` in which `replace` has been applied to every item that is not a list or a call.
 Arg map_leaves(const Arg& arg, Arena& arena, auto&& replace) {

@@ -49,7 +49,9 @@ public:
     return detail::Chain(first_, [this](NodeId node) { return next(node); }, [](NodeId node) { return node; });
   }
   /// The number of nodes, not counting those in subgraphs.
-  std::size_t size() const { return size_; }
+  std::size_t size() const { return census_.nodes(); }
+  /// Spares the rewriter a pass over the nodes.
+  const detail::Census& census() const { return census_; }
   bool comes_before(NodeId a, NodeId b) const { return nodes_[a.index].order < nodes_[b.index].order; }
   bool is_erased(NodeId node) const { return nodes_[node.index].order == 0; }
 
@@ -169,7 +171,7 @@ public:
   void set_operand(NodeId node, std::size_t index, ValueId value) {
     const UseId use = UseId::at(nodes_[node.index].first_operand + index);
     unlink(use);
-    link(use, value);
+ link(use, value, node);
   }
 
   /// Records that `rule`, a name that outlives the graph, makes nodes out of `sources`, of which there is at least one.
@@ -183,12 +185,15 @@ public:
     assert(operands.size() == form.operand_count && types.size() == form.result_count);
     const NodeId node = NodeId::at(nodes_.size());
     const NodeId after = before ? previous(before) : last_;
-    nodes_.push_back({&form, free_order(after, before), after, before, UseId::at(uses_.size()).index,
-                      ValueId::at(values_.size()).index, origin});
+    const std::uint32_t first_use = UseId::at(uses_.size()).index;
+    const std::uint32_t first_value = ValueId::at(values_.size()).index;
+    nodes_.push_back({&form, free_order(after, before), after, before, first_use, first_value, origin});
     link(node, after, before);
-    for (const ValueId operand : operands) add_use(operand, node);
-    for (const Type* type : types) add_value(type, node);
-    ++size_;
+    ValueRecord* made = values_.extend(types.size());
+    for (const Type* type : types) *made++ = {type, node, {}};
+    uses_.extend(operands.size());
+    for (std::uint32_t i = 0; i < operands.size(); ++i) link({first_use + i}, operands[i], node);
+    census_.add(form);
     return node;
   }
 
@@ -204,20 +209,31 @@ public:
   }
 
   void replace_uses(ValueId old_value, ValueId new_value) {
-    if (old_value == new_value) return;
-    for (UseId use = std::exchange(values_[old_value.index].first_use, {}); use;) {
-      link(std::exchange(use, uses_[use.index].next), new_value);
-    }
+    const UseId first = values_[old_value.index].first_use;
+    if (old_value == new_value || !first) return;
+    values_[old_value.index].first_use = {};
+    UseId last = first;
+    for (UseId use = first; use; use = uses_[use.index].next) uses_[(last = use).index].value = new_value;
+    const UseId rest = uses_[last.index].next = std::exchange(values_[new_value.index].first_use, first);
+    if (rest) uses_[rest.index].previous = last;
   }
 
   /// Its results must be unused.
   void erase(NodeId node) {
+    erase(node, [](NodeId) {});
+  }
+  /// The same, calling `on_unused` with the producer of each operand that thereby loses its last use.
+  void erase(NodeId node, std::invocable<NodeId> auto&& on_unused) {
     assert(!detail::any_result_used(*this, node));
-    Node& erased = nodes_[node.index];
-    for (std::size_t i = 0; i < erased.form->operand_count; ++i) unlink(UseId::at(erased.first_operand + i));
     unlink(node);
+    Node& erased = nodes_[node.index];
     erased.order = 0;
-    --size_;
+    census_.remove(*erased.form);
+    const std::uint32_t end = erased.first_operand + erased.form->operand_count;
+    for (std::uint32_t use = erased.first_operand; use != end; ++use) {
+      const NodeId producer = unlink(UseId{use});
+      if (producer) on_unused(producer);
+    }
   }
 
 private:
@@ -257,9 +273,8 @@ private:
   }
   UseId add_use(ValueId value, NodeId user) {
     const UseId use = UseId::at(uses_.size());
-    const UseId next = std::exchange(values_[value.index].first_use, use);
-    uses_.push_back({value, user, {}, next});
-    if (next) uses_[next.index].previous = use;
+    uses_.extend(1);
+    link(use, value, user);
     return use;
   }
   void link(NodeId node, NodeId after, NodeId before) {
@@ -271,33 +286,39 @@ private:
     (record.previous ? nodes_[record.previous.index].next : first_) = record.next;
     (record.next ? nodes_[record.next.index].previous : last_) = record.previous;
   }
-  void link(UseId use, ValueId value) {
-    Use& record = uses_[use.index];
-    record.value = value;
-    record.previous = {};
-    record.next = std::exchange(values_[value.index].first_use, use);
-    if (record.next) uses_[record.next.index].previous = use;
+  void link(UseId use, ValueId value, NodeId user) {
+    const UseId next = std::exchange(values_[value.index].first_use, use);
+    uses_[use.index] = {value, user, {}, next};
+    if (next) uses_[next.index].previous = use;
   }
-  void unlink(UseId use) {
-    const Use& record = uses_[use.index];
-    (record.previous ? uses_[record.previous.index].next : values_[record.value.index].first_use) = record.next;
+  /// Returns the producer of the value if that was its last use.
+  NodeId unlink(UseId use) {
+    const Use record = uses_[use.index];
     if (record.next) uses_[record.next.index].previous = record.previous;
+    if (record.previous) {
+      uses_[record.previous.index].next = record.next;
+      return {};
+    }
+    ValueRecord& value = values_[record.value.index];
+    value.first_use = record.next;
+    return record.next ? NodeId{} : value.producer;
   }
 
-  /// An order between two neighbours. Where there is none, spreads the next `n` nodes over a span of more than `n * n`,
-  /// which costs O(log size) amortised (Dietz and Sleator).
+  /// An order between two neighbours.
   std::uint64_t free_order(NodeId after, NodeId before) {
     const std::uint64_t low = after ? nodes_[after.index].order : 0;
     if (!before) return low + order_gap;
-    if (nodes_[before.index].order - low < 2) {
-      std::uint64_t count = 2;
-      NodeId end = next(before);
-      for (; end && nodes_[end.index].order - low <= count * count; end = next(end)) ++count;
-      const std::uint64_t step = end ? (nodes_[end.index].order - low) / count : order_gap;
-      std::uint64_t order = low;
-      for (NodeId node = before; node != end; node = next(node)) nodes_[node.index].order = order += step;
-    }
+    if (nodes_[before.index].order - low < 2) spread(low, before);
     return low + (nodes_[before.index].order - low) / 2;
+  }
+  /// Spreads the `n` nodes from `first` on over a span of more than `n * n` above `low`, which costs O(log size)
+  /// amortised (Dietz and Sleator).
+  [[gnu::noinline]] void spread(std::uint64_t low, NodeId first) {
+    std::uint64_t count = 2;
+    NodeId end = next(first);
+    for (; end && nodes_[end.index].order - low <= count * count; end = next(end)) ++count;
+    const std::uint64_t step = end ? (nodes_[end.index].order - low) / count : order_gap;
+    for (NodeId node = first; node != end; node = next(node)) nodes_[node.index].order = low += step;
   }
 
   std::shared_ptr<Store> store_;
@@ -311,7 +332,7 @@ private:
   detail::Provenance provenance_;
   NodeId first_;
   NodeId last_;
-  std::size_t size_ = 0;
+  detail::Census census_;
 };
 
 static_assert(RewritableGraph<Graph>);

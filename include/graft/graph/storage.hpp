@@ -53,8 +53,11 @@ public:
   Val base(Val value, Val stop = {}) {
     for (int step = 0; step < longest_walk && value != stop; ++step) {
       const Node producer = graph_->producer(value);
-      if (producer == Node{} || aliasing(producer) != Aliasing::always) break;
-      for_each_tensor(producer, effects(producer).aliased, [&](Val operand) { value = operand; });
+      if (producer == Node{}) break;
+      const Form& form = graph_->form(producer);
+      if (form.viewed < form.operand_count) value = graph_->operand(producer, form.viewed);
+      else if (form.only_reads || aliasing(producer) != Aliasing::always) break;
+      else value = last_aliased(producer, value);
     }
     return value;
   }
@@ -67,7 +70,16 @@ public:
       if (producer == Node{} || aliasing(producer) == Aliasing::none) return false;
       if (graph_->form(producer).op->def == nullptr) return true;
       if (graph_->form(producer).has_subgraphs) return category(graph_->type(value).dtype) == Category::complex;
-      for_each_tensor(producer, effects(producer).aliased, [&](Val operand) { value = operand; });
+      value = last_aliased(producer, value);
+ }
+ return true;
+  }
+
+  /// Whether a few users are all that can tell where the value lies, and they only read it.
+  bool is_only_read(Val value) const {
+    int count = 0;
+    for (const Node user : graph_->users(value)) {
+      if (user == Node{} || !graph_->form(user).only_reads || ++count > longest_walk) return false;
     }
     return true;
   }
@@ -130,6 +142,11 @@ private:
     graph_->form(node).for_each_operand_of(positions, [&](std::size_t i) {
       if (const Val operand = graph_->operand(node, i); graph_->type(operand).is_tensor()) visit(operand);
     });
+  }
+
+  [[gnu::noinline]] Val last_aliased(Node node, Val otherwise) {
+    for_each_tensor(node, effects(node).aliased, [&](Val operand) { otherwise = operand; });
+    return otherwise;
   }
 
   [[gnu::noinline]] Aliasing aliasing_by_types(Node node) {

@@ -13,7 +13,7 @@ namespace graft::detail {
 
 /// Values that may share storage form a set, and each set has its writers in order. All inputs are one set, since
 /// weights can be tied and a caller can pass one tensor twice. Edits only ever join sets, which errs on the safe side;
-/// `rebuild` makes them exact again. A graph without writes and random ops costs one pass over its nodes.
+/// `rebuild` makes them exact again. A graph without writes and random ops costs nothing.
 template <RewritableGraph G>
 class WriteOrder {
 public:
@@ -28,14 +28,10 @@ public:
     sets_.clear();
     set_of_ = {};
     draws_.clear();
-    active_ = false;
-    stride_use_ = StrideUse::indifferent;
-    node_count_ = 0;
-    for (Node node = graph_->first(); node != Node{}; node = graph_->next(node), ++node_count_) {
-      const Form& form = graph_->form(node);
-      active_ |= form.effects.written != 0 || form.effects.random || form.has_subgraphs;
-      stride_use_ = std::max(stride_use_, form.effects.stride_use);
-    }
+    const Census census = take_census();
+    active_ = census.has_order();
+    stride_use_ = census.stride_use();
+    node_count_ = census.nodes();
     if (active_) activate();
   }
 
@@ -90,6 +86,13 @@ private:
 
   // A value's entry is 0 until it has a set.
   static constexpr std::uint32_t inputs = 0;
+
+  Census take_census() const {
+    if constexpr (requires { Census(graph_->census()); }) return graph_->census();
+    Census census;
+    for (Node node = graph_->first(); node != Node{}; node = graph_->next(node)) census.add(graph_->form(node));
+    return census;
+  }
 
   [[gnu::noinline]] void activate() {
     active_ = true;

@@ -94,7 +94,8 @@ private:
           {i, i, &type, {&numbers[i], 1}, true, true, &replaced == &type || same_placement(replaced, type)});
     }
     const NodeId matched[] = {node, earlier};
-    const Plan plan{.outcomes = outcomes};
+    Plan plan{.outcomes = outcomes};
+ plan.summarise();
     const Proposal<Graph> proposal{"cse", std::span(matched, seen.size != nullptr ? 1 : 2), inputs, plan};
     if (!editor_.check(proposal).empty() || !editor_.objection(proposal).empty()) return false;
     NoListener listener;

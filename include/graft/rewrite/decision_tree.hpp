@@ -21,17 +21,23 @@ public:
   DecisionTree(const Context& context, std::span<const BoundRule> rules) : roots_(context.ops().size() + 1, no_fork) {
     std::vector<std::vector<Entry>> by_op(context.ops().size());
     for (std::uint32_t number = 0; number < rules.size(); ++number) {
-      Requirements(rules[number]).for_each_root([&](std::uint32_t op_id, Needs needs) {
+ depth_ = std::max(depth_, rules[number].depth);
+ most_tests_ = std::max(most_tests_, rules[number].tests.size());
+ Requirements(rules[number]).for_each_root([&](std::uint32_t op_id, Needs needs) {
         by_op[op_id].push_back({number, std::move(needs)});
       });
     }
     for (std::size_t op = 0; op < by_op.size(); ++op) roots_[op] = build(std::move(by_op[op]));
   }
 
-  bool has_rules_for(const Form& form) const { return roots_[form.op_id] != no_fork; }
+  /// Of the deepest rule, and the longest.
+ std::size_t depth() const { return depth_; }
+ std::size_t most_tests() const { return most_tests_; }
+
+ bool has_rules_for(const Form& form) const { return roots_[form.op_id] != no_fork; }
 
   /// In the order of `rules`. Valid until `scratch` changes.
-  template <RewritableGraph G>
+  template <ReadableGraph G>
   std::span<const std::uint32_t> candidates(const G& graph, typename G::NodeRef node, Candidates& scratch) const {
     const Fork& root = forks_[roots_[graph.form(node).op_id]];
     return root.path.empty() ? root.rules : select(graph, node, scratch);
@@ -135,6 +141,8 @@ private:
 
   std::vector<std::uint32_t> roots_;
   std::vector<Fork> forks_;
+ std::size_t depth_ = 0;
+ std::size_t most_tests_ = 0;
 };
 
 } // namespace graft::detail

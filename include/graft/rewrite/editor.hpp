@@ -1,6 +1,7 @@
 // The one way in which rules and passes replace nodes: checked first, and then done whole.
 #pragma once
 
+#include <graft/support/scratch.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <graft/rewrite/guarantees.hpp>
@@ -42,8 +43,7 @@ public:
   std::string_view check(const Proposal<G>& proposal) {
     std::string_view refusal = proposal.roots.empty() ? "" : reorder_.find_place(proposal);
     if (refusal.empty()) refusal = guarantees_.check(proposal);
-    restrided_ = !std::ranges::all_of(proposal.plan.outcomes, &Plan::Outcome::same_placement);
-    return refusal.empty() && restrided_ ? restride_.follow(proposal) : refusal;
+    return refusal.empty() && proposal.plan.restrides ? restride_.follow(proposal) : refusal;
   }
 
   /// Why the pass holds back a proposal that `check` has allowed. If it does not, it takes the change for made.
@@ -56,25 +56,38 @@ public:
 
   /// Carries out the proposal that `check` has just allowed, and erases what that leaves unused.
   void apply(const Proposal<G>& proposal, auto& listener) {
+    const Plan& plan = proposal.plan;
+    const Values values{proposal.inputs, made_.room(plan.result_count)};
     const Node place = proposal.roots.size() > 1 ? make_room(listener) : proposal.root();
-    values_.clear();
-    values_.append(proposal.inputs);
-    if (!proposal.plan.nodes.empty()) insert_nodes(proposal, place, listener);
-    for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
+    if (!plan.nodes.empty()) insert_nodes(proposal, values, place, listener);
+    for (const Plan::Outcome& outcome : plan.outcomes) {
       const Val result = graph_->result(proposal.root_of(outcome), outcome.result);
+      const Val replacement = values[outcome.value];
       listener.on_change(result);
-      order_.join(result, values_[outcome.value]);
-      graph_->replace_uses(result, values_[outcome.value]);
+      order_.join(result, replacement);
+      graph_->replace_uses(result, replacement);
     }
     if constexpr (HasStrides<G>) {
-      if (restrided_) set_strides(listener);
+      if (plan.restrides) set_strides(listener);
     }
-    dead_.push_back(proposal.root());
+    // The replacement draws in the place of the random ops of the match.
+    redrawn_ = plan.draws > 0 ? proposal.matched : std::span<const Node>();
     for (std::size_t i = 1; i < proposal.roots.size(); ++i) dead_.push_back(proposal.roots[i].node);
-    erase_with_operands(proposal.plan.draws > 0 ? proposal.matched : std::span<const Node>(), listener);
+    for (Node node = proposal.root();; node = dead_.back(), dead_.pop_back()) {
+      erase(node, listener);
+      if (dead_.empty()) break;
+    }
   }
 
 private:
+  /// Those of a plan, by number.
+  struct Values {
+    std::span<const Val> inputs;
+    std::span<Val> made;
+
+    Val operator[](std::size_t number) const { return number < inputs.size() ? inputs[number] : made[number - inputs.size()]; }
+  };
+
   [[gnu::noinline]] Node make_room([[maybe_unused]] auto& listener) {
     if constexpr (CanMove<G>) {
       for (const Node node : reorder_.late_nodes()) {
@@ -85,13 +98,14 @@ private:
     return reorder_.place();
   }
 
-  void insert_nodes(const Proposal<G>& proposal, Node place, auto& listener) {
+  void insert_nodes(const Proposal<G>& proposal, const Values& values, Node place, auto& listener) {
     const auto origin = graph_->derive(proposal.rule, proposal.matched);
+    Val* made = values.made.data();
     for (const Plan::Node& planned : proposal.plan.nodes) {
-      operands_.clear();
-      for (const std::uint32_t operand : planned.operands) operands_.push_back(values_[operand]);
-      const Node node = graph_->insert(place, *planned.form, std::span<const Val>(operands_), planned.types, origin);
-      for (std::size_t i = 0; i < planned.types.size(); ++i) values_.push_back(graph_->result(node, i));
+      const std::span<Val> operands = operands_.room(planned.operands.size());
+      for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = values[planned.operands[i]];
+      const Node node = graph_->insert(place, *planned.form, std::span<const Val>(operands), planned.types, origin);
+      for (std::size_t i = 0; i < planned.types.size(); ++i) *made++ = graph_->result(node, i);
       order_.on_insert(node);
       listener.on_insert(node);
     }
@@ -107,34 +121,34 @@ private:
     }
   }
 
-  /// Starts from `dead_`. `redrawn` nodes may go although they are random: the replacement draws in their place.
-  void erase_with_operands(std::span<const Node> redrawn, auto& listener) {
-    while (!dead_.empty()) {
-      const Node node = dead_.back();
-      dead_.pop_back();
-      operands_.clear();
-      for (std::size_t i = 0, count = graph_->form(node).operand_count; i < count; ++i)
-        operands_.push_back(graph_->operand(node, i));
-      listener.on_erase(node);
-      order_.on_erase(node);
-      storage_.forget(node);
+  /// Adds to `dead_` what that leaves unused.
+  void erase(Node node, auto& listener) {
+    listener.on_erase(node);
+    order_.on_erase(node);
+    storage_.forget(node);
+    const auto on_unused = [&](Node producer) {
+      if (!any_result_used(*graph_, producer) && may_go(producer)) dead_.push_back(producer);
+    };
+    if constexpr (requires { graph_->erase(node, on_unused); }) {
+      graph_->erase(node, on_unused);
+    } else {
+      const std::span<Node> producers = producers_of(node);
       graph_->erase(node);
-      const std::size_t first_new = dead_.size();
-      for (const Val operand : operands_) {
-        const Node producer = graph_->producer(operand);
-        if (producer == Node{} || is_used(*graph_, operand) || any_result_used(*graph_, producer)) continue;
-        if (storage_.effects(producer).removable() || std::ranges::count(redrawn, producer) > 0)
-          dead_.push_back(producer);
-      }
-      if (dead_.size() > first_new + 1) drop_repeats(first_new);
+      for (const Node producer : producers) on_unused(producer);
     }
   }
 
-  /// A producer is found once for each operand that it made.
-  [[gnu::noinline]] void drop_repeats(std::size_t from) {
-    Node* const first = dead_.begin() + from;
-    std::sort(first, dead_.end(), [&](Node a, Node b) { return graph_->comes_before(a, b); });
-    dead_.resize(static_cast<std::size_t>(std::unique(first, dead_.end()) - dead_.begin()));
+  bool may_go(Node node) {
+    return storage_.effects(node).removable() || std::find(redrawn_.begin(), redrawn_.end(), node) != redrawn_.end();
+  }
+
+  /// Each once.
+  std::span<Node> producers_of(Node node) {
+    const std::span<Node> producers = producers_.room(graph_->form(node).operand_count);
+    for (std::size_t i = 0; i < producers.size(); ++i) producers[i] = graph_->producer(graph_->operand(node, i));
+    const auto end = std::remove(producers.begin(), producers.end(), Node{});
+    std::sort(producers.begin(), end, [&](Node a, Node b) { return graph_->comes_before(a, b); });
+    return {producers.begin(), std::unique(producers.begin(), end)};
   }
 
   G* graph_;
@@ -143,9 +157,10 @@ private:
   Guarantees<G> guarantees_;
   Reorder<G> reorder_;
   Restride<G> restride_;
-  bool restrided_ = false;
-  SmallVector<Val, 16> values_;
-  SmallVector<Val, 16> operands_;
+  Scratch<Val> made_;
+  Scratch<Val> operands_;
+  Scratch<Node> producers_;
+  std::span<const Node> redrawn_;
   SmallVector<Node, 16> dead_;
 };
 

@@ -113,7 +113,7 @@ private:
     const int stage = refusal.empty() ? past_the_guard : 1;
     if (refusal.empty()) {
       const Plan& plan = planner_.plan(scope.graph, *rule_, match, inputs_);
-      const Proposal<G> proposal = propose(*rule_, match, inputs_, plan);
+      const Proposal<G> proposal = propose<G>(*rule_, match.nodes, match.roots, inputs_, plan);
       refusal = plan.refusal.empty() ? scope.editor.check(proposal) : plan.refusal;
       if (refusal.empty() && asks_pass_) refusal = scope.editor.objection(proposal);
       if (refusal.empty()) return true;
@@ -189,12 +189,13 @@ Result<std::vector<Miss>> explain(G& graph, const Set& set, std::string_view rul
 /// own objections are among the reasons. The graph must outlive it.
 class Explanation {
 public:
-  Explanation(const Graph& graph, std::string rule, std::size_t most = detail::default_miss_count)
+  template <std::same_as<Graph> G>
+ Explanation(const G& graph, std::string rule, std::size_t most = detail::default_miss_count)
       : inspector_(graph.store().inspector(),
                    [this, rule = std::move(rule), most](std::span<const detail::BoundRule> rules, Graph& rewritten) {
                      for (const detail::BoundRule& bound : rules) {
                        if (bound.table.name == rule)
-                         misses_ = detail::Explainer<Graph>(bound, true).nearest(rewritten, most);
+                         misses_ = detail::Explainer<G>(bound, true).nearest(rewritten, most);
                      }
                    }) {}
 

@@ -27,10 +27,9 @@ public:
     if ((order_->active() || proposal.plan.draws > 0 || !proposal.plan.written.empty()) && proposal.roots.size() < 2) {
       refusal = check_effects(proposal);
     }
-    for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
-      if (refusal.empty()) refusal = check_aliases(proposal, outcome);
-    }
-    return refusal;
+    if (!refusal.empty()) return refusal;
+    if (proposal.plan.is_fresh && proposal.roots.empty() && graph_->form(proposal.root()).only_reads) return {};
+    return check_aliases(proposal);
   }
 
 private:
@@ -119,6 +118,13 @@ private:
     return true;
   }
 
+  [[gnu::flatten, gnu::noinline]] std::string_view check_aliases(const Proposal<G>& proposal) {
+    for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
+      if (const std::string_view refusal = check_aliases(proposal, outcome); !refusal.empty()) return refusal;
+    }
+    return {};
+  }
+
   /// What a result shares storage with may change only if no write, output or `as_strided` can tell.
   std::string_view check_aliases(const Proposal<G>& proposal, const Plan::Outcome& outcome) {
     const Node root = proposal.root_of(outcome);
@@ -132,6 +138,8 @@ private:
     if (outcome.certain && aliasing == Aliasing::always &&
         stays_in_storage(root, result, proposal.inputs[outcome.bases[0]]))
       return {};
+    const auto is_lazy = [&](std::uint32_t input) { return storage_->may_be_lazy(proposal.inputs[input]); };
+    if (!order_->active() && storage_->is_only_read(result) && std::ranges::none_of(outcome.bases, is_lazy)) return {};
     return check_changed_aliases(proposal, outcome, aliasing);
   }
 
@@ -178,6 +186,10 @@ private:
   }
 
   bool yields_new_size(Val value) const {
+    return graph_->store().symbols().has_unhinted() && has_user_with_new_size(value);
+  }
+
+  [[gnu::noinline]] bool has_user_with_new_size(Val value) const {
     for (const Node user : graph_->users(value)) {
       if (user == Node{} || graph_->form(user).result_count == 0) continue;
       const Type& type = graph_->type(graph_->result(user, 0));

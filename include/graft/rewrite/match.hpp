@@ -25,7 +25,7 @@ struct CaptureSites {
   std::uint32_t count = 0;
 };
 
-template <RewritableGraph G>
+template <ReadableGraph G>
 struct Match {
   using Node = typename G::NodeRef;
 
@@ -55,7 +55,7 @@ enum class FaultKind : std::uint8_t {
   no_further_root
 };
 
-template <RewritableGraph G>
+template <ReadableGraph G>
 struct Fault {
   FaultKind kind{};
   const Test* test = nullptr;

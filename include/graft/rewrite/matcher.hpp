@@ -16,7 +16,7 @@ namespace graft::detail {
 
 /// Runs through the tests in order. Each test that passes gives its children their sites; a child without one is
 /// skipped. A test with several options leaves a `Choice`, to which any later failure returns.
-template <RewritableGraph G, class Judge = Strict>
+template <ReadableGraph G, class Judge = Strict>
 class Matcher {
 public:
   using Node = typename G::NodeRef;
@@ -284,9 +284,7 @@ private:
 
   bool used_only_by(Node node, const Site<G>& site) const {
     for (std::size_t i = 0, count = site.is_value() ? 1 : graph_->form(node).result_count; i < count; ++i) {
-      for (const Node user : graph_->users(site.value(*graph_, i))) {
-        if (user != site.owner) return false;
-      }
+      if (!is_used_only_by(*graph_, site.value(*graph_, i), site.owner)) return false;
     }
     return true;
   }

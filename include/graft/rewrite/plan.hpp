@@ -48,6 +48,25 @@ struct Plan {
   std::uint32_t draws = 0;
   /// Two outcomes may share storage that is not an input's.
   bool entangled = false;
+
+  // What `summarise` finds.
+
+  /// Every outcome has storage of its own.
+  bool is_fresh = false;
+  /// An outcome may be placed otherwise than what it replaces.
+  bool restrides = true;
+  /// The number of its nodes' results.
+  std::size_t result_count = 0;
+
+  void summarise() {
+    is_fresh = !entangled;
+    restrides = false;
+    for (const Outcome& outcome : outcomes) {
+      is_fresh = is_fresh && outcome.bases.empty();
+      restrides = restrides || !outcome.same_placement;
+    }
+    for (const Node& node : nodes) result_count += node.types.size();
+  }
 };
 
 /// Exact, since a view as another dtype minds even the strides of dims of size 1.
@@ -106,6 +125,7 @@ public:
                      .root = replaced[i].root};
     }
     plan.outcomes = outcomes;
+ plan.summarise();
     return plan;
   }
 

@@ -14,7 +14,7 @@
 namespace graft::detail {
 
 /// The captures that the rule reads, by number, with a new input of the draft for each of their operands in turn.
-template <RewritableGraph G>
+template <ReadableGraph G>
 SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const Match<G>& match, Draft& draft) {
   const auto adopt = [&](const Site<G>& site) -> Arg {
     const auto counted_from_front = [&](const Arg& dim) { return normalized(dim, site.dim_count(graph)); };
@@ -36,7 +36,7 @@ SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const
   return captures;
 }
 
-template <RewritableGraph G>
+template <ReadableGraph G>
 class Planner {
 public:
   using Values = SmallVector<typename G::ValueRef, 16>;

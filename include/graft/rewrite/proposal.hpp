@@ -28,10 +28,10 @@ struct Proposal {
 };
 
 template <RewritableGraph G>
-Proposal<G> propose(const BoundRule& rule, const Match<G>& match,
-                    std::type_identity_t<std::span<const typename G::ValueRef>> inputs, const Plan& plan) {
-  return {rule.table.name, match.nodes, inputs, plan,
-          match.roots.first(rule.may_need_reordering ? match.roots.size() : 0)};
+Proposal<G> propose(const BoundRule& rule, std::span<const typename G::NodeRef> matched,
+                    std::span<const Root<typename G::NodeRef>> roots, std::span<const typename G::ValueRef> inputs,
+                    const Plan& plan) {
+  return {rule.table.name, matched, inputs, plan, roots.first(rule.may_need_reordering ? roots.size() : 0)};
 }
 
 } // namespace graft::detail

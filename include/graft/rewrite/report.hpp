@@ -12,7 +12,7 @@ namespace graft {
 struct RuleReport {
   std::string_view name;
   std::size_t count = 0;
-  /// Spent in matching and applying it, if the run was timed.
+  /// Spent in checking and applying its matches, if the run was timed.
   double seconds = 0;
   /// Why the last match that was not applied was not; empty if there was none.
   std::string refusal{};

@@ -17,7 +17,7 @@ enum class SiteKind : std::uint8_t {
 };
 
 /// A place at the node `owner` that a step of a pattern stands for.
-template <RewritableGraph G>
+template <ReadableGraph G>
 struct Site {
   using Node = typename G::NodeRef;
 

@@ -6,8 +6,7 @@
 #include <cstddef>
 #include <graft/rewrite/decision_tree.hpp>
 #include <graft/rewrite/editor.hpp>
-#include <graft/rewrite/matcher.hpp>
-#include <graft/rewrite/planner.hpp>
+#include <graft/rewrite/search.hpp>
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/worklist.hpp>
 #include <span>
@@ -27,12 +26,7 @@ public:
   using Node = typename G::NodeRef;
 
   Walker(std::span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options)
-      : rules_(rules), tree_(&tree), options_(options), tallies_(rules.size()), limit_(options.spare_rewrites) {
-    for (const BoundRule& rule : rules) {
-      depth_ = std::max(depth_, rule.depth);
-      most_tests_ = std::max(most_tests_, rule.tests.size());
-    }
-  }
+      : rules_(rules), tree_(&tree), options_(options), tallies_(rules.size()), limit_(options.spare_rewrites) {}
 
   Report run(G& graph) {
     walk(graph);
@@ -57,24 +51,26 @@ private:
     std::string_view refusal;
   };
 
-  /// The state for one graph or subgraph.
+  /// The state for one graph or subgraph, and the client of its search.
   struct Scope {
-    G& graph;
+    Walker& walker;
     Editor<G> editor;
     Worklist<G> worklist;
-    Matcher<G> matcher;
+    Search<G> search;
+
+    void refuse(const Refusal& refusal) { walker.tallies_[refusal.rule].refusal = refusal.reason; }
+    bool attempt(std::uint32_t rule, const Proposal<G>& proposal) { return walker.attempt(*this, rule, proposal); }
   };
 
   static constexpr std::size_t loop_window = 256;
 
   void walk(G& graph) {
     if constexpr (HasSubgraphs<G>) walk_subgraphs(graph);
-    Scope scope{graph, Editor<G>(graph), {graph, *tree_, depth_}, {graph, most_tests_, shapes_}};
+    Scope scope{*this, Editor<G>(graph), {graph, *tree_}, {graph, rules_, *tree_, memory_}};
     limit_ += options_.rewrites_per_node * scope.editor.order().node_count();
     for (;;) {
       const std::size_t before = total_;
-      for (Node node = scope.worklist.pop(); node != Node{} && !stopped_; node = scope.worklist.pop())
-        visit(scope, node);
+      drain(scope);
       if (stopped_ || total_ == before || !scope.worklist.retry_deferred()) return;
       scope.editor.order().rebuild();
     }
@@ -88,58 +84,44 @@ private:
     }
   }
 
-  // One function for the common path; what is rare is marked noinline.
-  [[gnu::flatten]] void visit(Scope& scope, Node node) {
-    bool blocked = false;
-    for (const std::uint32_t rule : tree_->candidates(scope.graph, node, candidates_)) {
-      const Clock::time_point start = options_.timed ? Clock::now() : Clock::time_point();
-      const bool done = scope.matcher.match(rules_[rule], node,
-                                            [&](const auto& match) { return attempt(scope, rule, match, blocked); });
-      if (options_.timed) tallies_[rule].seconds += seconds_since(start);
-      blocked |= scope.matcher.take_blocked();
-      if (done) return;
-      if (scope.matcher.take_gave_up()) tallies_[rule].refusal = "it matches in too many ways to try them all";
+  // The common path is this function and `attempt`; what is rare is marked noinline.
+  [[gnu::flatten, gnu::noinline]] void drain(Scope& scope) {
+    for (Node node = scope.worklist.pop(); node != Node{} && !stopped_; node = scope.worklist.pop()) {
+      if (scope.search.is_blocked_after(node, scope)) scope.worklist.defer(node);
     }
-    if (blocked) scope.worklist.defer(node);
   }
 
   /// Whether the search at this node is over.
-  bool attempt(Scope& scope, std::uint32_t index, const Match<G>& match, bool& blocked) {
-    const BoundRule& rule = rules_[index];
-    Tally& tally = tallies_[index];
-    const Plan& plan = planner_.plan(scope.graph, rule, match, inputs_);
-    const Proposal<G> proposal = propose(rule, match, inputs_, plan);
-    std::string_view refusal = plan.refusal.empty() ? scope.editor.check(proposal) : plan.refusal;
+  [[gnu::flatten, gnu::noinline]] bool attempt(Scope& scope, std::uint32_t rule, const Proposal<G>& proposal) {
+    Tally& tally = tallies_[rule];
+    const Clock::time_point start = options_.timed ? Clock::now() : Clock::time_point();
+    std::string_view refusal = scope.editor.check(proposal);
     if (refusal.empty() && total_ == limit_) {
-      unapplied_ = index;
+      unapplied_ = rule;
       return stopped_ = true;
     }
     if (refusal.empty()) refusal = scope.editor.objection(proposal);
-    if (!refusal.empty()) {
-      blocked |= plan.refusal.empty();
+    if (refusal.empty()) {
+      scope.editor.apply(proposal, scope.worklist);
+      ++tally.count;
+      tally.last = ++total_;
+    } else {
       tally.refusal = refusal;
-      return false;
     }
-    scope.editor.apply(proposal, scope.worklist);
-    ++tally.count;
-    tally.last = ++total_;
-    return true;
+    if (options_.timed) tally.seconds += seconds_since(start);
+    return refusal.empty();
   }
 
   std::span<const BoundRule> rules_;
   const DecisionTree* tree_;
   RewriteOptions options_;
-  std::size_t depth_ = 0;
-  std::size_t most_tests_ = 0;
+  
   std::vector<Tally> tallies_;
   std::size_t total_ = 0;
   std::size_t limit_;
   bool stopped_ = false;
   std::size_t unapplied_ = 0;
-  ShapeLists shapes_;
-  Planner<G> planner_;
-  typename Planner<G>::Values inputs_;
-  DecisionTree::Candidates candidates_;
+  SearchMemory<G> memory_;
 };
 
 } // namespace graft::detail

@@ -19,16 +19,14 @@ class Worklist {
 public:
   using Node = typename G::NodeRef;
 
-  /// `depth` is that of the deepest pattern.
-  Worklist(const G& graph, const DecisionTree& tree, std::size_t depth)
-      : graph_(&graph), tree_(&tree), depth_(depth), sweep_(graph.first()) {}
+  Worklist(const G& graph, const DecisionTree& tree) : graph_(&graph), tree_(&tree), sweep_(graph.first()) {}
 
   /// Null when there is none left.
   Node pop() {
     while (!stack_.empty()) {
       const Node node = stack_.back();
       stack_.pop_back();
-      if (std::exchange(marks_[node].queued, false)) return node;
+      if (set(node, queued, false)) return node;
     }
     while (sweep_ != Node{}) {
       const Node node = std::exchange(sweep_, graph_->next(sweep_));
@@ -39,13 +37,13 @@ public:
 
   /// Keeps a node whose match was stopped by uses, aliases or strides elsewhere, which later rewrites may change.
   void defer(Node node) {
-    if (!std::exchange(marks_[node].deferred, true)) deferred_.push_back(node);
+    if (!set(node, deferred, true)) deferred_.push_back(node);
   }
 
   /// Queues the deferred nodes; false if there are none. The direction alternates, so that a chain in which each
   /// rewrite frees its neighbour takes two rounds and not one for each link.
   bool retry_deferred() {
-    std::erase_if(deferred_, [&](Node node) { return !std::exchange(marks_[node].deferred, false); });
+    std::erase_if(deferred_, [&](Node node) { return !set(node, deferred, false); });
     backwards_ = !backwards_;
     std::ranges::sort(deferred_, [&](Node a, Node b) {
       return backwards_ ? graph_->comes_before(a, b) : graph_->comes_before(b, a);
@@ -59,17 +57,9 @@ public:
 
   /// Queues every node from which a pattern could reach the value.
   void on_change(typename G::ValueRef value) {
-    ++visit_;
-    level_.clear();
-    add_users(value);
-    std::size_t begin = 0;
-    for (std::size_t distance = 1; distance < depth_ && begin < level_.size(); ++distance) {
-      for (const std::size_t end = level_.size(); begin < end; ++begin) {
-        const Node node = level_[begin];
-        for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) add_users(graph_->result(node, i));
-      }
+    for (const Node user : graph_->users(value)) {
+      if (is_behind(user)) return requeue_from(value);
     }
-    for (std::size_t i = level_.size(); i-- > 0;) push(level_[i]);
   }
 
   void on_erase(Node node) {
@@ -78,31 +68,49 @@ public:
   }
 
 private:
-  struct Marks {
-    bool queued = false;
-    bool deferred = false;
-  };
+  enum Mark : std::uint8_t { queued = 1, deferred = 2 };
+
+  /// Returns whether the node had it.
+  bool set(Node node, Mark mark, bool present) {
+    Mark& marks = marks_[node];
+    return (std::exchange(marks, static_cast<Mark>(present ? marks | mark : marks & ~mark)) & mark) != 0;
+  }
 
   void push(Node node) {
-    if (tree_->has_rules_for(graph_->form(node)) && !std::exchange(marks_[node].queued, true)) stack_.push_back(node);
+    if (tree_->has_rules_for(graph_->form(node)) && !set(node, queued, true)) stack_.push_back(node);
   }
 
   /// The sweep will come to the nodes ahead of it, and so to all their users.
+  bool is_behind(Node node) const { return node != Node{} && (sweep_ == Node{} || graph_->comes_before(node, sweep_)); }
+
+  [[gnu::noinline]] void requeue_from(typename G::ValueRef value) {
+    ++visit_;
+    level_.clear();
+    add_users(value);
+    std::size_t begin = 0;
+    for (std::size_t distance = 1; distance < tree_->depth() && begin < level_.size(); ++distance) {
+      for (const std::size_t end = level_.size(); begin < end; ++begin) {
+        const Node node = level_[begin];
+        for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) add_users(graph_->result(node, i));
+      }
+    }
+    for (std::size_t i = level_.size(); i-- > 0;) push(level_[i]);
+  }
+
   void add_users(typename G::ValueRef value) {
     for (const Node user : graph_->users(value)) {
-      if (user == Node{} || (sweep_ != Node{} && !graph_->comes_before(user, sweep_))) continue;
-      if (std::exchange(visits_[user], visit_) != visit_) level_.push_back(user);
+      if (is_behind(user) && std::exchange(visits_[user], visit_) != visit_) level_.push_back(user);
     }
   }
 
   const G* graph_;
   const DecisionTree* tree_;
-  std::size_t depth_;
+  
   Node sweep_;
   std::vector<Node> stack_;
   std::vector<Node> deferred_;
   std::vector<Node> level_;
-  SideTable<Node, Marks> marks_;
+  SideTable<Node, Mark> marks_;
   /// The latest `on_change` that reached each node. Apart from the marks, since the sweep seldom needs it.
   SideTable<Node, std::uint32_t> visits_;
   std::uint32_t visit_ = 0;

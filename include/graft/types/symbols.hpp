@@ -75,6 +75,9 @@ public:
   /// Grows with every `fresh` symbol.
   std::size_t fresh_count() const { return next_fresh_; }
 
+  /// Whether any size may lack a hint, as one that depends on data does.
+  bool has_unhinted() const { return has_unhinted_; }
+
   /// Interns an atom; for size.hpp.
   Size atom(detail::Atom wanted) {
     detail::Hasher hasher;
@@ -88,6 +91,7 @@ public:
     });
     if (found == nullptr) {
       wanted.id = atoms_.size();
+ has_unhinted_ = has_unhinted_ || !wanted.hint;
       atoms_.push_back(std::make_unique<detail::Atom>(std::move(wanted)));
       found = atom_index_.insert(hasher.value(), atoms_.back().get());
     }
@@ -143,6 +147,7 @@ private:
   detail::HashIndex<const detail::Atom> atom_index_;
   detail::HashIndex<const detail::Polynomial> polynomial_index_;
   std::size_t next_fresh_ = 0;
+ bool has_unhinted_ = false;
 };
 
 } // namespace graft
