@@ -19,6 +19,8 @@ namespace graft {
 ///   `for_each_output` and `output_args` as in `Graph`.
 /// - `move(node, before)`: without it a match of several roots is refused if an input comes after one of them.
 /// - `name(value)` and `location(node)`, as in `Graph`: explanations show them.
+/// - `static constexpr bool value_semantics = true`: tensors are never written and have no identity, so a rewrite
+///   may change which of them share storage.
 /// - `index` members on both handles: side tables are then arrays, and hash maps otherwise.
 template <class G>
 concept RewritableGraph =
@@ -50,6 +52,9 @@ namespace detail {
 
 template <class G>
 concept HasStrides = requires(G& graph, typename G::ValueRef value, const Type* type) { graph.set_type(value, type); };
+
+template <class G>
+concept HasValueSemantics = G::value_semantics;
 
 template <class G>
 concept CanMove = requires(G& graph, typename G::NodeRef node) { graph.move(node, node); };

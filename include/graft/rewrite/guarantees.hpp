@@ -28,7 +28,7 @@ public:
       refusal = check_effects(proposal);
     }
     for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
-      if (refusal.empty()) refusal = check_aliases(proposal, outcome);
+      if (refusal.empty() && !HasValueSemantics<G>) refusal = check_aliases(proposal, outcome);
     }
     return refusal;
   }
