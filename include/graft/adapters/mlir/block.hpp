@@ -80,18 +80,18 @@ public:
   mlir::Location derive(std::string_view rule, std::span<const NodeRef> nodes) const {
     mlir::MLIRContext* context = block_->getParent()->getContext();
     llvm::SmallVector<mlir::Location> locations;
-    for (const NodeRef node : nodes) locations.push_back(node->op->getLoc());
+    for (NodeRef node : nodes) locations.push_back(node->op->getLoc());
     return mlir::FusedLoc::get(locations, mlir::StringAttr::get(context, llvm::StringRef(rule)), context);
   }
 
   NodeRef insert(NodeRef before, const Form& form, std::span<const ValueRef> operands,
                  std::span<const Type* const> types, mlir::Location location) {
     llvm::SmallVector<mlir::Value> values;
-    for (const ValueRef operand : operands) values.push_back(operand->value);
+    for (ValueRef operand : operands) values.push_back(operand->value);
     mlir::OpBuilder builder(before->op);
     detail::mlir_ir::Node made{.form = &form};
     made.op = writer_.write(builder, location, form, values, types, made.operands);
-    const NodeRef node = nodes_.insert(before, made);
+    NodeRef node = nodes_.insert(before, made);
     add_results(node, types);
     forget_assumed_sizes(node);
     return node;
@@ -146,7 +146,7 @@ private:
     if (!status() || !detail::mlir_ir::assumes_sizes(store_, *node->form->op, args)) return;
     const Result<ResultTypes> assumed = infer_types(store_, *node->form->op, args);
     for (std::size_t i = 0; assumed && i < assumed->size(); ++i) {
-      const ValueRef value = result(node, i);
+      ValueRef value = result(node, i);
       if (interchangeable(*value->type, *(*assumed)[i]))
         value->type = detail::mlir_ir::read_type(store_, value->value.getType());
     }
@@ -154,7 +154,7 @@ private:
 
   void destroy(mlir::Operation& op) {
     for (const mlir::Value result : op.getResults()) {
-      if (const ValueRef value = by_value_.lookup(result)) value->value = {};
+      if (ValueRef value = by_value_.lookup(result)) value->value = {};
       by_value_.erase(result);
     }
     op.erase();

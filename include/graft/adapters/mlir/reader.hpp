@@ -30,14 +30,14 @@ inline bool assumes_sizes(Store& store, const OpInfo& op, std::span<const Arg> a
   const Result<Call> call = checked_call(op, args, store.symbols(), arena);
   if (!call) return true;
   const DimMap map = dim_map(*op.def, *call);
-  return map.failed() || std::ranges::any_of(map.operands(), [&](const DimMap::Operand& operand) {
-           const Sizes shape = Slot(operand.argument, operand.item).in(*call).shape();
-           for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-             const Size size = map.size(operand.axes[dim]);
-             if (map.has(operand.axes[dim], Role::kept) && !size.is_constant() && size != shape[dim]) return true;
-           }
-           return false;
-         });
+  for (const DimMap::Operand& operand : map.operands()) {
+    const Sizes shape = Slot(operand.argument, operand.item).in(*call).shape();
+    for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+      const Size size = map.size(operand.axes[dim]);
+      if (map.has(operand.axes[dim], Role::kept) && !size.is_constant() && size != shape[dim]) return true;
+    }
+  }
+  return map.failed();
 }
 
 class Reader {
@@ -90,9 +90,10 @@ private:
       if (!bound.is_operand(i)) continue;
       if (bound.encodings[i].constant) {
         mlir::Attribute value;
-        if (!types[next]->is_tensor() || !mlir::matchPattern(op.getOperand(next++), mlir::m_Constant(&value)))
+        if (!types[next]->is_tensor() || !mlir::matchPattern(op.getOperand(next), mlir::m_Constant(&value)))
           return false;
         args[i] = read_elements(value, arena);
+        ++next;
       } else if (bound.info->parameters[i].is_list) {
         const std::span<Arg> items = arena.array<Arg>(types.size() - fixed);
         std::ranges::generate(items, take);
