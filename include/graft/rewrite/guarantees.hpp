@@ -27,7 +27,7 @@ public:
     if ((order_->active() || proposal.plan.draws > 0 || !proposal.plan.written.empty()) && proposal.roots.size() < 2) {
       refusal = check_effects(proposal);
     }
-    if (!refusal.empty()) return refusal;
+    if (!refusal.empty() || HasValueSemantics<G>) return refusal;
     if (proposal.plan.is_fresh && proposal.roots.empty() && graph_->form(proposal.root()).only_reads) return {};
     return check_aliases(proposal);
   }
