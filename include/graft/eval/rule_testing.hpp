@@ -7,6 +7,7 @@
 #include <functional>
 #include <graft/aten/aten.hpp>
 #include <graft/eval/rule_testing/tester.hpp>
+#include <graft/pattern/ops_in.hpp>
 #include <graft/pattern/rules.hpp>
 #include <optional>
 #include <ostream>
@@ -29,7 +30,8 @@ struct HoldsOptions {
   /// The number of instances on which each rule is to fire. The search for them gives up after 40 times as many.
   std::size_t instances = 200;
   std::vector<Example> examples{};
-  /// Further ops, which only callbacks or definitions build. PyTorch's and those in the patterns need not be in it.
+  /// Further ops: those that only callbacks or definitions build, and those of a `RuleList`. PyTorch's need not be in
+  /// it.
   std::optional<Context> context{};
 };
 
@@ -61,17 +63,10 @@ struct Verdict {
 
 namespace detail {
 
-inline Result<Context> context_for(std::span<const RuleTable> rules, const HoldsOptions& options) {
+inline Result<Context> context_for(std::vector<const OpDef*> defs, const HoldsOptions& options) {
   constexpr auto always = ops(aten::all_ops, given, seen);
-  std::vector<const OpDef*> defs(always.begin(), always.end());
+  defs.insert(defs.begin(), always.begin(), always.end());
   for (const OpInfo& op : options.context ? options.context->ops() : std::span<const OpInfo>()) defs.push_back(op.def);
-  for (const RuleTable& rule : rules) {
-    for (const std::span<const Step> side : {rule.left, rule.right, rule.guard}) {
-      for (const Step& step : side) {
-        for (const Callee& callee : step.callees) defs.push_back(callee.op->def);
-      }
-    }
-  }
   return Context::make(defs);
 }
 
@@ -98,6 +93,14 @@ inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& 
                            concat("the rule ", rule.name, " is untested: ", why..., '\n')};
   };
   if (!context) return untested(context.error().message);
+  for (const std::span<const Step> side : {rule.left, rule.right, rule.guard}) {
+    for (const Step& step : side) {
+      for (const Callee& callee : step.callees) {
+        if (find_op(*context, *callee.op) == nullptr)
+          return untested("give the options a context with ", callee.op->name);
+      }
+    }
+  }
   const Result<Rewriter> rewriter = rewriter_of(*context, one);
   if (!rewriter) return untested(rewriter.error().message);
   RuleTester tester(*context, backend, *rewriter, rule, one.literals, options.seed);
@@ -113,8 +116,8 @@ inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& 
                   "; give it an example");
 }
 
-inline Verdict test_rules(RuleSpan set, const Backend& backend, const HoldsOptions& options) {
-  const Result<Context> context = context_for(set.tables, options);
+inline Verdict test_rules(RuleSpan set, const Result<Context>& context, const Backend& backend,
+                          const HoldsOptions& options) {
   const Backend extended = with_edge_kernels(backend);
   Verdict verdict;
   set.for_each([&](RuleSpan one) { verdict.rules.push_back(test_rule(context, extended, one, options)); });
@@ -128,7 +131,7 @@ inline Verdict test_rules(RuleSpan set, const Backend& backend, const HoldsOptio
 template <RuleSet Set>
 Verdict holds(const Set& set, const Backend& backend, const HoldsOptions& options = {}) {
   using detail::span_of;
-  return detail::test_rules(span_of(set), backend, options);
+  return detail::test_rules(span_of(set), detail::context_for(detail::ops_in<Set>(), options), backend, options);
 }
 
 } // namespace graft

@@ -78,6 +78,11 @@ public:
                                [&](const OpInfo& op) { return op.def == &def; });
   }
 
+  /// For a rule, which knows its ops by their schemas and the `fnv_hash` of their names.
+  const OpInfo* find(std::uint64_t name_hash, std::string_view schema_text) const {
+    return table_->by_schema.find(name_hash, [&](const OpInfo& op) { return op.def->schema_text == schema_text; });
+  }
+
   friend bool operator==(const Context&, const Context&) = default;
 
 private:
@@ -86,6 +91,7 @@ private:
     std::vector<OpInfo> ops;
     detail::HashIndex<const OpInfo> by_name;
     detail::HashIndex<const OpInfo> by_def;
+    detail::HashIndex<const OpInfo> by_schema;
 
     const OpInfo* find(std::string_view name) const {
       return by_name.find(detail::Hasher().add_text(name).value(), [&](const OpInfo& op) { return op.name == name; });
@@ -120,6 +126,7 @@ private:
                      arena.copy<Parameter>(schema.parameters), arena.copy<Parameter>(schema.results), defaults});
       by_name.insert(detail::Hasher().add_text(name).value(), &ops.back());
       by_def.insert(detail::Hasher().add_address(&def).value(), &ops.back());
+      by_schema.insert(detail::fnv_hash(def.name()), &ops.back());
       return {};
     }
   };

@@ -78,8 +78,16 @@ public:
     const bool by_first = !parameters.empty() && parameters[0].kind == Kind::tensor;
     for (std::size_t i = 0; i < OpDef::most_clauses; ++i) {
       const ResultDtype& rule = source.result_dtypes[i];
-      if (!is_null(rule.names)) results_[i] = {rule, bits(names, rule.names), bits(names, rule.chosen_by), !defined};
-      else results_[i] = i > 0 ? results_[i - 1] : Yield{same_as(""), 1, 0, by_first && !defined, true};
+      if (is_null(rule.names))
+        results_[i] = i > 0 ? results_[i - 1] : Yield{.positions = 1, .known = by_first && !defined, .by_item = true};
+      else
+        results_[i] = {bits(names, rule.names),
+                       bits(names, rule.chosen_by),
+                       !defined,
+                       false,
+                       rule.fixed,
+                       rule.adjust,
+                       is_null(rule.adjust_by_call) ? DtypeSet() : rule.range};
     }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       if (parameters[i].default_text != "None") not_none_by_default_ |= Effects::bit(i);
@@ -99,9 +107,8 @@ public:
     for (std::size_t i = 0; i < condition_count_; ++i) {
       const Condition& condition = conditions_[i];
       if (condition.test == result_in && !writes_result_) first = first & condition.allowed;
-      const bool promotes =
-          condition.test != promotable ||
-          !(yield({promote(""), condition.positions, 0, true}, args, unknown) & condition.allowed).empty();
+      const bool promotes = condition.test != promotable ||
+                            !(yield({condition.positions, 0, true}, args, unknown) & condition.allowed).empty();
       for (const PossibleArgument& arg : args) {
         if ((condition.positions & Effects::bit(arg.position)) == 0 || arg.may_be.absent) continue;
         if (condition.test == castable) first = first - dtypes_below(lowest_castable(arg.may_be));
@@ -118,6 +125,18 @@ public:
     return {{dtypes::all}};
   }
 
+  /// Whether the first result may be float32 if every tensor is, and every other argument has its default or is a
+  /// number.
+  constexpr bool keeps_float(std::span<const Parameter> parameters) const {
+    SmallVector<PossibleArgument, 4> args;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      if (parameters[i].kind == Kind::tensor) args.push_back({i, {Dtype::f32}});
+      if (parameters[i].kind == Kind::scalar) args.push_back({i, {{}, number_dtypes}});
+    }
+    const Outcome outcome = apply({args.data(), args.size()}, false, 0);
+    return outcome.culprit == no_culprit && outcome.result.tensors.contains(Dtype::f32);
+  }
+
 private:
   static constexpr std::size_t last_clause = OpDef::most_clauses - 1;
 
@@ -127,12 +146,15 @@ private:
     std::uint64_t positions = 0;
   };
   struct Yield {
-    ResultDtype rule{};
     std::uint64_t positions = 0;
     std::uint64_t chosen_by = 0;
     bool known = false;
     /// Each result may follow another item of the list.
     bool by_item = false;
+    // As in `ResultDtype`; the range is empty unless a function of the call adjusts the dtype.
+    Dtype fixed = Dtype::f32;
+    Dtype (*adjust)(Dtype) = nullptr;
+    DtypeSet range{};
   };
 
   static constexpr std::uint64_t bits(const Call& call, const char* names) {
@@ -178,13 +200,13 @@ private:
                            : promoted(common, arg.may_be);
     }
     if (!chosen.absent) return chosen.tensors;
-    if (!is_null(how.rule.adjust_by_call)) return chosen.tensors | how.rule.range;
+    if (!how.range.empty()) return chosen.tensors | how.range;
     // A plain number that gives the dtype unpromoted gives float64.
     const DtypeSet numbers = how.by_item && !common.numbers.empty() ? common.numbers | Dtype::f64 : common.numbers;
-    const DtypeSet before = common.tensors | numbers | (common.absent ? DtypeSet(how.rule.fixed) : DtypeSet());
-    if (is_null(how.rule.adjust)) return chosen.tensors | before;
+    const DtypeSet before = common.tensors | numbers | (common.absent ? DtypeSet(how.fixed) : DtypeSet());
+    if (is_null(how.adjust)) return chosen.tensors | before;
     DtypeSet after = chosen.tensors;
-    for (const Dtype dtype : before) after = after | how.rule.adjust(dtype);
+    for (const Dtype dtype : before) after = after | how.adjust(dtype);
     return after;
   }
 

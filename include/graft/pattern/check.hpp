@@ -6,7 +6,6 @@
 #include <graft/op/mistake.hpp>
 #include <graft/pattern/sorts.hpp>
 #include <graft/pattern/table.hpp>
-#include <graft/support/small_vector.hpp>
 #include <span>
 #include <string_view>
 
@@ -15,6 +14,7 @@ namespace graft::detail {
 /// A capture as the left side leaves it.
 struct Binding {
   std::string_view name{};
+  std::uint64_t name_hash = 0;
   Sort sort{};
   /// False if some way of matching leaves it unbound.
   bool certain = true;
@@ -27,30 +27,36 @@ enum class Side : std::uint8_t { left, right, guard };
 class SideCheck {
 public:
   /// `bound` is what the left side binds, and `wanted` the kind of what the side must give.
-  constexpr SideCheck(Side side, Step& root, std::span<const Binding> bound, Kind wanted)
-      : side_(side), top_(&root), bindings_(bound) {
+  constexpr SideCheck(Side side, Step& root, Slice<Binding> bound, Kind wanted) : side_(side), top_(&root) {
+    for (const Binding& binding : bound) slots_[public_count_++] = binding;
     if (side == Side::left) check_root(root, false);
     const std::uint64_t certain =
         check(root, side == Side::guard ? condition : Place{.sort = {wanted}, .op = "the right side"}, true);
-    for (std::size_t i = 0; side == Side::left && i < bindings_.size(); ++i) {
-      bindings_[i].certain = (certain & Effects::bit(i)) != 0;
+    for (std::size_t i = 0; side == Side::left && i < public_count_; ++i) {
+      slots_[i].certain = (certain & Effects::bit(i)) != 0;
     }
   }
 
   constexpr Mistake mistake() const { return mistake_; }
   /// Without those of sub-patterns, which are numbered from the other end.
-  constexpr std::span<const Binding> bindings() const { return bindings_; }
+  constexpr Slice<Binding> bindings() const { return {slots_, public_count_}; }
 
 private:
   static constexpr Place condition{.sort = {Kind::boolean}, .takes_none = false};
-  static constexpr std::size_t last_capture = most_captures - 2;
+  static constexpr std::uint32_t last_capture = most_captures - 2;
+
+  /// A sub-pattern that is being checked.
+  struct Scope {
+    const Step* step;
+    const Scope* enclosing;
+  };
 
   constexpr bool left() const { return side_ == Side::left; }
 
   constexpr void report(const Mistake& mistake) {
     if (!mistake_) mistake_ = mistake;
   }
-  constexpr void forbid(bool forbidden, std::string_view what) {
+  constexpr void forbid(bool forbidden, const char* what) {
     if (forbidden) report({left() ? Slip::not_on_the_left : Slip::not_on_the_right, what});
   }
   constexpr void require(bool fits, const Place& place) {
@@ -78,8 +84,7 @@ private:
     }
     forbid(!root.is_call(), "a root that is not an op");
     forbid(root.optional || root.single_use, "maybe or single_use as root");
-    if (as_value && !root.callees.empty() && value_count(root) != 1)
-      report({Slip::needs_result_index, root.op().def->name()});
+    if (as_value && !root.callees.empty() && value_count(root) != 1) report({Slip::needs_result_index, root.op().name});
   }
 
   /// Returns the captures that every match of the step binds.
@@ -88,7 +93,7 @@ private:
     const auto check_children = [&](const Place& inner, bool as_roots = false) {
       for_each_child(step, [&](Step& child) { bound |= check(child, inner, as_roots); });
     };
-    forbid(!step.is_call() && (step.optional || step.single_use), "maybe or single_use of no call");
+    if (step.optional || step.single_use) forbid(!step.is_call(), "maybe or single_use of no call");
     switch (step.action) {
     case Action::capture:
       forbid(!left() && step.size > 1, "as");
@@ -120,11 +125,13 @@ private:
       bound = ~bound;
       for_each_child(step, [&](Step& child) { bound &= check(child, place, at_root); });
       break;
-    case Action::named:
-      scopes_.push_back(&step);
+    case Action::named: {
+      const Scope scope{&step, scope_};
+      scope_ = &scope;
       check_children(place, at_root);
-      scopes_.pop_back();
+      scope_ = scope.enclosing;
       break;
+    }
     case Action::roots: return check_roots(step, place);
     case Action::root: check_children(place, true); break;
     case Action::function: check_function(step, place); break;
@@ -147,23 +154,28 @@ private:
     return bound;
   }
 
-  constexpr Binding& binding(std::size_t index) {
-    return index < bindings_.size() ? bindings_[index] : locals_[last_capture - index];
-  }
+  constexpr Binding& binding(std::size_t index) { return slots_[index]; }
 
   /// Gives the step its number, and returns whether it is new.
   constexpr bool look_up(Step& step) {
     const Step* scope = nullptr;
-    for (const Step* enclosing : scopes_) scope = enclosing->name == step.scope ? enclosing : scope;
-    SmallVector<Binding, 8>& known = step.scope.empty() ? bindings_ : locals_;
-    std::size_t at = 0;
-    while (at < known.size() && (known[at].name != step.name || known[at].scope != scope)) ++at;
-    const bool is_new = at == known.size();
-    const bool too_many = is_new && bindings_.size() + locals_.size() > last_capture;
-    forbid(too_many, "more than 63 captures");
-    if (is_new && !too_many) known.push_back({.name = step.name, .scope = scope});
-    step.index = too_many ? 0 : static_cast<std::uint32_t>(step.scope.empty() ? at : last_capture - at);
-    return is_new;
+    for (const Scope* outer = scope_; outer != nullptr && scope == nullptr; outer = outer->enclosing)
+      scope = outer->step->name == step.scope ? outer->step : nullptr;
+    const bool is_local = !step.scope.empty();
+    std::uint32_t& count = is_local ? local_count_ : public_count_;
+    for (std::uint32_t at = 0; at <= count; ++at) {
+      step.index = is_local ? last_capture - at : at;
+      if (at < count && slots_[step.index].name_hash == step.name_hash && slots_[step.index].scope == scope)
+        return false;
+    }
+    if (public_count_ + local_count_ > last_capture) {
+      forbid(true, "more than 63 captures");
+      step.index = 0;
+    } else {
+      slots_[step.index] = {.name = step.name, .name_hash = step.name_hash, .scope = scope};
+      ++count;
+    }
+    return true;
   }
 
   constexpr std::uint64_t check_capture(Step& step, const Place& place, bool may_be_unbound = false) {
@@ -242,7 +254,7 @@ private:
   }
 
   constexpr void check_results(const Step& step, const OpFacts& op, const Place& place, bool at_root) {
-    const std::string_view name = op.def->name();
+    const std::string_view name = op.name;
     if (step.index != all_results) {
       if (!gives_list(op) && step.index >= op.results.size()) report({Slip::result_index, name, {}, step.index});
       else require(flows({op.results[gives_list(op) ? 0 : step.index].kind}, place), place);
@@ -256,12 +268,13 @@ private:
   }
 
   constexpr std::uint64_t check_call(Step& step, const Place& place, bool at_root) {
-    forbid(!left() && (step.optional || step.single_use), "maybe or single_use");
-    forbid(!left() && step.action == Action::family, "one_of or any_op");
-    forbid(!left() && step.open, "etc");
+    if (side_ != Side::left) {
+      forbid(step.optional || step.single_use, "maybe or single_use");
+      forbid(step.action == Action::family, "one_of or any_op");
+      forbid(step.open, "etc");
+    }
     for (const Callee& callee : step.callees) {
-      report(callee.mistake);
-      if (callee.mistake) return 0;
+      if (callee.mistake) return report(callee.mistake), 0;
       check_results(step, *callee.op, place, at_root);
     }
     std::uint64_t bound = 0;
@@ -295,14 +308,16 @@ private:
   }
 
   constexpr Sort sort_given_by(const Step& step) const {
-    return step.action == Action::capture && step.index < bindings_.size() ? bindings_[step.index].sort : step.sort;
+    return step.action == Action::capture && step.index < public_count_ ? slots_[step.index].sort : step.sort;
   }
 
   Side side_;
   const Step* top_;
-  SmallVector<Binding, 8> bindings_;
-  SmallVector<Binding, 8> locals_;
-  SmallVector<const Step*, 4> scopes_;
+  /// By capture number. g++ makes only those that are used.
+  Binding slots_[most_captures]{};
+  std::uint32_t public_count_ = 0;
+  std::uint32_t local_count_ = 0;
+  const Scope* scope_ = nullptr;
   /// The captures that an `each` has made lists.
   std::uint64_t gathered_ = 0;
   bool in_each_ = false;

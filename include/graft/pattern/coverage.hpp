@@ -21,7 +21,7 @@ constexpr void add_to_outline(const Step& call, std::uint64_t path, Outline& out
   for_each_child(call, [&](const Step& child) {
     const Step& inner = unwrapped(child);
     if (inner.action != Action::call || inner.optional || outline.operand_count == Outline::most_operands) return;
-    const std::uint64_t longer = mixed(path, call.op().def->commutes && child.position == 1 ? 0 : child.position);
+    const std::uint64_t longer = mixed(path, call.op().commutes && child.position == 1 ? 0 : child.position);
     outline.operands[outline.operand_count++] = mixed(longer, inner.op().name_hash);
     add_to_outline(inner, longer, outline);
   });
@@ -195,7 +195,7 @@ private:
       const auto own =
           std::ranges::find(general.callees, callee.op->name_hash, [](const Callee& one) { return one.op->name_hash; });
       if (own == general.callees.end()) return false;
-      const bool may_swap = callee.op->def->commutes && !specific.open && child_count(specific) == 2;
+      const bool may_swap = callee.op->commutes && !specific.open && child_count(specific) == 2;
       if (!attempt([&] { return covers_arguments(general, *own, term, callee, false); }) &&
           !(may_swap && covers_arguments(general, *own, term, callee, true)))
         return false;

@@ -22,6 +22,17 @@ struct DtypeFault {
   constexpr explicit operator bool() const { return slip != Slip::none; }
 };
 
+/// Whether it is plain without a search that every tensor of the side can be float32, as it is for most rules.
+constexpr bool is_all_float(const Step& side) {
+  for (const Step* step = &side; step != &side + side.size; ++step) {
+    if (step->action == Action::literal && step->sort.kind == Kind::dtype) return false;
+    if (step->action == Action::family) return false;
+    if (step->action != Action::call) continue;
+    if (!step->op().keeps_float || step->size == 1 || step[1].action == Action::literal) return false;
+  }
+  return true;
+}
+
 class DtypeSearch {
 public:
   /// `literals` are those of the three sides in turn; without them a literal may have any value.
@@ -49,14 +60,13 @@ public:
     if (!fault) return {};
     if (fault.slip == Slip::other_dtype) {
       const Step& root = unwrapped(*fault.step);
-      return {fault.slip, root.callees.empty() ? root.name : root.op().def->name(), "result"};
+      return {fault.slip, root.callees.empty() ? root.name : root.op().name, "result"};
     }
     for (const Step& call : fault.slip == Slip::no_dtype_matches ? left_ : right_) {
       Mistake found;
       if (call.callees.empty()) continue;
       for_each_child(call, [&](const Step& child) {
-        if (&child == fault.step)
-          found = {fault.slip, call.op().def->name(), call.op().parameters[child.position].name};
+        if (&child == fault.step) found = {fault.slip, call.op().name, call.op().parameters[child.position].name};
       });
       if (found) return found;
     }
@@ -238,7 +248,7 @@ private:
       const Parameter& parameter = op.parameters[position];
       const bool typed = parameter.kind == Kind::tensor || parameter.kind == Kind::dtype;
       if (!typed && parameter.kind != Kind::scalar) continue;
-      const bool takes_numbers = !typed || (op.def->numbers_are_tensors && !parameter.is_list);
+      const bool takes_numbers = !typed || (op.numbers_are_tensors && !parameter.is_list);
       const bool optional = parameter.optional || parameter.optional_items;
       const Possible taken{typed ? dtypes::all : DtypeSet(), takes_numbers ? number_dtypes : DtypeSet(), optional};
       const bool is_run = parameter.is_list && (argument.mixed || argument.may_be.absent);

@@ -11,9 +11,9 @@
 namespace graft::detail {
 
 /// `aten::add.Tensor` gives `add.Tensor`.
-constexpr std::string_view op_text(const OpDef& op) {
-  const std::size_t colons = op.name().find("::");
-  return colons == std::string_view::npos ? op.name() : op.name().substr(colons + 2);
+constexpr std::string_view op_text(const OpFacts& op) {
+  const std::size_t colons = op.name.find("::");
+  return colons == std::string_view::npos ? op.name : op.name.substr(colons + 2);
 }
 
 inline std::string constant_text(const Arg& arg) {
@@ -24,7 +24,7 @@ inline std::string constant_text(const Arg& arg) {
 /// The op or ops of a call, without its arguments.
 inline std::string callee_text(const Step& call) {
   if (call.callees.empty()) return "any_op";
-  return join(call.callees, "|", [](const Callee& callee) { return op_text(*callee.op->def); });
+  return join(call.callees, "|", [](const Callee& callee) { return op_text(*callee.op); });
 }
 
 /// A guard, or an argument without calls. `literals` are those of its side.

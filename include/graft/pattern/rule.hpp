@@ -60,7 +60,7 @@ struct Lowered {
 };
 
 /// Whether it has a dtype literal or a `has_dtype`.
-constexpr bool names_dtypes(std::span<const Step> side) {
+constexpr bool names_dtypes(Slice<Step> side) {
   for (const Step& step : side) {
     if (step.action == Action::literal && step.sort.kind == Kind::dtype) return true;
     if (step.action == Action::function && !step.is_generic && step.function->word == DtypeWord::is_in) return true;
@@ -69,7 +69,7 @@ constexpr bool names_dtypes(std::span<const Step> side) {
 }
 
 /// False for what the checks on a set cannot follow: functions, several roots, and several results of one call.
-constexpr bool is_plain(std::span<const Step> side) {
+constexpr bool is_plain(Slice<Step> side) {
   std::size_t chosen_results = 0;
   for (const Step& step : side) {
     if (step.action == Action::function || step.action == Action::roots) return false;
@@ -79,7 +79,7 @@ constexpr bool is_plain(std::span<const Step> side) {
 }
 
 template <class Tree, Side Which>
-consteval auto lower(std::span<const Binding> bound, Kind wanted) {
+consteval auto lower(Slice<Binding> bound, Kind wanted) {
   Lowered<Tree::size, Which == Side::left ? Tree::size : 1> lowered;
   Step* out = lowered.steps;
   const SideCheck check(Which, Tree::emit(out), bound, wanted);
@@ -87,8 +87,10 @@ consteval auto lower(std::span<const Binding> bound, Kind wanted) {
   lowered.outline = Which == Side::guard || lowered.mistake ? Outline{} : outline_of(lowered.steps[0]);
   lowered.is_plain = Which == Side::guard || is_plain(lowered.steps);
   lowered.names_dtypes = names_dtypes(lowered.steps);
-  lowered.binding_count = Which == Side::left ? check.bindings().size() : 0;
-  for (std::size_t i = 0; i < lowered.binding_count; ++i) lowered.bindings[i] = check.bindings()[i];
+  lowered.binding_count = 0;
+  if constexpr (Which == Side::left) {
+    for (const Binding& binding : check.bindings()) lowered.bindings[lowered.binding_count++] = binding;
+  }
   return lowered;
 }
 
@@ -108,7 +110,7 @@ using Captures = decltype(capture_tuple<Left>(std::make_index_sequence<left_side
 struct AsBindings {
   template <Name... Text, Sort... Holds, bool... Certain>
   constexpr std::array<Binding, sizeof...(Text)> operator()(CaptureInfo<Text, Holds, Certain>...) const {
-    return {Binding{Key<Text>::name, Holds, Certain}...};
+    return {Binding{Key<Text>::name, Key<Text>::hash, Holds, Certain}...};
   }
 };
 
@@ -122,13 +124,12 @@ constexpr Mistake count_mistake(const Step& left, const Step& right) {
   const std::size_t wanted = value_count(left);
   const std::size_t given = value_count(right);
   if (wanted == given || wanted == any_count || given == any_count) return {};
-  return {Slip::result_count, left.callees.empty() ? "the left side" : left.op().def->name()};
+  return {Slip::result_count, left.callees.empty() ? "the left side" : left.op().name};
 }
 
 /// `form`, the mistake in the form of the rule, or else one in its dtypes.
-constexpr Mistake or_dtype_mistake(const Mistake& form, std::span<const Step> left, std::span<const Step> right,
-                                   std::span<const Step> guard) {
-  if (form) return form;
+constexpr Mistake or_dtype_mistake(const Mistake& form, Slice<Step> left, Slice<Step> right, Slice<Step> guard) {
+  if (form || (guard.empty() && is_all_float(left[0]) && is_all_float(right[0]))) return form;
   DtypeSearch search(left, right, guard);
   return search.mistake(search.run());
 }
@@ -222,7 +223,7 @@ constexpr RuleTable table_of(Traits traits) {
   constexpr auto& left = left_side<Left>;
   constexpr auto& right = IdentityCheck<Left, Right>::right;
   return {.name = Key<Text>::name,
-          .name_hash = fnv_hash(Key<Text>::name),
+          .name_hash = Key<Text>::hash,
           .left = left.steps,
           .right = right.steps,
           .guard = guard_steps<Left, Guard>(),

@@ -38,12 +38,12 @@ constexpr bool flows(Sort from, const Place& to) {
 
 constexpr Place place_of(const Callee& callee, std::size_t argument) {
   const Parameter& parameter = callee.op->parameters[callee.positions[argument]];
-  const bool numbers = parameter.kind == Kind::tensor && !parameter.is_list && callee.op->def->numbers_are_tensors;
+  const bool numbers = parameter.kind == Kind::tensor && !parameter.is_list && callee.op->numbers_are_tensors;
   return {{parameter.kind, parameter.is_list, numbers},
           parameter.optional || parameter.kind == Kind::any,
           parameter.length > 0,
           parameter.optional_items,
-          callee.op->def->name(),
+          callee.op->name,
           parameter.name};
 }
 
@@ -51,8 +51,8 @@ constexpr Place place_of(const Callee& callee, std::size_t argument) {
 constexpr Place place_of(const Step& call, std::size_t argument) {
   if (call.callees.empty()) return {.op = "any_op"};
   Place place = place_of(call.callees[0], argument);
-  for (const Callee& callee : call.callees.subspan(1)) {
-    const Place other = place_of(callee, argument);
+  for (std::size_t i = 1; i < call.callees.size(); ++i) {
+    const Place other = place_of(call.callees[i], argument);
     place.takes_none |= other.takes_none;
     if (flows(other.sort, place) && other.sort.kind != Kind::tensor) continue;
     place.sort = flows(place.sort, other) ? other.sort : Sort{};

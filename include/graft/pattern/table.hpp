@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <graft/graph/context.hpp>
 #include <graft/op/mistake.hpp>
 #include <graft/op/op_def.hpp>
 #include <graft/op/possible_dtypes.hpp>
+#include <graft/support/slice.hpp>
 #include <span>
 #include <string_view>
 
@@ -42,19 +44,25 @@ struct Sort {
   friend constexpr bool operator==(Sort, Sort) = default;
 };
 
-constexpr std::uint64_t fnv_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325U;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3U;
-  return hash;
-}
-
+/// It does not point to the declaration, or every source file with a rule would compile the op's functions.
 struct OpFacts {
-  const OpDef* def;
+  const char* schema_text;
+  /// `aten::add.Tensor`.
+  std::string_view name;
   std::uint64_t name_hash;
-  std::span<const Parameter> parameters;
-  std::span<const Parameter> results;
+  bool commutes;
+  bool numbers_are_tensors;
+  Slice<Parameter> parameters;
+  Slice<Parameter> results;
   LoweredConstraint constraint;
+  /// It takes float32 for all its tensors, and then gives one such.
+  bool keeps_float = results.size() == 1 && results[0].kind == Kind::tensor && constraint.keeps_float(parameters);
 };
+
+/// Null if the context lacks it.
+inline const OpInfo* find_op(const Context& context, const OpFacts& op) {
+  return context.find(op.name_hash, op.schema_text);
+}
 
 /// An op, and the parameter that each argument of a step is for.
 struct Callee {
@@ -106,17 +114,19 @@ struct Step {
   /// The number of a literal or a capture, or the result of a call that is meant.
   std::uint32_t index = all_results;
   std::string_view name{};
+  /// That of a capture's name, since the compiler is slow to compare texts.
+  std::uint64_t name_hash = 0;
   /// The name of the sub-pattern whose own capture it is.
   std::string_view scope{};
   /// One for a call; none for a family that has `select`.
-  std::span<const Callee> callees{};
+  Slice<Callee> callees{};
   bool (*select)(const OpDef&) = nullptr;
   /// Null if it `is_generic`.
   const FunctionFacts* function = nullptr;
 
   constexpr bool is_call() const { return action == Action::call || action == Action::family; }
   /// Of a call, or the first of a family.
-  constexpr const OpFacts& op() const { return *callees[0].op; }
+  constexpr const OpFacts& op() const { return *callees.begin()->op; }
 };
 
 /// Calls `visit` with each child of a step, of a `Step` or of anything else with its `size`.

@@ -57,9 +57,8 @@ struct CaptureTree : Parent<Inner...> {
   template <class Matched>
   using Around = CaptureTree<Text, Matched>;
 
-  static constexpr Step& emit(Step*& out) {
-    return Parent<Inner...>::write(out, {.action = Action::capture, .name = Key<Text>::name});
-  }
+  static constexpr Step head{.action = Action::capture, .name = Key<Text>::name, .name_hash = Key<Text>::hash};
+  static constexpr Step& emit(Step*& out) { return Parent<Inner...>::write(out, head); }
 };
 
 /// A capture of the sub-pattern `Scope`.
@@ -70,8 +69,9 @@ struct LocalTree : Parent<Inner...> {
   using Around = LocalTree<Scope, Text, Matched>;
 
   static constexpr Step& emit(Step*& out) {
-    return Parent<Inner...>::write(out,
-                                   {.action = Action::capture, .name = Key<Text>::name, .scope = Key<Scope>::name});
+    return Parent<Inner...>::write(
+        out,
+        {.action = Action::capture, .name = Key<Text>::name, .name_hash = Key<Text>::hash, .scope = Key<Scope>::name});
   }
 };
 
@@ -99,11 +99,10 @@ struct LiteralTree {
 };
 
 template <class O>
-inline constexpr OpFacts op_facts{&O::def,
-                                  fnv_hash(O::def.name()),
-                                  Signature<O>::parsed.parameters,
-                                  Signature<O>::parsed.results,
-                                  {O::def, Signature<O>::parsed.parameters}};
+inline constexpr OpFacts op_facts{O::def.schema_text,           O::def.name(),
+                                  fnv_hash(O::def.name()),      O::def.commutes,
+                                  O::def.numbers_are_tensors,   Signature<O>::parsed.parameters,
+                                  Signature<O>::parsed.results, {O::def, Signature<O>::parsed.parameters}};
 
 /// The ops of a call. Each of `Positions` is an `ArgumentPositions`.
 template <class... Positions>

@@ -98,7 +98,7 @@ inline BoundCallee bound_callee(const Step& call, const OpInfo* op, const std::s
 inline void bind_family(const Context& context, const Step& family, Test& test, std::vector<BoundCallee>& callees) {
   test.first_callee = static_cast<std::uint32_t>(callees.size());
   for (const Callee& callee : family.callees) {
-    if (const OpInfo* op = context.find(*callee.op->def)) callees.push_back(bound_callee(family, op, callee.positions));
+    if (const OpInfo* op = find_op(context, *callee.op)) callees.push_back(bound_callee(family, op, callee.positions));
   }
   for (const OpInfo& op : family.select != nullptr ? context.ops() : std::span<const OpInfo>()) {
     if (child_count(family) <= op.parameters.size() && family.select(*op.def))
@@ -132,7 +132,7 @@ inline void bind_left_side(const Context& context, BoundRule& rule) {
   rule.may_need_reordering = root.action == Action::roots || names_its_root(root);
   for (const Step& step : rule.table.left) {
     Test test{step.action, step.optional, step.single_use, step.whole_call, step.position, step.size, step.index};
-    if (step.action == Action::call) test.callee = bound_callee(step, context.find(*step.op().def), nullptr);
+    if (step.action == Action::call) test.callee = bound_callee(step, find_op(context, step.op()), nullptr);
     if (step.action == Action::family) bind_family(context, step, test, rule.callees);
     if (step.action == Action::root) test.position = result_index(step);
     rule.tests.push_back(test);
@@ -153,8 +153,8 @@ inline Result<BoundRule> bind_rule(const Context& context, RuleSpan one) {
   bind_left_side(context, rule);
   for (const std::span<const Step> side : {table.guard, table.right}) {
     for (const Step& step : side) {
-      if (step.action == Action::call && context.find(*step.op().def) == nullptr) {
-        return failure("the rule ", table.name, " builds ", step.op().def->name(), ", which is not in the context");
+      if (step.action == Action::call && find_op(context, step.op()) == nullptr) {
+        return failure("the rule ", table.name, " builds ", step.op().name, ", which is not in the context");
       }
       if (step.action != Action::capture || (rule.read & Effects::bit(step.index)) != 0) continue;
       rule.read |= Effects::bit(step.index);

@@ -81,7 +81,7 @@ private:
       positions.push_back(child.position);
       args.push_back((*this)(child));
     });
-    const Value results = builder.call(*step.op().def, positions, args);
+    const Value results = builder.call(*find_op(builder.store().context(), step.op())->def, positions, args);
     return step.index != all_results && results.is_list() ? results[step.index] : results;
   }
 

@@ -17,7 +17,7 @@ inline std::string place_text(const BoundRule& rule, const Step& step) {
     if (outer + outer->size <= &step) continue;
     std::string_view name = outer->action == Action::named ? outer->name : "";
     if (outer->is_call() && !outer->optional && (outer != &step || text.empty())) {
-      name = outer->callees.empty() ? "any_op" : op_text(*outer->op().def);
+      name = outer->callees.empty() ? "any_op" : op_text(outer->op());
       name = name.substr(0, name.find('.'));
     }
     if (!name.empty()) text += concat(text.empty() ? "" : " > ", name);

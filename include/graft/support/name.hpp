@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace graft {
@@ -20,10 +21,21 @@ struct Name {
   constexpr std::string_view view() const { return {text, N - 1}; }
 };
 
+namespace detail {
+
+constexpr std::uint64_t fnv_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325U;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3U;
+  return hash;
+}
+
+} // namespace detail
+
 /// A name as a type: the key of every Hana map in graft.
 template <Name Text>
 struct Key {
   static constexpr std::string_view name = Text.view();
+  static constexpr std::uint64_t hash = detail::fnv_hash(name);
 };
 
 } // namespace graft

@@ -85,7 +85,7 @@ private:
 
   std::optional<Arg> make_value(const Step& call, std::span<const Step* const> children, bool as_list) {
     const Callee* callee = call.callees.empty() ? nullptr : &call.callees[dice_->below(call.callees.size())];
-    const OpInfo* op = callee != nullptr ? store_->context().find(*callee->op->def) : any_op(call, children.size());
+    const OpInfo* op = callee != nullptr ? find_op(store_->context(), *callee->op) : any_op(call, children.size());
     if (op == nullptr) return std::nullopt;
     std::vector<const Step*> by_position(op->parameters.size(), call.open ? &open : nullptr);
     for (std::size_t i = 0; i < children.size(); ++i)

@@ -17,20 +17,20 @@
 namespace graft {
 namespace detail {
 
-/// Ops by their names, since g++'s UBSan cannot compare their addresses at compile time.
+/// Each op, an `OpDef` or an `OpFacts`, by its name, since g++'s UBSan cannot compare their addresses at compile time.
 class OpSet {
 public:
   constexpr explicit OpSet(std::size_t most) : keys_(2 * most + 1, 0) {}
 
-  constexpr bool contains(const OpDef& op) const { return keys_[place_of(key_of(op))] != 0; }
+  constexpr bool contains(const auto& op) const { return keys_[place_of(key_of(op))] != 0; }
   /// Whether it is new.
-  constexpr bool insert(const OpDef& op) {
+  constexpr bool insert(const auto& op) {
     const std::uint64_t key = key_of(op);
     return std::exchange(keys_[place_of(key)], key) == 0;
   }
 
 private:
-  static constexpr std::uint64_t key_of(const OpDef& op) {
+  static constexpr std::uint64_t key_of(const auto& op) {
     std::uint64_t hash = 1;
     for (const char* c = op.schema_text; *c != '(' && *c != '\0'; ++c)
       hash = (hash ^ static_cast<unsigned char>(*c)) * 0x100000001b3U;
@@ -46,7 +46,7 @@ private:
 };
 
 /// Adds the ops of which the step matches every call: it leaves no argument at its default, and asks nothing of any.
-constexpr void add_wholly_matched(const Step& step, std::vector<const OpDef*>& found) {
+constexpr void add_wholly_matched(const Step& step, std::vector<const OpFacts*>& found) {
   if (step.action == Action::named || (step.action == Action::capture && step.size > 1))
     return add_wholly_matched(first_child(step), found);
   if (step.action == Action::choice)
@@ -63,14 +63,14 @@ constexpr void add_wholly_matched(const Step& step, std::vector<const OpDef*>& f
     const bool all_results_taken =
         step.index == all_results || (callee.op->results.size() == 1 && !gives_list(*callee.op));
     if (free && all_results_taken && (step.open || child_count(step) == callee.op->parameters.size()))
-      found.push_back(callee.op->def);
+      found.push_back(callee.op);
   }
 }
 
 class OpCoverage {
 public:
   constexpr OpCoverage(TargetView target, std::span<const RuleTable> rules) : covered_(0) {
-    std::vector<std::vector<const OpDef*>> matched(rules.size());
+    std::vector<std::vector<const OpFacts*>> matched(rules.size());
     std::size_t most = 0;
     for (std::size_t i = 0; i < rules.size(); ++i) {
       if (rules[i].guard.empty()) add_wholly_matched(rules[i].left[0], matched[i]);
@@ -82,13 +82,13 @@ public:
       grew = false;
       for (std::size_t i = 0; i < rules.size(); ++i) {
         if (matched[i].empty() || !gives_covered_ops(rules[i].right)) continue;
-        for (const OpDef* op : matched[i]) grew = covered_.insert(*op) || grew;
+        for (const OpFacts* op : matched[i]) grew = covered_.insert(*op) || grew;
         matched[i].clear();
       }
     }
   }
 
-  constexpr bool covers(const OpDef& op) const {
+  constexpr bool covers(const auto& op) const {
     const auto has = [&](const OpSet& listed) { return listed.contains(op); };
     return covered_.contains(op) || std::all_of(targets_.begin(), targets_.end(), has);
   }
@@ -107,7 +107,7 @@ private:
   constexpr bool gives_covered_ops(std::span<const Step> right) const {
     for (const Step& step : right) {
       if (step.action == Action::function && step.sort.kind == Kind::any) return false;
-      if (step.is_call() && !covers(*step.op().def)) return false;
+      if (step.is_call() && !covers(step.op())) return false;
     }
     return true;
   }
