@@ -1,4 +1,5 @@
 // The workload's six rules in graft, with every guarantee and provenance on.
+#include "graft_parts.hpp"
 #include "peer.hpp"
 
 #include <graft/aten/aten.hpp>
@@ -55,6 +56,8 @@ Argument plain_constant(const Arg& arg) {
 
 class GraftPeer final : public Peer {
 public:
+  explicit GraftPeer(const graft::RuleList& rules) : rewriter_(*graft::Rewriter::make(context_, rules)) {}
+
   void build(const Graph& plain) override {
     graft::GraphBuilder builder(graph_);
     for (const Ints& shape : plain.input_shapes) {
@@ -69,10 +72,10 @@ public:
       builder.call(*context_.find(node.op), args);
       *builder.status();
     }
-    graph_.add_output(graft::ValueId::at(plain.output.number));
+    for (const Value output : plain.outputs) graph_.add_output(graft::ValueId::at(output.number));
   }
 
-  std::size_t rewrite() override { return rewriter_(graph_)->total(); }
+  void rewrite() override { *rewriter_(graph_); }
 
   Graph result() const override {
     Graph plain;
@@ -94,18 +97,23 @@ public:
       for (std::size_t i = 0; i < form.result_count; ++i) copy.result_shapes.push_back(define(graph_.result(node, i)));
       plain.nodes.push_back(std::move(copy));
     }
-    plain.output = numbers[graph_.output(0).id()];
+    plain.outputs.reserve(graph_.output_count());
+    for (std::size_t i = 0; i < graph_.output_count(); ++i) plain.outputs.push_back(numbers[graph_.output(i).id()]);
     return plain;
   }
 
 private:
-  graft::Context context_ = *graft::Context::make(aten::all_ops);
-  graft::Rewriter rewriter_ = *graft::Rewriter::make(context_, six_rules);
+  graft::Context context_ = aten_context();
+  graft::Rewriter rewriter_;
   graft::Graph graph_{context_};
 };
 
 } // namespace
 
-std::unique_ptr<Peer> make_graft_peer() { return std::make_unique<GraftPeer>(); }
+std::unique_ptr<Peer> make_graft_peer(Rules rules) {
+  graft::RuleList list = six_rules;
+  if (rules == Rules::thousand) list += extra_graft_rules();
+  return std::make_unique<GraftPeer>(list);
+}
 
 } // namespace bench

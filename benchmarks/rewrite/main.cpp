@@ -1,96 +1,117 @@
-// Times graft and MLIR on the same graphs. They take turns, so that a change in the machine's load hits both.
+// rewrite time   NODES BLOCKS ROUNDS PEER...  prints a line for each round: the peer and its CPU time in ns per node
+// rewrite bytes  NODES BLOCKS PEER            prints the growth of resident memory per node while the graph is built
+// rewrite result NODES BLOCKS PEER            prints the graph after rewriting
+// rewrite input  NODES BLOCKS                 prints the graph before
+// BLOCKS is alike, varied or shuffled.
+#include "../cpu_seconds.hpp"
 #include "peer.hpp"
+#include "shuffle.hpp"
 #include "workload.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <cstdlib>
-#include <ctime>
+#include <fstream>
 #include <iostream>
-#include <sstream>
+#include <malloc.h>
+#include <span>
 #include <string>
+#include <unistd.h>
 #include <vector>
 
 namespace bench {
 namespace {
 
-struct Case {
-  std::size_t nodes;
-  Sizes sizes;
-  std::size_t rounds; ///< Odd, so that the median is one of them.
-};
+[[noreturn]] void fail(const std::string& message) {
+  std::cerr << "FAIL: " << message << '\n';
+  std::exit(EXIT_FAILURE);
+}
 
-constexpr std::array cases{Case{10'000, Sizes::same, 31}, Case{100'000, Sizes::same, 11},
-                           Case{1'000'000, Sizes::same, 5}, Case{100'000, Sizes::varied, 11}};
+std::unique_ptr<Peer> make_peer(const std::string& name) {
+  const Rules rules = name.ends_with("_1000") ? Rules::thousand : Rules::six;
+  if (name == "graft" || name == "graft_1000") return make_graft_peer(rules);
+  if (name == "greedy" || name == "greedy_1000") return make_greedy_peer(rules);
+  if (name == "pdl" || name == "pdl_1000") return make_pdl_peer(rules);
+  if (name == "walk") return make_walk_peer();
+  fail("there is no peer " + name);
+}
 
-void require_count(const char* who, const char* what, std::size_t found, std::size_t expected) {
+Graph workload_of(std::size_t nodes, const std::string& layout) {
+  constexpr std::size_t towers = 16;
+  const std::size_t blocks = std::max(towers, (nodes + nodes_per_block - 1) / nodes_per_block);
+  if (layout == "alike") return make_workload(blocks, Sizes::same, 1);
+  if (layout == "varied") return make_workload(blocks, Sizes::varied, 1);
+  if (layout == "shuffled") return interleave_towers(make_workload(blocks, Sizes::same, towers));
+  fail("blocks are alike, varied or shuffled, not " + layout);
+}
+
+std::string checked_result(const Peer& peer, const std::string& name, const Graph& workload) {
+  const Graph result = peer.result();
+  const std::size_t expected = workload.nodes.size() / nodes_per_block * survivors_per_block;
+  if (result.nodes.size() != expected)
+    fail(name + " leaves " + std::to_string(result.nodes.size()) + " nodes, not " + std::to_string(expected));
+  return canonical_text(result);
+}
+
+void require_same(const std::string& name, const std::string& found, const std::string& expected) {
   if (found == expected) return;
-  std::cerr << "FAIL: " << who << " has " << found << ' ' << what << ", not " << expected << '\n';
-  std::exit(EXIT_FAILURE);
+  const auto place = static_cast<std::size_t>(std::ranges::mismatch(found, expected).in1 - found.begin());
+  const std::size_t start = found.rfind('\n', place - 1) + 1;
+  const auto line = [&](const std::string& text) { return text.substr(start, text.find('\n', start) - start); };
+  fail(name + " has\n  " + line(found) + "\nwhere the first peer has\n  " + line(expected));
 }
 
-/// One peer's rounds on one case.
-struct Series {
-  const char* name;
-  std::unique_ptr<Peer> (*make_peer)();
-  std::vector<double> nanoseconds_per_node{};
-  std::string result_text{}; ///< Of the first round.
-
-  void run_round(const Graph& workload, std::size_t blocks) {
-    const std::unique_ptr<Peer> peer = make_peer();
-    peer->build(workload);
-    const std::clock_t start = std::clock();
-    const std::size_t firings = peer->rewrite();
-    const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-    nanoseconds_per_node.push_back(seconds * 1e9 / static_cast<double>(workload.nodes.size()));
-
-    require_count(name, "firings", firings, blocks * firings_per_block);
-    if (!result_text.empty()) return;
-    const Graph result = peer->result();
-    require_count(name, "nodes left", result.nodes.size(), blocks * survivors_per_block);
-    result_text = canonical_text(result);
+/// The peers take turns, so that a change in the machine's load hits all.
+void print_times(const Graph& workload, std::size_t rounds, std::span<const std::string> names) {
+  std::string expected;
+  for (std::size_t round = 0; round < rounds; ++round) {
+    for (const std::string& name : names) {
+      const std::unique_ptr<Peer> peer = make_peer(name);
+      peer->build(workload);
+      const double start = cpu_seconds();
+      peer->rewrite();
+      const double seconds = cpu_seconds() - start;
+      std::cout << name << ' ' << seconds * 1e9 / static_cast<double>(workload.nodes.size()) << '\n';
+      if (round > 0) continue;
+      if (expected.empty()) expected = checked_result(*peer, name, workload);
+      else require_same(name, checked_result(*peer, name, workload), expected);
+    }
   }
-
-  double median() {
-    std::ranges::sort(nanoseconds_per_node);
-    return nanoseconds_per_node[nanoseconds_per_node.size() / 2];
-  }
-};
-
-void require_same_result(const Series& a, const Series& b) {
-  if (a.result_text == b.result_text) return;
-  std::istringstream a_lines(a.result_text), b_lines(b.result_text);
-  std::string a_line, b_line;
-  while (a_line == b_line && std::getline(a_lines, a_line)) std::getline(b_lines, b_line);
-  std::cerr << "FAIL: the graphs differ, first here:\n";
-  std::cerr << a.name << '\t' << a_line << '\n' << b.name << '\t' << b_line << '\n';
-  std::exit(EXIT_FAILURE);
 }
 
-void run(const Case& c) {
-  const std::size_t blocks = (c.nodes + nodes_per_block - 1) / nodes_per_block;
-  const Graph workload = make_workload(blocks, c.sizes);
-  require_count("the workload", "nodes", workload.nodes.size(), blocks * nodes_per_block);
+/// Without the pages that the allocator holds free.
+double resident_bytes() {
+  malloc_trim(0);
+  double all_pages = 0, resident_pages = 0;
+  if (!(std::ifstream("/proc/self/statm") >> all_pages >> resident_pages)) fail("cannot read /proc/self/statm");
+  return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
 
-  Series graft{"graft", make_graft_peer}, mlir{"MLIR", make_mlir_peer};
-  for (std::size_t round = 0; round < c.rounds; ++round) {
-    graft.run_round(workload, blocks);
-    mlir.run_round(workload, blocks);
-  }
-  require_same_result(graft, mlir);
-  std::printf("%9zu  %-6s  %6zu  %7.1f  %7.1f  %11.1fx\n", workload.nodes.size(),
-              c.sizes == Sizes::same ? "same" : "varied", c.rounds, graft.median(), mlir.median(),
-              mlir.median() / graft.median());
-  std::fflush(stdout);
+void print_bytes(const Graph& workload, const std::string& name) {
+  const std::unique_ptr<Peer> peer = make_peer(name);
+  const double before = resident_bytes();
+  peer->build(workload);
+  std::cout << (resident_bytes() - before) / static_cast<double>(workload.nodes.size()) << '\n';
+}
+
+void print_result(const Graph& workload, const std::string& name) {
+  const std::unique_ptr<Peer> peer = make_peer(name);
+  peer->build(workload);
+  peer->rewrite();
+  std::cout << checked_result(*peer, name, workload);
+}
+
+void run(const std::vector<std::string>& words) {
+  const std::string usage = "usage: rewrite time|bytes|result|input NODES BLOCKS [ROUNDS] [PEER...]";
+  if (words.size() < 3) fail(usage);
+  const Graph workload = workload_of(std::stoul(words[1]), words[2]);
+  if (words[0] == "time" && words.size() > 4) print_times(workload, std::stoul(words[3]), std::span(words).subspan(4));
+  else if (words[0] == "bytes" && words.size() == 4) print_bytes(workload, words[3]);
+  else if (words[0] == "result" && words.size() == 4) print_result(workload, words[3]);
+  else if (words[0] == "input") std::cout << canonical_text(workload);
+  else fail(usage);
 }
 
 } // namespace
 } // namespace bench
 
-int main() {
-  std::puts("Median CPU time in ns per node; MLIR is its greedy driver, tuned.\n");
-  std::puts("    nodes  sizes   rounds    graft     MLIR  MLIR / graft");
-  for (const bench::Case& c : bench::cases) bench::run(c);
-  std::puts("\nBoth ended with the same graph in every case.");
-}
+int main(int argc, char** argv) { bench::run({argv + 1, argv + argc}); }

@@ -21,7 +21,7 @@ def GraphOp : Op<AtenDialect, "graph", [IsolatedFromAbove]> {
 }
 
 def OutputOp : Op<AtenDialect, "output", [Terminator]> {
-  let arguments = (ins Tensor:$value);
+  let arguments = (ins Variadic<Tensor>:$values);
 }
 
 def AddOp : Aten_Op<"add.Tensor", (ins Tensor:$input, Tensor:$other, I64Attr:$alpha)>;
@@ -44,3 +44,14 @@ def TOp : Aten_Op<"t.default", (ins Tensor:$input)>;
 def TransposeOp : Aten_Op<"transpose.int", (ins Tensor:$input, I64Attr:$dim0, I64Attr:$dim1)>;
 def UnsafeViewOp : Aten_Op<"_unsafe_view.default", (ins Tensor:$input, Ints:$size)>;
 def ViewOp : Aten_Op<"view.default", (ins Tensor:$input, Ints:$size)>;
+
+// Only the extra rules name these.
+def DivOp : Aten_Op<"div.Tensor", (ins Tensor:$input, Tensor:$other)>;
+def EluOp : Aten_Op<"elu.default", (ins Tensor:$input, F64Attr:$alpha)>;
+def LeakyReluOp : Aten_Op<"leaky_relu.default", (ins Tensor:$input, F64Attr:$negative_slope)>;
+def NegOp : Aten_Op<"neg.default", (ins Tensor:$input)>;
+def ReluOp : Aten_Op<"relu.default", (ins Tensor:$input)>;
+def SigmoidOp : Aten_Op<"sigmoid.default", (ins Tensor:$input)>;
+def SubOp : Aten_Op<"sub.Tensor", (ins Tensor:$input, Tensor:$other, I64Attr:$alpha)>;
+def TanhOp : Aten_Op<"tanh.default", (ins Tensor:$input)>;
+def UnsqueezeOp : Aten_Op<"unsqueeze.default", (ins Tensor:$input, I64Attr:$dim)>;

@@ -3,27 +3,31 @@
 
 #include "plain_graph.hpp"
 
-#include <cstddef>
 #include <memory>
 
 namespace bench {
+
+/// The six rules of workload.hpp, or those and the 994 of extra_rules.py.
+enum class Rules { six, thousand };
 
 /// Serves one round: `build`, `rewrite`, then perhaps `result`. So no round gains from what an earlier one interned.
 class Peer {
 public:
   virtual ~Peer() = default;
 
-  /// Copies `graph` into the peer's own IR and readies the six rules of workload.hpp. Not timed.
+  /// Copies `graph` into the peer's own IR. Not timed.
   virtual void build(const Graph& graph) = 0;
 
-  /// Applies the rules until none matches, leaves no dead node, and returns the number of firings. Timed.
-  virtual std::size_t rewrite() = 0;
+  /// Applies the rules until none matches, and leaves no dead node. Timed.
+  virtual void rewrite() = 0;
 
   /// The graph as it now stands, with each replacement where the root of its match was. Valid while the peer lives.
   virtual Graph result() const = 0;
 };
 
-std::unique_ptr<Peer> make_graft_peer();
-std::unique_ptr<Peer> make_mlir_peer();
+std::unique_ptr<Peer> make_graft_peer(Rules rules);
+std::unique_ptr<Peer> make_greedy_peer(Rules rules);
+std::unique_ptr<Peer> make_pdl_peer(Rules rules);
+std::unique_ptr<Peer> make_walk_peer();
 
 } // namespace bench

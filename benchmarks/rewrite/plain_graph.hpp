@@ -33,7 +33,7 @@ struct Node {
 struct Graph {
   std::vector<Ints> input_shapes; ///< Every input is contiguous.
   std::vector<Node> nodes;        ///< In topological order.
-  Value output;
+  std::vector<Value> outputs;
 };
 
 struct ArgumentPrinter {
@@ -76,7 +76,9 @@ inline std::string canonical_text(const Graph& graph) {
     }
     out << '\n';
   }
-  out << "return %" << graph.output.number << '\n';
+  out << "return";
+  for (const Value output : graph.outputs) out << " %" << output.number;
+  out << '\n';
   return out.str();
 }
 

@@ -20,7 +20,6 @@
 namespace bench {
 
 inline constexpr std::size_t nodes_per_block = 30;
-inline constexpr std::size_t firings_per_block = 10;
 inline constexpr std::size_t survivors_per_block = 24;
 
 /// With `varied`, each block has an MLP of its own width, so that a cache keyed on types cannot answer for it.
@@ -28,15 +27,19 @@ enum class Sizes { same, varied };
 
 class WorkloadBuilder {
 public:
-  WorkloadBuilder(std::size_t blocks, Sizes sizes) {
-    Value x = input({batch, tokens, width});
+  /// The blocks are dealt out to `towers` stacks that share only the mask, and whose nodes follow one another.
+  WorkloadBuilder(std::size_t blocks, Sizes sizes, std::size_t towers) {
+    graph_.outputs.resize(towers);
+    for (Value& x : graph_.outputs) x = input({batch, tokens, width});
     mask_ = input({batch, tokens, tokens});
     std::vector<Weights> all_weights;
     all_weights.reserve(blocks);
     for (std::size_t block = 0; block < blocks; ++block)
       all_weights.push_back(weights(4 * width + (sizes == Sizes::varied ? static_cast<std::int64_t>(block) : 0)));
-    for (const Weights& w : all_weights) x = mlp(attention(x, w), w);
-    graph_.output = x;
+    for (std::size_t block = 0; block < blocks; ++block) {
+      Value& x = graph_.outputs[block * towers / blocks];
+      x = mlp(attention(x, all_weights[block]), all_weights[block]);
+    }
   }
 
   Graph take() && { return std::move(graph_); }
@@ -134,6 +137,8 @@ private:
   Value mask_;
 };
 
-inline Graph make_workload(std::size_t blocks, Sizes sizes) { return WorkloadBuilder(blocks, sizes).take(); }
+inline Graph make_workload(std::size_t blocks, Sizes sizes, std::size_t towers) {
+  return WorkloadBuilder(blocks, sizes, towers).take();
+}
 
 } // namespace bench
