@@ -1,22 +1,22 @@
-"""Times load, lower and save of a 10,000-node Llama in graft and in PyTorch.
+"""Times `lower`, alone and with loading and saving, beside the reference passes in PyTorch.
 
-graft's figure is the wall time of its whole process. PyTorch's leaves out start-up and imports. GRAFT_SHARED names the
-folder that holds the model and the reference passes.
+graft's whole job is the wall time of its process. PyTorch's leaves out start-up and imports.
 """
 
-import argparse
-import os
+import io
+import json
 import runpy
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import torch
+from processes import output_of
+from results import Results, Setup, table
 
-MODEL = "corpus/models/big_llama_low.pt2"
+MODELS = ["big_llama_low", "big_resnet_low"]
+QUICK_MODELS = ["llama_low_214", "resnet_low"]
 REFERENCE = "reference/lowering_passes.py.txt"
 # The reference passes whose jobs `lower` does.
 PASSES = [
@@ -33,13 +33,12 @@ PASSES = [
 GRAFT_RUNS = 5
 
 
-def time_graft(program: Path, model: Path, output: Path) -> list[float]:
-    seconds = []
-    for _ in range(GRAFT_RUNS):
-        start = time.perf_counter()
-        subprocess.run([program, "opt", model, "-p", "lower", "-o", output], check=True, stdout=subprocess.DEVNULL)
-        seconds.append(time.perf_counter() - start)
-    return seconds
+def time_graft(program: Path, model: Path, output: Path) -> tuple[float, float]:
+    """The time of `lower`, and that of the process."""
+    start = time.perf_counter()
+    report = output_of(program, "opt", model, "-p", "lower", "-o", output, "--json")
+    seconds = time.perf_counter() - start
+    return json.loads(report)["passes"][0]["seconds"], seconds
 
 
 def time_passes(module: torch.fx.GraphModule, reference: Path) -> float:
@@ -60,7 +59,8 @@ def time_passes(module: torch.fx.GraphModule, reference: Path) -> float:
     return total
 
 
-def time_pytorch(model: Path, reference: Path, output: Path) -> float:
+def time_pytorch(model: Path, reference: Path, output: Path) -> tuple[float, float]:
+    """The time of the passes, and that with loading and saving."""
     start = time.perf_counter()
     program = torch.export.load(model)
     load = time.perf_counter() - start
@@ -73,29 +73,33 @@ def time_pytorch(model: Path, reference: Path, output: Path) -> float:
     torch.export.save(program, output)
     save = time.perf_counter() - start
     print(f"  {save:9.2f} s  torch.export.save, of the graph as loaded")
-    return load + passes + save
+    return passes, load + passes + save
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("graft", type=Path, help="the graft program")
-    graft = parser.parse_args().graft.resolve()
-    if not os.environ.get("GRAFT_SHARED"):
-        sys.exit(f"Set GRAFT_SHARED to the folder that holds {MODEL} and {REFERENCE}.")
-    shared = Path(os.environ["GRAFT_SHARED"])
-
-    with tempfile.TemporaryDirectory() as folder:
-        # graft runs before and after PyTorch, so that a change in the machine's load hits both.
-        graft_seconds = time_graft(graft, shared / MODEL, Path(folder, "graft.pt2"))
-        print(f"{Path(MODEL).name} in PyTorch {torch.__version__}:")
-        pytorch = time_pytorch(shared / MODEL, shared / REFERENCE, Path(folder, "pytorch.pt2"))
-        graft_seconds += time_graft(graft, shared / MODEL, Path(folder, "graft.pt2"))
-
-    median = statistics.median(graft_seconds)
-    print(f"\nPyTorch          {pytorch:7.3f} s")
-    print(f"graft            {median:7.3f} s (median of {len(graft_seconds)} runs)")
-    print(f"PyTorch / graft  {pytorch / median:7.0f}x")
+def warm_up() -> None:
+    """PyTorch imports much on its first load and save."""
+    archive = io.BytesIO()
+    torch.export.save(torch.export.export(torch.nn.Linear(2, 2), (torch.ones(2, 2),)), archive)
+    archive.seek(0)
+    torch.export.load(archive).module()
 
 
-if __name__ == "__main__":
-    main()
+def measure(setup: Setup) -> Results:
+    assert setup.shared is not None
+    warm_up()
+    rows: list[list[str | float]] = []
+    figures = {}
+    for name in QUICK_MODELS if setup.quick else MODELS:
+        model = setup.shared / "corpus" / "models" / f"{name}.pt2"
+        print(f"{name} in PyTorch {torch.__version__}:", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            # graft runs before and after PyTorch, so that a change in the machine's load hits both.
+            runs = [time_graft(setup.graft, model, Path(folder, "graft.pt2")) for _ in range(GRAFT_RUNS)]
+            pytorch = time_pytorch(model, setup.shared / REFERENCE, Path(folder, "pytorch.pt2"))
+            runs += [time_graft(setup.graft, model, Path(folder, "graft.pt2")) for _ in range(GRAFT_RUNS)]
+        for job, (key, title) in enumerate([("lower", "`lower`"), ("whole", "load, `lower` and save")]):
+            graft = statistics.median(run[job] for run in runs)
+            figures[f"{key}_{name}"] = pytorch[job] / graft
+            rows.append([f"`{name}`", title, 1000 * graft, 1000 * pytorch[job], pytorch[job] / graft])
+    heads = ["Model", "Job", "graft, ms", "PyTorch, ms", "PyTorch / graft"]
+    return Results({"lower": table(heads, rows, text_columns=2)}, figures)

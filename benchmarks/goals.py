@@ -1,0 +1,62 @@
+"""The table of goals, which the parts fill in row by row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from results import rounded, table
+
+
+@dataclass(frozen=True)
+class Goal:
+    key: str
+    measure: str
+    required: float
+    aim: float
+    #: "x" is a speed-up, of which more is better. Of all others, less is.
+    unit: str = ""
+
+    def reaches(self, figure: float, bound: float) -> bool:
+        return figure >= bound if self.unit == "x" else figure <= bound
+
+    def text(self, figure: float) -> str:
+        return rounded(figure) + self.unit
+
+    def verdict(self, figure: float) -> str:
+        if not self.reaches(figure, self.required):
+            return "**MISSED**"
+        return "aim met" if self.reaches(figure, self.aim) else "met"
+
+
+GOALS = [
+    Goal("greedy", "Against tuned MLIR greedy, 100k nodes in order", 10, 20, "x"),
+    Goal("greedy_shuffled", "Against tuned MLIR greedy, 100k nodes shuffled", 10, 20, "x"),
+    Goal("walk", "Against one hand-written MLIR walk, in order", 2, 4, "x"),
+    Goal("walk_shuffled", "Against one hand-written MLIR walk, shuffled", 2, 4, "x"),
+    Goal("greedy_1000", "Against MLIR's C++ patterns, 1,000 rules", 20, 40, "x"),
+    Goal("pdl_1000", "Against PDL, 1,000 rules", 20, 40, "x"),
+    Goal("more_rules", "Time with 1,000 rules over time with 6", 1.5, 1.1),
+    Goal("more_nodes", "Time per node at 1M nodes over that at 10k", 2, 1.3),
+    Goal("bytes", "Graph bytes per node", 96, 64),
+    Goal("lower_big_llama_low", "`lower` on `big_llama_low`, against FX", 500, 2000, "x"),
+    Goal("lower_big_resnet_low", "`lower` on `big_resnet_low`, against FX", 500, 2000, "x"),
+    Goal("whole_big_llama_low", "Load, `lower` and save `big_llama_low`, against PyTorch", 300, 1000, "x"),
+    Goal("whole_big_resnet_low", "Load, `lower` and save `big_resnet_low`, against PyTorch", 300, 1000, "x"),
+    Goal("archive", "Resident memory to load, lower and save 5 GiB of weights", 200, 64, " MB"),
+    Goal("compile_100", "Compiling 100 rules, scaled", 3.5, 2, " s"),
+    Goal("compile_1000", "Compiling 1,000 rules, scaled", 8, 5, " s"),
+    Goal("compile_memory_1000", "The compiler's memory for 1,000 rules", 600, 300, " MB"),
+    Goal("superlinear", "Steps that are superlinear, stopped or fail on a bad shape", 0, 0),
+]
+
+
+def goal_table(figures: Mapping[str, float], previous: str) -> str:
+    """A goal without a figure keeps what it has in the previous table."""
+    old_rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in previous.splitlines() if line]
+    kept = {row[0]: row[3:] for row in old_rows}
+
+    def row(goal: Goal) -> list[str]:
+        figure = figures.get(goal.key)
+        measured = kept.get(goal.measure, ["", ""]) if figure is None else [goal.text(figure), goal.verdict(figure)]
+        return [goal.measure, goal.text(goal.required), goal.text(goal.aim), *measured]
+
+    return table(["Measure", "Required", "Aim", "Measured", "Verdict"], [row(goal) for goal in GOALS])
