@@ -11,6 +11,7 @@ from rule_sources import rule_source
 COMPILER = ["g++", "-std=c++20", "-O2", f"-I{Path(__file__).resolve().parent.parent / 'include'}"]
 #: Times are scaled to a machine that takes this long to include Hana.
 HANA_SECONDS = 0.45
+REPEAT_BELOW_SECONDS = 10
 
 
 def compile_text(folder: Path, text: str, *flags: str) -> Usage:
@@ -37,17 +38,19 @@ def measure(setup: Setup) -> Results:
         def time_hana() -> list[float]:
             return [compile_text(folder, "#include <boost/hana.hpp>\n").cpu_seconds for _ in range(2)]
 
-        def add_row(title: str, text: str, *flags: str, rounds: int = 1) -> tuple[float, float]:
+        def add_row(title: str, text: str, *flags: str) -> tuple[float, float]:
             """Returns the scaled seconds and the megabytes."""
             before = time_hana()
-            usage = sorted(compile_text(folder, text, *flags) for _ in range(1 if setup.quick else rounds))
+            usage = [compile_text(folder, text, *flags)]
+            if usage[0].cpu_seconds < REPEAT_BELOW_SECONDS:
+                usage = sorted(usage + [compile_text(folder, text, *flags) for _ in range(2)])
             seconds, megabytes = usage[len(usage) // 2].cpu_seconds, usage[len(usage) // 2].peak_megabytes
             hana = statistics.median(before + time_hana())
             scaled = seconds * HANA_SECONDS / hana
             rows.append([title, seconds, hana, scaled, megabytes])
             return scaled, megabytes
 
-        few_seconds, _ = add_row(f"{few} rules", rule_source(few), rounds=3)
+        few_seconds, _ = add_row(f"{few} rules", rule_source(few))
         many_seconds, many_megabytes = add_row(f"{many:,} rules", rule_source(many))
         flags = precompile(folder)
         for count in (few, many):
