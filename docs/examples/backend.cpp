@@ -6,6 +6,7 @@
 #include <graft/passes/aten_definitions.hpp>
 #include <graft/passes/check.hpp>
 #include <graft/passes/legalize.hpp>
+#include <graft/passes/passes.hpp>
 #include <graft/passes/targets/coverage.hpp>
 #include <iostream>
 

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include <graft/graft.hpp>
 #include <graft/io/pt2.hpp>
+#include <graft/passes/passes.hpp>
 #include <iostream>
 
 using namespace graft;

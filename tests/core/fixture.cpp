@@ -1,6 +1,7 @@
 #include "fixture.hpp"
 
 #include <graft/graft.hpp>
+#include <graft/passes/passes.hpp>
 #include <map>
 
 namespace graft::test {

@@ -59,7 +59,9 @@ TEST_CASE("the builder infers types, and the text shows them") {
   const Value y = f.build.named("y", add(t(x), 1, "alpha"_a = 2.0));
   f.graph.set_location(f.graph.last(), {"net.\n0", "model.py:7"});
   f.build.output(y, sym_size(x, 0), f.build.value(none));
-  CHECK(to_text(f.graph) == "input %x: f32[n, 4]\n"
+  CHECK(to_text(f.graph) == "graft 1\n"
+                            "symbol n(min=2, hint=3)\n"
+                            "input %x: f32[n, 4]\n"
                             "%t: f32[4, n]{1, 4} = aten.t.default(%x)\n"
                             "%y: f32[4, n]{1, 4} = aten.add.Tensor(%t, 1, alpha=2.0)  # in net.\\x0a0 at model.py:7\n"
                             "%sym_size: int(n) = aten.sym_size.int(%x, 0)\n"

@@ -2,11 +2,13 @@
 #include "captures.hpp"
 
 #include <doctest/doctest.h>
+#include <graft/graph/conformance.hpp>
 #include <graft/op/families.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <list>
 #include <memory>
 #include <ostream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -145,6 +147,52 @@ TEST_CASE_FIXTURE(Program, "another IR is rewritten to a fixed point") {
   CHECK(text() == "fma@fma(fma@fma(x, y, x), y, x)");
   CHECK(size() == 2);
   CHECK(report.total() == 6);
+}
+
+template <class Adapter>
+std::string first_fault() {
+  Adapter sample;
+  auto* x = sample.input("x");
+  auto* square = sample.add(times, {x, x});
+  sample.set_output(sample.add(plus, {square, sample.add(copy_of, {square})}));
+  const std::string before = sample.text();
+  const std::vector<Error> faults = check_conformance(sample);
+  CHECK((!faults.empty() || (sample.size() == 3 && sample.text() != before)));
+  return faults.empty() ? "" : faults[0].message;
+}
+
+TEST_CASE("the conformance suite passes a sound adapter, and names what a faulty one breaks") {
+  struct NotStrict : Program {
+    static bool comes_before(NodeRef a, NodeRef b) { return !Program::comes_before(b, a); }
+  };
+  struct UsersOnce : Program {
+    static std::set<NodeRef> users(ValueRef value) {
+      return {Program::users(value).begin(), Program::users(value).end()};
+    }
+  };
+  struct OwnTypes : Program {
+    const Type& type(ValueRef value) const { return copies.emplace_back(Program::type(value)); }
+    mutable std::list<Type> copies;
+  };
+  struct ForgetsOutputs : Program {
+    void replace_uses(ValueRef old_value, ValueRef new_value) {
+      if (users(old_value)[0] != nullptr) Program::replace_uses(old_value, new_value);
+    }
+  };
+  struct Appends : Program {
+    NodeRef insert(NodeRef, const Form& form, std::span<const ValueRef> operands, std::span<const Type* const> types,
+                   std::string_view rule) {
+      return Program::insert(nullptr, form, operands, types, rule);
+    }
+  };
+  CHECK(first_fault<Program>() == "");
+  CHECK(first_fault<NotStrict>() == "at toy.times.default: `comes_before` must be strict, and agree with `next`");
+  CHECK(first_fault<UsersOnce>() == "at toy.times.default: `users` must give it once for each use of an operand");
+  CHECK(first_fault<OwnTypes>().ends_with("must be the one that `store()` interns"));
+  CHECK(first_fault<ForgetsOutputs>().ends_with("`replace_uses` must move every use, those as an output too"));
+  CHECK(first_fault<Appends>().ends_with("`insert` must put the new node just before the given one"));
+  Program empty;
+  CHECK(check_conformance(empty).at(0).message.starts_with("the sample needs two nodes"));
 }
 
 TEST_CASE_FIXTURE(Program, "the guarantees hold on another IR") {

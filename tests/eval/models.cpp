@@ -117,6 +117,96 @@ TEST_CASE("compare blames the layer that a rule has spoilt, in the terminal, as 
   check_contains(command(arguments).out, R"("own":{"sqnr_db":"inf","cosine":1.0,)");
 }
 
+constexpr std::string_view typed_model = R"(
+input %ids: i64[64]
+input %table: f32[10, 8]
+%rows = aten.embedding(%table, %ids)
+%flipped = aten.t(%rows)
+%scores = aten.mm(%rows, %flipped)
+%y = aten.sum(%scores)
+return %y
+)";
+
+TEST_CASE("every command takes a text") {
+  const Folder folder;
+  const std::string in = folder / "in.graft";
+  write_file(in, typed_model);
+  const std::string inputs = saved(folder, {{"input.0", copy_of(floats({64}, Floats(64, 3)), Dtype::i64)},
+                                            {"input.1", floats({10, 8}, Floats(80, 0.5))}});
+  const auto output = [&](const std::vector<std::string>& arguments) {
+    const Outcome outcome = command(arguments);
+    CHECK_MESSAGE(outcome.exit == Exit::done, outcome.err);
+    return outcome.out;
+  };
+  check_contains(output({"print", in}), "%flipped: f32[8, 64]{1, 8} = aten.t.default(%rows)\n");
+  output({"opt", in, "-p", "lower", "-o", folder / "out.graft"});
+  check_contains(read_file(folder / "out.graft"), "= aten.linear.default(%rows, %rows)  # by mm_to_linear\n");
+  output({"opt", folder / "out.graft", "-o", folder / "out.pt2"});
+  output({"run", in, "--inputs", inputs, "-o", folder / "y.safetensors"});
+  const Safetensors y = *load_safetensors(folder / "y.safetensors");
+  CHECK(values_of(*Tensor::borrow(y.find("output.0")->bytes).view(Dtype::f32, {1}, {1}, 0)) == Floats{64 * 64 * 2});
+  check_contains(output({"check", in, "--json"}), R"("checked":4)");
+  check_contains(output({"partition", in, "--target", "core_aten", "--json"}), R"("op":"aten.t.default")");
+  check_contains(output({"chunk", in, "--pieces", "4", "-o", folder / "small.graft", "--json"}), R"("pieces":4)");
+  output({"compare", in, folder / "out.pt2", "--inputs", inputs, "--min-sqnr", "100"});
+  check_contains(output({"place", in, "--chip", "v5p"}), "1 placed");
+}
+
+TEST_CASE("a command shows where a text is wrong, and saves no weights as text") {
+  const Folder folder;
+  const std::string in = folder / "in.txt";
+  write_file(in, replaced(std::string(typed_model), "aten.t(%rows)", "aten.t(%row)"));
+  const Outcome text = command({"check", in});
+  CHECK(text.exit == Exit::bad_input);
+  CHECK(text.err == concat("graft: ", in, ":5:19: nothing before it in this graph defines %row\n",
+                           "  %flipped = aten.t(%row)\n", "                    ^\n"));
+  check_contains(command({"check", in, "--json"}).out, R"("excerpt":"  %flipped = aten.t(%row)\n )");
+  write_file(in, "input %\"\xe9\": f32[] return");
+  check_contains(command({"print", in}).err, "not UTF-8");
+  write_file(in, "input %x: f32[] # caf\xe9\nreturn");
+  CHECK(command({"print", in}).exit == Exit::done);
+  check_contains(command({"opt", sample("demo"), "-o", folder / "out.graft"}).err, "would lose the model's weights");
+  CHECK(folder.file_count() == 1);
+}
+
+constexpr struct Halve : Op<Halve> {
+  static constexpr OpDef def = pointwise("npu::halve(Tensor self) -> Tensor");
+} halve;
+constexpr struct OtherRelu : Op<OtherRelu> {
+  static constexpr OpDef def = pointwise("aten::relu(Tensor x) -> Tensor");
+} other_relu;
+constexpr struct Npu : Target<Npu> {
+  static constexpr auto def = target("npu", legal(halve));
+} npu;
+
+TEST_CASE("a driver takes further ops, kernels, passes, targets and chips") {
+  const Folder folder;
+  const std::string in = folder / "in.graft";
+  write_file(in, "input %x: f32[2] %y = aten.mul.Tensor(%x, 0.5) return %y");
+  Chip chip = chips::v5p;
+  chip.name = "ours";
+  Driver driver = compiled_driver("my-opt");
+  driver.add_ops(halve).add_target(npu).add_chip(chip);
+  driver.add_pass(rule_pass("lower", "ours instead", rule<"halve">(aten::mul(X, 0.5) >> halve(X))));
+  driver.add_kernel(halve, [](KernelCall& call) {
+    for (std::size_t i = 0; i < 2; ++i) call.result().writable_data<float>()[i] = 7;
+  });
+  const auto output = [&](const std::vector<std::string>& arguments) {
+    std::ostringstream out;
+    driver.run(arguments, {&out, &out, false});
+    return out.str();
+  };
+  output({"opt", in, "-p", "lower", "-o", in});
+  check_contains(read_file(in), "%y: f32[2] = npu.halve.default(%x)");
+  check_contains(output({"partition", in, "--target", "npu", "--json"}), R"("nodes":["y"])");
+  check_contains(output({"place", in, "--chip", "ours"}), "chip ours: ");
+  output({"run", in, "--inputs", saved(folder, {{"input.0", floats({2}, {1, 2})}}), "-o", folder / "y.safetensors"});
+  const Safetensors y = *load_safetensors(folder / "y.safetensors");
+  CHECK(values_of(*Tensor::borrow(y.find("output.0")->bytes).view(Dtype::f32, {2}, {1}, 0)) == Floats{7, 7});
+  driver.add_ops(other_relu);
+  CHECK(output({"print", in}) == "my-opt: two ops are named aten.relu.default\n");
+}
+
 TEST_CASE("run saves the outputs and reports the peak") {
   const Folder folder;
   const Path inputs = saved(folder, {{"input.0", floats({2, 4}, Floats(8, -1))}, {"note", 1}});

@@ -40,9 +40,15 @@ inline Result<Report> fuse_weights_once(Model& model, const Rewriter& rewriter, 
   const std::size_t first_new = graph.value_limit();
   Result<Report> report = [&] {
     FusionCheck check(model, options.backend, options.fold);
-    const Gate gate(graph.store().gate(), [&](const Graph& changed, std::string_view, std::span<const NodeId> nodes) {
-      return &changed == &graph ? (check.*objection)(nodes[0], nodes[1]) : "weights are not folded within a subgraph";
-    });
+    constexpr std::string_view nested = "weights are not folded within a subgraph";
+    const Gate gate(
+        graph.store().gate(),
+        [&](const Graph& changed, std::string_view, std::span<const NodeId> nodes) {
+          return &changed == &graph ? (check.*objection)(nodes[0], nodes[1]) : nested;
+        },
+        [&](const Graph& changed, std::string_view, std::span<const NodeId> nodes) {
+          return &changed == &graph ? check.against_weights(nodes[0], nodes[1]) : nested;
+        });
     return rewriter(graph, {.timed = true});
   }();
   if (!report || report->total() == 0) return report;

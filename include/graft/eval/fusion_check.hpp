@@ -19,17 +19,21 @@ public:
       : graph_(&model.graph()), constants_(model, backend, options), weights_(weights_by_value(model)),
         room_(options.most_growth) {}
 
+  std::string_view against_weights(NodeId first, NodeId second) const {
+    return reads_constants(first) && reads_constants(second) ? "" : not_constant;
+  }
+
   // Each gives why not. If it has nothing against the fusion, it takes that as done.
 
   std::string_view against_batch_norm(NodeId norm, NodeId conv) {
-    if (!reads_constants(norm) || !reads_constants(conv)) return not_constant;
+    if (!against_weights(norm, conv).empty()) return not_constant;
     if (graph_->type(graph_->operand(conv, 1)).dtype == Dtype::f16 && !stays_within_half(norm, conv))
       return "the new weights might overflow float16";
     return against_growth(growth_by(conv));
   }
 
   std::string_view against_siblings(NodeId first, NodeId second) {
-    if (!reads_constants(first) || !reads_constants(second)) return not_constant;
+    if (!against_weights(first, second).empty()) return not_constant;
     return against_growth(growth_by(first) + growth_by(second));
   }
 
@@ -39,9 +43,7 @@ private:
   /// A weight that others need too is stored twice, or else the fused one would be computed in every call.
   std::size_t growth_by(NodeId layer) const {
     const ValueId weight = graph_->operand(layer, 1);
-    bool is_shared = false;
-    for (const NodeId user : graph_->users(weight)) is_shared |= user != layer;
-    return is_shared ? stored_bytes(graph_->type(weight)).value_or(0) : 0;
+    return is_used_only_by(*graph_, weight, layer) ? 0 : stored_bytes(graph_->type(weight)).value_or(0);
   }
 
   std::string_view against_growth(std::size_t growth) {

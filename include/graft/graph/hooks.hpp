@@ -40,8 +40,14 @@ public:
   /// Gives why not, in text that outlives the gate, or nothing to allow it. The first node is the one that is replaced.
   using Question = std::function<std::string_view(const Graph&, std::string_view rule, std::span<const NodeId>)>;
 
-  /// `latest` is `Store::gate`.
-  Gate(const Gate*& latest, Question question) : Hook(latest, this), question_(std::move(question)) {}
+  /// `latest` is `Store::gate`. A match of several roots is dear to check, so `screen`, which takes no change for made,
+  /// may turn it down before that.
+  Gate(const Gate*& latest, Question question, Question screen = {})
+      : Hook(latest, this), question_(std::move(question)), screen_(std::move(screen)) {}
+
+  std::string_view early_objection(const Graph& graph, std::string_view rule, std::span<const NodeId> nodes) const {
+    return screen_ ? screen_(graph, rule, nodes) : std::string_view();
+  }
 
   [[gnu::noinline]] std::string_view objection(const Graph& graph, std::string_view rule,
                                                std::span<const NodeId> nodes) const {
@@ -51,6 +57,7 @@ public:
 
 private:
   Question question_;
+  Question screen_;
 };
 
 /// Sees the graph after each run of rules that has come to an end.

@@ -1,12 +1,12 @@
 // The one way in which rules and passes replace nodes: checked first, and then done whole.
 #pragma once
 
-#include <graft/support/scratch.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <graft/rewrite/guarantees.hpp>
 #include <graft/rewrite/reorder.hpp>
 #include <graft/rewrite/restride.hpp>
+#include <graft/support/scratch.hpp>
 #include <span>
 #include <string_view>
 
@@ -41,7 +41,7 @@ public:
 
   /// Why the engine does not allow the proposal; empty if it does.
   std::string_view check(const Proposal<G>& proposal) {
-    std::string_view refusal = proposal.roots.empty() ? "" : reorder_.find_place(proposal);
+    std::string_view refusal = proposal.roots.empty() ? "" : find_place(proposal);
     if (refusal.empty()) refusal = guarantees_.check(proposal);
     return refusal.empty() && proposal.plan.restrides ? restride_.follow(proposal) : refusal;
   }
@@ -85,8 +85,19 @@ private:
     std::span<const Val> inputs;
     std::span<Val> made;
 
-    Val operator[](std::size_t number) const { return number < inputs.size() ? inputs[number] : made[number - inputs.size()]; }
+    Val operator[](std::size_t number) const {
+      return number < inputs.size() ? inputs[number] : made[number - inputs.size()];
+    }
   };
+
+  [[gnu::noinline]] std::string_view find_place(const Proposal<G>& proposal) {
+    std::string_view refusal;
+    if constexpr (std::same_as<G, Graph>) {
+      if (const Gate* gate = graph_->store().gate())
+        refusal = gate->early_objection(*graph_, proposal.rule, proposal.matched);
+    }
+    return refusal.empty() ? reorder_.find_place(proposal) : refusal;
+  }
 
   [[gnu::noinline]] Node make_room([[maybe_unused]] auto& listener) {
     if constexpr (CanMove<G>) {

@@ -407,6 +407,8 @@ private:
       }
     };
     add_users(shared.value(*graph_));
+    // Every root would see the same few of them, and a pass would need rounds in proportion to their number.
+    if (uses > most_candidates) return found.clear();
     for (std::size_t level = call_depth(root), next = 0; level > 1; --level) {
       for (const std::size_t end = found.size(); next < end; ++next) {
         for (std::size_t i = 0; i < graph_->form(found[next]).result_count; ++i)

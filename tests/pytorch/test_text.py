@@ -1,0 +1,52 @@
+"""What `graft print` writes is read back, and what a person types runs in PyTorch."""
+
+import os
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+import torch
+from archives import graft
+
+import corpus
+
+
+def without_comments(text):
+    return re.sub(r"\)  # (by|in|at) .*", ")", text)
+
+
+class Text(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    @unittest.skipUnless(os.environ.get("GRAFT_SHARED"), "SKIPPED: GRAFT_SHARED is not set")
+    def test_every_graph_of_the_corpus_reads_back(self):
+        for path in corpus.originals():
+            with self.subTest(path.name):
+                printed = graft("print", path)["text"]
+                (self.folder / "model.graft").write_text(printed)
+                self.assertEqual(graft("print", self.folder / "model.graft")["text"], without_comments(printed))
+
+    def test_a_typed_graph_runs_at_other_sizes(self):
+        (self.folder / "typed.graft").write_text("""
+            input %x: f32[rows, 4]
+            input %0: f32[3, 4]
+            %t = aten.t(%0)
+            %product = aten.mm(%x, %t)
+            %left, %right = aten.split.Tensor(%product, 2, dim=1)
+            %for = aten.add.Tensor(%left, %right, alpha=2)
+            return %for, %right
+        """)
+        graft("opt", self.folder / "typed.graft", "-p", "lower", "-o", self.folder / "typed.pt2")
+        module = torch.export.load(self.folder / "typed.pt2").module()
+        for rows in (1, 2, 7):
+            x, w = torch.randn(rows, 4), torch.randn(3, 4)
+            left, right = (x @ w.T).split(2, 1)
+            torch.testing.assert_close(module(x, w), (left + 2 * right, right))
+
+
+if __name__ == "__main__":
+    unittest.main()
