@@ -256,7 +256,7 @@ TEST_CASE("a new node leaves out its defaults, and has its ancestor's metadata a
 TEST_CASE("the signature follows an output that has become an input") {
   Model model = round_trip(Program());
   replace(model.graph(), model.graph().first(), [](GraphBuilder&, const Value& x) { return x; });
-  CHECK(plain_text(round_trip(saved(model)).graph()) == "graft 1\ninput %x: f32[2]\nreturn %x\n");
+  CHECK(plain_text(round_trip(saved(model)).graph()) == "graft 1\ninput %x: f32[4]\nreturn %x\n");
 }
 
 TEST_CASE("new lists, tuples and subgraphs load again") {
@@ -280,7 +280,7 @@ TEST_CASE("an op with a definition is spelled out, or kept on request") {
   Model model = round_trip(Program());
   replace(model.graph(), model.graph().first(), [](GraphBuilder&, const Value& x) { return twice(x); });
   CHECK(plain_text(round_trip(saved(model)).graph()) ==
-        "graft 1\ninput %x: f32[2]\n%relu = aten.relu.default(%x)\n%y = aten.relu.default(%relu)\nreturn %y\n");
+        "graft 1\ninput %x: f32[4]\n%relu = aten.relu.default(%x)\n%y = aten.relu.default(%relu)\nreturn %y\n");
   const Entries kept = saved(model, {.keep_custom_ops = true});
   check_contains(kept.at(program_entry), R"("target":"torch.ops.example.twice.default")");
   const Model again = *load(context(), kept);

@@ -3,6 +3,7 @@
 
 // First, so that the compiler's notes show a short chain of includes.
 #include <graft/op/mistake.hpp>
+#include <graft/pattern/ops_in.hpp>
 
 #include <array>
 #include <boost/hana/map.hpp>
@@ -92,8 +93,9 @@ struct Propagation {
     Step steps[Tree::size]{};
     Step* out = steps;
     Tree::emit(out);
+    const auto ops = ops_in<Tree>();
     const std::array<CaptureType, sizeof...(Tensors)> captures{GivenFacts<Tensors>::type...};
-    const TypedPattern<Tree::size + sizeof...(Tensors)> pattern(steps[0], Checked.literals, captures);
+    const TypedPattern<Tree::size + sizeof...(Tensors)> pattern(steps[0], Checked.literals, captures, ops);
     Outcome found{{pattern.culprit(), pattern.complaint()}};
     if (found.refusal) return found;
     const PatternCuts cuts(pattern, found.labels);

@@ -49,8 +49,10 @@ public:
     std::size_t first_result = 0;
   };
 
-  constexpr TypedPattern(const Step& root, std::span<const Arg> literals, std::span<const CaptureType> captures)
-      : literals_(literals), captures_(captures) {
+  /// `ops` has the declaration of each op in it.
+  constexpr TypedPattern(const Step& root, std::span<const Arg> literals, std::span<const CaptureType> captures,
+                         std::span<const OpDef* const> ops)
+      : ops_(ops), literals_(literals), captures_(captures) {
     for (const CaptureType& capture : captures) add_tensor(capture.dtype, capture.shape);
     const Arg made = argument(root);
     if (!made.is_tensor()) fail("the pattern", "gives no single tensor");
@@ -99,26 +101,27 @@ private:
 
   constexpr Arg call(const Step& step) {
     const OpFacts& op = step.op();
-    if (step.callees[0].mistake) return fail(op.def->name(), "is called with the wrong arguments");
+    const OpDef& def = **std::ranges::find(ops_, op.name, &OpDef::name);
+    if (step.callees[0].mistake) return fail(op.name, "is called with the wrong arguments");
     const std::span<Arg> args = args_.template array<Arg>(op.parameters.size());
     for (std::size_t i = 0; i < args.size(); ++i) args[i] = parse_default(op.parameters[i], args_).value_or(none);
     for_each_child(step, [&](const Step& child) { args[child.position] = argument(child); });
     if (!complaint_.empty()) return none;
     for (std::size_t i = 0, rank = leading_rank(args); i < args.size(); ++i) {
       if (!normalize_argument(args[i], op.parameters[i], rank, args_))
-        return fail(op.def->name(), "is given a dim that is out of range");
+        return fail(op.name, "is given a dim that is out of range");
     }
-    const Node& node = nodes_[node_count_++] = {op.def, {op.parameters, args}, tensor_count_};
-    const DimMap map = dim_map(*op.def, node.call);
-    if (map.failed()) return fail(op.def->name(), map.complaint());
+    const Node& node = nodes_[node_count_++] = {&def, {op.parameters, args}, tensor_count_};
+    const DimMap map = dim_map(def, node.call);
+    if (map.failed()) return fail(op.name, map.complaint());
     for (std::size_t i = 0; i < map.results().size(); ++i)
-      add_tensor(dtype_of_result(op.def->typing(), node.call, i).value_or(Dtype::f32),
-                 map.shape(map.results()[i].axes));
+      add_tensor(dtype_of_result(def.typing(), node.call, i).value_or(Dtype::f32), map.shape(map.results()[i].axes));
     const std::size_t index = step.index == all_results && map.results().size() == 1 ? 0 : step.index;
-    if (index >= map.results().size()) return fail(op.def->name(), "needs a result<N> that it has");
+    if (index >= map.results().size()) return fail(op.name, "needs a result<N> that it has");
     return tensor(node.first_result + index);
   }
 
+  std::span<const OpDef* const> ops_;
   std::span<const Arg> literals_;
   std::span<const CaptureType> captures_;
   std::size_t next_literal_ = 0;

@@ -63,9 +63,10 @@ struct Verdict {
 
 namespace detail {
 
-inline Result<Context> context_for(std::vector<const OpDef*> defs, const HoldsOptions& options) {
+inline Result<Context> context_for(std::span<const OpDef* const> named, const HoldsOptions& options) {
   constexpr auto always = ops(aten::all_ops, given, seen);
-  defs.insert(defs.begin(), always.begin(), always.end());
+  std::vector<const OpDef*> defs(always.begin(), always.end());
+  defs.insert(defs.end(), named.begin(), named.end());
   for (const OpInfo& op : options.context ? options.context->ops() : std::span<const OpInfo>()) defs.push_back(op.def);
   return Context::make(defs);
 }
