@@ -5,11 +5,19 @@ project('graft', 'cpp',
   default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=3', 'werror=true'],
 )
 
-# A parent project gets the core alone unless it asks for more.
-with_io = get_option('io').disable_auto_if(meson.is_subproject()).allowed()
-with_eval = get_option('eval').disable_auto_if(meson.is_subproject()).require(with_io).allowed()
+# A parent project gets the core alone unless it asks for more; what it asks for brings the components below it.
+asked = not meson.is_subproject()
+features = {}
+foreach name : ['driver', 'cli', 'eval', 'io']
+  asked = asked or get_option(name).enabled()
+  features += {name: get_option(name).disable_auto_if(not asked)}
+endforeach
+with_io = features['io'].allowed()
+with_eval = features['eval'].require(with_io).allowed()
 with_libtorch = with_eval and get_option('libtorch_root') != ''
-with_cli = get_option('cli').disable_auto_if(meson.is_subproject()).require(with_eval).allowed()
+with_cli = features['cli'].require(with_eval).allowed()
+with_driver = features['driver'].require(with_cli).allowed()
+with_install = get_option('install').disable_auto_if(meson.is_subproject()).allowed()
 with_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
 
 boost_dep = dependency('boost', version: '>=1.74', include_type: 'system')
@@ -54,8 +62,32 @@ if with_cli
   meson.override_dependency('graft-cli', graft_cli_dep)
 endif
 
-# The rest concerns graft's own programs; none of it reaches a consumer.
-if not with_cli and not with_tests
+if with_install
+  install_subdir('include/graft', install_dir: get_option('includedir'))
+  # CMake fills in the same template.
+  pkg_config_files = {
+    'graft': [true, '', '-I${includedir}', ''],
+    'graft-io': [with_io, 'graft simdjson minizip zlib', '', ''],
+    'graft-eval': [with_eval, 'graft-io eigen3', '-pthread', '-pthread'],
+    'graft-cli': [with_cli, 'graft-eval CLI11', '', ''],
+    'graft-driver': [with_driver, 'graft-cli', '', '-L${libdir} -lgraft_driver'],
+  }
+  pkg_config_dir = get_option('libdir') / 'pkgconfig'
+  to_includedir = run_command(find_program('python3'), '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+    get_option('prefix') / get_option('includedir'), get_option('prefix') / pkg_config_dir, check: true).stdout().strip()
+  foreach name, fields : pkg_config_files
+    if fields[0]
+      configure_file(input: 'tools/cmake/graft.pc.in', output: name + '.pc', install_dir: pkg_config_dir,
+        configuration: {
+          'name': name, 'version': meson.project_version(), 'to_includedir': to_includedir,
+          'requires': fields[1], 'cflags': fields[2], 'libs': fields[3],
+        })
+    endif
+  endforeach
+endif
+
+# The rest concerns what graft itself compiles; none of these settings reaches a consumer.
+if not with_driver and not with_tests
   subdir_done()
 endif
 add_project_arguments('-Wconversion', language: 'cpp')
@@ -76,21 +108,29 @@ foreach folder : [
   sources += {folder: listing == '' ? [] : listing.split(';')}
 endforeach
 
-if with_cli
+if with_driver
   # Without contraction, results do not depend on what the optimiser fuses.
   flags = ['-ffp-contract=off']
   if get_option('native') and not meson.is_cross_build()
     flags += compiler.get_supported_arguments('-march=native')
   endif
   part_settings = declare_dependency(compile_args: flags, include_directories: 'tools/graft', dependencies: graft_cli_dep)
-  parts_dep = declare_dependency(dependencies: part_settings,
-    link_with: static_library('graft_parts', sources['tools/graft/parts'], dependencies: part_settings))
-  executable('graft', 'tools/graft/main.cpp', dependencies: parts_dep)
+  # A warning of a newer compiler must not stop a parent project.
+  own = {'install': with_install, 'override_options': meson.is_subproject() ? ['werror=false'] : []}
+  driver = static_library('graft_driver', sources['tools/graft/parts'],
+    dependencies: part_settings, pic: true, kwargs: own)
+  graft_driver_dep = declare_dependency(dependencies: graft_cli_dep, link_with: driver)
+  meson.override_dependency('graft-driver', graft_driver_dep)
+
+  parts_dep = declare_dependency(dependencies: [part_settings, graft_driver_dep])
+  by_default = with_install or not meson.is_subproject()
+  executable('graft', 'tools/graft/main.cpp', dependencies: parts_dep, build_by_default: by_default, kwargs: own)
   if with_libtorch
     libtorch_part_dep = declare_dependency(dependencies: [parts_dep, graft_libtorch_dep],
       link_with: static_library('graft_libtorch_part', 'tools/graft/libtorch/backend.cpp',
-        dependencies: [parts_dep, graft_libtorch_dep]))
-    executable('graft-libtorch', 'tools/graft/libtorch/main.cpp', dependencies: libtorch_part_dep)
+        dependencies: [parts_dep, graft_libtorch_dep], build_by_default: false))
+    executable('graft-libtorch', 'tools/graft/libtorch/main.cpp', dependencies: libtorch_part_dep,
+      build_by_default: by_default, install_rpath: root / 'lib', kwargs: own)
   endif
 endif
 
@@ -100,7 +140,7 @@ endif
 subdir('tests')
 
 # Programs that tests/pytorch/test_*.py run. Declared here so that they land beside the graft program.
-foreach source : with_cli and with_libtorch ? sources['tests/pytorch'] : []
+foreach source : with_driver and with_libtorch ? sources['tests/pytorch'] : []
   executable(fs.stem(source), source, support_sources,
     cpp_args: test_data, dependencies: [test_settings, libtorch_part_dep], override_options: quick_compile,
     build_by_default: false)

@@ -15,7 +15,7 @@ foreach source : sources['tests/support']
 endforeach
 
 unit_tests = {'core': {}}
-if with_cli
+if with_driver
   unit_tests += {
     'io': {'dependencies': graft_cli_dep, 'cpp_args': test_data},
     'eval': {'dependencies': parts_dep, 'cpp_args': test_data},
@@ -26,7 +26,7 @@ if with_cli
     test('example/' + fs.stem(source), example, workdir: meson.project_source_root(), timeout: 600)
   endforeach
 else
-  warning('SKIPPED: the tests of graft-io, graft-eval and graft-cli, and the examples, need -Dcli=enabled')
+  warning('SKIPPED: the tests of all but the core, and the examples, need -Ddriver=enabled')
 endif
 
 foreach folder, extra : unit_tests
