@@ -33,7 +33,16 @@ endfunction()
 
 graft_unit_tests(core graft::graft)
 
-if(GRAFT_WITH_CLI)
+# Run by `tools/dev test --only threads`, under ThreadSanitizer.
+find_package(Threads REQUIRED)
+add_executable(graft_threads_test EXCLUDE_FROM_ALL consumers/threads.cpp)
+target_link_libraries(graft_threads_test PRIVATE graft::graft graft_quick_compile Threads::Threads)
+
+if(GRAFT_WITH_MLIR AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/mlir")
+  add_subdirectory(mlir)
+endif()
+
+if(GRAFT_WITH_DRIVER)
   set(test_data "GRAFT_TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/data\"")
   graft_unit_tests(io graft::cli "${test_data}")
   graft_unit_tests(eval graft_parts "${test_data}")
@@ -59,9 +68,14 @@ if(GRAFT_WITH_CLI)
     add_test(NAME example/${name} COMMAND example_${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   endforeach()
 
+  # Only for their compile commands: consumers/test_consumers.py builds these outside the checkout.
+  add_library(graft_consumer_sources OBJECT EXCLUDE_FROM_ALL
+    consumers/core.cpp consumers/driver.cpp "${PROJECT_SOURCE_DIR}/docs/tutorial/my_opt.cpp")
+  target_link_libraries(graft_consumer_sources PRIVATE graft::cli)
+
   include(layout/header_checks.cmake)
 else()
-  message(WARNING "SKIPPED: the tests of graft::io, graft::eval and graft::cli, and the examples, need GRAFT_WITH_CLI")
+  message(WARNING "SKIPPED: the tests of all but the core, and the examples, need GRAFT_WITH_DRIVER")
 endif()
 
 graft_sources(compile_fail_sources tests/compile_fail)

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.22)
+project(consumer CXX)
+
+add_subdirectory(graft)
+if(GRAFT_WITH_DRIVER)
+  add_executable(consumer driver.cpp)
+  target_link_libraries(consumer PRIVATE graft::driver)
+else()
+  add_executable(consumer core.cpp)
+  target_link_libraries(consumer PRIVATE graft::graft)
+endif()
