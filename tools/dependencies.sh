@@ -9,6 +9,8 @@ mlir_packages=(libmlir-19-dev mlir-19-tools llvm-19-dev)
 torch=${XDG_CACHE_HOME:-$HOME/.cache}/graft/torch
 torch_packages=(python=3.12 pytorch-cpu=2.13.0 safetensors numpy ruff mypy)
 
+gxx=${XDG_CACHE_HOME:-$HOME/.cache}/graft/gxx
+
 fail() {
   echo "tools/dev: $*" >&2
   exit 1
@@ -35,11 +37,20 @@ need_packages() {
   "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
+# Creates a conda environment at $2 with the further arguments from conda-forge. $1 says what it is.
+create_environment() {
+  command -v micromamba >/dev/null ||
+    fail "micromamba is not on PATH. Install it, or create a conda environment at $2 with: ${*:3}"
+  echo "tools/dev: installing $1 in $2"
+  micromamba create --yes --quiet --prefix "$2" --channel conda-forge "${@:3}"
+}
+
 # Creates the Python environment at $torch, with PyTorch and the Python linters, unless it is there.
 need_torch() {
-  [[ ! -x $torch/bin/mypy || ! -x $torch/bin/torchrun ]] || return 0
-  command -v micromamba >/dev/null ||
-    fail "micromamba is not on PATH. Install it, or create a conda environment at $torch with: ${torch_packages[*]}"
-  echo "tools/dev: installing PyTorch in $torch"
-  micromamba create --yes --quiet --prefix "$torch" --channel conda-forge "${torch_packages[@]}"
+  [[ -x $torch/bin/mypy && -x $torch/bin/torchrun ]] || create_environment PyTorch "$torch" "${torch_packages[@]}"
+}
+
+# Installs a current g++ at $gxx, unless it is there.
+need_gxx() {
+  [[ -x $gxx/bin/g++ ]] || create_environment "a current g++" "$gxx" gxx
 }
