@@ -29,7 +29,7 @@ std::string rewritten(const Context& context, const Rewriter& rewriter, std::siz
   build.output(value);
   const Result<Report> report = rewriter(graph);
   const bool right = report && report->count("drop_neg") == blocks && report->count("drop_abs") == blocks &&
-                     graph.size() == blocks && verify(graph);
+                     graph.size() == blocks && verify(graph).empty();
   return right ? to_text(graph) : "";
 }
 
