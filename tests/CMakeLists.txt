@@ -79,6 +79,9 @@ else()
 endif()
 
 graft_sources(compile_fail_sources tests/compile_fail)
+# Only for their compile commands.
+add_library(graft_compile_fail_sources OBJECT EXCLUDE_FROM_ALL ${compile_fail_sources})
+target_link_libraries(graft_compile_fail_sources PRIVATE graft_test_settings)
 foreach(source IN LISTS compile_fail_sources)
   cmake_path(GET source STEM name)
   add_test(NAME compile_fail/${name}
