@@ -20,6 +20,8 @@ import tempfile
 from pathlib import Path
 
 MAX_LINES = 12
+# From version 14 on, g++ also quotes the source under each line of context. Those quotations are not counted.
+QUOTED_CONTEXT = re.compile(r"((?:required from here|in 'constexpr' expansion of .*)\n)(?: +\d* \|.*\n)+")
 
 
 def read_cases(source: Path) -> list[tuple[str, list[str]]]:
@@ -68,7 +70,7 @@ def complaint(result: subprocess.CompletedProcess[str], words: list[str]) -> str
         return "the compiler failed without an error message"
     if missing := [word for word in words if word not in error[1]]:
         return f"the first error lacks {' '.join(missing)}"
-    if (lines := len(result.stderr.splitlines())) > MAX_LINES:
+    if (lines := len(QUOTED_CONTEXT.sub(r"\1", result.stderr).splitlines())) > MAX_LINES:
         return f"{lines} lines of diagnostics, more than {MAX_LINES}"
     return None
 

@@ -20,9 +20,9 @@ namespace graft {
 
 /// A list of nodes in topological order, with inputs, outputs and subgraphs.
 ///
-/// Ids are never reused: an erased node keeps its form, its results' names and its provenance. Names are borrowed, see
-/// `Store::copy`. A copy shares the store with its original. The editing calls check nothing; `GraphBuilder` and
-/// `rewrite` do, and `verify` finds what went wrong.
+/// Ids are never reused: an erased node keeps its form, its results and its provenance, but not its operands. Names are
+/// borrowed, see `Store::copy`. A copy shares the store with its original. The editing calls check nothing;
+/// `GraphBuilder` and `rewrite` do, and `verify` finds what went wrong.
 class Graph {
   struct Use;
   using UseId = Id<Use>;
@@ -58,6 +58,7 @@ public:
   const Form& form(NodeId node) const { return *nodes_[node.index].form; }
   const OpInfo& op(NodeId node) const { return *form(node).op; }
   ValueId operand(NodeId node, std::size_t index) const {
+    assert(!is_erased(node));
     return uses_[nodes_[node.index].first_operand + index].value;
   }
   ValueId result(NodeId node, std::size_t index = 0) const {
@@ -113,13 +114,16 @@ public:
   // Provenance.
 
   /// The rule or pass that made the node, also before the graph was saved; otherwise empty.
-  std::string_view made_by(NodeId node) const { return provenance_.rule(nodes_[node.index].origin); }
+  std::string_view made_by(NodeId node) const { return provenance_.rule(node); }
   /// The nodes that it was made of, the root of the match first; none for a node that was read or built.
-  std::span<const NodeId> sources(NodeId node) const { return provenance_.sources(nodes_[node.index].origin); }
+  std::span<const NodeId> sources(NodeId node) const { return provenance_.sources(node); }
   /// The node that was read or built from which this one descends through the roots of matches; it may be itself.
-  NodeId ancestor(NodeId node) const { return provenance_.ancestor(nodes_[node.index].origin, node); }
+  NodeId ancestor(NodeId node) const { return provenance_.ancestor(node); }
   /// That of its ancestor.
   SourceLocation location(NodeId node) const { return provenance_.location(ancestor(node)); }
+
+  /// The calls of `replace_uses` that have moved a use, in order, from when a value first had a name.
+  std::span<const detail::Replacement> replacements() const { return {replacements_.data(), replacements_.size()}; }
 
   // Editing.
 
@@ -159,19 +163,20 @@ public:
   }
 
   void set_name(ValueId value, std::string_view name) {
+    if (name.empty() && names_.size() <= value.index) return;
     if (names_.size() <= value.index) names_.resize(values_.size());
     names_[value.index] = name;
   }
   void set_location(NodeId node, SourceLocation location) { provenance_.set_location(node, location); }
   /// For a node that was read. The name must outlive the graph.
   void set_made_by(NodeId node, std::string_view rule) {
-    nodes_[node.index].origin = provenance_.derive(rule, {}, node);
+    provenance_.set_origin(node, provenance_.derive(rule, {}, node));
   }
   void set_type(ValueId value, const Type* type) { values_[value.index].type = type; }
   void set_operand(NodeId node, std::size_t index, ValueId value) {
     const UseId use = UseId::at(nodes_[node.index].first_operand + index);
     unlink(use);
- link(use, value, node);
+    link(use, value, node);
   }
 
   /// Records that `rule`, a name that outlives the graph, makes nodes out of `sources`, of which there is at least one.
@@ -185,13 +190,13 @@ public:
     assert(operands.size() == form.operand_count && types.size() == form.result_count);
     const NodeId node = NodeId::at(nodes_.size());
     const NodeId after = before ? previous(before) : last_;
-    const std::uint32_t first_use = UseId::at(uses_.size()).index;
+    const std::uint32_t first_use = take_uses(operands.size());
     const std::uint32_t first_value = ValueId::at(values_.size()).index;
-    nodes_.push_back({&form, free_order(after, before), after, before, first_use, first_value, origin});
+    nodes_.push_back({&form, free_order(after, before), after, before, first_use, first_value});
+    if (origin) provenance_.set_origin(node, origin);
     link(node, after, before);
     ValueRecord* made = values_.extend(types.size());
     for (const Type* type : types) *made++ = {type, node, {}};
-    uses_.extend(operands.size());
     for (std::uint32_t i = 0; i < operands.size(); ++i) link({first_use + i}, operands[i], node);
     census_.add(form);
     return node;
@@ -211,6 +216,7 @@ public:
   void replace_uses(ValueId old_value, ValueId new_value) {
     const UseId first = values_[old_value.index].first_use;
     if (old_value == new_value || !first) return;
+    if (!names_.empty()) replacements_.push_back({old_value, new_value});
     values_[old_value.index].first_use = {};
     UseId last = first;
     for (UseId use = first; use; use = uses_[use.index].next) uses_[(last = use).index].value = new_value;
@@ -229,11 +235,13 @@ public:
     Node& erased = nodes_[node.index];
     erased.order = 0;
     census_.remove(*erased.form);
-    const std::uint32_t end = erased.first_operand + erased.form->operand_count;
-    for (std::uint32_t use = erased.first_operand; use != end; ++use) {
+    const std::uint32_t first = erased.first_operand;
+    const std::uint32_t count = erased.form->operand_count;
+    for (std::uint32_t use = first; use != first + count; ++use) {
       const NodeId producer = unlink(UseId{use});
       if (producer) on_unused(producer);
     }
+    if (count > 0 && count < std::size(free_uses_)) uses_[first].next = std::exchange(free_uses_[count], UseId{first});
   }
 
 private:
@@ -244,7 +252,6 @@ private:
     NodeId next;
     std::uint32_t first_operand;
     std::uint32_t first_result;
-    Origin origin;
   };
   struct ValueRecord {
     const Type* type;
@@ -271,9 +278,15 @@ private:
     values_.push_back({type, producer, {}});
     return ValueId::at(values_.size() - 1);
   }
+  /// The first of that many in a row.
+  std::uint32_t take_uses(std::size_t count) {
+    if (count < std::size(free_uses_) && free_uses_[count])
+      return std::exchange(free_uses_[count], uses_[free_uses_[count].index].next).index;
+    uses_.extend(count);
+    return UseId::at(uses_.size() - count).index;
+  }
   UseId add_use(ValueId value, NodeId user) {
-    const UseId use = UseId::at(uses_.size());
-    uses_.extend(1);
+    const UseId use{take_uses(1)};
     link(use, value, user);
     return use;
   }
@@ -325,11 +338,14 @@ private:
   detail::FlatArray<Node> nodes_;
   detail::FlatArray<ValueRecord> values_;
   detail::FlatArray<Use> uses_;
+  /// The rows that erased nodes have left, as a list for each length.
+  UseId free_uses_[8]{};
   std::vector<std::string_view> names_;
   std::vector<ValueId> inputs_;
   std::vector<Output> outputs_;
   std::vector<Graph> subgraphs_;
   detail::Provenance provenance_;
+  detail::FlatArray<detail::Replacement> replacements_;
   NodeId first_;
   NodeId last_;
   detail::Census census_;

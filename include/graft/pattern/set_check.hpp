@@ -37,21 +37,32 @@ constexpr ConflictSearch search_in(const Arg* literals, std::size_t fuel) {
   return {Set::tables, index_of<Set>.data(), literals, most_rivals_among(Set::tables.size()), fuel};
 }
 
-template <class Set, std::size_t Piece>
-inline constexpr Findings findings = [] {
+// g++ takes quadratic time to name an instance of a template after a large set. It does not name what is `static` and
+// unused at run time.
+template <class Set>
+static constexpr Findings search_piece(std::size_t piece) {
   ConflictSearch search = search_in<Set>(nullptr, fuel_of_an_evaluation);
   Findings found;
-  const std::size_t end = std::min(Set::tables.size(), (Piece + 1) * rules_in_a_piece);
-  for (std::size_t i = Piece * rules_in_a_piece; i < end && !found.conflict; ++i) found.conflict = search.of_rule(i);
+  const std::size_t end = std::min(Set::tables.size(), (piece + 1) * rules_in_a_piece);
+  for (std::size_t i = piece * rules_in_a_piece; i < end && !found.conflict; ++i) found.conflict = search.of_rule(i);
   found.suspect_count = std::min(search.suspects().size(), std::size(found.suspects));
   std::copy_n(search.suspects().begin(), found.suspect_count, found.suspects);
   return found;
-}();
+}
+
+template <class Set, std::size_t Piece>
+static constexpr Findings findings = search_piece<Set>(Piece);
 
 template <class Set, std::size_t... Piece>
-constexpr std::array<const Findings*, sizeof...(Piece)> all_findings(std::index_sequence<Piece...>) {
-  return {&findings<Set, Piece>...};
+static constexpr std::array<Findings, sizeof...(Piece)> all_findings(std::index_sequence<Piece...>) {
+  return {findings<Set, Piece>...};
 }
+
+/// Apart from its set, for the same reason.
+template <Slip Found, Name Rule, Name Other>
+struct Suspect {
+  static constexpr Mistake mistake{Found, Key<Rule>::name, Key<Other>::name};
+};
 
 template <class Set>
 class SetCheck {
@@ -64,30 +75,28 @@ class SetCheck {
 
   /// No conflict past the last.
   static constexpr Conflict suspect(std::size_t number) {
-    for (const Findings* piece : pieces) {
-      if (number < piece->suspect_count) return piece->suspects[number];
-      number -= piece->suspect_count;
+    for (const Findings& piece : pieces) {
+      if (number < piece.suspect_count) return piece.suspects[number];
+      number -= piece.suspect_count;
     }
     return {};
   }
 
   static constexpr std::size_t suspect_count() {
     std::size_t count = 0;
-    for (const Findings* piece : pieces) count += piece->suspect_count;
+    for (const Findings& piece : pieces) count += piece.suspect_count;
     return std::min(count, most_suspects);
   }
 
-  template <std::size_t Number>
-  struct Suspect {
-    static constexpr Conflict conflict = suspect(Number);
-    static constexpr Mistake mistake = named(conflict);
-  };
-
   template <std::size_t... Number>
   static constexpr const graft::mistake::Finding& first_guilty(ConflictSearch search, std::index_sequence<Number...>) {
-    const graft::mistake::Finding* const verdicts[] = {
-        &finding<graft::mistake::given_its_literals<typename decltype(verdict<"", Suspect<Number>>())::type>>...};
-    const Conflict conflicts[] = {Suspect<Number>::conflict...};
+    constexpr Conflict conflicts[] = {suspect(Number)...};
+    constexpr Mistake mistakes[] = {named(conflicts[Number])...};
+    const graft::mistake::Finding* const verdicts[] = {&finding<graft::mistake::given_its_literals<
+        typename decltype(verdict<"", Suspect<mistakes[Number].slip,
+                                              Name<mistakes[Number].subject.size() + 1>(mistakes[Number].subject),
+                                              Name<mistakes[Number].argument.size() + 1>(
+                                                  mistakes[Number].argument)>>())::type>>...};
     for (std::size_t i = 0; i < sizeof...(Number); ++i) {
       if (search.confirms(conflicts[i])) return *verdicts[i];
     }
@@ -97,8 +106,8 @@ class SetCheck {
 public:
   /// What the types show.
   static constexpr Mistake mistake = [] {
-    for (const Findings* piece : pieces) {
-      if (piece->conflict) return named(piece->conflict);
+    for (const Findings& piece : pieces) {
+      if (piece.conflict) return named(piece.conflict);
     }
     return Mistake{};
   }();

@@ -36,7 +36,8 @@ SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const
   return captures;
 }
 
-template <ReadableGraph G>
+/// `Strided` if the types of the graph that is to be edited carry strides.
+template <ReadableGraph G, bool Strided = HasStrides<G>>
 class Planner {
 public:
   using Values = SmallVector<typename G::ValueRef, 16>;
@@ -115,7 +116,7 @@ private:
 
   Plan make(const G& graph, const BoundRule& rule, const Match<G>& match) {
     Draft draft(graph.store());
-    PlanMaker maker(draft, arena_, HasStrides<G>);
+    PlanMaker maker(draft, arena_, Strided);
     SmallVector<Arg, 16> captures = adopt_captures(graph, rule, match, draft);
     if (!rule.table.guard.empty()) {
       const Value holds = Evaluator{draft, captures, match.bound, rule.guard_literals()}(rule.table.guard.front());

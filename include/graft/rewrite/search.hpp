@@ -1,7 +1,6 @@
 // Finds what the rules propose at a node: by precedent, or else with the decision tree, the matcher and the planner.
 #pragma once
 
-#include <graft/support/scratch.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +10,7 @@
 #include <graft/rewrite/precedents.hpp>
 #include <graft/rewrite/proposal.hpp>
 #include <graft/rewrite/witness.hpp>
+#include <graft/support/scratch.hpp>
 #include <span>
 #include <utility>
 
@@ -20,7 +20,7 @@ namespace graft::detail {
 template <RewritableGraph G>
 struct SearchMemory {
   ShapeLists shapes;
-  Planner<Witness<G>> planner;
+  Planner<Witness<G>, HasStrides<G>> planner;
   Precedents precedents;
 };
 
@@ -34,8 +34,8 @@ public:
         matcher_(witness_, tree.most_tests(), memory.shapes) {}
 
   /// Offers each proposal that the types allow to `client.attempt(rule, proposal)`, in the order of the rules, until
-  /// that returns true, and tells `client.refuse` of the other matches. Returns whether none was taken, although one may
-  /// be when the graph around it has changed.
+  /// that returns true, and tells `client.refuse` of the other matches. Returns whether none was taken, although one
+  /// may be when the graph around it has changed.
   bool is_blocked_after(Node root, auto& client) {
     const Precedent* const known = memory_->precedents.find(*graph_, root, reached_);
     if (known == nullptr) return search(root, client, false);
@@ -46,7 +46,8 @@ public:
     for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = reached_[known->nodes[i]];
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = reached_.value(*graph_, known->inputs[i]);
     roots_[0] = {root, known->root_result};
-    return !client.attempt(known->rule, propose<G>(rules_[known->rule], nodes, {roots_.data(), 1}, inputs, *known->plan)) &&
+    return !client.attempt(known->rule,
+                           propose<G>(rules_[known->rule], nodes, {roots_.data(), 1}, inputs, *known->plan)) &&
            search(root, client, true);
   }
 

@@ -72,8 +72,8 @@ private:
 
   /// Returns whether the node had it.
   bool set(Node node, Mark mark, bool present) {
-    Mark& marks = marks_[node];
-    return (std::exchange(marks, static_cast<Mark>(present ? marks | mark : marks & ~mark)) & mark) != 0;
+    std::uint8_t& marks = marks_[node];
+    return (std::exchange(marks, static_cast<std::uint8_t>(present ? marks | mark : marks & ~mark)) & mark) != 0;
   }
 
   void push(Node node) {
@@ -105,12 +105,12 @@ private:
 
   const G* graph_;
   const DecisionTree* tree_;
-  
+
   Node sweep_;
   std::vector<Node> stack_;
   std::vector<Node> deferred_;
   std::vector<Node> level_;
-  SideTable<Node, Mark> marks_;
+  SideTable<Node, std::uint8_t> marks_;
   /// The latest `on_change` that reached each node. Apart from the marks, since the sweep seldom needs it.
   SideTable<Node, std::uint32_t> visits_;
   std::uint32_t visit_ = 0;

@@ -25,11 +25,15 @@ inline std::vector<ValueId> successors(const Graph& graph, const GraphFacts& fac
   const auto alive = [&](ValueId value) {
     return graph.producer(value) ? !graph.is_erased(graph.producer(value)) : static_cast<bool>(is_input[value.index]);
   };
-  std::vector<ValueId> now(facts.values.size());
+  std::vector<ValueId> now(graph.value_limit());
   for (std::size_t i = 0; i < now.size(); ++i) {
     if (alive(ValueId::at(i))) now[i] = ValueId::at(i);
   }
-  // What replaced a value shows in the places that used it.
+  for (std::size_t i = graph.replacements().size(); i-- > 0;) {
+    const auto [before, after] = graph.replacements()[i];
+    if (!now[before.index]) now[before.index] = now[after.index];
+  }
+  // What replaced a value in another way shows in the places that used it.
   const auto note = [&](ValueId read, ValueId value) {
     if (read && !now[read.index] && alive(value)) now[read.index] = value;
   };
@@ -39,7 +43,7 @@ inline std::vector<ValueId> successors(const Graph& graph, const GraphFacts& fac
   }
   for (std::size_t i = 0; i < facts.nodes.size(); ++i) {
     for (const Mention& mention : facts.nodes[i].mentions) {
-      if (!mention.is_result)
+      if (!mention.is_result && !graph.is_erased(NodeId::at(i)))
         note(facts.by_name.find(mention.name)->value, graph.operand(NodeId::at(i), mention.index));
     }
   }
