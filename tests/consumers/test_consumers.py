@@ -155,6 +155,15 @@ class FromThePackage(Consumer):
         run("ninja", "-C", "build", cwd=folder)
         self.check_lowers(folder / "build/consumer")
 
+    def test_the_driver_from_headers_alone(self) -> None:
+        folder = project()
+        flags = shlex.split(
+            run("pkg-config", "--cflags", "--libs", "graft-cli", PKG_CONFIG_PATH=pkg_config_folder(package()))
+        )
+        self.assertNotIn("-lgraft_driver", flags)
+        run("c++", "-std=c++20", "-DHEADERS_ALONE", "driver.cpp", *flags, "-o", "consumer", cwd=folder)
+        self.check_lowers(folder / "consumer")
+
     def test_the_driver_fits_into_a_shared_library(self) -> None:
         (library,) = package().rglob("libgraft_driver.a")
         shared = empty_folder() / "libplugin.so"

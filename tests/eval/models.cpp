@@ -1,5 +1,6 @@
 // Running, folding and verifying the committed archives, by the library and by the commands.
 #include <eval/fixture.hpp>
+#include <graft/cli/byte_count.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/eval/fold.hpp>
 #include <graft/passes/stock_ops.hpp>
