@@ -36,7 +36,7 @@ symbol "odd name"()
 input %x: f32[n, 4]
 input %"a \"b\"\x0a": bf16[2, (n + 1)//2]{1, 2}+6@cuda:0
 input %p: bool[]
-input %0: dtype(130)["odd name", min(n, 5)]{?}
+input %0: dtype(130)["odd name", min(5, n)]{?}
 input %sparse: f32[3, 3]{sparse_csr}
 input %token: opaque
 %rows: int(n) = aten.sym_size.int(%x, 0)
