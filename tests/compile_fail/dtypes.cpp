@@ -20,6 +20,9 @@ inline constexpr struct Plus : Op<Plus> {
                                    .accepts(castable("alpha"))
                                    .yields(promote("self other"));
 } plus;
+inline constexpr struct Fill : Op<Fill> {
+  static constexpr OpDef def = OpDef("my::fill(int[] size, Scalar value) -> Tensor").yields(promote("value"));
+} fill;
 inline constexpr struct Join : Op<Join> {
   static constexpr OpDef def =
       OpDef("my::join(Tensor[] parts, Tensor? last=None) -> Tensor").accepts(alike("parts last"));
@@ -48,6 +51,11 @@ constexpr auto a = capture<"a">;
     rule<"guarded">(flip(x) >> x).when(has_dtype(x, dtype_set<Dtype::f32, Dtype::i8>));
 [[maybe_unused]] constexpr auto literal_cast =
     rule<"literal_cast">(cast(x, Dtype::f16) >> smooth(x)).when(dtype(x) == Dtype::f16);
+
+[[maybe_unused]] constexpr auto filled = rule<"filled">(smooth(capture<"x">) >> fill(list(2), 1.0));
+#ifdef FILLED_WITH_AN_INTEGER // error: right_side_gives_another_dtype "whole" "my::fill"
+constexpr auto whole = rule<"whole">(smooth(capture<"x">) >> fill(list(2), 1));
+#endif
 
 #ifdef LEFT // error: left_side_matches_no_dtype "bad" "my::flip" "self"
 constexpr auto bad = rule<"bad">(flip(wave(x)) >> x);

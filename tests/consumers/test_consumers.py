@@ -124,7 +124,6 @@ class FromThePackage(Consumer):
 
     def test_wrong_requests_are_refused(self) -> None:
         for arguments, options, message in [
-            ("0.0 REQUIRED", [], 'compatible with requested version "0.0"'),
             ("99 REQUIRED", [], 'compatible with requested version "99"'),
             ("REQUIRED COMPONENTS gui", [], "component `gui` is unknown; there are core, io,"),
             ("REQUIRED COMPONENTS driver", without("Eigen3"), "component `driver` needs what was not found: Eigen3."),

@@ -127,6 +127,7 @@ TEST_CASE("each mistake in a text is named") {
       {"%y = aten.mm(%x, %x)", "2:6: aten.mm.default: `self` has the wrong rank"},
       {"%y: f32[3] = aten.relu(%x)", "2:5: the op gives f32[2], not f32[3]"},
       {"%y: f16[2] = aten.relu(%x)", "2:5: the op gives f32[2], not f16[2]"},
+      {"%y: f32[2]{2} = aten.alias(%x)", "2:5: the op gives f32[2], not f32[2]{2}"},
       {"%y, %z = aten.relu(%x)", "2:10: aten.relu.default gives 1 result, not 2"},
       {"%y = unknown my.op(%x)", "2:1: the result of an unknown op needs a type"},
       {"%y = aten.gelu(%x, \"tanh)", "2:20: this string does not end on its line"},
@@ -137,6 +138,8 @@ TEST_CASE("each mistake in a text is named") {
   for (const auto& [text, wanted] : cases) CHECK(complaint("input %x: f32[2]\n" + text) == wanted);
   CHECK(complaint("graft 2") == "1:7: this is version 2 of the format, and only 1 can be read");
   CHECK(complaint("symbol n(min=3, max=2)") == "1:8: the bounds of this symbol allow no value");
+  CHECK(complaint("symbol n(max=8, hint=9)") == "1:8: the hint of this symbol is out of its bounds");
+  CHECK(reprinted("input %x: f32[4]+2 return") == "graft 1\ninput %x: f32[4]{1}+2\nreturn\n");
   CHECK(complaint("symbol n() symbol n()") == "1:19: this symbol is declared twice");
   CHECK(reprinted("aten.add()").find("choose from aten.add.Tensor, ") != std::string::npos);
 }
@@ -192,6 +195,16 @@ TEST_CASE("a golden test ignores names, and shows the lines that differ") {
   CHECK(rewrites_to(stock_context(), rule<"drop">(aten::clone(X) >> X),
                     "input %x: f32[2] %y = aten.clone(%x) return %y", "input %x: f32[2] return %x")
             .difference.ends_with("drop was refused: an output would share storage with other tensors\n"));
+}
+
+TEST_CASE("a golden test minds all that the expected text states") {
+  const Graph graph = *from_text(stock_context(), "symbol n(min=2) input %x: f32[n, 3] %y = aten.relu(%x) return %y");
+  const auto with = [&](std::string_view head, std::string_view type) {
+    return matches_text(graph, detail::concat(head, " input %x: f32[n, 3] %y: ", type, " = aten.relu(%x) return %y"));
+  };
+  CHECK(with("symbol n(min=2)", "f32[n, 3]{3, 1}"));
+  CHECK(!with("symbol n(min=3)", "f32[n, 3]"));
+  for (const char* wrong : {"f32[77, 3]", "f32[m, 3]", "f32[n, 3]@cuda:0", "f32[n, 3]{1, n}"}) CHECK(!with("", wrong));
 }
 
 TEST_CASE("a golden test looks into subgraphs") {

@@ -170,6 +170,23 @@ TEST_CASE("a command shows where a text is wrong, and saves no weights as text")
   CHECK(folder.file_count() == 1);
 }
 
+TEST_CASE("a text keeps its writes and its sizes, and is saved as an archive only if PyTorch can load that") {
+  const Folder folder;
+  const std::string in = folder / "in.graft";
+  const auto saving = [&](std::string_view text, std::string_view name) {
+    write_file(in, text);
+    return command({"opt", in, "-p", "decompose", "-o", folder / name});
+  };
+  saving("input %x: f32[2] aten.add_.Tensor(%x, 1) %z = aten.neg(%x) return %z", "out.graft");
+  const std::string text = read_file(folder / "out.graft");
+  check_contains(text, "= aten.copy_.default(%x, %add)\nreturn %z\n");
+  saving("input %x: f32[a*b, 4] input %y: f32[a, b] return %x", "out.graft");
+  check_contains(read_file(folder / "out.graft"), "input %x: f32[a*b, 4]\n");
+  check_contains(saving("input %k: float return", "out.pt2").err, "PyTorch takes no input of the type float");
+  check_contains(saving("return 'text'", "out.pt2").err, "PyTorch returns no constant but a number or None");
+  check_contains(saving("\xff\xfei", "out.pt2").err, "it is UTF-16; save it as UTF-8");
+}
+
 constexpr struct Halve : Op<Halve> {
   static constexpr OpDef def = pointwise("npu::halve(Tensor self) -> Tensor");
 } halve;

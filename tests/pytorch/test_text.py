@@ -2,12 +2,13 @@
 
 import os
 import re
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
 import torch
-from archives import graft
+from archives import graft, program
 
 import corpus
 
@@ -46,6 +47,14 @@ class Text(unittest.TestCase):
             x, w = torch.randn(rows, 4), torch.randn(3, 4)
             left, right = (x @ w.T).split(2, 1)
             torch.testing.assert_close(module(x, w), (left + 2 * right, right))
+
+    def test_a_size_that_pytorch_cannot_solve_for(self):
+        text = "input %x: f32[a*b, 4] input %y: f32[a, b] %z = aten.view(%x, [-1]) return %z, %y"
+        subprocess.run(
+            [program("graft"), "opt", "-", "-o", self.folder / "piped.pt2"], input=text, text=True, check=True
+        )
+        x, y = torch.randn(6, 4), torch.randn(2, 3)
+        torch.testing.assert_close(torch.export.load(self.folder / "piped.pt2").module()(x, y), (x.view(-1), y))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ endforeach()
 list(JOIN installed_components ", " installed_components)
 
 configure_file("${CMAKE_CURRENT_LIST_DIR}/graft-config.cmake.in" "${staging}/graft-config.cmake" @ONLY)
-write_basic_package_version_file("${staging}/graft-config-version.cmake" COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file("${staging}/graft-config-version.cmake" COMPATIBILITY AnyNewerVersion)
 install(FILES "${staging}/graft-config.cmake" "${staging}/graft-config-version.cmake"
   "${CMAKE_CURRENT_LIST_DIR}/graft-dependencies.cmake" DESTINATION "${config_dir}")
 

@@ -65,6 +65,14 @@ public:
     return ValueId::at(nodes_[node.index].first_result + index);
   }
 
+  /// Says that the node and those made soon after it are about to be looked at.
+  [[gnu::always_inline]] void prefetch(NodeId node) const {
+    constexpr std::size_t lead = 64;
+    uses_.prefetch(nodes_[node.index].first_operand + lead);
+    values_.prefetch(nodes_[node.index].first_result + lead);
+    nodes_.prefetch(node.index + lead);
+  }
+
   // Values.
 
   const Type& type(ValueId value) const { return *values_[value.index].type; }
@@ -122,7 +130,7 @@ public:
   /// That of its ancestor.
   SourceLocation location(NodeId node) const { return provenance_.location(ancestor(node)); }
 
-  /// The calls of `replace_uses` that have moved a use, in order, from when a value first had a name.
+  /// Each time that uses have moved from one value to another, in order, from when a value first had a name.
   std::span<const detail::Replacement> replacements() const { return {replacements_.data(), replacements_.size()}; }
 
   // Editing.
@@ -175,6 +183,7 @@ public:
   void set_type(ValueId value, const Type* type) { values_[value.index].type = type; }
   void set_operand(NodeId node, std::size_t index, ValueId value) {
     const UseId use = UseId::at(nodes_[node.index].first_operand + index);
+    note_replacement(uses_[use.index].value, value);
     unlink(use);
     link(use, value, node);
   }
@@ -216,7 +225,7 @@ public:
   void replace_uses(ValueId old_value, ValueId new_value) {
     const UseId first = values_[old_value.index].first_use;
     if (old_value == new_value || !first) return;
-    if (!names_.empty()) replacements_.push_back({old_value, new_value});
+    note_replacement(old_value, new_value);
     values_[old_value.index].first_use = {};
     UseId last = first;
     for (UseId use = first; use; use = uses_[use.index].next) uses_[(last = use).index].value = new_value;
@@ -230,18 +239,31 @@ public:
   }
   /// The same, calling `on_unused` with the producer of each operand that thereby loses its last use.
   void erase(NodeId node, std::invocable<NodeId> auto&& on_unused) {
-    assert(!detail::any_result_used(*this, node));
     unlink(node);
-    Node& erased = nodes_[node.index];
-    erased.order = 0;
-    census_.remove(*erased.form);
-    const std::uint32_t first = erased.first_operand;
-    const std::uint32_t count = erased.form->operand_count;
-    for (std::uint32_t use = first; use != first + count; ++use) {
-      const NodeId producer = unlink(UseId{use});
-      if (producer) on_unused(producer);
-    }
-    if (count > 0 && count < std::size(free_uses_)) uses_[first].next = std::exchange(free_uses_[count], UseId{first});
+    retire(node, on_unused);
+  }
+
+  /// `insert` before `old`, `replace_uses` of its result `index`, and `erase`, in one step. The new node has one
+  /// result, and `operand(i)` gives its operands.
+  NodeId supplant(NodeId old, std::size_t index, const Form& form, std::invocable<std::size_t> auto&& operand,
+                  const Type* type, Origin origin, std::invocable<NodeId> auto&& on_unused) {
+    const NodeId node = NodeId::at(nodes_.size());
+    const ValueId before = result(old, index);
+    const ValueId after = ValueId::at(values_.size());
+    const UseId moved = std::exchange(values_[before.index].first_use, {});
+    for (UseId use = moved; use; use = uses_[use.index].next) uses_[use.index].value = after;
+    note_replacement(before, after);
+    values_.push_back({type, node, moved});
+    const std::uint32_t count = form.operand_count;
+    const std::uint32_t first_use = take_uses(count);
+    for (std::uint32_t i = 0; i < count; ++i) link({first_use + i}, operand(i), node);
+    const Node place = nodes_[old.index];
+    nodes_.push_back({&form, place.order, place.previous, place.next, first_use, after.index});
+    link(node, place.previous, place.next);
+    provenance_.set_origin(node, origin);
+    census_.add(form);
+    retire(old, on_unused);
+    return node;
   }
 
 private:
@@ -274,10 +296,28 @@ private:
 
   explicit Graph(std::shared_ptr<Store> store) : store_(std::move(store)) {}
 
+  void note_replacement(ValueId before, ValueId after) {
+    if (!names_.empty()) replacements_.push_back({before, after});
+  }
   ValueId add_value(const Type* type, NodeId producer) {
     values_.push_back({type, producer, {}});
     return ValueId::at(values_.size() - 1);
   }
+  /// For a node that has left the list.
+  void retire(NodeId node, auto& on_unused) {
+    assert(!detail::any_result_used(*this, node));
+    Node& erased = nodes_[node.index];
+    erased.order = 0;
+    census_.remove(*erased.form);
+    const std::uint32_t first = erased.first_operand;
+    const std::uint32_t count = erased.form->operand_count;
+    for (std::uint32_t use = first; use != first + count; ++use) {
+      const NodeId producer = unlink(UseId{use});
+      if (producer) on_unused(producer);
+    }
+    if (count > 0 && count < std::size(free_uses_)) uses_[first].next = std::exchange(free_uses_[count], UseId{first});
+  }
+
   /// The first of that many in a row.
   std::uint32_t take_uses(std::size_t count) {
     if (count < std::size(free_uses_) && free_uses_[count])
@@ -306,7 +346,8 @@ private:
   }
   /// Returns the producer of the value if that was its last use.
   NodeId unlink(UseId use) {
-    const Use record = uses_[use.index];
+    // Not a copy: a wide load must wait for the narrow store that `link` has just made.
+    const Use& record = uses_[use.index];
     if (record.next) uses_[record.next.index].previous = record.previous;
     if (record.previous) {
       uses_[record.previous.index].next = record.next;

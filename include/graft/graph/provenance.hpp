@@ -8,7 +8,6 @@
 #include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -72,7 +71,7 @@ public:
     return node.index < locations_.size() ? locations_[node.index] : SourceLocation{};
   }
   void set_location(NodeId node, SourceLocation location) {
-    if (locations_.size() <= node.index) locations_.resize(std::size_t{node.index} + 1);
+    while (locations_.size() <= node.index) locations_.push_back({});
     locations_[node.index] = location;
   }
 
@@ -112,7 +111,7 @@ private:
   std::uint32_t first_derived_ = 0;
   FlatArray<Derivation> derivations_;
   FlatArray<NodeId> sources_;
-  std::vector<SourceLocation> locations_;
+  FlatArray<SourceLocation> locations_;
 };
 
 } // namespace detail

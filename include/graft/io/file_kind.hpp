@@ -16,8 +16,8 @@ constexpr std::string_view file_kind(std::string_view bytes) {
       {"\x80\x05", "a pickle"},
       {"\x1f\x8b", "a gzip file"},
       {"\x93NUMPY", "a NumPy array"},
-      {"\xff\xfe", "UTF-16 text; graft reads UTF-8"},
-      {"\xfe\xff", "UTF-16 text; graft reads UTF-8"},
+      {"\xff\xfe", "UTF-16 text"},
+      {"\xfe\xff", "UTF-16 text"},
       {"GGUF", "a GGUF file"},
       {"version https://git-lfs", "a Git LFS pointer"},
       {"{", "JSON text"}};

@@ -3,12 +3,16 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <graft/aten/copies.hpp>
+#include <graft/graph/copy_node.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/io/atomic_file.hpp>
 #include <graft/io/file_kind.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/io/save_pt2.hpp>
+#include <iostream>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,12 +41,37 @@ inline Result<Model> read_text_model(const Context& context, std::string_view te
   return model;
 }
 
+/// The graph with a `copy_` in place of each output that the signature writes into an input.
+inline Result<Graph> with_mutations_as_writes(const Model& model) {
+  const Graph& graph = model.graph();
+  Graph copy = graph.empty_sibling();
+  GraphBuilder build(copy);
+  ValueMap values;
+  for (const ValueId input : graph.inputs())
+    values.set(input, value_id(build.input(graph.name(input), graph.type(input))));
+  for (const NodeId node : graph.nodes()) transfer_node(graph, node, copy, values);
+  for (std::size_t i = 0; i < graph.output_count(); ++i) {
+    const Arg output = graph.output(i);
+    const Value value = output.is_operand() ? build.value(values(value_id(output))) : build.value(output);
+    if (const std::optional<std::size_t> input = model.mutated_input(i))
+      aten::copy_(build.value(copy.inputs()[*input]), value);
+    else build.output(value);
+  }
+  if (!build.status()) return build.status().error();
+  return copy;
+}
+
 } // namespace detail
 
 /// Loads a .pt2 archive, or a graph as text, whose caller then passes every input. It goes by the content, not the
-/// name. The error starts with the path; one in a text has three lines, as that of `from_text` does.
+/// name;
+/// `-` is a text on standard input. The error starts with the path; one in a text has three lines, as in `from_text`.
 inline Result<Model> load_model(const Context& context, const std::filesystem::path& path) {
+  if (path == "-")
+    return detail::read_text_model(context, std::string(std::istreambuf_iterator<char>(std::cin), {}), "-");
   const Result<detail::MappedFile> file = detail::MappedFile::open(path);
+  if (file && detail::file_kind(file->bytes()) == "UTF-16 text")
+    return detail::failure(path.string(), ": it is UTF-16; save it as UTF-8");
   if (file && detail::is_text(file->bytes())) return detail::read_text_model(context, file->bytes(), path.string());
   Result<Model> model = load_pt2(context, path);
   if (model) return model;
@@ -58,7 +87,10 @@ inline Status save_model(const Model& model, const std::filesystem::path& path, 
   if (std::ranges::any_of(model.inputs(), detail::is_weight, &InputSpec::kind)) {
     return detail::failure(path.string(), ": a text would lose the model's weights; save it as .pt2, and print that");
   }
-  return detail::save_text(to_text(model.graph()), path);
+  if (std::ranges::none_of(model.outputs(), detail::is_mutation, &OutputSpec::kind))
+    return detail::save_text(to_text(model.graph()), path);
+  const Result<Graph> graph = detail::with_mutations_as_writes(model);
+  return graph ? detail::save_text(to_text(*graph), path) : detail::failure(path.string(), ": ", graph.error().message);
 }
 
 } // namespace graft

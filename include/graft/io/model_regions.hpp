@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/io/new_model.hpp>
+#include <graft/io/pt2/input_symbols.hpp>
 #include <graft/passes/regions.hpp>
 #include <optional>
 #include <unordered_map>
@@ -46,7 +47,9 @@ inline Result<Model> extract(const Model& model, Region region, const FixedWeigh
   }
   region.inputs.insert(region.inputs.end(), passed.begin(), passed.end());
   inputs.resize(region.inputs.size());
-  return model_of(extract(graph, region, Boundary::for_a_file), std::move(inputs), model.payload_owners());
+  Graph own = extract(graph, region, Boundary::for_a_file);
+  make_input_sizes_solvable(own);
+  return model_of(std::move(own), std::move(inputs), model.payload_owners());
 }
 
 } // namespace detail

@@ -6,7 +6,6 @@
 #include <graft/io/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
-#include <graft/io/pt2/input_symbols.hpp>
 #include <graft/io/pt2/reserved_names.hpp>
 #include <graft/io/pt2/tree_spec.hpp>
 #include <memory>
@@ -59,7 +58,6 @@ inline std::shared_ptr<Archive> empty_archive(Store& store, std::size_t argument
 
 /// The weights come first, and borrow from `owner`.
 inline Model model_of(Graph graph, std::vector<InputSpec> inputs, std::shared_ptr<const void> owner) {
-  if (make_input_sizes_solvable(graph)) infer_types_again(graph);
   const auto passed = static_cast<std::size_t>(std::ranges::count(inputs, InputKind::user, &InputSpec::kind));
   const std::shared_ptr<Archive> archive = empty_archive(graph.store(), passed, graph.output_count());
   archive->lender = std::move(owner);

@@ -5,10 +5,12 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <future>
 #include <graft/graph/expand.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/entries.hpp>
+#include <graft/io/pt2/input_symbols.hpp>
 #include <graft/io/pt2/mutation_copies.hpp>
 #include <graft/io/pt2/program_writer.hpp>
 #include <graft/io/zip_writer.hpp>
@@ -37,6 +39,21 @@ inline bool has_definitions(const Graph& graph) {
   });
 }
 
+/// Another thread sums and writes each piece of the text while this one spells the next.
+inline Status write_program(const Graph& graph, const Model& model, ZipWriter& zip) {
+  std::string piece;
+  std::future<void> written;
+  const auto pass_on = [&](std::string_view text) {
+    if (written.valid()) written.get();
+    piece = text;
+    written = std::async([&] { zip.write(piece); });
+  };
+  ProgramOutput output{SympyWriter(model.archive().spellings), pass_on};
+  ProgramWriter(output, graph, model).write();
+  if (written.valid()) written.get();
+  return output.status;
+}
+
 /// `graph` is the model's, or a copy that is ready for PyTorch.
 inline Status write_archive(const Graph& graph, const Model& model, const std::filesystem::path& path,
                             const SaveOptions& options) {
@@ -56,11 +73,8 @@ inline Status write_archive(const Graph& graph, const Model& model, const std::f
     const bool is_program = entry.original == program;
     name.replace(contents.folder.size() + 1, name.size(), entry.name);
     zip.begin(name, entry.bytes.size(), is_program ? nullptr : entry.original);
-    if (is_program) {
-      ProgramOutput output{SympyWriter(model.archive().spellings), [&](std::string_view text) { zip.write(text); }};
-      ProgramWriter(output, graph, model).write();
-      if (!output.status) return output.status;
-    }
+    if (const Status written = is_program ? write_program(graph, model, zip) : Status(); !written)
+      return written.error();
     for (std::string_view rest = is_program ? "" : entry.bytes; !rest.empty() && zip.ok();) {
       const std::string_view piece = rest.substr(0, resident_window / 2);
       zip.write(piece);
@@ -92,10 +106,12 @@ inline Status write_model(const Model& model, const std::filesystem::path& path,
   }
   const bool expands = !options.keep_custom_ops && has_definitions(graph);
   const std::vector<std::size_t> copied = mutations_to_copy(model);
-  if (!expands && copied.empty()) return write_archive(graph, model, path, options);
+  const bool resizes = model.archive().graph.json.is_missing() && !are_input_sizes_solvable(graph);
+  if (!expands && !resizes && copied.empty()) return write_archive(graph, model, path, options);
   Graph ready = graph;
   for (const std::size_t output : copied) copy_output(ready, output);
   if (Status status = expands ? expand_definitions(ready) : Status(); !status) return status;
+  if (resizes) make_input_sizes_solvable(ready);
   return write_archive(ready, model, path, options);
 }
 

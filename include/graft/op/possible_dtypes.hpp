@@ -125,7 +125,7 @@ public:
     return {{dtypes::all}};
   }
 
-  /// Whether the first result may be float32 if every tensor is, and every other argument has its default or is a
+  /// Whether the first result is float32 if every tensor is, and every other argument has its default or is a
   /// number.
   constexpr bool keeps_float(std::span<const Parameter> parameters) const {
     SmallVector<PossibleArgument, 4> args;
@@ -134,7 +134,7 @@ public:
       if (parameters[i].kind == Kind::scalar) args.push_back({i, {{}, number_dtypes}});
     }
     const Outcome outcome = apply({args.data(), args.size()}, false, 0);
-    return outcome.culprit == no_culprit && outcome.result.tensors.contains(Dtype::f32);
+    return outcome.culprit == no_culprit && outcome.result.tensors == DtypeSet(Dtype::f32);
   }
 
 private:

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <graft/graph/graph.hpp>
 #include <graft/rewrite/guarantees.hpp>
 #include <graft/rewrite/reorder.hpp>
 #include <graft/rewrite/restride.hpp>
@@ -15,12 +16,13 @@ namespace graft::detail {
 /// For an editor whose changes nobody needs to hear of.
 struct NoListener {
   void on_insert(auto) {}
+  void on_move(auto) {}
   void on_change(auto) {}
   void on_erase(auto) {}
 };
 
 /// The listener hears of each new or moved node, of each value before it is replaced or retyped, and of each node
-/// before it goes.
+/// before it moves or goes.
 template <RewritableGraph G>
 class Editor {
 public:
@@ -56,6 +58,40 @@ public:
 
   /// Carries out the proposal that `check` has just allowed, and erases what that leaves unused.
   void apply(const Proposal<G>& proposal, auto& listener) {
+    if constexpr (std::same_as<G, Graph>) {
+      if (proposal.plan.is_one_for_one && proposal.roots.empty() && !order_.active())
+        return supplant(proposal, listener);
+    }
+    apply_in_steps(proposal, listener);
+  }
+
+private:
+  /// Those of a plan, by number.
+  struct Values {
+    std::span<const Val> inputs;
+    std::span<Val> made;
+
+    Val operator[](std::size_t number) const {
+      return number < inputs.size() ? inputs[number] : made[number - inputs.size()];
+    }
+  };
+
+  /// What `apply_in_steps` does, for the commonest rewrite.
+  void supplant(const Proposal<G>& proposal, auto& listener) {
+    const Node root = proposal.root();
+    const Plan::Node& planned = proposal.plan.nodes[0];
+    const std::uint32_t result = proposal.plan.outcomes[0].result;
+    listener.on_change(graph_->result(root, result));
+    listener.on_erase(root);
+    const Node node = graph_->supplant(
+        root, result, *planned.form, [&](std::size_t i) { return proposal.inputs[planned.operands[i]]; },
+        planned.types[0], graph_->derive(proposal.rule, proposal.matched), [&](Node producer) { on_unused(producer); });
+    order_.on_insert(node);
+    listener.on_insert(node);
+    erase_dead(listener);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void apply_in_steps(const Proposal<G>& proposal, auto& listener) {
     const Plan& plan = proposal.plan;
     const Values values{proposal.inputs, made_.room(plan.result_count)};
     const Node place = proposal.roots.size() > 1 ? make_room(listener) : proposal.root();
@@ -73,22 +109,10 @@ public:
     // The replacement draws in the place of the random ops of the match.
     redrawn_ = plan.draws > 0 ? proposal.matched : std::span<const Node>();
     for (std::size_t i = 1; i < proposal.roots.size(); ++i) dead_.push_back(proposal.roots[i].node);
-    for (Node node = proposal.root();; node = dead_.back(), dead_.pop_back()) {
-      erase(node, listener);
-      if (dead_.empty()) break;
-    }
+    dead_.push_back(proposal.root());
+    erase_dead(listener);
+    redrawn_ = {};
   }
-
-private:
-  /// Those of a plan, by number.
-  struct Values {
-    std::span<const Val> inputs;
-    std::span<Val> made;
-
-    Val operator[](std::size_t number) const {
-      return number < inputs.size() ? inputs[number] : made[number - inputs.size()];
-    }
-  };
 
   [[gnu::noinline]] std::string_view find_place(const Proposal<G>& proposal) {
     std::string_view refusal;
@@ -102,6 +126,7 @@ private:
   [[gnu::noinline]] Node make_room([[maybe_unused]] auto& listener) {
     if constexpr (CanMove<G>) {
       for (const Node node : reorder_.late_nodes()) {
+        listener.on_move(node);
         graph_->move(node, reorder_.place());
         listener.on_insert(node);
       }
@@ -132,21 +157,26 @@ private:
     }
   }
 
-  /// Adds to `dead_` what that leaves unused.
-  void erase(Node node, auto& listener) {
-    listener.on_erase(node);
-    order_.on_erase(node);
-    storage_.forget(node);
-    const auto on_unused = [&](Node producer) {
-      if (!any_result_used(*graph_, producer) && may_go(producer)) dead_.push_back(producer);
-    };
-    if constexpr (requires { graph_->erase(node, on_unused); }) {
-      graph_->erase(node, on_unused);
-    } else {
-      const std::span<Node> producers = producers_of(node);
-      graph_->erase(node);
-      for (const Node producer : producers) on_unused(producer);
+  /// And what that leaves unused.
+  void erase_dead(auto& listener) {
+    while (!dead_.empty()) {
+      const Node node = dead_.back();
+      dead_.pop_back();
+      listener.on_erase(node);
+      order_.on_erase(node);
+      storage_.forget(node);
+      if constexpr (std::same_as<G, Graph>) {
+        graph_->erase(node, [&](Node producer) { on_unused(producer); });
+      } else {
+        const std::span<Node> producers = producers_of(node);
+        graph_->erase(node);
+        for (const Node producer : producers) on_unused(producer);
+      }
     }
+  }
+
+  void on_unused(Node producer) {
+    if (!any_result_used(*graph_, producer) && may_go(producer)) dead_.push_back(producer);
   }
 
   bool may_go(Node node) {

@@ -83,9 +83,12 @@ inline Graph named_like(const Graph& graph, const Graph& model) {
 /// outputs. The names of values, comments and spacing make no difference.
 inline GoldenResult matches_text(const Graph& graph, std::string_view expected) {
   using detail::concat;
-  for (const Error& error : verify(graph)) return {concat("the graph does not verify: ", error.message)};
+  if (const std::vector<Error> errors = verify(graph); !errors.empty())
+    return {concat("the graph does not verify: ", errors[0].message)};
   const Result<Graph> wanted = detail::text::read(expected, [&](UnknownOps) { return graph.empty_sibling(); });
   if (!wanted) return {concat("the expected text, ", wanted.error().message)};
+  if (const std::vector<Error> errors = verify(*wanted, Scrutiny::strides); !errors.empty())
+    return {concat("the expected text does not verify: ", errors[0].message)};
   constexpr TextOptions bare{.types = false, .provenance = false};
   const std::string left = to_text(*wanted, bare);
   const std::string right = to_text(detail::named_like(graph, *wanted), bare);

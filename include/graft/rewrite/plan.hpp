@@ -55,6 +55,8 @@ struct Plan {
   bool is_fresh = false;
   /// An outcome may be placed otherwise than what it replaces.
   bool restrides = true;
+  /// It is one pure node, whose one result is placed as the one that it replaces.
+  bool is_one_for_one = false;
   /// The number of its nodes' results.
   std::size_t result_count = 0;
 
@@ -66,6 +68,8 @@ struct Plan {
       restrides = restrides || !outcome.same_placement;
     }
     for (const Node& node : nodes) result_count += node.types.size();
+    is_one_for_one = nodes.size() == 1 && result_count == 1 && outcomes.size() == 1 && !restrides &&
+                     nodes[0].form->effects.removable() && !nodes[0].form->has_subgraphs;
   }
 };
 
@@ -125,7 +129,7 @@ public:
                      .root = replaced[i].root};
     }
     plan.outcomes = outcomes;
- plan.summarise();
+    plan.summarise();
     return plan;
   }
 

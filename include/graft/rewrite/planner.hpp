@@ -57,7 +57,7 @@ public:
       if ((match.bound >> capture & 1) == 0) continue;
       const Site<G>& site = match.site(capture);
       if ((rule.gathered >> capture & 1) != 0) add_gathered(graph, match, capture, inputs);
-      else if (site.is_value()) add_input(graph, site.value(graph), inputs);
+      else if (site.is_value() && !site.is_dim()) add_input(graph, site.value(graph), inputs);
       else add_attribute(graph, site, inputs);
     }
     // Mixed once at the end: a multiplication for each word would chain them all.

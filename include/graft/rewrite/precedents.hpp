@@ -43,9 +43,13 @@ public:
     const std::uint32_t form = graph.form(root).number;
     const Probe* probe = form < starts_.size() ? starts_[form] : nullptr;
     reached[0] = root;
-    while (probe != nullptr && probe->question != Question::conclusion) probe = after(probe, reached.ask(graph, *probe));
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return probe != nullptr ? reinterpret_cast<const Precedent*>(probe->answer) : nullptr;
+    if (probe == nullptr) return nullptr;
+    while (probe->question != Question::conclusion) {
+      const std::uintptr_t answer = reached.ask(graph, *probe);
+      if (answer == probe->answer) ++probe;
+      else if ((probe = after(probe, answer)) == nullptr) return nullptr; // NOLINT(bugprone-assignment-in-if-condition)
+    }
+    return reinterpret_cast<const Precedent*>(probe->answer); // NOLINT(performance-no-int-to-ptr)
   }
 
   /// For a search that `find` did not know. It copies what `found` borrows, but for the plan and the texts.
@@ -65,7 +69,9 @@ public:
     for (std::size_t i = shared; i < probes.size(); ++i) rest[i - shared] = probes[i];
     rest.back().answer = address_of(arena_.make(found));
     if (fork == nullptr) starts_[root.number] = rest.data();
-    else branches_.insert(hash(fork, probes[shared - 1].answer), arena_.make(Branch{fork, probes[shared - 1].answer, rest.data()}));
+    else
+      branches_.insert(hash(fork, probes[shared - 1].answer),
+                       arena_.make(Branch{fork, probes[shared - 1].answer, rest.data()}));
   }
 
 private:

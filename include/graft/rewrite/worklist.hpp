@@ -19,20 +19,21 @@ class Worklist {
 public:
   using Node = typename G::NodeRef;
 
-  Worklist(const G& graph, const DecisionTree& tree) : graph_(&graph), tree_(&tree), sweep_(graph.first()) {}
+  Worklist(const G& graph, const DecisionTree& tree)
+      : graph_(&graph), tree_(&tree), sweep_(graph.first()), front_(sweep_) {}
 
   /// Null when there is none left.
   Node pop() {
     while (!stack_.empty()) {
       const Node node = stack_.back();
       stack_.pop_back();
+      just_swept_ = {};
       if (set(node, queued, false)) return node;
     }
-    while (sweep_ != Node{}) {
-      const Node node = std::exchange(sweep_, graph_->next(sweep_));
-      if (tree_->has_rules_for(graph_->form(node))) return node;
-    }
-    return {};
+    if (taken_ == found_ && !look_ahead()) return sweep_ = just_swept_ = Node{};
+    just_swept_ = ahead_[taken_++];
+    sweep_ = graph_->next(just_swept_);
+    return just_swept_;
   }
 
   /// Keeps a node whose match was stopped by uses, aliases or strides elsewhere, which later rewrites may change.
@@ -57,14 +58,20 @@ public:
 
   /// Queues every node from which a pattern could reach the value.
   void on_change(typename G::ValueRef value) {
+    if (just_swept_ != Node{} && graph_->producer(value) == just_swept_) return;
     for (const Node user : graph_->users(value)) {
       if (is_behind(user)) return requeue_from(value);
     }
   }
 
-  void on_erase(Node node) {
+  void on_move(Node node) {
     if (node == sweep_) sweep_ = graph_->next(node);
-    marks_.forget(node);
+    forget_ahead();
+  }
+
+  void on_erase(Node node) {
+    if (node != just_swept_ && !is_behind(node)) on_move(node);
+    if (!stack_.empty() || !deferred_.empty()) marks_.forget(node);
   }
 
 private:
@@ -74,6 +81,26 @@ private:
   bool set(Node node, Mark mark, bool present) {
     std::uint8_t& marks = marks_[node];
     return (std::exchange(marks, static_cast<std::uint8_t>(present ? marks | mark : marks & ~mark)) & mark) != 0;
+  }
+
+  /// Finds the next nodes that have rules. It has no branch on that, which the processor could not predict.
+  [[gnu::noinline]] bool look_ahead() {
+    std::size_t count = 0;
+    Node node = front_;
+    for (; node != Node{} && count < std::size(ahead_); node = graph_->next(node)) {
+      if constexpr (requires { graph_->prefetch(node); }) graph_->prefetch(node);
+      ahead_[count] = node;
+      count += tree_->has_rules_for(graph_->form(node)) ? 1U : 0U;
+    }
+    front_ = node;
+    taken_ = 0;
+    found_ = count;
+    return count > 0;
+  }
+
+  void forget_ahead() {
+    front_ = sweep_;
+    taken_ = found_ = 0;
   }
 
   void push(Node node) {
@@ -106,7 +133,14 @@ private:
   const G* graph_;
   const DecisionTree* tree_;
 
+  /// The first node that the sweep has not passed, the first that it has not looked at, and those between with rules.
   Node sweep_;
+  Node front_;
+  Node ahead_[32]{};
+  std::size_t taken_ = 0;
+  std::size_t found_ = 0;
+  /// The latest from `pop`, if the sweep gave it; then all its users lie ahead.
+  Node just_swept_{};
   std::vector<Node> stack_;
   std::vector<Node> deferred_;
   std::vector<Node> level_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 #include <type_traits>
@@ -38,6 +39,12 @@ public:
   const T& operator[](std::size_t index) const {
     assert(index < size_);
     return data_[index];
+  }
+
+  /// The index may be past the end. Unless it is inlined by force, g++ drops the call as one without effect.
+  [[gnu::always_inline]] void prefetch(std::size_t index) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(data_) + index * sizeof(T)));
   }
 
   /// Adds `count` items, and returns the first; the caller sets them all.

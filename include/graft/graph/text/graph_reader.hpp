@@ -117,9 +117,12 @@ private:
                    ", not ", results.size());
       return {};
     }
+    // Of other ops, a tracer may record other strides than their kernels give.
+    const Effects effects = inferred ? store().form(op, args, results.size()).effects : Effects{};
+    const bool is_view = effects.is_view() && effects.stride_use != StrideUse::observes;
     ResultTypes types;
     for (const Definition& result : results) {
-      if (inferred) types.push_back(reconciled(result.stated, (*inferred)[types.size()]));
+      if (inferred) types.push_back(reconciled(result.stated, (*inferred)[types.size()], is_view));
       else if (result.stated.type != nullptr) types.push_back(result.stated.type);
       else if (op.def == nullptr) in_->fail_at(result.place, "the result of an unknown op needs a type");
     }
@@ -128,7 +131,16 @@ private:
     return types;
   }
 
-  const Type* reconciled(const StatedType& stated, const Type* inferred) {
+  static bool has_other_strides(const Type& a, const Type& b) {
+    if (!a.has_strides || !b.has_strides || a.rank() != b.rank() || at_most(1, numel(a.shape)) != Truth::yes)
+      return false;
+    for (std::size_t dim = 0; dim < a.rank(); ++dim) {
+      if (at_most(2, a.shape[dim]) == Truth::yes && equal(a.strides[dim], b.strides[dim]) == Truth::no) return true;
+    }
+    return false;
+  }
+
+  const Type* reconciled(const StatedType& stated, const Type* inferred, bool is_view) {
     if (stated.type == nullptr) return inferred;
     Type type = *stated.type;
     if (type.kind == TypeKind::undefined || inferred->kind == TypeKind::undefined) return stated.type;
@@ -137,6 +149,8 @@ private:
                                   (type.dtype == inferred->dtype || !checked_)
                             : type.kind == inferred->kind && equal(type.value, inferred->value) != Truth::no;
     if (!agrees) in_->fail_at(stated.place, "the op gives ", to_string(*inferred), ", not ", to_string(type));
+    if (is_view && !stated.open_strides && has_other_strides(type, *inferred))
+      in_->fail_at(stated.place, "the op gives ", type_text(*inferred), ", not ", type_text(type));
     if (!stated.open_strides || !inferred->has_strides || !same_shape(type.shape, inferred->shape) ||
         (same_element_order(type, *inferred) && inferred->offset == 0))
       return stated.type;

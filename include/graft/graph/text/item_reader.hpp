@@ -44,7 +44,13 @@ public:
     });
     if (range.low > range.high) in_->fail_at(place, "the bounds of this symbol allow no value");
     if (!declared_.insert(name).second) in_->fail_at(place, "this symbol is declared twice");
-    if (!in_->error()) store_->symbols().symbol(name, range, hint);
+    if (hint && (*hint < range.low || *hint > range.high))
+      in_->fail_at(place, "the hint of this symbol is out of its bounds");
+    if (in_->error()) return;
+    // A golden test reads into a store that has symbols already.
+    const Range known = store_->symbols().symbol(name, range, hint).range();
+    if (known.low != range.low || known.high != range.high)
+      in_->fail_at(place, "the graph gives this symbol other bounds");
   }
 
   /// A symbol that first appears in the type of an input is a size of that, and any other depends on data.
@@ -61,10 +67,11 @@ public:
     Type type{.dtype = dtype.value_or(Dtype::f32), .shape = shape, .has_strides = true};
     const bool has_braces = in_->accept("{");
     if (has_braces) placement(type, strides);
+    if (type.has_strides && in_->accept("+")) type.offset = natural();
     if (type.has_strides) type.strides = strides;
     const std::string device = in_->accept("@") ? in_->name("a device", ":") : std::string(type.device);
     type.device = device;
-    return {store_->intern(type), !has_braces, place};
+    return {store_->intern(type), !has_braces && type.offset == 0, place};
   }
 
   /// Any argument but a value, a list or a subgraph. Its text is the store's.
@@ -83,6 +90,10 @@ public:
     std::vector<std::string> known = dtype_words();
     known.insert(known.end(), {"None", "True", "False"});
     known.insert(known.end(), std::begin(memory_format_words), std::end(memory_format_words));
+    const std::string_view word = in_->next_word();
+    if (word.size() > 2 ? nearest_name(word, known) == nullptr : !word.empty())
+      in_->fail_at(in_->place(), "there is no constant `", word,
+                   "`; a value starts with `%`, and aten.sym_size.int gives a size as one");
     unknown_word("constant", known);
     return none;
   }
@@ -157,7 +168,6 @@ private:
     const Shape given = sizes("}");
     if (given.size() == type.rank()) strides = given;
     else in_->fail_at(place, "there are ", given.size(), " strides for ", type.rank(), " sizes");
-    if (in_->accept("+")) type.offset = natural();
   }
 
   // Sizes, with Python's operators.

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <future>
 #include <graft/io/file_kind.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/zip_reader.hpp>
@@ -117,8 +118,12 @@ inline Result<Contents> read_contents(const std::filesystem::path& path) {
 inline Result<JsonDocument> read_json(const Contents& contents, std::string_view name) {
   const ZipEntry* entry = contents.find(name);
   if (entry == nullptr) return failure("it has no entry ", name);
-  if (!entry->is_intact()) return failure("its entry ", name, " is damaged: the checksum is wrong");
+  constexpr std::size_t worth_a_thread = std::size_t{1} << 20;
+  const std::launch launch =
+      entry->bytes.size() < worth_a_thread ? std::launch::deferred : std::launch::deferred | std::launch::async;
+  std::future<bool> is_intact = std::async(launch, [entry] { return entry->is_intact(); });
   Result<JsonDocument> document = JsonDocument::parse(entry->bytes, contents.zip.readable_after(*entry));
+  if (!is_intact.get()) return failure("its entry ", name, " is damaged: the checksum is wrong");
   if (!document) return failure("its entry ", name, ' ', document.error().message);
   contents.zip.release_pages();
   return document;

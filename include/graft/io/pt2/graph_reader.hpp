@@ -249,7 +249,7 @@ private:
 
   void read_node(Json json) {
     Json target, inputs, outputs, metadata, name;
-    json.for_each_member([&](std::string_view key, Json value) {
+    json.for_each_member([&](std::string_view key, Json value) __attribute__((flatten)) {
       if (key == "target") target = value;
       else if (key == "inputs") inputs = value;
       else if (key == "outputs") outputs = value;

@@ -50,7 +50,7 @@ struct ProgramOutput {
     if (status) status = failure(parts...);
   }
   /// Passes on the text if there is more of it than that.
-  void drain(std::size_t above = std::size_t{1} << 16) {
+  void drain(std::size_t above = std::size_t{1} << 18) {
     if (json.text().size() <= above) return;
     sink(json.text());
     json.clear();

@@ -33,19 +33,10 @@ inline std::vector<ValueId> successors(const Graph& graph, const GraphFacts& fac
     const auto [before, after] = graph.replacements()[i];
     if (!now[before.index]) now[before.index] = now[after.index];
   }
-  // What replaced a value in another way shows in the places that used it.
-  const auto note = [&](ValueId read, ValueId value) {
-    if (read && !now[read.index] && alive(value)) now[read.index] = value;
-  };
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (!links[i].read_at || !graph.output(i).is_operand()) continue;
-    note(value_named_in(facts.outputs[*links[i].read_at], facts), value_id(graph.output(i)));
-  }
-  for (std::size_t i = 0; i < facts.nodes.size(); ++i) {
-    for (const Mention& mention : facts.nodes[i].mentions) {
-      if (!mention.is_result && !graph.is_erased(NodeId::at(i)))
-        note(facts.by_name.find(mention.name)->value, graph.operand(NodeId::at(i), mention.index));
-    }
+    const ValueId read = value_named_in(facts.outputs[*links[i].read_at], facts);
+    if (read && !now[read.index]) now[read.index] = value_id(graph.output(i));
   }
   return now;
 }
@@ -143,6 +134,11 @@ private:
   }
 
   void write_user_spec(std::string_view tag, const Arg& value) {
+    const bool is_other_number = value.is_operand() && !value.is_tensor() && value.type()->kind != TypeKind::integer;
+    if (tag == "user_input" && is_other_number)
+      output_->fail("PyTorch takes no input of the type ", to_string(*value.type()), "; make it a tensor");
+    if (!value.is_operand() && !value.is_none() && !value.is_number())
+      output_->fail("PyTorch returns no constant but a number or None");
     out_->variant(tag, [&] { out_->variant("arg", [&] { writer_.write_output({}, value); }); });
   }
 

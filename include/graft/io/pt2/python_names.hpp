@@ -21,7 +21,7 @@ inline constexpr std::string_view python_words[] = {
     "min",      "pow",      "print",  "range",     "round",  "set",      "slice",   "sum",    "tuple",   "type"};
 
 /// Whether a variable may have that name.
-inline bool is_free_identifier(std::string_view name) {
+[[gnu::flatten]] inline bool is_free_identifier(std::string_view name) {
   return is_identifier(name) &&
          std::find(std::begin(python_words), std::end(python_words), name) == std::end(python_words);
 }

@@ -60,7 +60,7 @@ public:
 private:
   Result<const Type*> tensor(Json json) {
     Json dtype_code, sizes, strides, offset, device, layout_code, requires_grad;
-    json.for_each_member([&](std::string_view key, Json value) {
+    json.for_each_member([&](std::string_view key, Json value) __attribute__((flatten)) {
       if (key == "dtype") dtype_code = value;
       else if (key == "sizes") sizes = value;
       else if (key == "strides") strides = value;
