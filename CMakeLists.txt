@@ -49,10 +49,10 @@ target_include_directories(graft_core INTERFACE
 target_compile_features(graft_core INTERFACE cxx_std_20)
 
 if(GRAFT_WITH_IO)
-  graft_component(io io graft::graft simdjson::simdjson PkgConfig::graft_minizip ZLIB::ZLIB)
+  graft_component(io io graft::graft simdjson::simdjson PkgConfig::graft_minizip ZLIB::ZLIB Threads::Threads)
 endif()
 if(GRAFT_WITH_EVAL)
-  graft_component(eval eval graft::io Eigen3::Eigen Threads::Threads)
+  graft_component(eval eval graft::io Eigen3::Eigen)
 endif()
 if(GRAFT_WITH_CLI)
   graft_component(cli cli graft::eval CLI11::CLI11)

@@ -30,6 +30,7 @@ if with_io
     dependency('simdjson', include_type: 'system'),
     dependency('minizip', include_type: 'system'),
     dependency('zlib', include_type: 'system'),
+    dependency('threads'),
   ])
   meson.override_dependency('graft-io', graft_io_dep)
 endif
@@ -38,7 +39,7 @@ compiler = meson.get_compiler('cpp')
 
 if with_eval
   graft_eval_dep = declare_dependency(
-    dependencies: [graft_io_dep, dependency('eigen3', include_type: 'system'), dependency('threads')])
+    dependencies: [graft_io_dep, dependency('eigen3', include_type: 'system')])
   meson.override_dependency('graft-eval', graft_eval_dep)
 endif
 
@@ -67,8 +68,8 @@ if with_install
   # CMake fills in the same template.
   pkg_config_files = {
     'graft': [true, '', '-I${includedir}', ''],
-    'graft-io': [with_io, 'graft simdjson minizip zlib', '', ''],
-    'graft-eval': [with_eval, 'graft-io eigen3', '-pthread', '-pthread'],
+    'graft-io': [with_io, 'graft simdjson minizip zlib', '-pthread', '-pthread'],
+    'graft-eval': [with_eval, 'graft-io eigen3', '', ''],
     'graft-cli': [with_cli, 'graft-eval CLI11', '', ''],
     'graft-driver': [with_driver, 'graft-cli', '', '-L${libdir} -lgraft_driver'],
   }

@@ -1,4 +1,4 @@
-# The target graft_header_checks: every header compiles alone; two sources that include them all make a program; and the
+# The target graft_header_checks: two sources that include them all make a program; and the
 # core compiles without exceptions or RTTI and under UBSan, with which g++ takes fewer expressions for constant.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"
   "${PROJECT_SOURCE_DIR}/include/graft/*.hpp")
@@ -22,11 +22,13 @@ function(graft_source_including variable name code)
   set(${variable} ${${variable}} "${source}" PARENT_SCOPE)
 endfunction()
 
-foreach(header IN LISTS headers)
-  graft_source_including(header_sources "${header}" "" "${header}")
-endforeach()
-add_library(graft_header_checks OBJECT EXCLUDE_FROM_ALL ${header_sources})
-target_link_libraries(graft_header_checks PRIVATE graft_header_settings)
+# For headers_alone.py, which the stage `headers` of tools/dev runs.
+list(JOIN headers "\n" listing)
+file(CONFIGURE OUTPUT headers/all.txt CONTENT "${listing}\n")
+file(GENERATE OUTPUT headers/flags.txt CONTENT "\
+-I${PROJECT_SOURCE_DIR}/include
+-isystem$<JOIN:$<FILTER:$<TARGET_PROPERTY:graft_all_headers,INCLUDE_DIRECTORIES>,EXCLUDE,^(/usr|${PROJECT_SOURCE_DIR})/include/?$>,\n-isystem>
+")
 
 # An op must be the same in both sources, since its address is its identity.
 graft_source_including(linked_sources first [[
@@ -46,4 +48,5 @@ add_library(graft_bare_core OBJECT EXCLUDE_FROM_ALL ${bare_core_source})
 target_compile_options(graft_bare_core PRIVATE -fno-exceptions -fno-rtti -fsanitize=undefined)
 target_link_libraries(graft_bare_core PRIVATE graft_quick_compile graft::graft)
 
+add_custom_target(graft_header_checks)
 add_dependencies(graft_header_checks graft_link_check graft_bare_core)

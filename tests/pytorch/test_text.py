@@ -7,10 +7,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import corpus
 import torch
 from archives import graft, program
-
-import corpus
 
 
 def without_comments(text):

@@ -83,7 +83,7 @@ bool is_used(const G& graph, typename G::ValueRef value) {
 
 template <class G>
 bool is_used_only_by(const G& graph, typename G::ValueRef value, typename G::NodeRef user) {
-  for (const typename G::NodeRef other : graph.users(value)) {
+  for (const auto other : graph.users(value)) {
     if (other != user) return false;
   }
   return true;

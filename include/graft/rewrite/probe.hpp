@@ -18,11 +18,11 @@ struct Spot {
 };
 
 enum class Question : std::uint8_t {
-  maker,       ///< The form of the value's producer, or 0. That node gets the number `other.node`.
-  type,        ///< Of the value.
-  same,        ///< Whether it is the value at `other`.
-  used,        ///< Whether anything uses it.
-  only_user,   ///< Whether nothing but the node `other.node` does.
+  maker,     ///< The form of the value's producer, or 0. That node gets the number `other.node`.
+  type,      ///< Of the value.
+  same,      ///< Whether it is the value at `other`.
+  used,      ///< Whether anything uses it.
+  only_user, ///< Whether nothing but the node `other.node` does.
   conclusion ///< No question; the answer is the address of what the search has found.
 };
 
@@ -54,7 +54,7 @@ public:
   }
 
   std::uintptr_t ask(const G& graph, const Probe& probe) {
-    const typename G::ValueRef subject = value(graph, probe.spot);
+    const auto subject = value(graph, probe.spot);
     if (probe.question == Question::type) return address_of(&graph.type(subject));
     if (probe.question == Question::maker) {
       const Node maker = nodes_[probe.other.node] = graph.producer(subject);

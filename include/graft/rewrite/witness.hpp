@@ -68,7 +68,7 @@ public:
   }
 
   NodeRef producer(ValueRef value) const {
-    const typename G::NodeRef real = graph_->producer(value.real);
+    const auto real = graph_->producer(value.real);
     const bool exists = real != typename G::NodeRef{};
     if (reached_ == Reached<G>::most_nodes) spoil();
     const std::uint8_t number =
@@ -111,7 +111,7 @@ private:
       const Witness* witness;
 
       NodeRef operator*() const {
-        const typename G::NodeRef user = *at;
+        typename G::NodeRef user = *at;
         return user == typename G::NodeRef{} ? NodeRef{} : NodeRef{user, 0, witness};
       }
       void operator++() { ++at; }

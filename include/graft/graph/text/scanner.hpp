@@ -106,8 +106,8 @@ public:
   /// The characters of the number that comes next; empty if there is none.
   std::string_view next_number() const {
     double ignored = 0;
-    const char* const end = std::from_chars(rest().data(), text_.data() + text_.size(), ignored).ptr;
-    const std::string_view number(rest().data(), end);
+    const char* const start = text_.data() + at_;
+    const std::string_view number(start, std::from_chars(start, text_.data() + text_.size(), ignored).ptr);
     return word_length(rest().substr(number.size()), ".") == 0 ? number : std::string_view();
   }
   bool at_integer() const {
