@@ -71,8 +71,8 @@ public:
       if (graph_->form(producer).op->def == nullptr) return true;
       if (graph_->form(producer).has_subgraphs) return category(graph_->type(value).dtype) == Category::complex;
       value = last_aliased(producer, value);
- }
- return true;
+    }
+    return true;
   }
 
   /// Whether a few users are all that can tell where the value lies, and they only read it.

@@ -121,8 +121,11 @@ private:
   }
 
   Form new_form(const OpInfo& op, const Arg& call, std::size_t result_count) {
-    Form form{
-        .op_id = op.id, .result_count = static_cast<std::uint32_t>(result_count), .number = form_count_++, .op = &op, .call = hollow_copy(call)};
+    Form form{.op_id = op.id,
+              .result_count = static_cast<std::uint32_t>(result_count),
+              .number = form_count_++,
+              .op = &op,
+              .call = hollow_copy(call)};
     const std::span<std::uint32_t> first_operand = arena_.array<std::uint32_t>(form.args().size() + 1);
     for (std::size_t i = 0; i < form.args().size(); ++i) {
       const Arg& arg = form.args()[i];
@@ -136,12 +139,14 @@ private:
     form.first_operand = first_operand;
     form.effects =
         op.def != nullptr ? effects_of(*op.def, {op.parameters, form.args()}, op.results) : unknown_effects();
- form.only_reads = !form.has_subgraphs && form.effects.aliasing == Aliasing::none && form.effects.stride_use != StrideUse::observes;
+    form.only_reads = !form.has_subgraphs && form.effects.aliasing == Aliasing::none &&
+                      form.effects.stride_use != StrideUse::observes;
     form.viewed = form.operand_count;
     if (!form.has_subgraphs && form.effects.aliasing == Aliasing::always)
-      form.for_each_operand_of(form.effects.aliased, [&](std::size_t i) { form.viewed = static_cast<std::uint32_t>(i); });
+      form.for_each_operand_of(form.effects.aliased,
+                               [&](std::size_t i) { form.viewed = static_cast<std::uint32_t>(i); });
     form.care = detail::Census::care_of(form);
- return form;
+    return form;
   }
 
   Effects unknown_effects() const {
@@ -159,7 +164,7 @@ private:
   detail::Arena arena_;
   detail::HashIndex<const Type> types_;
   detail::HashIndex<const Form> forms_;
- std::uint32_t form_count_ = 0;
+  std::uint32_t form_count_ = 0;
   detail::HashIndex<const OpInfo> unknown_;
   std::vector<std::shared_ptr<const void>> owners_;
   const detail::Gate* gate_ = nullptr;

@@ -95,7 +95,7 @@ private:
     }
     const NodeId matched[] = {node, earlier};
     Plan plan{.outcomes = outcomes};
- plan.summarise();
+    plan.summarise();
     const Proposal<Graph> proposal{"cse", std::span(matched, seen.size != nullptr ? 1 : 2), inputs, plan};
     if (!editor_.check(proposal).empty() || !editor_.objection(proposal).empty()) return false;
     NoListener listener;

@@ -21,9 +21,9 @@ public:
   DecisionTree(const Context& context, std::span<const BoundRule> rules) : roots_(context.ops().size() + 1, no_fork) {
     std::vector<std::vector<Entry>> by_op(context.ops().size());
     for (std::uint32_t number = 0; number < rules.size(); ++number) {
- depth_ = std::max(depth_, rules[number].depth);
- most_tests_ = std::max(most_tests_, rules[number].tests.size());
- Requirements(rules[number]).for_each_root([&](std::uint32_t op_id, Needs needs) {
+      depth_ = std::max(depth_, rules[number].depth);
+      most_tests_ = std::max(most_tests_, rules[number].tests.size());
+      Requirements(rules[number]).for_each_root([&](std::uint32_t op_id, Needs needs) {
         by_op[op_id].push_back({number, std::move(needs)});
       });
     }
@@ -31,10 +31,10 @@ public:
   }
 
   /// Of the deepest rule, and the longest.
- std::size_t depth() const { return depth_; }
- std::size_t most_tests() const { return most_tests_; }
+  std::size_t depth() const { return depth_; }
+  std::size_t most_tests() const { return most_tests_; }
 
- bool has_rules_for(const Form& form) const { return roots_[form.op_id] != no_fork; }
+  bool has_rules_for(const Form& form) const { return roots_[form.op_id] != no_fork; }
 
   /// In the order of `rules`. Valid until `scratch` changes.
   template <ReadableGraph G>
@@ -141,8 +141,8 @@ private:
 
   std::vector<std::uint32_t> roots_;
   std::vector<Fork> forks_;
- std::size_t depth_ = 0;
- std::size_t most_tests_ = 0;
+  std::size_t depth_ = 0;
+  std::size_t most_tests_ = 0;
 };
 
 } // namespace graft::detail

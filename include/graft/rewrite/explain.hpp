@@ -190,7 +190,7 @@ Result<std::vector<Miss>> explain(G& graph, const Set& set, std::string_view rul
 class Explanation {
 public:
   template <std::same_as<Graph> G>
- Explanation(const G& graph, std::string rule, std::size_t most = detail::default_miss_count)
+  Explanation(const G& graph, std::string rule, std::size_t most = detail::default_miss_count)
       : inspector_(graph.store().inspector(),
                    [this, rule = std::move(rule), most](std::span<const detail::BoundRule> rules, Graph& rewritten) {
                      for (const detail::BoundRule& bound : rules) {

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <graft/rewrite/decision_tree.hpp>
 #include <graft/rewrite/editor.hpp>
-#include <graft/rewrite/search.hpp>
 #include <graft/rewrite/report.hpp>
+#include <graft/rewrite/search.hpp>
 #include <graft/rewrite/worklist.hpp>
 #include <span>
 #include <string_view>
@@ -115,7 +115,7 @@ private:
   std::span<const BoundRule> rules_;
   const DecisionTree* tree_;
   RewriteOptions options_;
-  
+
   std::vector<Tally> tallies_;
   std::size_t total_ = 0;
   std::size_t limit_;

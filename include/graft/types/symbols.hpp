@@ -91,7 +91,7 @@ public:
     });
     if (found == nullptr) {
       wanted.id = atoms_.size();
- has_unhinted_ = has_unhinted_ || !wanted.hint;
+      has_unhinted_ = has_unhinted_ || !wanted.hint;
       atoms_.push_back(std::make_unique<detail::Atom>(std::move(wanted)));
       found = atom_index_.insert(hasher.value(), atoms_.back().get());
     }
@@ -147,7 +147,7 @@ private:
   detail::HashIndex<const detail::Atom> atom_index_;
   detail::HashIndex<const detail::Polynomial> polynomial_index_;
   std::size_t next_fresh_ = 0;
- bool has_unhinted_ = false;
+  bool has_unhinted_ = false;
 };
 
 } // namespace graft
