@@ -26,7 +26,7 @@ public:
 private:
   friend Self;
 
-  Hook(const Self*& latest, const Self* self) : latest_(&latest), earlier_(std::exchange(latest, self)) {}
+  Hook(const Self*& latest, Self* self) : latest_(&latest), earlier_(std::exchange(latest, self)) {}
   ~Hook() { *latest_ = earlier_; }
 
   const Self** latest_;
