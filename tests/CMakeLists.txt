@@ -73,6 +73,7 @@ if(GRAFT_WITH_DRIVER)
     consumers/core.cpp consumers/driver.cpp "${PROJECT_SOURCE_DIR}/docs/tutorial/my_opt.cpp")
   target_link_libraries(graft_consumer_sources PRIVATE graft::cli)
 
+  add_subdirectory(fuzz)
   include(layout/header_checks.cmake)
 else()
   message(WARNING "SKIPPED: the tests of all but the core, and the examples, need GRAFT_WITH_DRIVER")

@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(Fixture, "a size that depends on data is a new symbol") {
 TEST_CASE_FIXTURE(Fixture, "absurd calls of structural ops are refused") {
   SUBCASE("a list too long to build") {
     aten::split(tensor({huge}), 1);
-    CHECK(refused_for("too many results"));
+    CHECK(refused_for("more results than the limit"));
   }
   SUBCASE("a list whose length depends on data") {
     aten::unbind(tensor({u}));

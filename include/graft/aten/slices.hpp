@@ -131,7 +131,7 @@ constexpr std::optional<Placement> select_strides(const Call& call, Sizes, std::
 constexpr bool legal_piece_count(DimMap& map, std::optional<std::int64_t> count) {
   constexpr std::int64_t most = 1 << 16;
   return demand(map, count.has_value(), "the number of its results depends on data") &&
-         demand(map, *count >= 0 && *count <= most, "it has too many results");
+         demand(map, *count >= 0 && *count <= most, "it has more results than the limit of 65536");
 }
 
 constexpr void unbind_dims(const Call& call, DimMap& map) {

@@ -13,6 +13,7 @@
 #include <graft/cli/place.hpp>
 #include <graft/cli/print.hpp>
 #include <graft/cli/run.hpp>
+#include <graft/eval/failure.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/suggestion.hpp>
@@ -89,15 +90,18 @@ inline Exit run_command(const Toolset& tools, std::span<const std::string> argum
   } catch (const CLI::ParseError& error) {
     return console.fail(usage_error(app, arguments, error));
   }
-  const Result<Context> context = Context::make(tools.ops);
-  if (!context) return console.fail(context.error().message);
-  if (run_line->parsed()) return runner.run(*context, console);
-  if (check_line->parsed()) return checker.run(*context, console);
-  if (partition_line->parsed()) return partitioner.run(*context, console);
-  if (chunk_line->parsed()) return chunker.run(*context, console);
-  if (compare_line->parsed()) return comparer.run(*context, console);
-  if (place_line->parsed()) return placer.run(*context, console);
-  return opt_line->parsed() ? opt.run(*context, tools.passes, console) : print.run(*context, console);
+  const Result<Exit> exit = catching([&]() -> Result<Exit> {
+    const Result<Context> context = Context::make(tools.ops);
+    if (!context) return context.error();
+    if (run_line->parsed()) return runner.run(*context, console);
+    if (check_line->parsed()) return checker.run(*context, console);
+    if (partition_line->parsed()) return partitioner.run(*context, console);
+    if (chunk_line->parsed()) return chunker.run(*context, console);
+    if (compare_line->parsed()) return comparer.run(*context, console);
+    if (place_line->parsed()) return placer.run(*context, console);
+    return opt_line->parsed() ? opt.run(*context, tools.passes, console) : print.run(*context, console);
+  });
+  return exit ? *exit : console.fail(exit.error().message);
 }
 
 } // namespace detail

@@ -55,6 +55,17 @@ inline bool all_constant(const Call& call, Sizes shape) {
          constant(shape);
 }
 
+inline Status check_limits(const Type& type) {
+  if (type.rank() > highest_rank) return failure("the rank of its result is above the limit of ", highest_rank);
+  for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
+    for (const Size size : sizes) {
+      if (size.is_constant()) continue;
+      if (const Status bulk = check_bulk(size); !bulk) return failure("a size of its result ", bulk.error().message);
+    }
+  }
+  return {};
+}
+
 inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Call& call) {
   const DimMap map = dim_map(def, call);
   if (map.failed()) {
@@ -83,6 +94,9 @@ inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Ca
       return failure("the strides or offsets of its arguments do not allow it");
     }
     types.push_back(store.intern(type));
+  }
+  for (const Type* type : types) {
+    if (const Status within = check_limits(*type); !within) return within.error();
   }
   return types;
 }

@@ -129,6 +129,7 @@ class JsonDocument {
 public:
   /// Bounds every recursion over a document, and with it the nesting of subgraphs.
   static constexpr std::size_t deepest = 256;
+  static constexpr std::size_t longest = simdjson::SIMDJSON_MAXSIZE_BYTES;
 
   /// `readable_after` bytes past the end of `text` may be read, which can spare a copy.
   static Result<JsonDocument> parse(std::string_view text, std::size_t readable_after = 0) {
@@ -145,6 +146,7 @@ public:
       error = parser.parse_into_document(*parsed.document_, text.data(), text.size(), copy).error();
     }
     if (error == simdjson::DEPTH_ERROR) return failure("is nested deeper than the limit of ", deepest, " levels");
+    if (error == simdjson::MEMALLOC) return failure("cannot be parsed: there is not enough memory");
     if (error != simdjson::SUCCESS) return failure("is not valid JSON: ", simdjson::error_message(error));
     return parsed;
   }

@@ -27,6 +27,17 @@ inline bool is_text(std::string_view bytes) {
          bytes.substr(0, 1024).find('\0') == std::string_view::npos;
 }
 
+/// Ends soon after `longest_text`.
+inline std::string read_standard_input() {
+  std::string text;
+  std::string piece(std::size_t{1} << 16, '\0');
+  while (std::cin && text.size() <= longest_text) {
+    std::cin.read(piece.data(), std::ssize(piece));
+    text.append(piece, 0, static_cast<std::size_t>(std::cin.gcount()));
+  }
+  return text;
+}
+
 inline Result<Model> read_text_model(const Context& context, std::string_view text, const std::string& path) {
   if (text.size() > longest_text) return failure(path, ": it is longer than the limit of 1 GiB for a text");
   Result<Graph> graph = from_text(context, text);
@@ -64,11 +75,10 @@ inline Result<Graph> with_mutations_as_writes(const Model& model) {
 } // namespace detail
 
 /// Loads a .pt2 archive, or a graph as text, whose caller then passes every input. It goes by the content, not the
-/// name;
-/// `-` is a text on standard input. The error starts with the path; one in a text has three lines, as in `from_text`.
+/// name; `-` is a text on standard input. The error starts with the path; one in a text has three lines, as in
+/// `from_text`.
 inline Result<Model> load_model(const Context& context, const std::filesystem::path& path) {
-  if (path == "-")
-    return detail::read_text_model(context, std::string(std::istreambuf_iterator<char>(std::cin), {}), "-");
+  if (path == "-") return detail::read_text_model(context, detail::read_standard_input(), "-");
   const Result<detail::MappedFile> file = detail::MappedFile::open(path);
   if (file && detail::file_kind(file->bytes()) == "UTF-16 text")
     return detail::failure(path.string(), ": it is UTF-16; save it as UTF-8");

@@ -38,7 +38,7 @@ inline std::vector<std::string> words_of(std::string_view text) {
   std::string line(text.substr(0, std::min(text.find('#'), text.find("//"))));
   for (const std::string_view blank : {"\xc2\xa0", "\xe2\x80\x98", "\xe2\x80\x99", "\xe2\x80\x9c", "\xe2\x80\x9d"}) {
     for (std::size_t at = line.find(blank); at != std::string::npos; at = line.find(blank, at))
-      line.replace(at, blank.size(), " ");
+      line.replace(at, blank.size(), blank.size(), ' ');
   }
   constexpr std::string_view separators = " \t,;\"'`[]{}";
   std::vector<std::string> words;
@@ -83,7 +83,7 @@ public:
       complaints_.push_back(concat("and ", unknown_count_ - most_complaints, " more"));
     if (!complaints_.empty())
       return failure(join(complaints_, "; ", [](const std::string& complaint) { return complaint; }));
-    return names_;
+    return std::vector(names_.begin(), names_.end());
   }
 
 private:
@@ -116,9 +116,12 @@ private:
   void add(const std::string& word, std::size_t line) {
     const std::string name = resolved(plain_op_name(word.substr(0, longest_name)));
     const auto overloads = starting_with(name + '.');
-    if (known_.contains(name)) return names_.push_back(name);
+    if (known_.contains(name)) {
+      names_.insert(name);
+      return;
+    }
     if (!overloads.empty() && !name.ends_with("higher_order") && name != "torch.ops") {
-      names_.insert(names_.end(), overloads.begin(), overloads.end());
+      if (prefixes_.insert(name).second) names_.insert(overloads.begin(), overloads.end());
       return;
     }
     // Several results need no node here.
@@ -127,18 +130,29 @@ private:
     if (is_out_variant && std::ranges::count(name, '.') == 2 &&
         !starting_with(name.substr(0, name.rfind('.') + 1)).empty())
       return;
-    if (unknown_count_ >= most_complaints) {
-      ++unknown_count_;
-      return;
-    }
-    const std::string nearest = nearest_to(name);
     const bool names_library = word.find("::") != std::string::npos || word.starts_with("torch.ops.");
-    const bool is_of_other_library = names_library && starting_with(name.substr(0, name.find('.') + 1)).empty();
-    if (nearest.empty() && is_of_other_library) return;
-    ++unknown_count_;
+    if (names_library && is_of_other_library(name)) return;
+    if (++unknown_count_ > most_complaints) return;
+    const std::string nearest = nearest_to(name);
     complaints_.push_back(
         concat("line ", line, ": graft knows no op `", word.substr(0, longest_name), '`',
                nearest.empty() ? ", and the model has none" : concat("; did you mean `", nearest, "`?")));
+  }
+
+  /// Neither of a known library, nor a known op whose library is misspelt.
+  bool is_of_other_library(const std::string& name) const {
+    constexpr std::size_t slip = 2;
+    const std::size_t dot = std::min(name.find('.'), name.size());
+    const std::string library = name.substr(0, dot);
+    if (!starting_with(library + '.').empty()) return false;
+    for (auto known = known_.begin(); known != known_.end();) {
+      const std::string other = known->substr(0, known->find('.'));
+      const std::string mended = other + name.substr(dot);
+      const bool exists = known_.contains(mended) || !starting_with(mended + '.').empty();
+      if (exists && edit_distance(lower_case(library), other) <= slip) return false;
+      known = other.size() < known->size() ? known_.lower_bound(other + '/') : std::next(known);
+    }
+    return true;
   }
 
   /// With an overload if the name has one; empty if none is near.
@@ -165,7 +179,9 @@ private:
 
   UnknownNames unknown_;
   std::set<std::string> known_;
-  std::vector<std::string> names_;
+  std::set<std::string> names_;
+  /// Each stands for all its overloads, or for a whole library.
+  std::set<std::string> prefixes_;
   std::vector<std::string> complaints_;
   std::size_t unknown_count_ = 0;
 };

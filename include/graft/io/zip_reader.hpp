@@ -41,10 +41,6 @@ struct ZipEntry {
 /// Stored entries point into the file. Deflated ones are unpacked into a nameless temporary file, which is mapped too.
 class ZipReader {
 public:
-  /// Entries may unpack to this many bytes, or to `most_growth` times the size of the file if that is more.
-  static constexpr std::size_t unpack_allowance = std::size_t{1} << 30;
-  static constexpr std::size_t most_growth = 200;
-
   static Result<ZipReader> open(MappedFile file) {
     ZipReader reader;
     reader.file_ = std::move(file);
@@ -54,6 +50,12 @@ public:
 
   /// In the archive's order, without those of folders.
   std::span<const ZipEntry> entries() const { return entries_; }
+
+  /// The limit on what is unpacked from a file of this size; it is never below `allowance`.
+  std::size_t most_unpacked(std::size_t allowance) const {
+    constexpr std::size_t most_growth = 200;
+    return std::max(allowance, most_growth * file_.bytes().size());
+  }
 
   /// How many mapped bytes follow those of the entry.
   std::size_t readable_after(const ZipEntry& entry) const {
@@ -71,6 +73,8 @@ public:
   }
 
 private:
+  static constexpr std::size_t unpack_allowance = std::size_t{1} << 30;
+
   struct Unpacked {
     std::size_t entry;
     std::size_t offset;
@@ -85,6 +89,7 @@ private:
   Status read_entries() {
     const Result<std::vector<ZipRecord>> records = read_zip_directory(file_.bytes());
     if (!records) return records.error();
+    if (Status small = check_unpacked_size(*records); !small) return small;
     entries_.reserve(records->size());
     Scratch scratch;
     std::size_t passed = 0;
@@ -108,6 +113,18 @@ private:
     return map_unpacked(scratch);
   }
 
+  Status check_unpacked_size(std::span<const ZipRecord> records) const {
+    const std::size_t limit = most_unpacked(unpack_allowance);
+    std::size_t total = 0;
+    for (const ZipRecord& record : records) {
+      if (record.method != Z_DEFLATED) continue;
+      if (record.size > limit - total)
+        return failure("it unpacks past the limit of ", limit, " bytes for an archive of this size");
+      total += record.size;
+    }
+    return {};
+  }
+
   Status read_entry(const ZipRecord& record, Scratch& scratch) {
     if (record.encrypted) return failure("is encrypted");
     if (record.method != 0 && record.method != Z_DEFLATED) {
@@ -122,10 +139,6 @@ private:
   }
 
   Status unpack(std::string_view packed, const ZipRecord& record, Scratch& scratch) const {
-    const std::size_t limit = std::max(unpack_allowance, most_growth * file_.bytes().size());
-    if (record.size > limit || scratch.size > limit - record.size) {
-      return failure("unpacks past the limit of ", limit, " bytes for an archive of this size");
-    }
     if (record.size == 0) return {};
     const auto unwritable = [] { return failure("cannot be unpacked into a temporary file: ", system_message()); };
     if (!scratch.file) scratch.file = temporary_file();

@@ -48,6 +48,18 @@ constexpr Range operator*(Range a, Range b) {
 inline constexpr std::size_t most_terms = 256;
 inline constexpr std::size_t highest_degree = 128;
 
+/// How large a size is when it is written out. Sizes share their parts, so this can double with every operation.
+struct Bulk {
+  /// How deep its atoms lie within each other; 1 if they are all symbols.
+  std::int64_t nesting = 1;
+  std::int64_t atoms = 0;
+
+  constexpr void include(Bulk part, std::int64_t levels_down) {
+    nesting = std::max(nesting, part.nesting + levels_down);
+    atoms = saturating_add(atoms, part.atoms);
+  }
+};
+
 struct Polynomial;
 
 /// A polynomial without a constant term (null if there is none), plus a constant.
@@ -67,7 +79,7 @@ struct Atom {
   Range range;
   std::optional<std::int64_t> hint;
   std::size_t id = 0; // order of creation, which is the canonical order
-  std::size_t nesting = 1;
+  Bulk bulk{.atoms = 1};
 };
 
 /// Atoms in descending order of id, repeated for powers.
@@ -90,8 +102,7 @@ struct Polynomial {
   Symbols* owner = nullptr;
   std::vector<Term> terms;
   Range range;
-  /// How deep its atoms lie within each other; 1 if they are all symbols.
-  std::size_t nesting = 1;
+  Bulk bulk;
 };
 
 } // namespace detail

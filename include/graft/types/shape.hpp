@@ -32,7 +32,7 @@ constexpr bool same_shape(Sizes a, Sizes b) {
 
 namespace detail {
 
-/// Of a tensor in a file.
+/// Of a tensor in a file, and of a result.
 inline constexpr std::size_t highest_rank = 64;
 
 /// Whether nothing proves that they differ.

@@ -21,7 +21,14 @@ constexpr std::optional<std::int64_t> hint(Size size);
 
 namespace detail {
 
-inline std::size_t nesting(Size size) { return size.is_constant() ? 0 : size.form().polynomial->nesting; }
+/// Printing, saving and evaluating a size walk all of it, so the readers and inference refuse one that this does.
+inline Status check_bulk(Size size) {
+  constexpr Bulk most{.nesting = 128, .atoms = 100'000};
+  const Bulk bulk = size.is_constant() ? Bulk{} : size.form().polynomial->bulk;
+  if (bulk.nesting > most.nesting) return failure("is nested deeper than the limit of ", most.nesting, " levels");
+  if (bulk.atoms > most.atoms) return failure("has, written out, more than the limit of ", most.atoms, " factors");
+  return {};
+}
 
 inline Symbols& pool(Size a, Size b = 0) { return *(a.is_constant() ? b : a).form().polynomial->owner; }
 

@@ -84,7 +84,7 @@ public:
     hasher.add(static_cast<std::uint64_t>(wanted.kind)).add_text(wanted.name);
     for (const detail::Affine argument : wanted.arguments) {
       hasher.add(static_cast<std::uint64_t>(argument.constant)).add_address(argument.polynomial);
-      if (argument.polynomial != nullptr) wanted.nesting = std::max(wanted.nesting, argument.polynomial->nesting + 1);
+      if (argument.polynomial != nullptr) wanted.bulk.include(argument.polynomial->bulk, 1);
     }
     const detail::Atom* found = atom_index_.find(hasher.value(), [&](const detail::Atom& known) {
       return known.kind == wanted.kind && known.name == wanted.name && known.arguments == wanted.arguments;
@@ -121,14 +121,14 @@ private:
     using detail::operator+, detail::operator*;
     detail::Hasher hasher;
     Range total{0, 0};
-    std::size_t nesting = 1;
+    detail::Bulk bulk;
     for (const detail::Term& term : terms) {
       Range product{term.coefficient, term.coefficient};
       hasher.add(static_cast<std::uint64_t>(term.coefficient));
       for (const detail::Atom* atom : term.atoms) {
         hasher.add(atom->id);
         product = product * atom->range;
-        nesting = std::max(nesting, atom->nesting);
+        bulk.include(atom->bulk, 0);
       }
       total = total + product;
     }
@@ -138,7 +138,7 @@ private:
     });
     if (found != nullptr) return found;
     polynomials_.push_back(
-        std::make_unique<detail::Polynomial>(detail::Polynomial{this, std::move(terms), total, nesting}));
+        std::make_unique<detail::Polynomial>(detail::Polynomial{this, std::move(terms), total, bulk}));
     return polynomial_index_.insert(hasher.value(), polynomials_.back().get());
   }
 

@@ -214,8 +214,7 @@ private:
 
   void limit(Size size, std::size_t operators) {
     if (operators > most_terms) in_->fail_at(in_->place(), "a size has more than the limit of ", most_terms, " terms");
-    if (nesting(size) > Scanner::deepest)
-      in_->fail_at(in_->place(), "a size is nested deeper than the limit of ", Scanner::deepest, " levels");
+    if (const Status bulk = check_bulk(size); !bulk) in_->fail_at(in_->place(), "a size ", bulk.error().message);
   }
 
   Size factor() {
@@ -234,9 +233,12 @@ private:
     }
     std::vector<Size> arguments;
     in_->items(")", [&] { arguments.push_back(sum()); });
-    if (is_plain && arguments.size() == 2 && name == "min") return min(arguments[0], arguments[1]);
-    if (is_plain && arguments.size() == 2 && name == "max") return max(arguments[0], arguments[1]);
-    return store_->symbols().function(name, arguments);
+    const bool is_extreme = is_plain && arguments.size() == 2 && (name == "min" || name == "max");
+    const Size size = !is_extreme     ? store_->symbols().function(name, arguments)
+                      : name == "min" ? min(arguments[0], arguments[1])
+                                      : max(arguments[0], arguments[1]);
+    limit(size, 0);
+    return size;
   }
 
   Scanner* in_;

@@ -118,6 +118,12 @@ inline Result<Contents> read_contents(const std::filesystem::path& path) {
 inline Result<JsonDocument> read_json(const Contents& contents, std::string_view name) {
   const ZipEntry* entry = contents.find(name);
   if (entry == nullptr) return failure("it has no entry ", name);
+  // Parsed, it takes up to 13 times its size.
+  constexpr std::size_t allowance = std::size_t{1} << 27;
+  const std::size_t limit = std::min(contents.zip.most_unpacked(allowance), JsonDocument::longest);
+  if (entry->bytes.size() > limit)
+    return failure("its entry ", name, " is longer than the limit of ", limit,
+                   " bytes for JSON in an archive of this size");
   constexpr std::size_t worth_a_thread = std::size_t{1} << 20;
   const std::launch launch =
       entry->bytes.size() < worth_a_thread ? std::launch::deferred : std::launch::deferred | std::launch::async;

@@ -67,8 +67,9 @@ private:
   Result<Size> parse(std::string_view text, std::size_t depth) {
     if (depth > deepest) return failure("is nested deeper than the limit of ", deepest, " levels");
     Result<Size> size = text.ends_with(')') ? call(text, depth) : leaf(text);
-    if (size && nesting(*size) > 2 * deepest) return failure("is nested deeper than the limit of ", deepest, " levels");
-    if (size) spellings_->add(*size, text);
+    if (!size) return size;
+    if (const Status bulk = check_bulk(*size); !bulk) return bulk.error();
+    spellings_->add(*size, text);
     return size;
   }
 
