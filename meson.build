@@ -125,7 +125,8 @@ if with_driver
 
   parts_dep = declare_dependency(dependencies: [part_settings, graft_driver_dep])
   by_default = with_install or not meson.is_subproject()
-  executable('graft', 'tools/graft/main.cpp', dependencies: parts_dep, build_by_default: by_default, kwargs: own)
+  graft_program = executable('graft', 'tools/graft/main.cpp',
+    dependencies: parts_dep, build_by_default: by_default, kwargs: own)
   if with_libtorch
     libtorch_part_dep = declare_dependency(dependencies: [parts_dep, graft_libtorch_dep],
       link_with: static_library('graft_libtorch_part', 'tools/graft/libtorch/backend.cpp',

@@ -73,6 +73,13 @@ if(GRAFT_WITH_DRIVER)
     consumers/core.cpp consumers/driver.cpp "${PROJECT_SOURCE_DIR}/docs/tutorial/my_opt.cpp")
   target_link_libraries(graft_consumer_sources PRIVATE graft::cli)
 
+  if(GRAFT_BUILD_PROGRAM)
+    string(REGEX MATCH "address" sanitized "${CMAKE_CXX_FLAGS}")
+    add_test(NAME program COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/program")
+    set_tests_properties(program PROPERTIES
+      ENVIRONMENT "GRAFT_PROGRAM=$<TARGET_FILE:graft>;GRAFT_SANITIZED=$<BOOL:${sanitized}>")
+  endif()
+
   add_subdirectory(fuzz)
   include(layout/header_checks.cmake)
 else()

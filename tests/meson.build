@@ -25,6 +25,8 @@ if with_driver
       dependencies: [test_settings, graft_cli_dep], override_options: quick_compile)
     test('example/' + fs.stem(source), example, workdir: meson.project_source_root(), timeout: 600)
   endforeach
+  test('program', python, args: ['-B', '-m', 'unittest', 'discover', '-s', meson.current_source_dir() / 'program'],
+    env: {'GRAFT_PROGRAM': graft_program.full_path()}, depends: graft_program, timeout: 600)
 else
   warning('SKIPPED: the tests of all but the core, and the examples, need -Ddriver=enabled')
 endif

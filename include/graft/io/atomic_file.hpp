@@ -31,12 +31,12 @@ public:
       status_ = failure("it is a ", S_ISDIR(existing.st_mode) ? "folder" : "pipe or a device", ", not a file");
       return;
     }
-    for (int attempt = 0; !file_; ++attempt) {
-      const std::filesystem::path name = target_.parent_path() / concat(".graft-", ::getpid(), '-', attempt, ".tmp");
-      file_ = Descriptor(::open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-      if (file_) temporary_ = name;
-      else if (!check(errno == EEXIST)) return;
-    }
+    file_ = nameless_file();
+    if (!file_ && !take_temporary_name([&](const char* name) {
+          file_ = Descriptor(::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+          return static_cast<bool>(file_);
+        }))
+      return;
     // Some file systems have no permissions to set.
     if (exists) static_cast<void>(::fchmod(file_.number(), existing.st_mode & 0777));
     buffer_.reserve(buffer_size);
@@ -68,6 +68,11 @@ public:
 
   Status commit() {
     flush();
+    if (status_ && temporary_.empty()) {
+      const std::string file = concat(open_files, file_.number());
+      take_temporary_name(
+          [&](const char* name) { return ::linkat(AT_FDCWD, file.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0; });
+    }
     if (status_ && check(file_.close()) && check(std::rename(temporary_.c_str(), target_.c_str()) == 0)) {
       temporary_.clear();
     }
@@ -76,6 +81,28 @@ public:
 
 private:
   static constexpr std::size_t buffer_size = std::size_t{1} << 18;
+
+  static constexpr const char* open_files = "/proc/self/fd/";
+
+  /// Where the system has such files, a kill leaves nothing behind.
+  Descriptor nameless_file() const {
+#ifdef O_TMPFILE
+    const std::filesystem::path folder = target_.parent_path() / ".";
+    if (::access(open_files, X_OK) == 0)
+      return Descriptor(::open(folder.c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666));
+#endif
+    return Descriptor();
+  }
+
+  /// `create` gives the file that name, or fails with `errno` set.
+  bool take_temporary_name(auto create) {
+    for (int attempt = 0; temporary_.empty(); ++attempt) {
+      const std::filesystem::path name = target_.parent_path() / concat(".graft-", ::getpid(), '-', attempt, ".tmp");
+      if (create(name.c_str())) temporary_ = name;
+      else if (!check(errno == EEXIST)) return false;
+    }
+    return true;
+  }
 
   bool check(bool succeeded) {
     if (!succeeded) status_ = failure("it cannot be written: ", system_message());

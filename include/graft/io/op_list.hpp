@@ -141,7 +141,7 @@ private:
 
   /// Neither of a known library, nor a known op whose library is misspelt.
   bool is_of_other_library(const std::string& name) const {
-    constexpr std::size_t slip = 2;
+    constexpr std::size_t unlike = 3;
     const std::size_t dot = std::min(name.find('.'), name.size());
     const std::string library = name.substr(0, dot);
     if (!starting_with(library + '.').empty()) return false;
@@ -149,7 +149,7 @@ private:
       const std::string other = known->substr(0, known->find('.'));
       const std::string mended = other + name.substr(dot);
       const bool exists = known_.contains(mended) || !starting_with(mended + '.').empty();
-      if (exists && edit_distance(lower_case(library), other) <= slip) return false;
+      if (exists && edit_distance(lower_case(library), other, unlike) < unlike) return false;
       known = other.size() < known->size() ? known_.lower_bound(other + '/') : std::next(known);
     }
     return true;
@@ -160,12 +160,13 @@ private:
     const bool has_overload = std::ranges::count(name, '.') >= 2;
     const auto siblings = starting_with(name.substr(0, name.rfind('.') + 1));
     const bool op_is_known = has_overload && !siblings.empty();
+    const std::string lowered = lower_case(name);
     std::string nearest;
     std::size_t least = op_is_known ? longest_name : std::max<std::size_t>(2, name.size() / 5) + 1;
     for (const std::string& known : op_is_known ? siblings : starting_with("")) {
       const std::string other =
           has_overload || std::ranges::count(known, '.') != 2 ? known : known.substr(0, known.rfind('.'));
-      const std::size_t distance = edit_distance(lower_case(name), lower_case(other));
+      const std::size_t distance = edit_distance(lowered, lower_case(other), least);
       if (distance < least) nearest = other;
       least = std::min(least, distance);
     }

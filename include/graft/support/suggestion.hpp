@@ -13,8 +13,9 @@
 
 namespace graft::detail {
 
-/// The number of characters to insert, remove, replace, or swap with a neighbour.
-inline std::size_t edit_distance(std::string_view a, std::string_view b) {
+/// The number of characters to insert, remove, replace, or swap with a neighbour; at most `enough`.
+inline std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t enough) {
+  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= enough) return enough;
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), std::size_t{0});
   std::vector<std::size_t> last = row;
@@ -28,8 +29,9 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b) {
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
         row[j] = std::min(row[j], before_last[j - 2] + 1);
     }
+    if (std::ranges::min(row) >= enough) return enough;
   }
-  return row.back();
+  return std::min(row.back(), enough);
 }
 
 /// The one of `known` that a slip of the fingers may have turned into `name`, or null.
@@ -38,7 +40,7 @@ inline const std::string* nearest_name(std::string_view name, std::span<const st
   const std::string* nearest = nullptr;
   std::size_t least = std::max<std::size_t>(2, name.size() / 3) + 1;
   for (std::size_t i = 0; i < known.size() && name.size() <= longest; ++i) {
-    const std::size_t distance = edit_distance(name, known[i]);
+    const std::size_t distance = edit_distance(name, known[i], least);
     if (distance < least) nearest = &known[i], least = distance;
   }
   return nearest;

@@ -1,0 +1,62 @@
+"""Whatever stops a command while it writes, the old file stays whole."""
+
+import os
+import resource
+import signal
+
+from program import DATA, ProgramTest, safetensors
+
+TEXT = "input %x: f32[64, 8] %a = aten.exp(%x) %b = aten.sin(%a) %c = aten.sum(%b) return %c, %a"
+#: Each writes the file that it names last.
+COMMANDS = [
+    ["opt", DATA / "demo.pt2", "-p", "lower", "-o", "out.pt2"],
+    ["opt", "out.pt2", "-o", "out.pt2"],
+    ["opt", "in.graft", "-o", "out.graft"],
+    ["partition", "in.graft", "--target", "edge", "-o", "out.pt2"],
+    ["chunk", "in.graft", "--pieces", "2", "-o", "out.pt2"],
+    ["place", "in.graft", "--chip", "v5p", "-o", "out.pt2"],
+    ["run", "in.graft", "--inputs", "x.safetensors", "-o", "y.safetensors"],
+    ["compare", "in.graft", "in.graft", "--inputs", "x.safetensors", "--html", "report.html"],
+]
+
+
+def has_nameless_files(folder):
+    try:
+        os.close(os.open(folder, os.O_WRONLY | os.O_TMPFILE))
+    except (AttributeError, OSError):
+        return False
+    return True
+
+
+class Saving(ProgramTest):
+    def stopped_runs(self, on_signal):
+        """The system stops each command at the start, in the middle and just before the end of its file."""
+        old = (DATA / "cond.pt2").read_bytes()
+        self.write("in.graft", TEXT)
+        header = {"input.0": {"dtype": "F32", "shape": [64, 8], "data_offsets": [0, 2048]}}
+        self.write("x.safetensors", safetensors(header, bytes(2048)))
+        for command in COMMANDS:
+            target = self.write(command[-1], old)
+            self.output_of(*command)
+            size = target.stat().st_size
+            self.write(command[-1], old)
+            for most in (0, size // 2, size - 16):
+
+                def prepare(most=most):
+                    signal.signal(signal.SIGXFSZ, on_signal)
+                    resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
+
+                before = set(self.folder.iterdir())
+                done = self.graft(*command, prepare=prepare)
+                self.assertEqual(target.read_bytes(), old, command)
+                yield done, set(self.folder.iterdir()) - before
+
+    def test_a_full_disk(self):
+        for done, left in self.stopped_runs(signal.SIG_IGN):
+            self.assert_refused(done, "it cannot be written")
+            self.assertEqual(left, set())
+
+    def test_a_kill(self):
+        for done, left in self.stopped_runs(signal.SIG_DFL):
+            self.assertEqual(done.returncode, -signal.SIGXFSZ, done.args)
+            self.assertEqual(len(left), 0 if has_nameless_files(self.folder) else 1)
