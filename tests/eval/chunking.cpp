@@ -271,6 +271,10 @@ TEST_CASE("an unmet budget names the node and the rule, and leaves the best grap
   Built empty;
   empty.build.output(empty.input({4}));
   CHECK(chunked(empty, {.budget = 1}).obstacle->rule == ChunkRule::floor);
+
+  Built no_elements;
+  no_elements.build.output(neg(no_elements.input({4, 0})));
+  CHECK(chunked(no_elements, {.pieces = 2}).obstacle->rule == ChunkRule::floor);
 }
 
 TEST_CASE("a symbolic extent is planned at its upper bound, and runs at any size") {

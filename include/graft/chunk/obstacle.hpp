@@ -30,7 +30,7 @@ inline std::string reason_for(const Refusal& refusal, NodeNotes& notes) {
   }
 }
 
-/// For a plan whose peak is above the budget.
+/// For a plan that has no loops, or whose peak is above the budget.
 inline CantChunk obstacle_of(const ChunkPlan& plan, const Tasks& tasks) {
   const Graph& graph = tasks.graph();
   NodeNotes notes(graph, "");

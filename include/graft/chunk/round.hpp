@@ -63,7 +63,7 @@ public:
   const std::vector<ChunkedRegion>& regions() const { return regions_; }
 
   CantChunk obstacle() const {
-    if (plan_.peak > options_->budget.value_or(0)) return obstacle_of(plan_, tasks_);
+    if (plan_.loops.empty() || plan_.peak > options_->budget.value_or(0)) return obstacle_of(plan_, tasks_);
     NodeNotes notes(tasks_.graph(), "");
     return {notes(tasks_[plan_.loops[0].head].node, "the copies that its region makes of pieces take the room"),
             ChunkRule::finest};
