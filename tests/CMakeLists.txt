@@ -59,14 +59,7 @@ if(GRAFT_WITH_DRIVER)
     add_dependencies(graft_pytorch_helpers ${name})
   endforeach()
 
-  graft_sources(examples docs/examples)
-  foreach(source IN LISTS examples)
-    cmake_path(GET source STEM name)
-    add_executable(example_${name} "${source}")
-    target_compile_options(example_${name} PRIVATE -UNDEBUG)
-    target_link_libraries(example_${name} PRIVATE graft_quick_compile graft::cli doctest::doctest)
-    add_test(NAME example/${name} COMMAND example_${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  endforeach()
+  include(examples.cmake)
 
   # Only for their compile commands: consumers/test_consumers.py builds these outside the checkout.
   add_library(graft_consumer_sources OBJECT EXCLUDE_FROM_ALL
@@ -77,7 +70,7 @@ if(GRAFT_WITH_DRIVER)
     string(REGEX MATCH "address" sanitized "${CMAKE_CXX_FLAGS}")
     add_test(NAME program COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/program")
     set_tests_properties(program PROPERTIES
-      ENVIRONMENT "GRAFT_PROGRAM=$<TARGET_FILE:graft>;GRAFT_SANITIZED=$<BOOL:${sanitized}>")
+      ENVIRONMENT "GRAFT_PROGRAM=$<TARGET_FILE:graft>;GRAFT_COMPILER=${CMAKE_CXX_COMPILER};GRAFT_SANITIZED=$<BOOL:${sanitized}>")
   endif()
 
   add_subdirectory(fuzz)

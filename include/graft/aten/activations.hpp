@@ -208,6 +208,7 @@ inline constexpr struct GeluBackward : Op<GeluBackward> {
           .dims(detail::gelu_dims);
 } gelu_backward;
 
+/// The ops of this header.
 inline constexpr auto activation_ops =
     ops(relu, relu_, relu6, relu6_, threshold, threshold_, hardtanh, hardtanh_, silu, silu_, leaky_relu, leaky_relu_,
         elu, elu_, selu, selu_, celu, celu_, mish, mish_, hardsigmoid, hardsigmoid_, hardswish, hardswish_, softplus,

@@ -307,6 +307,7 @@ inline constexpr struct Polar : Op<Polar> {
                                    .linear_in("abs");
 } polar;
 
+/// The ops of this header.
 inline constexpr auto arithmetic_ops =
     ops(add, add_, add_scalar, add_scalar_, sub, sub_, sub_scalar, sub_scalar_, rsub, rsub_scalar, mul, mul_,
         mul_scalar, mul_scalar_, multiply, multiply_, div, div_, div_scalar, div_scalar_, divide, divide_, true_divide,

@@ -67,6 +67,7 @@ inline constexpr struct SymConstrainRangeForSize : Op<SymConstrainRangeForSize> 
           .must_stay();
 } sym_constrain_range_for_size;
 
+/// The ops of this header.
 inline constexpr auto assertion_ops = ops(assert_tensor_metadata, assert_async, assert_async_msg, assert_scalar,
                                           sym_constrain_range, sym_constrain_range_for_size);
 

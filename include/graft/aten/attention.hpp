@@ -204,6 +204,7 @@ inline constexpr struct ScaledDotProductFlashAttentionForCpu : Op<ScaledDotProdu
           .yields(same_as("query"), same_as("query").then(detail::at_least_float32));
 } scaled_dot_product_flash_attention_for_cpu;
 
+/// The ops of this header.
 inline constexpr auto attention_ops =
     ops(softmax, softmax_kernel, safe_softmax, log_softmax, log_softmax_kernel, softmax_backward_data,
         log_softmax_backward_data, scaled_dot_product_attention, scaled_dot_product_flash_attention_for_cpu);

@@ -130,6 +130,7 @@ inline constexpr struct Isclose : Op<Isclose> {
                                    .yields(Dtype::boolean);
 } isclose;
 
+/// The ops of this header.
 inline constexpr auto comparison_ops =
     ops(eq, eq_, eq_scalar, eq_scalar_, ne, ne_, ne_scalar, ne_scalar_, lt, lt_, lt_scalar, lt_scalar_, le, le_,
         le_scalar, le_scalar_, gt, gt_, gt_scalar, gt_scalar_, ge, ge_, ge_scalar, ge_scalar_, greater, greater_,

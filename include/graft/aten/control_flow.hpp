@@ -81,6 +81,7 @@ inline constexpr struct WrapWithAutocast : Op<WrapWithAutocast> {
           .only_where([](const Call& call) { return !call["enabled"].as_bool(); });
 } wrap_with_autocast;
 
+/// The ops of this header.
 inline constexpr auto control_flow_ops = ops(cond, wrap, wrap_with_set_grad_enabled, wrap_with_autocast);
 
 namespace detail {

@@ -226,6 +226,7 @@ inline constexpr struct ConvolutionBackward : Op<ConvolutionBackward> {
           .linear_in("grad_output");
 } convolution_backward;
 
+/// The ops of this header.
 inline constexpr auto convolution_ops =
     ops(convolution, convolution_kernel, conv1d, conv2d, conv3d, conv1d_padding, conv2d_padding, conv3d_padding,
         conv_transpose1d, conv_transpose2d, conv_transpose3d, convolution_backward);

@@ -159,6 +159,7 @@ inline constexpr struct TypeAs : Op<TypeAs> {
                                    .on_device_of("other");
 } type_as;
 
+/// The ops of this header.
 inline constexpr auto copy_ops = ops(clone, lift_fresh_copy, contiguous, copy, copy_, to_copy, to_dtype, to_device,
                                      to_dtype_layout, to_other, type_as);
 

@@ -5,6 +5,7 @@
 
 namespace graft::aten {
 
+/// Core ATen.
 inline constexpr auto core_ops = ops(
     abs, acos, acosh, adaptive_avg_pool1d, adaptive_avg_pool2d_backward, adaptive_avg_pool2d_kernel,
     adaptive_avg_pool3d_kernel, add, add_scalar, addmm, alias, amax, amin, any, any_dim, any_dims, arange_start_step,

@@ -87,6 +87,7 @@ inline constexpr struct RreluWithNoiseInPlace : Op<RreluWithNoiseInPlace> {
           .strides(detail::placed_as_first);
 } rrelu_with_noise_;
 
+/// The ops of this header.
 inline constexpr auto distribution_ops = ops(cauchy, cauchy_, log_normal, log_normal_, geometric, geometric_, random,
                                              random_, random_to, random_to_, rrelu, rrelu_, rrelu_with_noise_);
 

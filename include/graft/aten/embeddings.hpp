@@ -177,6 +177,7 @@ inline constexpr struct EmbeddingBagBackward : Op<EmbeddingBagBackward> {
           .linear_in("grad");
 } embedding_bag_backward;
 
+/// The ops of this header.
 inline constexpr auto embedding_ops = ops(embedding, embedding_dense_backward, embedding_bag, embedding_bag_padding_idx,
                                           embedding_bag_kernel, embedding_bag_forward_only, embedding_bag_backward);
 

@@ -281,6 +281,7 @@ inline constexpr struct Logspace : Op<Logspace> {
           .accepts(any_of("dtype", dtypes::numbers));
 } logspace;
 
+/// The ops of this header.
 inline constexpr auto factory_ops =
     ops(zeros, ones, full, zeros_like, ones_like, full_like, new_zeros, new_ones, new_full, empty, empty_strided,
         empty_permuted, empty_like, new_empty, new_empty_strided, scalar_tensor, arange, arange_start,

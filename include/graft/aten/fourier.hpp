@@ -158,6 +158,7 @@ inline constexpr struct FftIrfftn : Op<FftIrfftn> {
       "aten::fft_irfftn(Tensor self, SymInt[1]? s=None, Dim[1]? dim=None, str? norm=None) -> Tensor");
 } fft_irfftn;
 
+/// The ops of this header.
 inline constexpr auto fourier_ops = ops(fft_c2c, fft_r2c, fft_c2r, fft_fft, fft_ifft, fft_rfft, fft_irfft, fft_fft2,
                                         fft_ifft2, fft_rfft2, fft_irfft2, fft_fftn, fft_ifftn, fft_rfftn, fft_irfftn);
 

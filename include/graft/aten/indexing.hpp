@@ -336,6 +336,7 @@ inline constexpr struct Take : Op<Take> {
                                    .linear_in("self");
 } take;
 
+/// The ops of this header.
 inline constexpr auto indexing_ops =
     ops(gather, take_along_dim, index_select, index, unsafe_index, masked_select, nonzero, nonzero_numpy, one_hot,
         where_default, argwhere, nonzero_static, take);

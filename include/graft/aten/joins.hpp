@@ -231,6 +231,7 @@ inline constexpr struct MeshgridIndexing : Op<MeshgridIndexing> {
       detail::grid_of_views("aten::meshgrid.indexing(Tensor[] tensors, *, str indexing) -> Tensor[]");
 } meshgrid_indexing;
 
+/// The ops of this header.
 inline constexpr auto join_ops =
     ops(cat, concat, concatenate, stack, repeat, tile, repeat_interleave, repeat_interleave_self_int,
         repeat_interleave_self_tensor, meshgrid, meshgrid_indexing);

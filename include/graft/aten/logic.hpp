@@ -178,6 +178,7 @@ inline constexpr struct OperatorRshiftScalarInPlace : Op<OperatorRshiftScalarInP
   static constexpr OpDef def = in_place(operator_rshift_scalar, "aten::__irshift__.Scalar");
 } operator_rshift_scalar_;
 
+/// The ops of this header.
 inline constexpr auto logic_ops =
     ops(logical_not, logical_not_, logical_and, logical_and_, logical_or, logical_or_, logical_xor, logical_xor_,
         bitwise_not, bitwise_not_, bitwise_and, bitwise_and_, bitwise_and_scalar, bitwise_and_scalar_, bitwise_or,

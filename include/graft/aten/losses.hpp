@@ -294,6 +294,7 @@ inline constexpr struct CosineSimilarity : Op<CosineSimilarity> {
           .yields(promote("x1 x2").then(detail::ignoring_ranks, dtypes::floats));
 } cosine_similarity;
 
+/// The ops of this header.
 inline constexpr auto loss_ops =
     ops(mse_loss, l1_loss, smooth_l1_loss, huber_loss, kl_div, binary_cross_entropy, binary_cross_entropy_with_logits,
         nll_loss, nll_loss_nd, nll_loss_forward, nll_loss2d_forward, nll_loss_backward, cross_entropy_loss, cdist,

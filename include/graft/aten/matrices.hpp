@@ -146,6 +146,7 @@ inline constexpr struct TriuIndices : Op<TriuIndices> {
                       Dtype::i64);
 } triu_indices;
 
+/// The ops of this header.
 inline constexpr auto matrix_ops =
     ops(diag, diagflat, linalg_diagonal, trace, fill_diagonal_, flipud, fliplr, rot90, tril_indices, triu_indices);
 

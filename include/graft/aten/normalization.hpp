@@ -395,6 +395,7 @@ inline constexpr struct WeightNormInterface : Op<WeightNormInterface> {
                                    .linear_in("g");
 } weight_norm_interface;
 
+/// The ops of this header.
 inline constexpr auto normalization_ops =
     ops(layer_norm, native_layer_norm, native_layer_norm_backward, rms_norm, batch_norm, native_batch_norm,
         native_batch_norm_legit, native_batch_norm_legit_no_stats, native_batch_norm_legit_no_training,

@@ -137,6 +137,7 @@ inline constexpr struct ReplicationPad3d : Op<ReplicationPad3d> {
       detail::bordering<detail::Border::replicate>("aten::replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor");
 } replication_pad3d;
 
+/// The ops of this header.
 inline constexpr auto padding_ops = ops(pad, constant_pad_nd, reflection_pad1d, reflection_pad2d, reflection_pad3d,
                                         replication_pad1d, replication_pad2d, replication_pad3d);
 

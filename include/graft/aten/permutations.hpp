@@ -241,6 +241,7 @@ inline constexpr struct MoveaxisIntlist : Op<MoveaxisIntlist> {
       "aten::moveaxis.intlist(Tensor(a) self, Dim[] source, Dim[] destination) -> Tensor(a)");
 } moveaxis_intlist;
 
+/// The ops of this header.
 inline constexpr auto permutation_ops =
     ops(alias, detach, detach_, lift_fresh, permute, transpose, transpose_, swapaxes, swapaxes_, swapdims, swapdims_, t,
         t_, mT, numpy_T, movedim, movedim_intlist, moveaxis, unsqueeze, unsqueeze_, squeeze, squeeze_, squeeze_dim,

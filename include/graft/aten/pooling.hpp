@@ -326,6 +326,7 @@ inline constexpr struct MaxUnpool3d : Op<MaxUnpool3d> {
                                                     "output_size, int[3] stride, int[3] padding) -> Tensor");
 } max_unpool3d;
 
+/// The ops of this header.
 inline constexpr auto pooling_ops =
     ops(max_pool1d, max_pool2d, max_pool3d, max_pool1d_with_indices, max_pool2d_with_indices, max_pool3d_with_indices,
         max_pool2d_with_indices_backward, avg_pool1d, avg_pool2d, avg_pool3d, avg_pool2d_backward, adaptive_avg_pool1d,

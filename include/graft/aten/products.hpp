@@ -327,6 +327,7 @@ inline constexpr struct Einsum : Op<Einsum> {
                                    .accepts(any_of("tensors", detail::einsum_operand_dtypes));
 } einsum;
 
+/// The ops of this header.
 inline constexpr auto product_ops =
     ops(mm, bmm, mv, dot, outer, addmm, addmm_, addmv, addmv_, baddbmm, baddbmm_, matmul, linear, bilinear, einsum);
 

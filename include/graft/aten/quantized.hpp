@@ -176,6 +176,7 @@ inline constexpr struct ChooseQparamsPerTokenAsymmetric : Op<ChooseQparamsPerTok
           .accepts(any_of("input", dtypes::reals));
 } choose_qparams_per_token_asymmetric;
 
+/// The ops of this header.
 inline constexpr auto quantized_ops =
     ops(quantize_per_tensor, quantize_per_tensor_tensor, quantize_per_tensor_tensor2, dequantize_per_tensor,
         dequantize_per_tensor_tensor, dequantize_per_tensor_tensor2, quantize_per_channel, dequantize_per_channel,

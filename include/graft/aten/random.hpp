@@ -295,6 +295,7 @@ inline constexpr struct NormalTensorTensor : Op<NormalTensorTensor> {
       "aten::normal.Tensor_Tensor(Tensor mean, Tensor std, *, Generator? generator=None) -> Tensor");
 } normal_tensor_tensor;
 
+/// The ops of this header.
 inline constexpr auto random_ops =
     ops(rand, randn, randint, randint_low, normal_float_float, randperm, rand_like, randn_like, uniform, uniform_,
         normal_functional, normal_, randint_like, randint_like_low_dtype, random_from, random_from_, exponential,

@@ -208,6 +208,7 @@ inline constexpr struct Col2im : Op<Col2im> {
           .accepts(any_of("self", detail::patchable));
 } col2im;
 
+/// The ops of this header.
 inline constexpr auto rearrangement_ops = ops(flip, roll, tril, tril_, triu, triu_, diag_embed, pixel_shuffle,
                                               pixel_unshuffle, channel_shuffle, im2col, col2im);
 

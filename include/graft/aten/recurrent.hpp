@@ -126,6 +126,7 @@ inline constexpr struct RnnReluCell : Op<RnnReluCell> {
                                                       "Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor");
 } rnn_relu_cell;
 
+/// The ops of this header.
 inline constexpr auto recurrent_ops =
     ops(lstm, gru, rnn_tanh, rnn_relu, lstm_cell, gru_cell, rnn_tanh_cell, rnn_relu_cell);
 

@@ -338,6 +338,7 @@ inline constexpr struct LinalgNorm : Op<LinalgNorm> {
                                                 "bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
 } linalg_norm;
 
+/// The ops of this header.
 inline constexpr auto reduction_ops = ops(
     sum, sum_dim, nansum, prod, prod_dim, mean, mean_dim, count_nonzero, count_nonzero_dims, any, any_dim, any_dims,
     all, all_dim, is_all_true, all_dims, max, amax, min, amin, aminmax, max_dim, min_dim, argmax, argmin, median,

@@ -268,6 +268,7 @@ inline constexpr struct AffineGridGenerator : Op<AffineGridGenerator> {
           .linear_in("theta");
 } affine_grid_generator;
 
+/// The ops of this header.
 inline constexpr auto resampling_ops =
     ops(upsample_nearest1d, upsample_nearest1d_vec, upsample_nearest2d, upsample_nearest2d_vec, upsample_nearest3d,
         upsample_nearest3d_vec, upsample_nearest_exact1d, upsample_nearest_exact1d_vec, upsample_nearest_exact2d,

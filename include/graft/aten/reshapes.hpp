@@ -349,6 +349,7 @@ inline constexpr struct Imag : Op<Imag> {
                                    .yields(same_as("self").to_real());
 } imag;
 
+/// The ops of this header.
 inline constexpr auto reshape_ops =
     ops(view, view_as, unsafe_view, reshape, reshape_as, flatten, unflatten, expand, expand_as, broadcast_to,
         reshape_alias, as_strided, as_strided_, resize_, view_dtype, view_as_real, view_as_complex, real, imag);

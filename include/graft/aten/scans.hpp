@@ -303,6 +303,7 @@ inline constexpr struct UniqueConsecutive : Op<UniqueConsecutive> {
                                    .strides(detail::unique_strides);
 } unique_consecutive;
 
+/// The ops of this header.
 inline constexpr auto scan_ops = ops(cumsum, cumsum_, cumprod, cumprod_, logcumsumexp, cummax, cummin, diff, sort,
                                      sort_stable, argsort, argsort_stable, topk, kthvalue, bucketize, searchsorted,
                                      isin, isin_tensor_scalar, histc, bincount, unique2, unique_consecutive);

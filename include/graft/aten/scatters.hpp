@@ -324,6 +324,7 @@ inline constexpr struct SelectBackward : Op<SelectBackward> {
       "aten::select_backward(Tensor grad_output, SymInt[] input_sizes, int dim, SymInt index) -> Tensor");
 } select_backward;
 
+/// The ops of this header.
 inline constexpr auto scatter_ops =
     ops(scatter, scatter_, scatter_value, scatter_value_, scatter_src_reduce, scatter_src_reduce_, scatter_value_reduce,
         scatter_value_reduce_, scatter_add, scatter_add_, scatter_reduce, scatter_reduce_, index_add, index_add_,

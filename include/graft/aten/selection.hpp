@@ -192,6 +192,7 @@ inline constexpr struct ZeroInPlace : Op<ZeroInPlace> {
   static constexpr OpDef def = in_place(zero, "aten::zero_");
 } zero_;
 
+/// The ops of this header.
 inline constexpr auto selection_ops =
     ops(where, where_scalar_other, where_scalar_self, where_scalar, maximum, minimum, max_other, min_other, fmax, fmin,
         clamp, clamp_, clamp_tensor, clamp_tensor_, clip, clip_, clip_tensor, clip_tensor_, clamp_min, clamp_min_,

@@ -202,6 +202,7 @@ inline constexpr struct KaiserWindowBeta : Op<KaiserWindowBeta> {
                               "dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
 } kaiser_window_beta;
 
+/// The ops of this header.
 inline constexpr auto signal_ops =
     ops(stft, istft, fft_fftshift, fft_ifftshift, fft_fftfreq, fft_rfftfreq, hann_window, hann_window_periodic,
         hamming_window, hamming_window_periodic, hamming_window_periodic_alpha_beta, blackman_window,

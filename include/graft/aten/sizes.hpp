@@ -282,6 +282,7 @@ inline constexpr auto symbolic_ops =
         size_neg, size_pos, sym_max, sym_min, sym_int, size_trunc, sym_float, sym_sqrt, size_eq, size_ne, size_lt,
         size_le, size_gt, size_ge, size_and, size_or, sym_not, sym_ite);
 
+/// The ops of this header.
 inline constexpr auto size_ops =
     ops(sym_size, sym_numel, sym_stride, sym_storage_offset, sym_is_contiguous, item, local_scalar_dense, symbolic_ops);
 

@@ -356,6 +356,7 @@ inline constexpr struct TensorSplitIndices : Op<TensorSplitIndices> {
               detail::section_dims, detail::section_strides);
 } tensor_split_indices;
 
+/// The ops of this header.
 inline constexpr auto slice_ops = ops(slice, narrow, select, diagonal, unfold, unbind, split, unsafe_split, chunk,
                                       unsafe_chunk, split_sizes, split_with_sizes, tensor_split, tensor_split_indices);
 

@@ -263,6 +263,7 @@ inline constexpr struct HsplitArray : Op<HsplitArray> {
       detail::unstacking<1>("aten::hsplit.array(Tensor(a -> *) self, int[] indices) -> Tensor(a)[]");
 } hsplit_array;
 
+/// The ops of this header.
 inline constexpr auto stacking_ops =
     ops(atleast_1d, atleast_2d, atleast_3d, ravel, broadcast_tensors, hstack, vstack, row_stack, column_stack, dstack,
         block_diag, cartesian_prod, pad_sequence, vsplit, vsplit_array, hsplit, hsplit_array);

@@ -94,6 +94,7 @@ inline constexpr struct PairwiseDistance : Op<PairwiseDistance> {
           .accepts(any_of("x1 x2", detail::non_bool));
 } pairwise_distance;
 
+/// The ops of this header.
 inline constexpr auto statistic_ops = ops(nanmean, quantile, quantile_scalar, linalg_matrix_norm,
                                           linalg_matrix_norm_str_ord, linalg_norm_ord_str, dist, pairwise_distance);
 

@@ -27,6 +27,7 @@
 
 namespace graft::aten {
 
+/// The ops of the headers above.
 inline constexpr auto structural_ops = ops(
     attention_ops, convolution_ops, copy_ops, embedding_ops, fourier_ops, indexing_ops, join_ops, loss_ops, matrix_ops,
     normalization_ops, padding_ops, permutation_ops, pooling_ops, product_ops, rearrangement_ops, recurrent_ops,

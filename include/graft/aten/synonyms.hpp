@@ -217,6 +217,7 @@ inline constexpr struct SpecialLogsumexp : Op<SpecialLogsumexp> {
       detail::synonym(logsumexp, "aten::special_logsumexp(Tensor self, Dim[1] dim, bool keepdim=False) -> Tensor");
 } special_logsumexp;
 
+/// The ops of this header.
 inline constexpr auto synonym_ops =
     ops(absolute, absolute_, negative, negative_, fix, fix_, arccos, arccos_, arccosh, arccosh_, arcsin, arcsin_,
         arcsinh, arcsinh_, arctan, arctan_, arctanh, arctanh_, arctan2, arctan2_, subtract, subtract_, subtract_scalar,

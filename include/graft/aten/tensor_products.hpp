@@ -193,6 +193,7 @@ inline constexpr struct GroupedMm : Op<GroupedMm> {
                                    .uses_strides(StrideUse::observes);
 } grouped_mm;
 
+/// The ops of this header.
 inline constexpr auto tensor_product_ops =
     ops(tensordot, inner, kron, cross, linalg_cross, linalg_vecdot, linalg_matmul, ger, int_mm, grouped_mm);
 

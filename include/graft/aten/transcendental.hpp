@@ -264,6 +264,7 @@ inline constexpr struct XlogyInPlace : Op<XlogyInPlace> {
   static constexpr OpDef def = in_place(xlogy, "aten::xlogy_.Tensor");
 } xlogy_;
 
+/// The ops of this header.
 inline constexpr auto transcendental_ops =
     ops(reciprocal, reciprocal_, sqrt, sqrt_, rsqrt, rsqrt_, exp, exp_, exp2, exp2_, expm1, expm1_, log, log_, log2,
         log2_, log10, log10_, log1p, log1p_, sin, sin_, cos, cos_, tan, tan_, asin, asin_, acos, acos_, atan, atan_,

@@ -17,6 +17,7 @@ inline constexpr struct GroupedMmFallback : Op<GroupedMmFallback> {
           .accepts(alike("input weight"), any_of("offs", dtypes::integers | dtypes::wide_unsigned));
 } grouped_mm_fallback;
 
+/// The ops of this header.
 inline constexpr auto transformers_ops = ops(grouped_mm_fallback);
 
 } // namespace graft::transformers

@@ -115,6 +115,7 @@ inline constexpr struct Signbit : Op<Signbit> {
                                    .strides(detail::contiguous_if_operands_are);
 } signbit;
 
+/// The ops of this header.
 inline constexpr auto unary_ops =
     ops(abs, abs_, neg, neg_, sign, sign_, sgn, sgn_, angle, square, square_, ceil, ceil_, floor, floor_, trunc, trunc_,
         round, round_, round_decimals, round_decimals_, frac, frac_, nan_to_num, nan_to_num_, isnan, isinf, isfinite,

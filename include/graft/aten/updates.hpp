@@ -99,6 +99,7 @@ inline constexpr struct EmbeddingRenormInPlace : Op<EmbeddingRenormInPlace> {
   static constexpr OpDef def = in_place(embedding_renorm, "aten::embedding_renorm_");
 } embedding_renorm_;
 
+/// The ops of this header.
 inline constexpr auto update_ops = ops(addbmm, addbmm_, addr, addr_, put, put_, index_reduce, index_reduce_, renorm,
                                        renorm_, embedding_renorm, embedding_renorm_);
 

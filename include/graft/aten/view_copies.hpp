@@ -76,6 +76,7 @@ inline constexpr struct SplitWithSizesCopy : Op<SplitWithSizesCopy> {
       split_with_sizes, "aten::split_with_sizes_copy(Tensor self, SymInt[] split_sizes, Dim dim=0) -> Tensor[]");
 } split_with_sizes_copy;
 
+/// The ops of this header.
 inline constexpr auto view_copy_ops =
     ops(alias_copy, detach_copy, view_copy, expand_copy, as_strided_copy, permute_copy, transpose_copy, t_copy,
         unsqueeze_copy, squeeze_dim_copy, squeeze_dims_copy, slice_copy, select_copy, unbind_copy, split_copy,

@@ -12,6 +12,7 @@
 
 namespace graft {
 namespace mistake {
+/// Metadata that cannot be joined with `|`.
 template <std::size_t Dim>
 struct chunk_dim_and_need_sum_exclude_each_other;
 template <std::size_t Dim, std::size_t OtherDim>
@@ -50,6 +51,7 @@ public:
     return ChunkMeta(fields.need_sum ? detail::summed : fields.chunk_dim.value_or(detail::not_split), fields.scale_by);
   }
 
+  /// The dim along which the pieces are joined, and whether they are summed instead.
   constexpr std::optional<std::size_t> chunk_dim() const {
     return split_ < detail::summed ? std::optional(split_) : std::nullopt;
   }
@@ -57,15 +59,17 @@ public:
   /// Null if there is none.
   constexpr ValueId scale_by() const { return scale_by_; }
 
+  /// A value is a nop if it is neither split nor scaled.
   constexpr bool chunked_by_dim(std::size_t dim) const { return chunk_dim() == dim; }
   constexpr bool is_nop() const { return *this == ChunkMeta(); }
 
-  // Copies with a change. Each of the first three replaces both `chunk_dim` and `need_sum`.
+  /// Copies with a change. Each of the first three replaces both `chunk_dim` and `need_sum`.
   constexpr ChunkMeta with_chunk_dim(std::size_t dim) const { return {dim, scale_by_}; }
   constexpr ChunkMeta with_need_sum() const { return {detail::summed, scale_by_}; }
   constexpr ChunkMeta unsplit() const { return {detail::not_split, scale_by_}; }
   constexpr ChunkMeta with_scale_by(ValueId scalar) const { return {split_, scalar}; }
 
+  /// `==`, unless the scales are ignored.
   constexpr bool equals(const ChunkMeta& other, Scales scales = Scales::compared) const {
     return split_ == other.split_ && (scales == Scales::ignored || scale_by_ == other.scale_by_);
   }
@@ -106,6 +110,7 @@ struct Meta {
   }
   static constexpr Meta<How, false> unscaled() { return {}; }
 
+  /// `==`, unless the scales are ignored.
   template <detail::Split Other, bool OtherScaled>
   static constexpr bool equals(Meta<Other, OtherScaled>, Scales scales = Scales::compared) {
     return How == Other && (scales == Scales::ignored || Scaled == OtherScaled);
@@ -119,6 +124,7 @@ struct Meta {
   }
 };
 
+/// The scales count.
 template <detail::Split A, bool AScaled, detail::Split B, bool BScaled>
 constexpr bool operator==(Meta<A, AScaled> a, Meta<B, BScaled> b) {
   return a.equals(b);
@@ -148,6 +154,7 @@ using Clash = std::conditional_t<High == summed, mistake::chunk_dim_and_need_sum
 
 namespace chunking {
 
+/// Chunking metadata as a type.
 template <class T>
 concept AnyMeta = detail::is_chunk_meta<std::remove_const_t<T>>;
 

@@ -51,6 +51,7 @@ struct Propagated {
   /// A Hana map from `key<"name">` to the metadata of each capture.
   Captures captures;
 
+  /// The metadata of that capture.
   template <Name Capture>
   constexpr auto of(Pattern<detail::CaptureTree<Capture>>) const {
     return captures[key<Capture>];

@@ -44,6 +44,7 @@ struct ChunkedRegion {
   std::string why_not_deferred{};
 };
 
+/// What `auto_chunk` did.
 struct ChunkReport {
   /// Both are empty if the obstacle is `unbounded`.
   LiveBytes before{};

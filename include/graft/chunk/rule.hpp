@@ -6,6 +6,7 @@
 
 namespace graft {
 
+/// Why a graph cannot be chunked further.
 enum class ChunkRule : std::uint8_t {
   none,
   needs_whole, ///< The op needs the dim whole, as softmax does its own.

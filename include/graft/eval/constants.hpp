@@ -13,6 +13,7 @@
 
 namespace graft {
 
+/// What `fold` takes for constant, and how much it may store.
 struct FoldOptions {
   /// Whether parameters, and buffers that nothing writes, count as constant. Tensor constants always do.
   bool weights = true;

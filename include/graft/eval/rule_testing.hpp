@@ -25,6 +25,7 @@ struct Example {
   std::function<void(GraphBuilder&)> build;
 };
 
+/// How `holds` searches.
 struct HoldsOptions {
   std::uint64_t seed = 0;
   /// The number of instances on which each rule is to fire. The search for them gives up after 40 times as many.

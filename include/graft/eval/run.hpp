@@ -16,6 +16,7 @@
 
 namespace graft {
 
+/// For `run` and an `Interpreter`.
 struct RunOptions {
   /// 0 stands for one per core.
   std::size_t threads = 0;
@@ -27,6 +28,7 @@ struct RunOptions {
   std::function<void(std::size_t done, std::size_t total)> progress{};
 };
 
+/// What one call of a graph gives.
 struct RunResult {
   std::vector<Datum> outputs{};
   /// The most memory that tensors held at one time, not counting inputs and weights.

@@ -84,6 +84,7 @@ struct TensorAccess;
 template <class T>
 concept Element = detail::dtype_of_element<T>().has_value();
 
+/// The dtype whose elements have that C++ type.
 template <Element T>
 inline constexpr Dtype dtype_of = *detail::dtype_of_element<T>();
 
@@ -102,6 +103,7 @@ public:
   }
   static Tensor empty(Dtype dtype, const Ints& shape) { return empty(dtype, shape, detail::contiguous_strides(shape)); }
 
+  /// Contiguous.
   static Tensor zeros(Dtype dtype, const Ints& shape) {
     Tensor tensor = empty(dtype, shape);
     std::ranges::fill(tensor.self_->buffer->writable_bytes(), std::byte{0});
@@ -146,6 +148,7 @@ public:
 
   explicit operator bool() const { return self_ != nullptr; }
 
+  /// The strides and the offset count elements.
   Dtype dtype() const { return self_->dtype; }
   const Ints& shape() const { return self_->shape; }
   const Ints& strides() const { return self_->strides; }
@@ -158,6 +161,7 @@ public:
     return index && rank() > 0 ? shape()[*index] : 1;
   }
 
+  /// As in PyTorch: dims of size 1 do not count, and a tensor without elements is.
   bool is_contiguous() const {
     std::int64_t step = 1;
     for (std::size_t dim = rank(); dim-- > 0; step = detail::saturating_mul(step, shape()[dim])) {
@@ -165,6 +169,7 @@ public:
     }
     return true;
   }
+  /// Whether both lie in one storage, even in different parts of it.
   bool shares_storage(const Tensor& other) const {
     return self_ && other.self_ && self_->buffer == other.self_->buffer;
   }

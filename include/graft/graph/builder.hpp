@@ -21,6 +21,7 @@ class Value : public Arg {
 public:
   Value(Builder& builder, const Arg& arg) : Arg(arg), builder_(&builder) {}
 
+  /// Where calls on it add their nodes.
   Builder& builder() const { return *builder_; }
   /// An item of a list, or one of several results. One that does not exist makes the builder fail.
   Value operator[](std::size_t index) const;
@@ -38,6 +39,7 @@ public:
   Builder& operator=(const Builder&) = delete;
   virtual ~Builder() = default;
 
+  /// The owner of the types that it infers, and its first error.
   Store& store() const { return *store_; }
   const Status& status() const { return status_; }
 

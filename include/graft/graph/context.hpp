@@ -68,6 +68,7 @@ public:
     return Context(std::move(table));
   }
 
+  /// In the order of their ids.
   std::span<const OpInfo> ops() const { return table_->ops; }
 
   /// The op of that name, as in `OpInfo::name`, or null.

@@ -15,14 +15,15 @@ struct Form {
   std::uint32_t op_id = 0;
   std::uint32_t operand_count = 0;
   std::uint32_t result_count = 0;
-  /// The forms of a store are numbered from 0.
+  /// Internal: the forms of a store are numbered from 0.
   std::uint32_t number = 0;
+  /// Whether one of its arguments is a subgraph.
   bool has_subgraphs = false;
-  /// See `Census`.
+  /// Internal: see `Census`.
   std::uint8_t care = 0;
-  /// Its results share no storage with its operands, of which it sees the elements alone.
+  /// Internal: its results share no storage with its operands, of which it sees the elements alone.
   bool only_reads = false;
-  /// The operand of which its results are certainly views, or `operand_count`.
+  /// Internal: the operand of which its results are certainly views, or `operand_count`.
   std::uint32_t viewed = 0;
   /// The arguments that differ from their default or have none, as bits by position.
   std::uint64_t non_default = 0;
@@ -31,15 +32,17 @@ struct Form {
   const OpInfo* op = nullptr;
   /// One argument per parameter, as the items of a call.
   Arg call{};
-  /// The index of each argument's first operand, and at the end their count.
+  /// Internal: the index of each argument's first operand, and at the end their count.
   std::span<const std::uint32_t> first_operand{};
 
+  /// One for each parameter.
   std::span<const Arg> args() const { return call.items(); }
 
-  /// Whether a node of this form may write, or draw random numbers.
+  /// Internal: whether a node of this form may write, or draw random numbers.
   bool has_order() const { return effects.written != 0 || effects.random || has_subgraphs; }
 
-  /// Calls `visit` with the index of each operand of the arguments in `positions`, a set of bits as in `Effects`.
+  /// Internal: calls `visit` with the index of each operand of the arguments in `positions`, a set of bits as in
+  /// `Effects`.
   void for_each_operand_of(std::uint64_t positions, auto&& visit) const {
     for (std::size_t position = 0; positions != 0 && position < args().size(); ++position) {
       if ((positions & Effects::bit(position)) == 0) continue;

@@ -34,12 +34,14 @@ public:
   explicit Graph(Context context, UnknownOps unknown_ops = UnknownOps::may_write)
       : store_(std::make_shared<Store>(std::move(context), unknown_ops)) {}
 
+  /// The owner of its types, forms and symbols.
   Store& store() const { return *store_; }
   /// An empty graph that shares the store, and so can use this one's types and forms.
   Graph empty_sibling() const { return Graph(store_); }
 
   // Nodes.
 
+  /// In topological order; null past either end.
   NodeId first() const { return first_; }
   NodeId last() const { return last_; }
   NodeId next(NodeId node) const { return nodes_[node.index].next; }
@@ -50,11 +52,13 @@ public:
   }
   /// The number of nodes, not counting those in subgraphs.
   std::size_t size() const { return census_.nodes(); }
-  /// Spares the rewriter a pass over the nodes.
+  /// Internal: spares the rewriter a pass over the nodes.
   const detail::Census& census() const { return census_; }
+  /// Both take constant time.
   bool comes_before(NodeId a, NodeId b) const { return nodes_[a.index].order < nodes_[b.index].order; }
   bool is_erased(NodeId node) const { return nodes_[node.index].order == 0; }
 
+  /// What a node is made of. The form says how many operands and results it has.
   const Form& form(NodeId node) const { return *nodes_[node.index].form; }
   const OpInfo& op(NodeId node) const { return *form(node).op; }
   ValueId operand(NodeId node, std::size_t index) const {
@@ -65,7 +69,7 @@ public:
     return ValueId::at(nodes_[node.index].first_result + index);
   }
 
-  /// Says that the node and those made soon after it are about to be looked at.
+  /// Internal: says that the node and those made soon after it are about to be looked at.
   [[gnu::always_inline]] void prefetch(NodeId node) const {
     constexpr std::size_t lead = 64;
     uses_.prefetch(nodes_[node.index].first_operand + lead);
@@ -75,6 +79,7 @@ public:
 
   // Values.
 
+  /// The store's, so equal types have one address.
   const Type& type(ValueId value) const { return *values_[value.index].type; }
   /// Null for an input.
   NodeId producer(ValueId value) const { return values_[value.index].producer; }
@@ -93,6 +98,7 @@ public:
 
   // Inputs, outputs and subgraphs.
 
+  /// In the order in which a caller passes and gets them.
   std::span<const ValueId> inputs() const { return inputs_; }
   std::size_t output_count() const { return outputs_.size(); }
   /// An operand whose id is the index of a `ValueId`, or a constant.
@@ -109,6 +115,7 @@ public:
       if (output.use) visit(uses_[output.use.index].value);
     }
   }
+  /// Internal.
   std::span<const Arg> output_args(detail::Arena& arena) const {
     const std::span<Arg> args = arena.array<Arg>(outputs_.size());
     for (std::size_t i = 0; i < args.size(); ++i) args[i] = output(i);
@@ -130,7 +137,7 @@ public:
   /// That of its ancestor.
   SourceLocation location(NodeId node) const { return provenance_.location(ancestor(node)); }
 
-  /// Each time that uses have moved from one value to another, in order, from when a value first had a name.
+  /// Internal: each time that uses have moved from one value to another, in order, from when a value first had a name.
   std::span<const detail::Replacement> replacements() const { return {replacements_.data(), replacements_.size()}; }
 
   // Editing.
@@ -141,6 +148,7 @@ public:
     return store_->gate() == nullptr || store_->gate()->objection(*this, rule, nodes).empty();
   }
 
+  /// The type is the store's.
   ValueId add_input(const Type* type) {
     inputs_.push_back(add_value(type, {}));
     return inputs_.back();
@@ -170,16 +178,18 @@ public:
     return subgraphs_.size() - 1;
   }
 
+  /// These change what is recorded, and check nothing.
   void set_name(ValueId value, std::string_view name) {
     if (name.empty() && names_.size() <= value.index) return;
     if (names_.size() <= value.index) names_.resize(values_.size());
     names_[value.index] = name;
   }
   void set_location(NodeId node, SourceLocation location) { provenance_.set_location(node, location); }
-  /// For a node that was read. The name must outlive the graph.
+  /// Internal: for a node that was read. The name must outlive the graph.
   void set_made_by(NodeId node, std::string_view rule) {
     provenance_.set_origin(node, provenance_.derive(rule, {}, node));
   }
+  /// Neither infers any type again.
   void set_type(ValueId value, const Type* type) { values_[value.index].type = type; }
   void set_operand(NodeId node, std::size_t index, ValueId value) {
     const UseId use = UseId::at(nodes_[node.index].first_operand + index);
@@ -222,6 +232,7 @@ public:
     link(node, after, before);
   }
 
+  /// Outputs included. It checks nothing; `verify` does.
   void replace_uses(ValueId old_value, ValueId new_value) {
     const UseId first = values_[old_value.index].first_use;
     if (old_value == new_value || !first) return;
@@ -243,8 +254,8 @@ public:
     retire(node, on_unused);
   }
 
-  /// `insert` before `old`, `replace_uses` of its result `index`, and `erase`, in one step. The new node has one
-  /// result, and `operand(i)` gives its operands.
+  /// Internal: `insert` before `old`, `replace_uses` of its result `index`, and `erase`, in one step. The new node has
+  /// one result, and `operand(i)` gives its operands.
   NodeId supplant(NodeId old, std::size_t index, const Form& form, std::invocable<std::size_t> auto&& operand,
                   const Type* type, Origin origin, std::invocable<NodeId> auto&& on_unused) {
     const NodeId node = NodeId::at(nodes_.size());

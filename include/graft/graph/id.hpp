@@ -11,6 +11,7 @@ template <class Of>
 struct Id {
   std::uint32_t index = ~std::uint32_t{0};
 
+  /// The id with that index.
   static constexpr Id at(std::size_t index) { return {static_cast<std::uint32_t>(index)}; }
   constexpr explicit operator bool() const { return *this != Id{}; }
   friend constexpr bool operator==(Id, Id) = default;
@@ -45,6 +46,7 @@ private:
 
 } // namespace detail
 
+/// A node and a value of one `Graph`. An id stays valid while others come and go.
 using NodeId = Id<detail::NodeTag>;
 using ValueId = Id<detail::ValueTag>;
 

@@ -19,7 +19,7 @@ struct SourceLocation {
   std::string_view line{};
   /// What a file calls the node.
   std::string_view name{};
-  /// All else that a reader has kept of the node, for its writer.
+  /// Internal: all else that a reader has kept of the node, for its writer.
   const void* record = nullptr;
 };
 

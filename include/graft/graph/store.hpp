@@ -31,12 +31,14 @@ public:
   explicit Store(Context context, UnknownOps unknown_ops = UnknownOps::may_write)
       : context_(std::move(context)), unknown_ops_(unknown_ops) {}
 
+  /// What it was made with, and the owner of the symbols in its types.
   const Context& context() const { return context_; }
   UnknownOps unknown_ops() const { return unknown_ops_; }
   Symbols& symbols() { return symbols_; }
 
+  /// The store's copy of the text.
   std::string_view copy(std::string_view text) { return arena_.copy(text); }
-  /// The latest of each kind of hook, or null.
+  /// Internal: the latest of each kind of hook, or null.
   const detail::Gate*& gate() { return gate_; }
   const detail::Inspector*& inspector() { return inspector_; }
 
@@ -89,7 +91,7 @@ public:
     return *unknown_.insert(hasher.value(), arena_.make(op));
   }
 
-  /// The store's copy of an argument, with holes for its operands.
+  /// Internal: the store's copy of an argument, with holes for its operands.
   Arg hollow_copy(const Arg& arg) {
     return detail::map_leaves(arg, arena_, [&](const Arg& leaf) {
       return leaf.has_text() ? leaf.with_text(arena_.copy(leaf.as_string())) : hollow(leaf);

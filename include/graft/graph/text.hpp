@@ -11,6 +11,7 @@
 
 namespace graft {
 
+/// What `to_text` shows besides the calls.
 struct TextOptions {
   /// The types of results, also where inference could find them.
   bool types = true;

@@ -15,6 +15,7 @@
 
 namespace graft {
 
+/// What `to_dot` colours.
 struct DotOptions {
   /// The nodes that these rules made are coloured.
   std::vector<std::string> marked_rules{};

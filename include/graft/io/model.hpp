@@ -215,12 +215,12 @@ public:
   /// Has the saved file say whether no op writes its operands, which PyTorch verifies when it loads it.
   void mark_functional(bool is_functional = true) { edits_.is_functional = is_functional; }
 
-  /// Keeps the bytes of the constants that have been added.
+  /// Internal: keeps the bytes of the constants that have been added.
   std::shared_ptr<const void> payload_owners() const {
     return std::make_shared<const std::pair<decltype(archive_), decltype(owners_)>>(archive_, owners_);
   }
 
-  /// For `save_pt2`.
+  /// Internal: for `save_pt2`.
   const detail::Archive& archive() const { return *archive_; }
   const detail::SignatureEdits& edits() const { return edits_; }
 

@@ -9,6 +9,7 @@
 
 namespace graft {
 
+/// The SparseCores of one chip.
 struct SparseCores {
   std::int64_t cores = 0;
   /// The vector subcores of each core, and their lanes of 32 bits.
@@ -36,6 +37,7 @@ struct Chip {
   /// All zero if it has none.
   SparseCores sparse{};
 
+  /// Whether lookups can be placed on it.
   constexpr bool has_sparse_cores() const { return sparse.cores > 0 && sparse.subcores > 0 && sparse.lanes > 0; }
 };
 
@@ -43,6 +45,7 @@ struct Chip {
 namespace chips {
 
 // clang-format off
+/// Each is named as in JAX.
 inline constexpr Chip v2{
     .name = "v2", .generation = 2, .tensor_cores = 2,
     .vmem_bytes = 16 << 20, .smem_bytes = 16 << 10, .hbm_bytes = 8'000'000'000};
@@ -83,6 +86,7 @@ inline constexpr Chip v8t{
     .sparse = {.cores = 2, .subcores = 16, .lanes = 16, .vmem_bytes = 256 << 10, .dma_granule_bytes = 64}};
 // clang-format on
 
+/// From the oldest on.
 inline constexpr std::array all{v2, v3, v4i, v4, v5e, v5p, v6e, v7, v7x, v8i, v8t};
 
 /// The one of that name, in which the `v` in front may be there or not.

@@ -9,6 +9,7 @@
 namespace graft {
 namespace meshes {
 
+/// For the checks on a copy, a gather and a scatter.
 struct CopyOptions {
   /// Whether a gather or a scatter adds to its target.
   bool add = false;
@@ -16,6 +17,7 @@ struct CopyOptions {
   bool target_semaphore = false;
 };
 
+/// What is doubtful about a copy that is legal.
 enum class Warning : std::uint8_t {
   none,
   /// A copy out of a subcore's own memory ignores its target semaphore. Waiting shows only that the source is free.

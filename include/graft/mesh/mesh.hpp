@@ -20,9 +20,11 @@ struct MeshAccess;
 
 namespace meshes {
 
+/// What runs a mesh's kernel.
 enum class CoreType : std::uint8_t { scalar_subcore, vector_subcore, tensor_core };
 /// `any` leaves the choice to the compiler.
 enum class Space : std::uint8_t { any, hbm, vmem, vmem_shared, smem, cmem, semaphore };
+/// How the points of an axis may run.
 enum class Semantics : std::uint8_t { parallel, core_parallel, subcore_parallel };
 
 /// `scalar`, `vector` or `tensor`.
@@ -37,6 +39,7 @@ constexpr std::string_view to_string(Space space) {
   return names[static_cast<std::size_t>(space)];
 }
 
+/// A mesh runs its kernel `count` times along it.
 struct MeshAxis {
   /// It must outlive the mesh.
   std::string_view name{};
@@ -53,6 +56,7 @@ struct AxisName : std::string_view {
   AxisName(std::string&&) = delete;
 };
 
+/// The outermost axis first.
 using MeshShape = SmallVector<MeshAxis, 3>;
 
 /// Says where a kernel runs: once for each point of its axes. Make it with `scalar_mesh`, `vector_mesh` or
@@ -186,11 +190,13 @@ namespace meshes {
 
 // A count that is left out is that of the chip.
 
+/// The scalar subcore of each SparseCore.
 constexpr Checked<Mesh> scalar_mesh(const Chip& chip, AxisName axis, std::optional<std::int64_t> cores = {}) {
   using namespace detail::placing;
   return checked(MeshAccess::unchecked(chip, CoreType::scalar_subcore, {axis, cores.value_or(chip.sparse.cores)}));
 }
 
+/// The vector subcores of each SparseCore.
 constexpr Checked<Mesh> vector_mesh(const Chip& chip, AxisName core_axis, AxisName subcore_axis,
                                     std::optional<std::int64_t> cores = {}, std::optional<std::int64_t> subcores = {}) {
   using namespace detail::placing;
@@ -198,6 +204,7 @@ constexpr Checked<Mesh> vector_mesh(const Chip& chip, AxisName core_axis, AxisNa
                                        {subcore_axis, subcores.value_or(chip.sparse.subcores)}));
 }
 
+/// The TensorCores.
 constexpr Checked<Mesh> tensor_mesh(const Chip& chip, AxisName axis, std::optional<std::int64_t> cores = {}) {
   using namespace detail::placing;
   return checked(MeshAccess::unchecked(chip, CoreType::tensor_core, {axis, cores.value_or(chip.tensor_cores)}));

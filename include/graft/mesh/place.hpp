@@ -17,6 +17,7 @@
 namespace graft {
 namespace meshes {
 
+/// How one lookup runs on the mesh.
 struct PlacedLookup {
   /// The node that it replaces, and the op that it now is.
   NodeNote node{};

@@ -12,6 +12,7 @@
 
 namespace graft::meshes {
 
+/// An array in one of a chip's memories.
 struct RefType {
   Space space = Space::any;
   Dtype dtype = Dtype::f32;
@@ -55,6 +56,7 @@ constexpr Checked<RefType> fitting(const Mesh& mesh, const RefType& ref) {
 
 namespace graft::meshes {
 
+/// The reference as part of that mesh's memory, if the mesh has its space.
 constexpr Checked<RefType> owned_by(const Mesh& mesh, RefType ref) {
   if (!mesh.supported_spaces().contains(ref.space))
     return detail::placing::Refusal(Reason::space_unsupported, to_string(mesh.core_type()), to_string(ref.space));
@@ -82,6 +84,7 @@ struct RegisterShapes {
   std::int64_t packing = 1;
   std::int64_t lanes = 0;
 
+  /// The one or two shapes.
   constexpr std::size_t size() const { return packing > 1 ? 2 : 1; }
   constexpr Ints operator[](std::size_t index) const {
     if (index == 0) return {packing * lanes};

@@ -14,6 +14,7 @@
 namespace graft {
 namespace meshes {
 
+/// Why a check on meshes refuses.
 enum class Reason : std::uint8_t {
   none,
   no_sparsecore,
@@ -135,12 +136,14 @@ public:
   constexpr Checked(const detail::placing::Refusal& refusal) : refusal_(refusal) {}
 
   constexpr explicit operator bool() const { return !refusal_; }
+  /// The value, of a check that has passed.
   constexpr T operator*() const { return *operator->(); }
   constexpr const T* operator->() const {
     assert(!refusal_);
     return &value_;
   }
 
+  /// Why it has not.
   constexpr Reason reason() const { return refusal_.reason; }
   /// Its message names the axes or the counts.
   Error error() const { return {refusal_ ? refusal_.message() : ""}; }

@@ -87,10 +87,12 @@ namespace meshes {
 template <class T>
 concept StaticRef = detail::placing::is_ref<std::remove_cv_t<T>>;
 
+/// A `RefType` as a type.
 template <Space In, Dtype Of, std::int64_t... Dims>
   requires((Dims >= 0) && ...)
 inline constexpr detail::placing::RefOf<In, Of, detail::placing::no_owner, Dims...> ref_in{};
 
+/// As for values; what would be refused does not compile.
 template <StaticMesh M, StaticRef R>
   requires detail::placing::passes<detail::placing::Owning<M, R>>
 constexpr auto owned_by(M, R) {

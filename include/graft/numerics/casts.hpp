@@ -17,6 +17,7 @@
 
 namespace graft {
 namespace mistake {
+/// A table of casts lacks the entry for these encodings.
 template <Name From, Name To>
 struct no_cast_between;
 } // namespace mistake
@@ -54,11 +55,13 @@ struct CastSite {
   }
 };
 
+/// Builds the nodes that turn B's value into what A takes.
 using CastFunction = Value (*)(const CastSite&);
 
 /// See `cast_between`.
 template <Encoding From, Encoding To>
 struct CastEntry {
+  /// Internal.
   CastFunction function;
 };
 
@@ -146,6 +149,7 @@ template <Encoding... From, Encoding... To>
 auto cast_table(CastEntry<From, To>...)
     -> decltype(detail::undefined(detail::numerics::CastCheck<CastEntry<From, To>...>::verdict()));
 
+/// Converts between floats, dequantises B's values, and quantises as A does.
 inline constexpr CastTable stock_casts = cast_table(
     cast_between<Encoding::floats, Encoding::floats>([](const CastSite& at) { return at.converted(at.value); }),
     cast_between<Encoding::quantized, Encoding::floats>(

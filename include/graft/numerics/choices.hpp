@@ -13,6 +13,7 @@
 
 namespace graft {
 
+/// Whether a node is meant. The graph is the one that the node is in, which may be a subgraph.
 using NodeChoice = std::function<bool(const Graph&, NodeId)>;
 
 /// The calls of those ops, or lists of ops.

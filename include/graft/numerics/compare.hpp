@@ -14,6 +14,7 @@
 
 namespace graft {
 
+/// For `compare` and a `Comparer`.
 struct CompareOptions {
   CastTable casts = stock_casts;
   RunOptions run{};

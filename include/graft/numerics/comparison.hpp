@@ -13,6 +13,7 @@
 
 namespace graft {
 
+/// The errors at one pair of nodes.
 struct NodeComparison : NodePair {
   /// B's value against A's, each model on its own.
   ErrorStatistics accumulated{};
@@ -26,6 +27,7 @@ struct NodeComparison : NodePair {
   Histogram reference_values{};
 };
 
+/// The error of one weight.
 struct WeightComparison : WeightPair {
   ErrorStatistics error{};
 };
@@ -43,6 +45,7 @@ std::vector<std::size_t> worst_first(const std::vector<Item>& items, auto&& badn
 
 } // namespace detail::numerics
 
+/// What `compare` found, over all batches.
 struct Comparison {
   std::size_t batches = 0;
   std::vector<ErrorStatistics> outputs{};

@@ -22,6 +22,7 @@
 
 namespace graft {
 
+/// Whether a logger sees an argument of its node, or a result.
 enum class ResultType : std::uint8_t { node_input, node_output };
 
 /// What one logger sees.
@@ -42,6 +43,7 @@ struct LogRecord {
   std::size_t index_within_arg = 0;
 };
 
+/// Which values get a logger, and under what names.
 struct LogOptions {
   std::string model_name{};
   /// Those whose tensor results, and those whose tensor arguments, are logged.
@@ -137,6 +139,7 @@ inline Result<std::vector<LogRecord>> add_loggers(Graph& graph, const LogOptions
 template <class L>
 concept Logger = std::constructible_from<L, const LogRecord&> && std::invocable<L&, const Tensor&>;
 
+/// Streams statistics of what it sees, in constant memory.
 struct StatisticsLogger {
   explicit StatisticsLogger(LogRecord given) : record(std::move(given)) {}
   void operator()(const Tensor& value) { statistics.add(value); }

@@ -19,6 +19,7 @@ struct NodePair {
   std::vector<std::string> reference_nodes{};
 };
 
+/// A weight of B and its counterpart in A.
 struct WeightPair {
   std::string name{};
   std::string reference{};
@@ -26,6 +27,7 @@ struct WeightPair {
   std::string node{};
 };
 
+/// What belongs together in two models, and what has no counterpart.
 struct Pairing {
   /// In the order of B.
   std::vector<NodePair> nodes{};

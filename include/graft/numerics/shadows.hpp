@@ -13,6 +13,7 @@
 
 namespace graft {
 
+/// A pair of nodes, and where its shadow comes out.
 struct Shadow : NodePair {
   /// Among the outputs that go to the caller, the place of B's value; that of the shadow follows it. Both hold real
   /// numbers where a model quantises, and the same elements in the same order, though their shapes may differ.
@@ -21,6 +22,7 @@ struct Shadow : NodePair {
   std::string why_not{};
 };
 
+/// What `add_shadows` gives.
 struct Shadowed {
   /// B, with A's weights as constants, and further outputs after its own.
   Model model;

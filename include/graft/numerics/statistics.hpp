@@ -47,6 +47,7 @@ public:
     }
   }
 
+  /// Doubles the range until it is above `magnitude`, which is finite.
   void widen_past(double magnitude) {
     for (; range_ <= magnitude; range_ *= 2) {
       std::array<std::size_t, bin_count> merged{};
@@ -55,6 +56,7 @@ public:
     }
   }
 
+  /// The bins are of equal width, from `-range()` to `range()`.
   double range() const { return range_; }
   std::span<const std::size_t, bin_count> bins() const { return bins_; }
 
@@ -83,6 +85,7 @@ public:
     }
   }
 
+  /// `count` is of all elements, and the figures after `non_finite` are of the finite ones.
   std::size_t count() const { return count_; }
   std::size_t non_finite() const { return count_ - finite_; }
   double min() const { return min_; }

@@ -25,6 +25,7 @@ struct ArgumentName {
 };
 
 inline namespace literals {
+/// Names an argument: `"dim"_a = 1`.
 template <Name Text>
 constexpr ArgumentName<Text> operator""_a() {
   return {};

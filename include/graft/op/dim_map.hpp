@@ -24,6 +24,7 @@ enum class Role : std::uint8_t {
   whole     ///< It cannot be cut.
 };
 
+/// How the partial results of a reduced factor are joined.
 enum class Combiner : std::uint8_t { sum, product, mean, max, min, any, all };
 
 /// Result position `i` reads the operand positions `i * stride - padding + k * dilation` for `k < kernel`.
@@ -56,6 +57,7 @@ struct Axis {
   friend constexpr bool operator==(const Axis&, const Axis&) = default;
 };
 
+/// One for each dim of a tensor.
 using Axes = SmallVector<Axis, 5>;
 
 /// An argument by position or by name, or one item of a list argument.
@@ -65,6 +67,7 @@ public:
       : position_(static_cast<std::size_t>(position)), item_(item) {}
   constexpr Slot(const char* name, std::optional<std::size_t> item = {}) : name_(name), item_(item) {}
 
+  /// `in` gives the argument or the item; `None` for an item that the list lacks.
   constexpr std::size_t position(const Call& call) const { return name_ != nullptr ? call.position(name_) : position_; }
   constexpr std::optional<std::size_t> item() const { return item_; }
   constexpr const Arg& in(const Call& call) const {
@@ -110,7 +113,7 @@ public:
 
   constexpr explicit DimMap(const Call& call) : call_(call) {}
 
-  // New factors, each as the axis that consists of it.
+  /// New factors, each as the axis that consists of it.
   constexpr Axis kept(Size size) { return add({size, Role::kept}); }
   constexpr Axis reduced(Size size, Combiner combiner) { return add({size, Role::reduced, combiner}); }
   constexpr Axis windowed(Size result_size, Window window) { return add({result_size, Role::windowed, {}, window}); }
@@ -184,10 +187,12 @@ public:
     if (slot && slot->position(call_) < call_.args.size()) culprit_ = call_.parameters[slot->position(call_)].name;
   }
 
+  /// What `fail` was told; `culprit` is the argument's name.
   constexpr bool failed() const { return complaint_ != nullptr; }
   constexpr std::string_view complaint() const { return failed() ? complaint_ : ""; }
   constexpr std::string_view culprit() const { return culprit_; }
 
+  /// What the rule has described, in its order.
   constexpr std::span<const Factor> factors() const { return factors_; }
   constexpr std::span<const Operand> operands() const { return operands_; }
   constexpr std::span<const Output> results() const { return results_; }
@@ -195,6 +200,7 @@ public:
   /// Sets of arguments, as bits by position, in each of which the op is linear.
   constexpr std::span<const std::uint64_t> linear_sets() const { return linear_; }
 
+  /// The product of its factors.
   constexpr Size size(const Axis& axis) const {
     Size product = 1;
     for (const std::size_t factor : axis.factors) product = product * factors_[factor].size;
@@ -205,6 +211,7 @@ public:
     for (const Axis& axis : axes) sizes.push_back(size(axis));
     return sizes;
   }
+  /// Whether one of its factors has that role.
   constexpr bool has(const Axis& axis, Role role) const {
     return std::any_of(axis.factors.begin(), axis.factors.end(),
                        [&](std::size_t f) { return factors_[f].role == role; });

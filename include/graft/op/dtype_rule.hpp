@@ -16,6 +16,7 @@ namespace graft {
 /// A condition on the dtypes of some arguments, and of each item of a list. `None` and empty lists meet every
 /// condition.
 struct DtypeCondition {
+  /// Internal: what the functions that make one have been told.
   enum class Test : std::uint8_t { always, any_of, computed, alike, promotable, castable, result_in };
   Test test = Test::always;
   DtypeSet allowed{};
@@ -49,20 +50,21 @@ constexpr DtypeCondition result_in(const char* names, DtypeSet allowed) {
 
 /// How the dtype of a result follows from the arguments.
 struct ResultDtype {
-  /// The arguments whose dtypes are promoted; `fixed` counts if none of them is given.
+  /// Internal: the arguments whose dtypes are promoted; `fixed` counts if none of them is given.
   const char* names = nullptr;
   Dtype fixed = Dtype::f32;
-  /// One of the two may be applied to the promoted dtype.
+  /// Internal: one of the two may be applied to the promoted dtype.
   Dtype (*adjust)(Dtype) = nullptr;
   Dtype (*adjust_by_call)(Dtype, const Call&) = nullptr;
-  /// All that `adjust_by_call` may give.
+  /// Internal: all that `adjust_by_call` may give.
   DtypeSet range = dtypes::all;
-  /// A dtype argument that, unless `None`, overrides all of the above.
+  /// Internal: a dtype argument that, unless `None`, overrides all of the above.
   const char* chosen_by = nullptr;
 
   constexpr ResultDtype() = default;
   constexpr ResultDtype(Dtype dtype) : names(""), fixed(dtype) {}
 
+  /// The function is applied to the promoted dtype.
   constexpr ResultDtype then(Dtype (*function)(Dtype)) const {
     ResultDtype rule = *this;
     rule.adjust = function;
@@ -85,6 +87,7 @@ struct ResultDtype {
   }
   /// Complex types give the type of their parts.
   constexpr ResultDtype to_real() const { return then(real_part); }
+  /// That argument, if it is given, is the dtype instead.
   constexpr ResultDtype unless(const char* dtype_argument) const {
     ResultDtype rule = *this;
     rule.chosen_by = dtype_argument;

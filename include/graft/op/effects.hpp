@@ -35,6 +35,7 @@ struct Effects {
   bool must_stay = false;
 
   static constexpr std::uint64_t every_argument = ~std::uint64_t{0};
+  /// The set that holds the argument at that position. All from 63 on share a bit.
   static constexpr std::uint64_t bit(std::size_t position) {
     return std::uint64_t{1} << (position < 63 ? position : 63);
   }

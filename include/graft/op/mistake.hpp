@@ -12,6 +12,7 @@
 /// `Where` is the rule; a call on graph values gives its op.
 namespace graft::mistake {
 
+/// A call does not fit the op's schema.
 template <Name Where, Name Op>
 struct too_many_arguments;
 template <Name Where, Name Op, Name Argument>
@@ -22,34 +23,44 @@ template <Name Where, Name Op, Name Argument>
 struct argument_given_twice;
 template <Name Where, Name Op, Name Argument>
 struct wrong_kind_of_argument;
+/// The right side or a guard uses a capture that some way of matching leaves unbound.
 template <Name Where, Name Capture>
 struct capture_not_bound_on_the_left;
+/// As a dim here and a tensor there, say.
 template <Name Where, Name Capture>
 struct capture_used_as_two_kinds;
+/// The results of an op are not used as it gives them.
 template <Name Where, Name Op, std::size_t Index>
 struct result_index_out_of_range;
 template <Name Where, Name Op>
 struct op_needs_a_result_index;
 template <Name Where, Name Op>
 struct wrong_number_of_results;
+/// A word stands on the wrong side of `>>`.
 template <Name Where, Name What>
 struct not_allowed_on_the_left;
 template <Name Where, Name What>
 struct not_allowed_on_the_right;
+/// `when` is given what is no truth value.
 template <Name Where>
 struct guard_is_not_a_condition;
+/// `fn` reads the kinds of its arguments from the lambda's parameter types.
 template <Name Where>
 struct function_has_auto_parameters;
+/// A further root could not be found from the earlier ones.
 template <Name Where>
 struct roots_share_no_tensor;
+/// No dtypes suit the rule.
 template <Name Where, Name Op, Name Slot>
 struct left_side_matches_no_dtype;
 template <Name Where, Name Op, Name Slot>
 struct right_side_takes_no_dtype_of_the_left;
 template <Name Where, Name Op, Name Slot>
 struct right_side_gives_another_dtype;
+/// Neither the target nor the rules take these ops.
 template <Name Target, Name Ops>
 struct ops_not_covered;
+/// Rules that cannot be in one set.
 template <Name Where>
 struct two_rules_of_one_name;
 template <Name Rule, Name CoveredBy>
@@ -59,8 +70,8 @@ struct rule_matches_its_own_result;
 template <Name Rule, Name Other>
 struct rules_undo_each_other;
 
-// The values of literals are no part of a rule's type. A mistake that shows only in them is reported by taking a
-// `given_its_literals` for a `no_mistake`, which no constant expression may. Both compilers say so briefly.
+/// Internal: the values of literals are no part of a rule's type. A mistake that shows only in them is reported by
+/// taking a `given_its_literals` for a `no_mistake`, which no constant expression may. Both compilers say so briefly.
 struct Finding {};
 struct no_mistake : Finding {
   bool confirmed = true;

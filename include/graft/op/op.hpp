@@ -55,6 +55,7 @@ struct Op {
   }
 };
 
+/// The type of an op.
 template <class T>
 concept Operator = std::derived_from<T, Op<T>> && std::same_as<decltype(T::def), const OpDef>;
 

@@ -57,29 +57,32 @@ class OpDef {
   }
 
 public:
+  /// The most conditions, and the most rules for the dtypes of results.
   static constexpr std::size_t most_clauses = 4;
 
+  /// What `any_op` may ask of an op, besides its name and its schema.
   const char* schema_text;
   DimRule dim_rule = nullptr;
   StrideRule stride_rule = nullptr;
+  /// For an in-place op, the op that returns what this one writes.
+  const OpDef* twin = nullptr;
+  StrideUse stride_use = StrideUse::indifferent;
+  bool is_random = false;
+  bool stays = false;
+  bool numbers_are_tensors = false;
+  bool commutes = false;
+
+  /// Internal: what the other calls below have been told.
   DtypeCondition conditions[most_clauses]{};
   ResultDtype result_dtypes[most_clauses]{};
   void (*effect_rule)(const Call&, Effects&) = nullptr;
   Truth (*sharing_rule)(const Call&) = nullptr;
   bool (*proof_rule)(const Call&) = nullptr;
   detail::Thunk definition = nullptr;
-  /// The number of parameters that the definition takes.
   std::size_t definition_arity = 0;
-  /// For an in-place op, the op that returns what this one writes.
-  const OpDef* twin = nullptr;
   const char* maybe_aliased = nullptr;
   const char* linear_sets = nullptr;
   const char* device_source = nullptr;
-  StrideUse stride_use = StrideUse::indifferent;
-  bool is_random = false;
-  bool stays = false;
-  bool numbers_are_tensors = false;
-  bool commutes = false;
   bool (*width_rule)(const Call&) = nullptr;
   bool (*domain_rule)(const Call&) = nullptr;
 
@@ -147,18 +150,19 @@ public:
     return detail::take_until(text, '(');
   }
 
-  /// Whether the dim map and the dtypes of the results are those of the twin.
+  /// Internal: whether the dim map and the dtypes of the results are those of the twin.
   constexpr bool is_typed_by_twin() const { return detail::is_null(dim_rule) && !detail::is_null(twin); }
-  /// The declaration that holds them.
+  /// Internal: the declaration that holds them.
   constexpr const OpDef& typing() const { return is_typed_by_twin() ? *twin : *this; }
-  /// Whether the types of the results are found by expanding the definition.
+  /// Internal: whether the types of the results are found by expanding the definition.
   constexpr bool is_typed_by_definition() const {
     return !detail::is_null(definition) && (detail::is_null(dim_rule) || detail::is_null(stride_rule));
   }
 
-  /// Whether the op takes its signature from its twin.
+  /// Internal: whether the op takes its signature from its twin.
   constexpr bool inherits_schema() const { return !detail::is_null(twin) && name() == schema_text; }
 
+  /// Parsed anew at each call; a `Context` keeps it in the `OpInfo`.
   constexpr Schema schema() const {
     if (!inherits_schema()) return parse_schema(schema_text);
     Schema schema = twin->schema();

@@ -50,8 +50,9 @@ struct Parameter {
   char alias = 0;
   /// `Tensor(a!)`.
   bool written = false;
-  /// It stands for a result among the arguments, as in the conditions of a target.
+  /// Internal: it stands for a result among the arguments, as in the conditions of a target.
   bool is_result = false;
+  /// Whether its integers are dims.
   DimRole dim_role = DimRole::none;
   /// `int[2]`: one number stands for that many.
   std::uint8_t length = 0;
@@ -59,6 +60,7 @@ struct Parameter {
   std::string_view default_text{};
 };
 
+/// A parsed schema, which borrows from its text.
 struct Schema {
   /// `aten::add.Tensor`.
   std::string_view name;
@@ -101,6 +103,7 @@ struct KindSpelling {
   std::string_view text;
   Kind kind;
   bool symbolic = false;
+  /// Whether its integers are dims.
   DimRole dim_role = DimRole::none;
 };
 

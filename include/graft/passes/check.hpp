@@ -34,6 +34,7 @@ struct Violation : NodeNote {
   std::optional<Dtype> cast{};
 };
 
+/// What `check` found.
 struct CheckReport {
   /// In the order of the graph.
   std::vector<Violation> violations{};

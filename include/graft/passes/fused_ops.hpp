@@ -106,6 +106,7 @@ inline constexpr struct QuantizedAdd : Op<QuantizedAdd> {
           .defined_as(detail::QuantizedAddDefinition{});
 } quantized_add;
 
+/// What the stock fusions make besides PyTorch's ops.
 inline constexpr auto fused_ops = ops(rotary_embedding, quantized_linear, quantized_conv2d, quantized_add);
 
 } // namespace graft

@@ -17,11 +17,13 @@
 
 namespace graft {
 
+/// What `legalize` tries besides casts and definitions.
 struct LegalizeOptions {
   /// The backend's own lowerings. They run first, and again on what definitions and casts make.
   RuleList rules{};
 };
 
+/// What `legalize` did, and what it could not.
 struct Legalization {
   /// Counts the rules, the definitions by op, and `cast`.
   Report report{};

@@ -126,6 +126,7 @@ inline constexpr struct MeshScatterAdd : Op<MeshScatterAdd> {
           .defined_as(detail::AddedUnlessIgnored{});
 } mesh_scatter_add;
 
+/// What `meshes::place` makes.
 inline constexpr auto mesh_ops = ops(mesh_gather, mesh_gather_bags, mesh_scatter_add);
 
 } // namespace graft

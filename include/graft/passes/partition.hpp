@@ -44,6 +44,7 @@ struct Partition {
   std::vector<HostNode> host{};
 };
 
+/// What `partition` may assume of the caller.
 struct PartitionOptions {
   /// The inputs that share storage with no other. A write to any other input is ordered with the uses of all those.
   std::vector<ValueId> unshared_inputs{};

@@ -15,6 +15,7 @@ namespace graft {
 /// An expression over ops and captures. Its structure is its type; only its literals are values.
 template <class Tree>
 struct Pattern {
+  /// Internal.
   std::array<Arg, Tree::literal_count> literals;
 };
 
@@ -120,6 +121,7 @@ inline constexpr bool is_list<List<Items...>> = true;
 
 } // namespace detail
 
+/// A capture, a call on patterns, or what a word makes of them.
 template <class T>
 concept AnyPattern = detail::is_pattern<T>;
 

@@ -135,8 +135,8 @@ constexpr auto has_dtype(const AnyPattern auto& x, DtypeSet set) {
   return Function<detail::DtypeInBits, "has_dtype">{}(x, bits);
 }
 
-// Comparisons of attributes and sizes, and arithmetic on them. Tensors are compared by repeating a capture.
 // clang-format off
+/// Comparisons of attributes and sizes, and arithmetic on them. Tensors are compared by repeating a capture.
 template <class A, class B> requires detail::Comparable<A, B>
 constexpr auto operator==(const A& a, const B& b) { return Function<detail::Equality<true>, "==">{}(a, b); }
 template <class A, class B> requires detail::Comparable<A, B>
@@ -161,6 +161,7 @@ template <class A, class B> requires detail::Comparable<A, B>
 constexpr auto operator/(const A& a, const B& b) { return Function<detail::Quotient, "/">{}(a, b); }
 // clang-format on
 
+/// Conditions in a guard. What cannot be decided satisfies neither a condition nor its negation.
 constexpr auto operator!(const AnyPattern auto& a) { return Function<detail::Not, "!">{}(a); }
 constexpr auto operator&&(const AnyPattern auto& a, const AnyPattern auto& b) {
   return detail::plain<detail::Action::both>(a, b);

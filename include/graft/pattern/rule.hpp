@@ -35,6 +35,7 @@ struct Identity {
   Pattern<Right> right;
 };
 
+/// `left >> right`: what matches the left side may be replaced by the right.
 template <class Left, PatternArgument Right>
 constexpr Identity<Left, detail::TreeOf<Right>> operator>>(const Pattern<Left>& left, const Right& right) {
   return {left, detail::compose<detail::TreeOf<Right>>(right)};
@@ -283,6 +284,7 @@ struct Rule {
     });
   }
 
+  /// Internal.
   static constexpr std::array<detail::RuleTable, 1> tables{detail::table_of<Text, Left, Right, Guard>(Said)};
   std::array<Arg, Left::literal_count + Right::literal_count + Guard::literal_count> literals;
 

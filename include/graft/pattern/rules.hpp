@@ -104,6 +104,7 @@ concept MistakenSet = TypedRules<Set> && Mistaken<SetCheck<Set>>;
 /// Made by `rules`.
 template <class... Parts>
 struct Rules {
+  /// Internal.
   static constexpr auto tables =
       detail::joined<detail::RuleTable, detail::total({Parts::tables.size()...})>({Parts::tables...});
   std::array<Arg, detail::total({std::tuple_size_v<decltype(Parts::literals)>...})> literals;

@@ -18,6 +18,7 @@ struct Mismatch {
   std::string found;
 };
 
+/// A node at which a rule nearly applies.
 struct Miss {
   /// The node that would be the root, with its module path and source line.
   std::string node;

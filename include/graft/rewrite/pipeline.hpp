@@ -22,6 +22,7 @@ struct Pass {
   std::function<Result<Report>(Graph&)> run;
 };
 
+/// What one pass of `run_passes` did.
 struct PassReport {
   std::string name;
   double seconds = 0;

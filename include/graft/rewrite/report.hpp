@@ -9,6 +9,7 @@
 
 namespace graft {
 
+/// What one rule did in a run.
 struct RuleReport {
   std::string_view name;
   std::size_t count = 0;
@@ -18,11 +19,13 @@ struct RuleReport {
   std::string refusal{};
 };
 
+/// Why a run ended.
 enum class Stop : std::uint8_t {
   fixed_point, ///< No rule applies anywhere.
   limit        ///< The rules did not come to an end. The graph is valid all the same.
 };
 
+/// What a run of rules, or a pass, did.
 struct Report {
   /// In the order of the set.
   std::vector<RuleReport> rules{};
@@ -48,6 +51,7 @@ struct Report {
   }
 };
 
+/// For `rewrite` and a `Rewriter`.
 struct RewriteOptions {
   /// The run stops with `Stop::limit` rather than make more than `spare_rewrites + rewrites_per_node * nodes`.
   std::size_t rewrites_per_node = 16;

@@ -10,6 +10,7 @@
 
 namespace graft {
 
+/// One change to a graph.
 struct TraceEntry {
   /// Or the kind of change, for a pass that is not made of rules.
   std::string rule;
@@ -37,6 +38,7 @@ public:
           return std::string_view();
         }) {}
 
+  /// In the order of the changes.
   std::span<const TraceEntry> entries() const { return entries_; }
 
 private:

@@ -18,6 +18,7 @@ struct Name {
     text[N - 1] = '\0'; // written out, or clang prints the name as numbers
   }
 
+  /// Without the closing zero.
   constexpr std::string_view view() const { return {text, N - 1}; }
 };
 
@@ -35,6 +36,7 @@ constexpr std::uint64_t fnv_hash(std::string_view text) {
 template <Name Text>
 struct Key {
   static constexpr std::string_view name = Text.view();
+  /// Internal.
   static constexpr std::uint64_t hash = detail::fnv_hash(name);
 };
 

@@ -54,6 +54,7 @@ public:
     return *this;
   }
 
+  /// These mean what they do for `std::vector`.
   constexpr std::size_t size() const { return size_; }
   constexpr bool empty() const { return size_ == 0; }
   constexpr T* data() { return std::is_constant_evaluated() && data_ == nullptr ? inline_.items : data_; }
@@ -73,6 +74,7 @@ public:
   constexpr T& back() { return (*this)[size_ - 1]; }
   constexpr const T& back() const { return (*this)[size_ - 1]; }
 
+  /// Adding or removing an item may move the others.
   constexpr void push_back(const T& item) {
     if (size_ < capacity_) std::construct_at(data() + size_++, item);
     else push_back_growing(item);

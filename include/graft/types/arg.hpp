@@ -12,6 +12,7 @@
 
 namespace graft {
 
+/// What an `Arg` holds.
 enum class ArgTag : std::uint8_t {
   none,
   boolean,
@@ -50,6 +51,7 @@ public:
       : tag_(size.is_constant() ? ArgTag::integer : ArgTag::symbolic), bits_(size.form().constant),
         polynomial_(size.form().polynomial) {}
 
+  /// These borrow their text or their items. `opaque` is an argument that graft does not understand.
   static constexpr Arg device(std::string_view name) { return {ArgTag::device, name}; }
   static constexpr Arg opaque(std::string_view text) { return {ArgTag::opaque, text}; }
   static constexpr Arg list(std::span<const Arg> items) { return {ArgTag::list, 0, items}; }
@@ -62,6 +64,7 @@ public:
   /// `Form`.
   static constexpr Arg operand(const Type* type = nullptr, std::size_t id = 0) { return {type, id}; }
 
+  /// What it holds. A tensor is an operand whose type is one.
   constexpr ArgTag tag() const { return tag_; }
   constexpr bool is_none() const { return tag_ == ArgTag::none; }
   constexpr bool is_list() const { return tag_ == ArgTag::list; }
@@ -92,6 +95,7 @@ public:
     return tag_ == ArgTag::real ? Dtype::f64 : Dtype::i64;
   }
 
+  /// A constant number, which is true unless it is 0.
   constexpr bool as_bool() const { return as_double() != 0; }
   /// A constant bool or int.
   constexpr std::int64_t as_int() const { return tag_ == ArgTag::integer || tag_ == ArgTag::boolean ? bits_ : 0; }
@@ -120,6 +124,7 @@ public:
     return has_items() ? std::span(items_, count_) : std::span<const Arg>();
   }
 
+  /// The items of a list, each as by `as_size` or `as_int`.
   constexpr Shape as_sizes() const {
     Shape sizes;
     for (const Arg& item : items()) sizes.push_back(item.as_size());
@@ -131,9 +136,9 @@ public:
     return ints;
   }
 
-  /// The same list, call or subgraph with other items.
+  /// Internal: the same list, call or subgraph with other items.
   constexpr Arg with_items(std::span<const Arg> items) const { return {tag_, id(), items}; }
-  /// The same string, device or opaque argument with other text.
+  /// Internal: the same string, device or opaque argument with other text.
   constexpr Arg with_text(std::string_view text) const { return {tag_, text}; }
   constexpr bool has_items() const { return tag_ == ArgTag::list || tag_ == ArgTag::call || tag_ == ArgTag::graph; }
   constexpr bool has_text() const { return tag_ == ArgTag::string || tag_ == ArgTag::device || tag_ == ArgTag::opaque; }

@@ -87,6 +87,7 @@ public:
   constexpr DtypeSet(const boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...>& members)
       : bits_(boost::hana::unpack(members, [](auto... member) { return (0U | ... | bit(member)); })) {}
 
+  /// A set is also a range of its dtypes, and its own iterator.
   constexpr bool contains(Dtype dtype) const { return (bits_ & bit(dtype)) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
 
@@ -117,6 +118,7 @@ private:
 
 /// The usual sets.
 namespace dtypes {
+/// By kind of number. `integers` are those that most of PyTorch's ops take, which `wide_unsigned` are not.
 inline constexpr DtypeSet boolean = dtype_set<Dtype::boolean>;
 inline constexpr DtypeSet integers = dtype_set<Dtype::u8, Dtype::i8, Dtype::i16, Dtype::i32, Dtype::i64>;
 inline constexpr DtypeSet indices = dtype_set<Dtype::i32, Dtype::i64>;

@@ -81,6 +81,7 @@ inline Size symbolic_product(Size a, Size b) {
 
 } // namespace detail
 
+/// Arithmetic gives canonical forms, and saturates where it would overflow.
 constexpr Size operator+(Size a, Size b) {
   if (!a.is_constant() && !b.is_constant()) return detail::symbolic_sum(a, b);
   return Size(detail::Affine{detail::saturating_add(a.form().constant, b.form().constant),
@@ -257,6 +258,7 @@ constexpr Size ceil_div(Size a, Size b) { return floor_div(a - 1, b) + 1; }
 /// Python's `a % b`.
 constexpr Size floor_mod(Size a, Size b) { return a - floor_div(a, b) * b; }
 
+/// One of the two if the bounds decide, and otherwise a term of its own.
 constexpr Size min(Size a, Size b) {
   if (at_most(a, b) == Truth::yes) return a;
   return at_most(b, a) == Truth::yes ? b : detail::symbolic_extreme(detail::AtomKind::min, a, b);

@@ -25,6 +25,7 @@ public:
   constexpr Size(std::int64_t constant = 0) : form_{constant, nullptr} {}
   constexpr explicit Size(detail::Affine form) : form_(form) {}
 
+  /// Whether it depends on no symbol.
   constexpr bool is_constant() const { return form_.polynomial == nullptr; }
   /// The value, if it depends on no symbol.
   constexpr std::optional<std::int64_t> constant() const {
@@ -35,6 +36,7 @@ public:
     const Range offset{form_.constant, form_.constant};
     return is_constant() ? offset : detail::operator+(offset, form_.polynomial->range);
   }
+  /// Internal.
   constexpr detail::Affine form() const { return form_; }
 
   friend constexpr bool operator==(Size, Size) = default;
@@ -72,13 +74,13 @@ public:
     return atom(std::move(call));
   }
 
-  /// Grows with every `fresh` symbol.
+  /// Internal: grows with every `fresh` symbol.
   std::size_t fresh_count() const { return next_fresh_; }
 
-  /// Whether any size may lack a hint, as one that depends on data does.
+  /// Internal: whether any size may lack a hint, as one that depends on data does.
   bool has_unhinted() const { return has_unhinted_; }
 
-  /// Interns an atom; for size.hpp.
+  /// Internal: interns an atom.
   Size atom(detail::Atom wanted) {
     detail::Hasher hasher;
     hasher.add(static_cast<std::uint64_t>(wanted.kind)).add_text(wanted.name);
@@ -98,7 +100,7 @@ public:
     return sum({{1, {found}}});
   }
 
-  /// Interns a sum of terms in any order; for size.hpp.
+  /// Internal: interns a sum of terms in any order.
   Size sum(std::vector<detail::Term> terms) {
     std::sort(terms.begin(), terms.end(), [](const auto& a, const auto& b) { return detail::leads(a.atoms, b.atoms); });
     std::int64_t constant = 0;

@@ -12,6 +12,7 @@
 
 namespace graft {
 
+/// What a value of a graph is.
 enum class TypeKind : std::uint8_t {
   tensor,
   integer,   ///< A size computed at run time.
@@ -43,6 +44,7 @@ struct Type {
   /// What an integer, boolean or real is equal to.
   Size value{};
 
+  /// What is no tensor has rank 0.
   constexpr bool is_tensor() const { return kind == TypeKind::tensor; }
   constexpr std::size_t rank() const { return shape.size(); }
 

@@ -49,6 +49,7 @@ public:
     return found != shown_.end() ? found->second : block_->getParent()->getLoc();
   }
 
+  /// These are as `RewritableGraph` asks.
   Store& store() const { return store_; }
   NodeRef first() const { return nodes_.first(); }
   static NodeRef next(NodeRef node) { return node->next; }
@@ -84,6 +85,7 @@ public:
     return mlir::FusedLoc::get(locations, mlir::StringAttr::get(context, llvm::StringRef(rule)), context);
   }
 
+  /// Builds the bound op. If MLIR cannot hold it, `status` says so.
   NodeRef insert(NodeRef before, const Form& form, std::span<const ValueRef> operands,
                  std::span<const Type* const> types, mlir::Location location) {
     llvm::SmallVector<mlir::Value> values;
@@ -97,6 +99,7 @@ public:
     return node;
   }
 
+  /// In other blocks too.
   static void replace_uses(ValueRef old_value, ValueRef new_value) {
     old_value->value.replaceAllUsesWith(new_value->value);
   }

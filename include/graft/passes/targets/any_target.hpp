@@ -89,6 +89,7 @@ public:
       : table_(std::make_shared<const detail::TargetTable>(
             detail::TargetTable{.name = std::move(name), .by_name = {op_names.begin(), op_names.end()}})) {}
 
+  /// As in `--target`.
   std::string_view name() const { return table_->name; }
   /// An error if its terms name an argument that an op lacks; whatever takes the target then fails with it.
   const Status& status() const { return table_->status; }

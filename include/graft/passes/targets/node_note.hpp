@@ -10,6 +10,7 @@
 
 namespace graft {
 
+/// Something about one node, for people.
 struct NodeNote {
   /// Its name in the file, or else that of its first result.
   std::string node{};

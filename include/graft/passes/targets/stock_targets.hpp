@@ -8,6 +8,7 @@
 
 namespace graft {
 
+/// The targets that graft ships.
 inline std::vector<AnyTarget> stock_targets() { return {targets::core_aten, targets::edge}; }
 
 } // namespace graft

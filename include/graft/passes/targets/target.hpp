@@ -83,6 +83,7 @@ constexpr TargetView view_of() {
 /// Some ops and their terms; made by `legal`. Each call adds to the terms, up to six of a kind.
 template <std::size_t N>
 struct Legal {
+  /// Internal.
   OpList<N> ops;
   detail::Row row;
 
@@ -99,6 +100,7 @@ struct Legal {
     more.row.terms.has_result = true;
     return more;
   }
+  /// A condition on shapes or attributes.
   constexpr Legal where(Requirement requirement) const {
     Legal more = *this;
     more.row.terms.requirements[more.row.terms.requirement_count++] = requirement;
@@ -125,6 +127,7 @@ inline constexpr Legal<0> any_other_op{{}, {.for_other_ops = true}};
 template <class Derived>
 struct Target {};
 
+/// The type of a target.
 template <class T>
 concept TargetType =
     std::derived_from<T, Target<T>> && requires { detail::TargetView{&T::def.traits, T::def.ops, T::def.rows}; };
@@ -132,6 +135,7 @@ concept TargetType =
 /// Made by `target`.
 template <std::size_t OpCount, std::size_t RowCount>
 struct TargetDef {
+  /// Internal.
   detail::TargetTraits traits;
   OpList<OpCount> ops{};
   std::array<detail::Row, RowCount> rows{};
@@ -151,6 +155,7 @@ struct TargetDef {
   }
 };
 
+/// The declaration of a target that takes what any of the parts does.
 template <std::size_t... N>
 constexpr auto target(std::string_view name, const Legal<N>&... parts) {
   TargetDef<(0 + ... + N), sizeof...(N)> def{{name}, {}, {parts.row...}};

@@ -1,0 +1,113 @@
+"""Checks graft's public names: each has a contract, and they are those that public_names.txt lists.
+
+Usage: public_names.py BUILD [--update]
+
+BUILD is the folder of the preset `lint`. `--update` rewrites the list, in which every released name must stay.
+"""
+
+import functools
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from clang.cindex import AccessSpecifier, Config, Cursor, CursorKind, Diagnostic, Index, TranslationUnit
+
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
+LIST = Path(__file__).with_suffix(".txt")
+
+CLASSES = {CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.CLASS_TEMPLATE, CursorKind.ENUM_DECL}
+FUNCTIONS = {CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE, CursorKind.CXX_METHOD}
+OTHERS = {
+    CursorKind.VAR_DECL,
+    CursorKind.FIELD_DECL,
+    CursorKind.ENUM_CONSTANT_DECL,
+    CursorKind.TYPE_ALIAS_DECL,
+    CursorKind.TYPE_ALIAS_TEMPLATE_DECL,
+    CursorKind.CONCEPT_DECL,
+    # A variable template.
+    CursorKind.UNEXPOSED_DECL,
+}
+
+
+@functools.cache
+def lines_of(file: str) -> list[str]:
+    return Path(file).read_text(encoding="utf-8").splitlines()
+
+
+def contract_of(cursor: Cursor) -> str:
+    """The `///` comment on it, or else the nearest on the neighbours above it that no empty line parts it from."""
+    lines = lines_of(cursor.location.file.name)[: cursor.location.line]
+    if "///<" in lines[-1]:
+        return lines[-1].partition("///<")[2]
+    comment: list[str] = []
+    for line in map(str.strip, reversed(lines)):
+        if line.startswith("///"):
+            comment.insert(0, line.removeprefix("///"))
+        elif comment or not line or line.startswith("namespace"):
+            break
+    return "".join(comment).strip()
+
+
+def is_op(cursor: Cursor) -> bool:
+    """Or a target. Its declaration is its contract."""
+    declared = cursor.type.get_declaration() if cursor.kind == CursorKind.VAR_DECL else cursor
+    return any(part.spelling == "def" and part.kind == CursorKind.VAR_DECL for part in declared.get_children())
+
+
+def needs_contract(cursor: Cursor) -> bool:
+    """That of a class covers its data and its operators."""
+    is_named_function = cursor.kind in FUNCTIONS and not cursor.spelling.startswith("operator")
+    return not is_op(cursor) and (is_named_function or cursor.semantic_parent.kind == CursorKind.NAMESPACE)
+
+
+def declarations(scope: Cursor, prefix: str = "") -> Iterator[tuple[str, Cursor]]:
+    for cursor in scope.get_children():
+        name = prefix + cursor.spelling
+        is_hidden = cursor.access_specifier in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED)
+        if is_hidden or cursor.spelling in ("detail", "") or "<" in cursor.spelling.partition("operator")[0]:
+            continue
+        if cursor.kind == CursorKind.NAMESPACE:
+            yield from declarations(cursor, name + "::") if name.startswith("graft") else ()
+        elif not prefix or cursor.semantic_parent != cursor.lexical_parent:
+            continue
+        elif contract_of(cursor).startswith("Internal") or cursor.spelling == scope.spelling:
+            continue
+        elif cursor.kind in CLASSES:
+            if (cursor.is_definition() or cursor.get_definition() is None) and not is_op(cursor):
+                yield name, cursor
+                yield from declarations(cursor, name + "::")
+        elif cursor.kind in FUNCTIONS | OTHERS:
+            yield name, cursor
+
+
+def parse(build: Path) -> Cursor:
+    flags = ["-std=c++20", *(build / "tests/headers/flags.txt").read_text(encoding="utf-8").splitlines()]
+    Config.set_library_file("libclang-19.so.1")
+    text = "".join(f'#include "{header}"\n' for header in sorted(INCLUDE.rglob("*.hpp")))
+    unit = Index.create().parse("all.cpp", flags, [("all.cpp", text)], TranslationUnit.PARSE_SKIP_FUNCTION_BODIES)
+    if errors := [str(found) for found in unit.diagnostics if found.severity >= Diagnostic.Error]:
+        sys.exit("\n".join(errors))
+    return unit.cursor
+
+
+def main(arguments: list[str]) -> int:
+    found = list(declarations(parse(Path(arguments[0]))))
+    names = {
+        f"{Path(cursor.location.file.name).resolve().relative_to(INCLUDE / 'graft')} {name.removeprefix('graft::')}"
+        for name, cursor in found
+    }
+    if "--update" in arguments:
+        LIST.write_text("".join(f"{name}\n" for name in sorted(names)), encoding="utf-8")
+    listed = set(LIST.read_text(encoding="utf-8").splitlines())
+    faults = [f"{name} is gone, but programs may use it" for name in sorted(listed - names)]
+    faults += [f"{name} is new: move it to `detail`, or list it with --update" for name in sorted(names - listed)]
+    described = {name for name, cursor in found if contract_of(cursor)}
+    for name, cursor in found:
+        if name not in described and needs_contract(cursor):
+            faults.append(f"{cursor.location.file.name}:{cursor.location.line}: {name} has no contract")
+    print(*faults, f"{len(names)} public names, {len(faults)} faults", sep="\n")
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]) if sys.argv[1:] else __doc__)
