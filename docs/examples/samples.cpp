@@ -71,7 +71,8 @@ std::size_t count(const RuleSet auto& set, const std::string& nodes) {
 }
 
 TEST_CASE("the patterns match") {
-  constexpr auto exponent = rule<"exponent">(exp2(scaled) >> aten::exp(mul(mul(x, or_else(s, 1)), 0.6931471805599453)));
+  constexpr auto exponent =
+      rule<"exponent">(aten::exp2(scaled) >> aten::exp(mul(mul(x, or_else(s, 1)), 0.6931471805599453)));
   CHECK(count(exponent, "%a = aten.mul.Scalar(%x, 3) %b = aten.exp2(%a) %y = aten.exp2(%b)") == 2);
   CHECK(count(sink, "%t = aten.t(%w) %y = aten.gelu(%t, approximate='tanh')") == 1);
   CHECK(count(hoist, "%a = aten.neg(%x) %b = aten.neg(%w) %y = aten.cat([%a, %b])") == 1);

@@ -6,6 +6,8 @@ BUILD is the folder of the preset `lint`. `--update` rewrites the list, in which
 """
 
 import functools
+import json
+import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -81,7 +83,9 @@ def declarations(scope: Cursor, prefix: str = "") -> Iterator[tuple[str, Cursor]
 
 
 def parse(build: Path) -> Cursor:
-    flags = ["-std=c++20", *(build / "tests/headers/flags.txt").read_text(encoding="utf-8").splitlines()]
+    entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+    words = shlex.split(next(entry["command"] for entry in entries if entry["file"].endswith("headers/first.cpp")))
+    flags = [*words[1 : words.index("-o")], "-w"]
     Config.set_library_file("libclang-19.so.1")
     text = "".join(f'#include "{header}"\n' for header in sorted(INCLUDE.rglob("*.hpp")))
     unit = Index.create().parse("all.cpp", flags, [("all.cpp", text)], TranslationUnit.PARSE_SKIP_FUNCTION_BODIES)

@@ -87,11 +87,11 @@ public:
   constexpr DtypeSet(const boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...>& members)
       : bits_(boost::hana::unpack(members, [](auto... member) { return (0U | ... | bit(member)); })) {}
 
-  /// A set is also a range of its dtypes, and its own iterator.
+  /// What is in it.
   constexpr bool contains(Dtype dtype) const { return (bits_ & bit(dtype)) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
 
-  // It is its own iterator, over the members in the order of `Dtype`.
+  /// It is its own iterator, over the members in the order of `Dtype`.
   constexpr DtypeSet begin() const { return *this; }
   constexpr DtypeSet end() const { return {}; }
   constexpr Dtype operator*() const { return static_cast<Dtype>(std::countr_zero(bits_)); }
