@@ -123,7 +123,7 @@ class Texts(ProgramTest):
 
     def test_results(self):
         self.assertEqual(self.printed("input %x: f32[4096] aten.unbind.int(%x)").returncode, 0)
-        self.assert_refused(self.printed("input %x: f32[1000000000000] aten.unbind.int(%x)"), "the limit of 65536")
+        self.assert_refused(self.printed("input %x: f32[1000000000000] %y = aten.unbind.int(%x)"), "the limit of 65536")
 
     def test_sizes_that_grow_from_node_to_node(self):
         def chain(op, count):
