@@ -7,7 +7,11 @@ test_packages=("${program_packages[@]}" doctest-dev python3)
 mlir_packages=(libmlir-19-dev mlir-19-tools llvm-19-dev)
 
 torch=${XDG_CACHE_HOME:-$HOME/.cache}/graft/torch
-torch_packages=(python=3.12 pytorch-cpu=2.13.0 safetensors numpy ruff mypy)
+pytorch_packages=(python=3.12 pytorch-cpu=2.13.0 safetensors numpy)
+torch_packages=("${pytorch_packages[@]}" ruff mypy)
+
+model_libraries=${XDG_CACHE_HOME:-$HOME/.cache}/graft/model-libraries
+model_library_packages=("${pytorch_packages[@]}" timm 'torchvision=*=cpu*' transformers diffusers)
 
 gxx=${XDG_CACHE_HOME:-$HOME/.cache}/graft/gxx
 
@@ -48,6 +52,12 @@ create_environment() {
 # Creates the Python environment at $torch, with PyTorch and the Python linters, unless it is there.
 need_torch() {
   [[ -x $torch/bin/mypy && -x $torch/bin/torchrun ]] || create_environment PyTorch "$torch" "${torch_packages[@]}"
+}
+
+# Creates the Python environment at $model_libraries, with PyTorch and libraries of models, unless it is there.
+need_model_libraries() {
+  [[ -x $model_libraries/bin/diffusers-cli && -x $model_libraries/bin/torchrun ]] ||
+    create_environment "PyTorch's model libraries" "$model_libraries" "${model_library_packages[@]}"
 }
 
 # Installs a current g++ at $gxx, unless it is there.
