@@ -129,6 +129,21 @@ TEST_CASE("shapes and structure are checked too, also under a profile, and the c
   }
 }
 
+TEST_CASE("a size that depends on data may be recorded with other clamps than the inferred ones") {
+  const auto is_taken = [](std::int64_t start, std::int64_t end, const auto& recorded) {
+    Fixture f;
+    const Size n = f.graph.store().symbols().symbol("n", Range{});
+    forced(f, aten::Slice::def, {f.input("x", {n}), 0, start, end}, f32, {recorded(n)});
+    return check(f.graph).violations.empty();
+  };
+  constexpr std::int64_t open = Range{}.high;
+  CHECK(is_taken(0, open, [](Size n) { return n; }));
+  CHECK(is_taken(1, open, [](Size n) { return n - 1; }));
+  CHECK(is_taken(0, 8, [](Size n) { return max(0, min(8, n)); }));
+  CHECK(!is_taken(1, open, [](Size n) { return n; }));
+  CHECK(!is_taken(0, 8, [](Size n) { return min(7, n); }));
+}
+
 TEST_CASE("subgraphs are checked") {
   Fixture f;
   const Value n = f.input("n", {4}, i32);

@@ -7,6 +7,7 @@
 #include <graft/graph/text.hpp>
 #include <graft/support/result.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace graft {
@@ -33,6 +34,38 @@ inline Type with_recorded_symbols(Type inferred, const Type& recorded, const Typ
   return inferred;
 }
 
+/// What a size comes to if those that depend on data exceed every constant that they are clamped with.
+inline Size without_clamps(Size size) {
+  const auto of_atom = [&](const Atom& atom) {
+    if (atom.hint || atom.kind == AtomKind::symbol || atom.kind == AtomKind::function)
+      return pool(size).sum({{1, {&atom}}});
+    Size a = without_clamps(Size(atom.arguments[0]));
+    Size b = without_clamps(Size(atom.arguments[1]));
+    if (atom.kind == AtomKind::floor_div) return floor_div(a, b);
+    if (b.is_constant()) std::swap(a, b);
+    if (a.is_constant() && !b.is_constant()) return atom.kind == AtomKind::min ? a : b;
+    return atom.kind == AtomKind::min ? min(a, b) : max(a, b);
+  };
+  Size total = 0;
+  for (const Term& term : terms(size)) {
+    Size product = term.coefficient;
+    for (const Atom* atom : term.atoms) product = product * of_atom(*atom);
+    total = total + product;
+  }
+  return total;
+}
+
+/// Gives `inferred` the recorded size wherever they differ only in how sizes that depend on data are clamped. An
+/// exporter adds and drops such clamps by what it knows of the size, and a file does not hold all of that.
+inline void adopt_recorded_clamps(Type& inferred, const Type& recorded, Shape& shape) {
+  for (std::size_t dim = 0; dim < shape.size() && shape.size() == recorded.rank(); ++dim) {
+    if (equal(shape[dim], recorded.shape[dim]) != Truth::unknown) continue;
+    if (without_clamps(shape[dim]) != without_clamps(recorded.shape[dim])) continue;
+    shape[dim] = recorded.shape[dim];
+    inferred.has_strides = false;
+  }
+}
+
 /// Compares the recorded results of the node with those of its op on `args`.
 inline Status verify_results(const Graph& graph, NodeId node, std::span<const Arg> args, Scrutiny scrutiny,
                              bool in_any_dtype = false) {
@@ -49,6 +82,7 @@ inline Status verify_results(const Graph& graph, NodeId node, std::span<const Ar
     const Type& recorded = graph.type(graph.result(node, i));
     Shape shape;
     Type inferred = with_recorded_symbols(*(*types)[i], recorded, *again[i], shape);
+    adopt_recorded_clamps(inferred, recorded, shape);
     if (in_any_dtype) inferred.dtype = recorded.dtype;
     const bool strides_count =
         scrutiny == Scrutiny::strides && recorded.has_strides && inferred.has_strides && numel(shape) != 0;
