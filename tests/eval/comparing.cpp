@@ -82,6 +82,24 @@ TEST_CASE("an op that is swapped, added or dropped is blamed") {
   CHECK(dropped.unpaired_in_a.at(0).node == "tanh");
 }
 
+TEST_CASE("a constant is not paired with another that is used elsewhere") {
+  const auto constant = [](const Value& beside, double value) { return beside.builder()(aten::scalar_tensor, value); };
+  const auto with_constant_last = [&](double value) {
+    return model_of([&](Value x) {
+      const Value first = aten::mul(aten::sin(x), 2);
+      const Value cosine = aten::cos(x);
+      return aten::sub(first, aten::mul(cosine, constant(x, value)));
+    });
+  };
+  const Model with_constant_first = model_of([&](Value x) {
+    const Value sine = aten::sin(x);
+    const Value first = aten::mul(sine, constant(x, 2));
+    return aten::sub(first, aten::mul(aten::cos(x), 3));
+  });
+  CHECK(at_fault(compared(with_constant_last(3), with_constant_first)) == Names{});
+  CHECK(at_fault(compared(with_constant_last(3), with_constant_last(4))) == Names{"scalar_tensor"});
+}
+
 TEST_CASE("a write after a node changes neither its value nor its shadow's input") {
   const auto writing = [](double factor) {
     return model_of([&](Value x) { return aten::sin_(aten::mul_(aten::cos_(x), factor)); });

@@ -191,6 +191,7 @@ private:
       if (links_->has_a(result) || kin(*a_, a) != kin(*b_, b) || !links_->fit(result, b_->graph().result(b))) continue;
       if (!have_like_operands(a, b, operands) || !have_like_weights(a, b)) continue;
       if (only_equal_calls && !are_equal_calls(a, b, operands)) continue;
+      if (operands.empty() && !have_like_numbers(a, b) && !have_like_users(a, b)) continue;
       const std::tuple score(a_->graph().location(a).module == b_->graph().location(b).module, have_like_numbers(a, b),
                              a_->notes().name(a) == b_->notes().name(b));
       if (!best || score > best_score) best = a, best_score = score;
@@ -206,6 +207,13 @@ private:
     if (agree()) return true;
     std::ranges::reverse(to);
     return commutes(b) && agree();
+  }
+
+  /// False if their first users are linked, and not to each other. Nothing else tells one constant from another.
+  bool have_like_users(NodeId a, NodeId b) const {
+    const std::span<const NodeId> from = a_->consumers(a_->graph().result(a));
+    const std::span<const NodeId> to = b_->consumers(b_->graph().result(b));
+    return from.empty() || to.empty() || likeness(a_->graph().result(from[0]), b_->graph().result(to[0])) >= 0;
   }
 
   bool have_like_weights(NodeId a, NodeId b) const {
