@@ -171,6 +171,38 @@ TEST_CASE("a user's op runs by its definition or by its kernel") {
         "%quarter = my.quarter.default: my.halve.default: result 0 is f32[5], but f32[2] is declared");
 }
 
+TEST_CASE("a lazy conjugate runs where nothing can tell it from a copy") {
+  Program p;
+  const Value x = p.input("x", {1, 2});
+  const Value z = view_as_complex(x);
+  const std::string_view parameter = "self";
+  const Arg arg = z;
+  const ValueId operand = value_id(z);
+  const Type* type = z.type();
+  const Form& form =
+      p.graph.store().form(p.graph.store().unknown_op("aten._conj.default", {&parameter, 1}), {&arg, 1}, 1);
+  const Value conjugate = p.build.value(p.graph.result(p.graph.insert({}, form, {&operand, 1}, {&type, 1})));
+  const Tensor given = floats({1, 2}, {3, 4});
+  const std::string refusal = "these ops cannot be run: aten._conj.default";
+
+  SUBCASE("read through a view") {
+    p.build.output(view_as_real(mul(unsqueeze(conjugate, 0), z)));
+    neg_(x);
+    const Result<RunResult> result = p.run({given});
+    REQUIRE_MESSAGE(result, result.error().message);
+    CHECK(values_of(result->outputs[0]) == Floats{25, 0});
+  }
+  SUBCASE("after a write to its operand") {
+    neg_(x);
+    p.build.output(mul(conjugate, z));
+    CHECK(p.error({given}) == refusal);
+  }
+  SUBCASE("as an output") {
+    p.build.output(unsqueeze(conjugate, 0));
+    CHECK(p.error({given}) == refusal);
+  }
+}
+
 TEST_CASE("every op that cannot run is named before anything runs") {
   Program p;
   const Value x = p.input("x", {2});

@@ -7,6 +7,7 @@
 #include <functional>
 #include <graft/aten/control_flow.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/lazy_conjugate.hpp>
 #include <graft/graph/node_text.hpp>
 #include <graft/passes/sizing_builder.hpp>
 #include <graft/passes/spell_out.hpp>
@@ -113,7 +114,7 @@ public:
     ResultTypes recorded;
     for (std::size_t i = 0; i < form.result_count; ++i) recorded.push_back(&graph.type(graph.result(node, i)));
     Data results = form.has_subgraphs ? run_body(graph, *form.op, call.items(), tensors)
-                                      : run_call(*form.op, call.items(), tensors, recorded);
+                                      : run_call(op_to_run(graph, node), call.items(), tensors, recorded);
     if (results.size() != form.result_count) {
       refuse("it gives ", results.size(), " results, but the graph has ", form.result_count);
     }

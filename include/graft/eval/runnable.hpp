@@ -51,7 +51,7 @@ private:
 
   void visit(const Graph& graph, NodeId node, const std::string& place, int nesting) {
     const Form& form = graph.form(node);
-    const OpInfo& op = *form.op;
+    const OpInfo& op = op_to_run(graph, node);
     if (form.has_subgraphs ? !Executor::is_control_flow(op) : !runs(graph.store().context(), op, form.effects)) {
       ++missing_[concat(op.name, place)];
     } else if (op.def != nullptr && op.def->definition != nullptr && backend_->kernel(op.def) == nullptr) {
