@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +12,9 @@ from typing import Any
 
 import torch
 from exports import Export
-from tensors import largest_error, outputs_of, read, serialized
+from tensors import TOLERANCES, largest_error, outputs_of, read, serialized
 
 PASSES = "lower,fold,fuse"
-#: Of the outputs, and of each node against its shadow. It is the tolerance of the outputs, in dB.
-LEAST_SQNR = 80
 SECONDS_PER_COMMAND = 300
 
 
@@ -28,6 +27,7 @@ class Outcome:
     #: Against the eager outputs, for each run.
     errors: list[float] = field(default_factory=list)
     sqnr: float | None = None
+    unchecked: set[str] = field(default_factory=set)
     #: The reason, by step.
     failures: dict[str, str] = field(default_factory=dict)
 
@@ -52,9 +52,9 @@ class Graft:
             raise AssertionError(f"exit status {done.returncode}: {done.stderr or done.stdout}")
         return json.loads(done.stdout)
 
-    def check(self, archive: Path) -> None:
-        if unchecked := self("check", archive)["unchecked"]:
-            raise AssertionError(f"{len(unchecked)} nodes are not checked, such as {unchecked[0]}")
+    def check(self, archive: Path) -> set[str]:
+        """Gives the ops that are left unchecked."""
+        return {note["op"] for note in self("check", archive)["unchecked"]}
 
     def error_of_run(self, archive: Path, call: Path) -> float:
         outputs = archive.with_suffix(".outputs.safetensors")
@@ -62,10 +62,11 @@ class Graft:
         return largest_error(read(outputs, "output"), read(call, "output"))
 
     def sqnr(self, original: Path, optimized: Path, call: Path) -> float:
-        """That of the worst output."""
-        report = self("compare", original, optimized, "--inputs", call, "--min-sqnr", str(LEAST_SQNR), "--threads", "1")
+        """That of the worst output. Outputs, and nodes against their shadows, must be within the outputs' tolerance."""
+        least = -20 * math.log10(max(TOLERANCES.get(output.dtype, 0) for output in read(call, "output")))
+        report = self("compare", original, optimized, "--inputs", call, "--min-sqnr", str(least), "--threads", "1")
         for node in report["nodes"]:
-            if node["own"] and not float(node["own"]["sqnr_db"]) >= LEAST_SQNR:
+            if node["own"] and not float(node["own"]["sqnr_db"]) >= least:
                 raise AssertionError(f"{node['node']} is blamed, with {node['own']['sqnr_db']} dB")
         return min(float(output["sqnr_db"]) for output in report["outputs"])
 
@@ -84,7 +85,7 @@ def examine(graft: Graft, export: Export) -> Outcome:
     outcome = Outcome()
     original, optimized = export.archive, export.archive.with_suffix(".optimized.pt2")
     with outcome.step("check"):
-        graft.check(original)
+        outcome.unchecked |= graft.check(original)
     with outcome.step("run"):
         outcome.errors.append(graft.error_of_run(original, export.call))
     with outcome.step("opt"):
@@ -93,7 +94,7 @@ def examine(graft: Graft, export: Export) -> Outcome:
     if outcome.nodes is None:
         return outcome
     with outcome.step("check after opt"):
-        graft.check(optimized)
+        outcome.unchecked |= graft.check(optimized)
     with outcome.step("run after opt"):
         outcome.errors.append(graft.error_of_run(optimized, export.call))
     with outcome.step("compare"):

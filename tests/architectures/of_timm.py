@@ -66,7 +66,7 @@ ARCHITECTURES = [
         {"img_size": 64, "embed_dim": (16, 32), "key_dim": 8, "num_heads": (2, 2), "depth": (1, 1)},
     ),
     variant("mobilenet_v3", "mobilenetv3_small_050", 64, {}),
-    variant("nfnet", "test_nfnet", 64, {}),
+    variant("nfnet", "test_nfnet", 64, {}, height=80, width=96),
     Architecture("poolformer", poolformer, images(32), {"height": 48, "width": 40}),
     variant("resnest", "resnest14d", 64, {"channels": (8, 8, 8, 8), "stem_width": 8}, batch=3),
     variant(
@@ -74,6 +74,7 @@ ARCHITECTURES = [
         "swin_tiny_patch4_window7_224",
         64,
         {"img_size": 64, "window_size": 4, "embed_dim": 12, "depths": (2, 1), "num_heads": (2, 2)},
+        batch=3,
     ),
     variant(
         "tnt",
@@ -82,6 +83,13 @@ ARCHITECTURES = [
         {"img_size": 32, "embed_dim": 16, "inner_dim": 8, "depth": 1, "num_heads_outer": 2},
         batch=3,
     ),
-    Architecture("volo", volo, images(32)),
-    variant("xcit", "xcit_nano_12_p16_224", 32, {"embed_dim": 16, "depth": 1, "num_heads": 2, "cls_attn_layers": 1}),
+    Architecture("volo", volo, images(32), {"batch": 3}),
+    variant(
+        "xcit",
+        "xcit_nano_12_p16_224",
+        32,
+        {"embed_dim": 16, "depth": 1, "num_heads": 2, "cls_attn_layers": 1},
+        height=48,
+        width=64,
+    ),
 ]

@@ -60,7 +60,9 @@ ARCHITECTURES = [
     Architecture("mvit", mvit, clips),
     Architecture("raft", raft, normal((1, 3, 128, 128), (1, 3, 128, 128))),
     Architecture("regnet", regnet_y, images(32), {"batch": 3, "height": 45, "width": 40}),
-    Architecture("shufflenet", lambda: models.ShuffleNetV2([2, 1, 1], [8, 16, 16, 32, 32], 10), images(64)),
+    Architecture(
+        "shufflenet", lambda: models.ShuffleNetV2([2, 1, 1], [8, 16, 16, 32, 32], 10), images(64), {"batch": 3}
+    ),
     Architecture("squeezenet", lambda: models.squeezenet1_1(num_classes=10), images(48)),
     Architecture("swin_3d", swin_3d, clips),
     Architecture("swin_v2", swin_v2, images(32)),

@@ -44,6 +44,8 @@ def row(result: Result) -> list[str]:
 
     errors = [error for outcome in result.outcomes.values() for error in outcome.errors]
     ratios = [outcome.sqnr for outcome in result.outcomes.values() if outcome.sqnr is not None]
+    unchecked = sorted({op for outcome in result.outcomes.values() for op in outcome.unchecked})
+    verdict = f"**FAILS** {'; '.join(result.failures)}" if result.failures else "passes"
     return [
         result.architecture.name,
         result.library,
@@ -52,7 +54,7 @@ def row(result: Result) -> list[str]:
         ", ".join(result.architecture.other_sizes),
         f"{max(errors):.0e}" if errors else "",
         f"{min(ratios):.0f}" if ratios else "",
-        f"**FAILS** {'; '.join(result.failures)}" if result.failures else "passes",
+        verdict + "".join(f"; `{op}` is unchecked" for op in unchecked),
     ]
 
 

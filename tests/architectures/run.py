@@ -38,9 +38,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("graft", type=Path, help="the program")
     parser.add_argument("folder", type=Path, help="where exports are kept from run to run")
-    parser.add_argument(
-        "regex", nargs="?", type=re.compile, help="selects by LIBRARY/NAME, and leaves the page alone"
-    )
+    parser.add_argument("regex", nargs="?", type=re.compile, help="selects by LIBRARY/NAME, and leaves the page alone")
     options = parser.parse_args()
 
     warnings.simplefilter("ignore")

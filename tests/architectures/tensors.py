@@ -9,10 +9,10 @@ from safetensors.torch import load, save
 from torch import Tensor
 from torch.utils import _pytree as pytree
 
-#: A float agrees within `TOLERANCE * (1 + abs(expected))`. Other elements must be equal.
-TOLERANCE = 1e-4
-#: What two sets of outputs must differ by somewhere, for an error of their own size to be far beyond the tolerance.
-LEAST_SPREAD = 100 * TOLERANCE
+#: A float agrees within this share of `1 + abs(expected)`. Other elements must be equal.
+TOLERANCES = {torch.float32: 1e-4, torch.bfloat16: 5e-2}
+#: Elements that differ by less count as the same, where outputs must vary.
+LEAST_SPREAD = 1e-2
 
 
 def outputs_of(module: Any, *arguments: Tensor) -> list[Tensor]:
@@ -33,11 +33,12 @@ def read(path: Path, role: str) -> list[Tensor]:
 
 def largest_error(found: Sequence[Tensor], expected: Sequence[Tensor]) -> float:
     """As a share of `1 + abs(expected)`. Raises AssertionError unless the tensors agree."""
-    torch.testing.assert_close(found, expected, rtol=TOLERANCE, atol=TOLERANCE)
-    pairs = list(zip(found, expected, strict=True))
-    if not all(torch.equal(x, y) for x, y in pairs if not y.is_floating_point()):
-        raise AssertionError("integers differ")
-    return max(float(((x - y).abs() / (1 + y.abs())).max()) for x, y in pairs if y.is_floating_point())
+    largest = 0.0
+    for x, y in zip(found, expected, strict=True):
+        tolerance = TOLERANCES.get(y.dtype, 0)
+        torch.testing.assert_close(x, y, rtol=tolerance, atol=tolerance)
+        largest = max(largest, float(((x.double() - y.double()).abs() / (1 + y.double().abs())).max()))
+    return largest
 
 
 def require_telling(outputs: Sequence[Tensor], for_other_inputs: Sequence[Tensor]) -> None:

@@ -17,10 +17,11 @@ def randomize(module: nn.Module, inputs: Sequence[Tensor]) -> None:
     """Draws every parameter anew, gives batch norms the statistics of `inputs`, and leaves the module in eval mode."""
     with torch.no_grad():
         for parameter in module.parameters():
-            if parameter.dim() >= 2:
+            fan_in = parameter.shape[1:].numel()
+            if fan_in > 1:
                 # Stacks of convolutions may have no norm to make up for what their activations take away.
                 gain = 2 if parameter.dim() >= 4 else 1
-                parameter.normal_(std=math.sqrt(gain / parameter.shape[1:].numel()))
+                parameter.normal_(std=math.sqrt(gain / fan_in))
             else:
                 parameter.add_(torch.randn_like(parameter), alpha=0.2)
 
