@@ -1,4 +1,4 @@
-"""Takes small versions of well-known architectures through graft. docs/architectures.md has the method."""
+"""Takes small versions of well-known architectures through graft. docs/tested-models.md has the method."""
 
 import argparse
 import gc
@@ -15,7 +15,7 @@ from page import Result, record
 from recipes import Architecture
 
 LIBRARIES = ["timm", "torchvision", "transformers", "diffusers", "torch"]
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "architectures.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "tested-models.md"
 
 
 def outcomes_of(architecture: Architecture, graft: Graft, folder: Path) -> dict[str, Outcome]:
