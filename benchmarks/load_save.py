@@ -41,39 +41,50 @@ def time_graft(program: Path, model: Path, output: Path) -> tuple[float, float]:
     return json.loads(report)["passes"][0]["seconds"], seconds
 
 
-def time_passes(module: torch.fx.GraphModule, reference: Path) -> float:
-    """Returns the total time of the passes that finish, and prints which those are."""
+def time_passes(module: torch.fx.GraphModule, reference: Path) -> tuple[float, float]:
+    """The time of the passes that finish, and that without their generating Python code. Prints which those are."""
     passes = runpy.run_path(str(reference))
-    total = 0.0
+    recompile = module.recompile
+    generating: list[float] = []
+
+    def timed_recompile() -> object:
+        start = time.perf_counter()
+        code = recompile()
+        generating.append(time.perf_counter() - start)
+        return code
+
+    module.recompile = timed_recompile
+    total = rewriting = 0.0
     for name in PASSES:
-        run_pass = passes[name]
+        generating.clear()
         start = time.perf_counter()
         try:
-            run_pass(module)
+            passes[name](module)
         except Exception as error:
             print(f"  not counted  {name} raises {type(error).__name__}: {error}")
         else:
             seconds = time.perf_counter() - start
             print(f"  {seconds:9.2f} s  {name}")
             total += seconds
-    return total
+            rewriting += seconds - sum(generating)
+    return total, rewriting
 
 
-def time_pytorch(model: Path, reference: Path, output: Path) -> tuple[float, float]:
-    """The time of the passes, and that with loading and saving."""
+def time_pytorch(model: Path, reference: Path, output: Path) -> tuple[float, float, float]:
+    """The two times of the passes, and the first with loading and saving."""
     start = time.perf_counter()
     program = torch.export.load(model)
     load = time.perf_counter() - start
     print(f"  {load:9.2f} s  torch.export.load")
 
     # The passes leave calls that torch.export cannot serialise. So they get a copy, and the original is saved.
-    passes = time_passes(program.module(), reference)
+    passes, rewriting = time_passes(program.module(), reference)
 
     start = time.perf_counter()
     torch.export.save(program, output)
     save = time.perf_counter() - start
     print(f"  {save:9.2f} s  torch.export.save, of the graph as loaded")
-    return passes, load + passes + save
+    return passes, rewriting, load + passes + save
 
 
 def warm_up() -> None:
@@ -97,9 +108,10 @@ def measure(setup: Setup) -> Results:
             runs = [time_graft(setup.graft, model, Path(folder, "graft.pt2")) for _ in range(GRAFT_RUNS)]
             pytorch = time_pytorch(model, setup.shared / REFERENCE, Path(folder, "pytorch.pt2"))
             runs += [time_graft(setup.graft, model, Path(folder, "graft.pt2")) for _ in range(GRAFT_RUNS)]
-        for job, (key, title) in enumerate([("lower", "`lower`"), ("whole", "load, `lower` and save")]):
-            graft = statistics.median(run[job] for run in runs)
-            figures[f"{key}_{name}"] = pytorch[job] / graft
-            rows.append([f"`{name}`", title, 1000 * graft, 1000 * pytorch[job], pytorch[job] / graft])
+        lower, whole = (statistics.median(times) for times in zip(*runs, strict=True))
+        figures |= {f"lower_{name}": pytorch[0] / lower, f"whole_{name}": pytorch[2] / whole}
+        titles = ["`lower`", "`lower`, without FX's `recompile`", "load, `lower` and save"]
+        for title, graft, peer in zip(titles, [lower, lower, whole], pytorch, strict=True):
+            rows.append([f"`{name}`", title, 1000 * graft, 1000 * peer, peer / graft])
     heads = ["Model", "Job", "graft, ms", "PyTorch, ms", "PyTorch / graft"]
     return Results({"lower": table(heads, rows, text_columns=2)}, figures)

@@ -30,12 +30,13 @@ IN_ORDER = Case(100_000, "alike", 3, SIX_RULES + THOUSAND_RULES)
 LARGE = Case(1_000_000, "alike", 1)
 SHUFFLED = Case(100_000, "shuffled", 3)
 VARIED = Case(100_000, "varied", 3)
+DISTINCT = Case(100_000, "distinct", 1, SIX_RULES + THOUSAND_RULES)
 TURNS = 3
 
 
 def medians(program: Path, quick: bool) -> dict[Case, dict[str, float]]:
     """The cases take turns as the peers do, since they are compared with one another too."""
-    cases = [SMALL, IN_ORDER, LARGE, SHUFFLED, VARIED]
+    cases = [SMALL, IN_ORDER, LARGE, SHUFFLED, VARIED, DISTINCT]
     times: dict[Case, dict[str, list[float]]] = {case: defaultdict(list) for case in cases}
     for case in cases * (1 if quick else TURNS):
         workload = (case.nodes // 50 if quick else case.nodes, case.blocks)
@@ -68,6 +69,8 @@ def measure(setup: Setup) -> Results:
         "100k, shuffled": shuffled,
         "100k, varied widths": times[VARIED],
         "100k, 1,000 rules": {peer.removesuffix("_1000"): in_order[peer] for peer in THOUSAND_RULES},
+        "100k, distinct sizes": {peer: times[DISTINCT][peer] for peer in SIX_RULES},
+        "100k, distinct, 1,000 rules": {peer.removesuffix("_1000"): times[DISTINCT][peer] for peer in THOUSAND_RULES},
     }
     nodes = LARGE.nodes // 10 if setup.quick else LARGE.nodes
     graft_bytes, mlir_bytes = (float(output_of(program, "bytes", nodes, "alike", peer)) for peer in ("graft", "walk"))

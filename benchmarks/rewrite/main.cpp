@@ -2,7 +2,7 @@
 // rewrite bytes  NODES BLOCKS PEER            prints the growth of resident memory per node while the graph is built
 // rewrite result NODES BLOCKS PEER            prints the graph after rewriting
 // rewrite input  NODES BLOCKS                 prints the graph before
-// BLOCKS is alike, varied or shuffled.
+// BLOCKS is alike, varied, distinct or shuffled.
 #include "../cpu_seconds.hpp"
 #include "peer.hpp"
 #include "shuffle.hpp"
@@ -40,8 +40,9 @@ Graph workload_of(std::size_t nodes, const std::string& layout) {
   const std::size_t blocks = std::max(towers, (nodes + nodes_per_block - 1) / nodes_per_block);
   if (layout == "alike") return make_workload(blocks, Sizes::same, 1);
   if (layout == "varied") return make_workload(blocks, Sizes::varied, 1);
+  if (layout == "distinct") return make_workload(blocks, Sizes::distinct, blocks);
   if (layout == "shuffled") return interleave_towers(make_workload(blocks, Sizes::same, towers));
-  fail("blocks are alike, varied or shuffled, not " + layout);
+  fail("blocks are alike, varied, distinct or shuffled, not " + layout);
 }
 
 std::string checked_result(const Peer& peer, const std::string& name, const Graph& workload) {

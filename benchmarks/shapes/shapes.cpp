@@ -25,6 +25,16 @@ Value row(const Value& x, std::int64_t number) { return aten::slice(x, 0, number
 Value added_to(const Value& x, std::int64_t number) { return aten::add_(x, number + 1); }
 Value row_added_to(const Value& x, std::int64_t number) { return added_to(row(x, number), number); }
 
+Value joined(const Value& x, std::int64_t) { return aten::cat(list(x, x.builder()(aten::ones, list(1, width)))); }
+Value turned_and_added_to(const Value& x, std::int64_t number) { return added_to(aten::t(x), number); }
+/// The copy has other strides than the view.
+Value cloned_corner(const Value& x, std::int64_t number) {
+  return aten::clone(aten::slice(aten::slice(x, 0, number, number + 2), 1, 0, 2));
+}
+Value pair_of_rows(const Value& x, std::int64_t number) { return aten::cat(list(row(x, number), row(x, number + 1))); }
+/// Each has a size of its own.
+Value nonzero(const Value& x, std::int64_t number) { return aten::nonzero(row(x, number)); }
+
 /// The weight is a constant, so that the siblings can be fused.
 Value linear(const Value& x, std::int64_t number) {
   return aten::linear(x, x.builder()(aten::full, list(width, width), static_cast<double>(number)));
@@ -93,6 +103,11 @@ constexpr std::array all{
     BadShape{"cat", 10'000, cat<scaled>},
     BadShape{"cat_of_clones", 10'000, cat<cloned>},
     BadShape{"cat_of_slices", 10'000, cat<row>},
+    BadShape{"cat_of_restrided", 10'000, cat<cloned_corner>},
+    BadShape{"cat_of_cats", 10'000, cat<pair_of_rows>},
+    BadShape{"cat_of_symbols", 10'000, cat<nonzero>},
+    BadShape{"chain_of_cats", 10'000, chain<joined>},
+    BadShape{"writes_through_views", 8'000, chain<turned_and_added_to>},
     BadShape{"chain_of_writes", 8'000, chain<added_to>},
     BadShape{"writes_and_reads", 8'000, writes<added_to>},
     BadShape{"writes_to_rows", 8'000, writes<row_added_to>},

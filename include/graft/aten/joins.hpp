@@ -14,6 +14,13 @@ namespace detail {
 /// `cat` lets an empty vector stand beside tensors of any rank.
 constexpr bool is_empty_vector(const Arg& tensor) { return tensor.rank() == 1 && tensor.size(0) == 0; }
 
+/// By halves: each partial sum of symbols is sorted and kept.
+constexpr Size total_size(std::span<const Arg> parts, std::size_t dim) {
+  const std::size_t half = parts.size() / 2;
+  if (half > 0) return total_size(parts.first(half), dim) + total_size(parts.subspan(half), dim);
+  return is_empty_vector(parts[0]) ? 0 : parts[0].size(dim);
+}
+
 constexpr void join_along(const Call& call, DimMap& map, std::size_t dim) {
   const std::span<const Arg> parts = call[0].items();
   if (parts.empty()) return map.fail("is empty", 0);
@@ -24,15 +31,13 @@ constexpr void join_along(const Call& call, DimMap& map, std::size_t dim) {
   const bool even = std::all_of(parts.begin(), parts.end(),
                                 [&](const Arg& part) { return !is_empty_vector(part) && part.size(dim) == length; });
   const Axes axes = kept_except(map, model->shape(), either(even, Ints{}, Ints{static_cast<std::int64_t>(dim)}));
-  Size total = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (is_empty_vector(parts[i])) continue;
     map.operand({0, i}, with_axis(axes, dim,
                                   shared_or_whole(map, parts[i].size(dim) == length, axes[dim], parts[i].size(dim))));
-    total = total + parts[i].size(dim);
   }
   if (even) map.result(with_axis(axes, dim, map.whole(std::ssize(parts)) * axes[dim]));
-  else map.result(with_axis(axes, dim, map.whole(total)));
+  else map.result(with_axis(axes, dim, map.whole(total_size(parts, dim))));
 }
 
 constexpr void cat_dims(const Call& call, DimMap& map) { join_along(call, map, call["dim"].as_dim()); }

@@ -129,7 +129,17 @@ private:
     NodeId last_write;
     /// Whether it descends from a view that can show one element twice, or any part of the storage.
     bool may_overlap = false;
+    /// The number of views between it and the owner.
+    std::uint32_t depth = 0;
   };
+
+  /// Past this depth a view is reached by its strides, since each write would otherwise go through all views above it.
+  bool is_deep(ValueId view) const {
+    constexpr std::uint32_t deepest = 16;
+    const History& history = values_[view.index];
+    const Type& owner = graph_->type(history.owner);
+    return history.depth > deepest && graph_->type(view).has_strides && owner.has_strides && owner.offset == 0;
+  }
 
   bool is_followed(ValueId value) { return classes_.is_written(value) && !kept_[classes_.id(value)]; }
   bool is_write(NodeId node) {
@@ -182,18 +192,31 @@ private:
     source = original(source);
     for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
       const ValueId view = graph_->result(node, i);
-      values_[view.index] = {source, values_[source.index].owner,    {}, view, owner_of(source).version,
-                             {},     values_[view.index].may_overlap};
+      values_[view.index] = {source,
+                             values_[source.index].owner,
+                             {},
+                             view,
+                             owner_of(source).version,
+                             {},
+                             values_[view.index].may_overlap,
+                             values_[source.index].depth + 1};
     }
   }
 
   /// Takes a view again if its storage has been written since.
   ValueId latest(ValueId value) {
     value = original(value);
-    const History& history = values_[value.index];
+    History& history = values_[value.index];
     const std::uint32_t version = owner_of(value).version;
     if (history.version == version) return history.now;
     const NodeId view = graph_->producer(value);
+    if (is_deep(value)) {
+      const Type& type = graph_->type(value);
+      build_.insert_before(position_, graph_->derive(functionalize_rule, {&view, 1}));
+      history.version = version;
+      return history.now =
+                 value_id(aten::as_strided(build_.value(owner_of(value).now), type.shape, type.strides, type.offset));
+    }
     const Form& form = graph_->form(view);
     SmallVector<ValueId, 4> operands{latest(history.source)};
     for (std::size_t i = 1; i < form.operand_count; ++i) operands.push_back(graph_->operand(view, i));
@@ -219,7 +242,7 @@ private:
     History& owner = owner_of(target);
     const Value before = build_.value(owner.now);
     // On the way back through such a view, the stale copies of an element would overwrite the new one.
-    const bool skips_views = values_[target.index].may_overlap;
+    const bool skips_views = values_[target.index].may_overlap || is_deep(target);
     if (skips_views) updated = updated_in_storage(before, graph_->type(target), updated);
     for (ValueId view = target; !skips_views && values_[view.index].source && build_.status();
          view = values_[view.index].source) {

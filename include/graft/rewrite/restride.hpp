@@ -46,12 +46,13 @@ public:
     }
     first_downstream_ = changes_.size();
     for (std::size_t visited = 0; !pending_.empty(); ++visited) {
-      if (visited + pending_.size() > most_nodes) return "the change of strides reaches too far to follow";
+      if (visited + pending_.size() > most_nodes) return too_far;
       const auto earliest =
           std::ranges::min_element(pending_, [&](Node a, Node b) { return graph_->comes_before(a, b); });
       const Node node = *earliest;
       pending_.erase(earliest);
       if (proposal.is_root(node)) continue;
+      if (graph_->form(node).operand_count > most_operands) return too_far;
       if (const auto refusal = visit(node); !refusal.empty()) return refusal;
     }
     for (const Node node : regrouped_) {
@@ -66,8 +67,10 @@ public:
   std::span<const Node> regrouped() const { return regrouped_; }
 
 private:
-  // Keeps the cost of a rewrite constant.
+  // Keep the cost of a rewrite constant.
   static constexpr std::size_t most_nodes = 256;
+  static constexpr std::size_t most_operands = 256;
+  static constexpr std::string_view too_far = "the change of strides reaches too far to follow";
 
   const Type* type_of(Val value) const {
     const auto changed = std::ranges::find(changes_, value, &Change::value);

@@ -65,6 +65,13 @@ struct AreAlike {
   }
 };
 
+/// Each merge builds the whole list again.
+struct AreFew {
+  bool operator()(const Value& before, const Value& inner, const Value& after) const {
+    return before.items().size() + inner.items().size() + after.items().size() <= 64;
+  }
+};
+
 inline constexpr auto inner = capture<"inner">;
 inline constexpr auto before = capture<"before">;
 inline constexpr auto after = capture<"after">;
@@ -81,7 +88,7 @@ inline constexpr auto chain_rules =
               .when(fn<"are_in_range">(AreInRange{})(list(shift, start, end), size(x, dim), size(inner, dim))),
           rule<"cat_of_cat">(cat(list(items(before), single_use(cat(inner, dim)), items(after)), dim) >>
                              cat(list(items(before), items(inner), items(after)), dim))
-              .when(fn<"are_alike">(AreAlike{})(inner)),
+              .when(fn<"are_alike">(AreAlike{})(inner) && fn<"are_few">(AreFew{})(before, inner, after)),
           rule<"cat_of_split">(cat(one_of(split, split_with_sizes, chunk)(x, _, dim), dim) >> x));
 
 } // namespace graft::detail::stock::fused
