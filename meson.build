@@ -98,7 +98,7 @@ python = find_program('python3')
 sources = {}
 foreach folder : [
   'tools/graft/parts', 'docs/examples', 'tests/support', 'tests/core', 'tests/io', 'tests/eval', 'tests/pytorch',
-  'tests/compile_fail',
+  'tests/properties', 'tests/compile_fail',
 ]
   listing = run_command(python, '-c',
     'import pathlib, sys; print(*sorted(pathlib.Path(sys.argv[1]).glob("*.cpp")), sep=";")',

@@ -46,6 +46,15 @@ if(GRAFT_WITH_DRIVER)
   set(test_data "GRAFT_TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/data\"")
   graft_unit_tests(io graft::cli "${test_data}")
   graft_unit_tests(eval graft_parts "${test_data}")
+  graft_unit_tests(properties graft_parts "${test_data}")
+
+  # The property tests as the build type optimises them, for long runs.
+  graft_sources(property_sources tests/properties)
+  add_executable(graft_properties_long EXCLUDE_FROM_ALL ${property_sources} support/main.cpp)
+  target_link_libraries(graft_properties_long PRIVATE graft_test_settings graft_parts)
+  target_compile_definitions(graft_properties_long PRIVATE "${test_data}")
+  set_target_properties(graft_properties_long PROPERTIES
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXPORT_COMPILE_COMMANDS OFF)
 
   # Programs that tests/pytorch/test_*.py run.
   add_custom_target(graft_pytorch_helpers)

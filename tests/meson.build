@@ -19,6 +19,7 @@ if with_driver
   unit_tests += {
     'io': {'dependencies': graft_cli_dep, 'cpp_args': test_data},
     'eval': {'dependencies': parts_dep, 'cpp_args': test_data},
+    'properties': {'dependencies': parts_dep, 'cpp_args': test_data},
   }
   foreach source : sources['docs/examples']
     example = executable('example_' + fs.stem(source), source,
