@@ -3,6 +3,10 @@
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/eval/fold.hpp>
+#include <graft/eval/interpreter.hpp>
+#include <graft/eval/tensor_files.hpp>
+#include <graft/graph/from_text.hpp>
+#include <graft/io/new_model.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <io/archives.hpp>
 #include <sstream>
@@ -59,6 +63,19 @@ TEST_CASE("fold leaves a node that fails, and folds the rest") {
   CHECK(count_of(model, aten::t) == 1);
   CHECK(report.notes ==
         std::vector<std::string>{"left %t = aten.t.default (in block.qkv, at make_archives.py:35): too tall"});
+}
+
+TEST_CASE("fold goes on to what a folded as_strided looked into") {
+  Model model = to_model(*from_text(*Context::make(stock_ops), R"(
+    input %x: f32[2]
+    %steps = aten.arange(2, dtype=f32)
+    %first = aten.as_strided(%steps, [2], [0])
+    %shift = aten.cos(%first)
+    %scaled = aten.mul.Tensor(%x, %steps)
+    %y = aten.add.Tensor(%scaled, %shift)
+    return %y)"));
+  CHECK(fold(model, backend())->count("fold") == 3);
+  CHECK(output_of(model, floats({2}, {3, 4})) == Floats{1, 5});
 }
 
 struct Outcome {

@@ -32,12 +32,17 @@ public:
     Workers workers(0);
     const Setting threads(Workers::current, &workers);
     // A node that fails when it is run stays, which calls for another plan.
-    for (;;) {
+    for (std::size_t grown = 0;;) {
       Constants constants(*model_, *backend_, options_);
-      FoldPlan plan(*model_, constants, options_.most_growth);
+      FoldPlan plan(*model_, constants, options_.most_growth - grown);
       if (!evaluate(constants.nodes(), plan)) continue;
-      entry_for(report_, "fold").count = replace(constants.nodes(), plan);
-      entry_for(report_, "drop_weight").count = model_->remove_unused_weights();
+      entry_for(report_, "fold").count += replace(constants.nodes(), plan);
+      entry_for(report_, "drop_weight").count += model_->remove_unused_weights();
+      // What an op looked into had to stay, and is free once that op has gone.
+      if (std::exchange(erased_observer_, false)) {
+        grown += plan.growth();
+        continue;
+      }
       if (plan.too_large() > 0) {
         report_.notes.push_back(concat("left ", plan.too_large(), " whose results would grow the archive by more than ",
                                        options_.most_growth, " bytes"));
@@ -132,6 +137,7 @@ private:
     for (std::size_t at = nodes.size(); at-- > 0;) {
       const NodeId node = nodes[at];
       if (any_result_used(*graph_, node) || !(checked[node] != 0 || storage.effects(node).removable())) continue;
+      erased_observer_ = erased_observer_ || storage.effects(node).stride_use == StrideUse::observes;
       graph_->erase(node);
       ++count;
     }
@@ -155,6 +161,7 @@ private:
   FoldOptions options_;
   SideTable<NodeId, char> failed_;
   std::vector<Tensor> values_;
+  bool erased_observer_ = false;
   Report report_;
 };
 

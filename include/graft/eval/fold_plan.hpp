@@ -29,6 +29,7 @@ public:
       ++too_large_;
       total += measure(worst);
     }
+    growth_ = static_cast<std::size_t>(total);
   }
 
   /// Whether a result of the node becomes a constant of the model, or the node is an assertion that is checked now.
@@ -42,6 +43,8 @@ public:
   }
   /// The number of nodes that stay for their size.
   std::size_t too_large() const { return too_large_; }
+  /// In bytes; it is within the limit.
+  std::size_t growth() const { return growth_; }
 
 private:
   enum class Fate : std::uint8_t { stays, vanishes, replaced };
@@ -134,6 +137,7 @@ private:
   Constants* constants_;
   SideTable<NodeId, Fate> fates_;
   std::size_t too_large_ = 0;
+  std::size_t growth_ = 0;
 };
 
 } // namespace graft::detail
