@@ -2,6 +2,7 @@
 #include "fixture.hpp"
 
 #include <graft/chunk/auto_chunk.hpp>
+#include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>
 #include <random>
 
@@ -218,6 +219,32 @@ TEST_CASE("a joined value keeps its strides, and a small view of a large one is 
   const Value turned = neg(permute(slice(p, 1, 0, 2), list(2, 0, 1)));
   f.build.output(view(permute(turned, list(1, 2, 0)), list(-1)), select(p, 1, 3));
   CHECK(!halved(f).obstacle);
+}
+
+TEST_CASE("a small view stays one where a second output or a subgraph can tell") {
+  Built shared;
+  const Value columns = slice(relu(shared.wide()), 1, 0, 2);
+  shared.build.output(columns);
+  shared.build.output(t(columns));
+  REQUIRE(auto_chunk(shared.graph, {.pieces = 4}));
+  const std::vector<Datum> outputs = observed(shared.graph, 0);
+  CHECK(outputs[0].tensor.shares_storage(outputs[1].tensor));
+
+  const Graph before = *from_text(Built::context(), R"(
+    input %x: f32[61, 2] input %w: f32[2, 96]
+    %wide = aten.mm(%x, %w)
+    %active = aten.relu(%wide)
+    %columns = aten.slice.Tensor(%active, 1, 0, 2)
+    %y = torch.ops.higher_order.wrap(@0, [%columns]) @0 {
+      input %columns: f32[61, 2]{96, 1}
+      %row = aten.as_strided(%columns, [96], [1])
+      %y = aten.sum(%row)
+      return %y
+    }
+    return %y)");
+  Graph after = before;
+  REQUIRE(auto_chunk(after, {.pieces = 4}));
+  check_same(before, after);
 }
 
 TEST_CASE("random ops and writes keep their meaning") {

@@ -82,9 +82,16 @@ public:
       facts_.push_back({alike.get(graph, node, [&] { return &calls_.emplace_back(graph, node, arena_); })});
       facts_.back().objection = find_objection(task);
       facts_.back().is_generated = note_sources(task, sources);
-      if (graph.form(node).effects.stride_use != StrideUse::observes && graph.op(node).def != nullptr) continue;
+      const Form& form = graph.form(node);
+      if (form.effects.stride_use != StrideUse::observes && !form.has_subgraphs && form.op->def != nullptr) continue;
       for (const ValueId read : tasks[task].reads) is_observed_[classes_.id(read)] = true;
     }
+    std::vector<ValueId> first_output(graph.value_limit());
+    graph.for_each_output([&](ValueId output) {
+      ValueId& first = first_output[classes_.id(output)];
+      if (!first) first = output;
+      if (first != output) is_observed_[classes_.id(output)] = true;
+    });
   }
 
   const Tasks& tasks() const { return *tasks_; }
@@ -93,7 +100,7 @@ public:
   ChunkRule objection(TaskId task) const { return task < facts_.size() ? facts_[task].objection : ChunkRule::finest; }
   /// Whether it makes much from little at a low price, as masks and fills do. Each piece then makes its own part.
   bool is_generated(TaskId task) const { return task < facts_.size() && facts_[task].is_generated; }
-  /// Whether an op may depend on how the value lies in its buffer.
+  /// Whether an op may depend on how the value lies in its buffer, or two outputs share that.
   bool is_observed(ValueId value) { return is_observed_[classes_.id(value)]; }
 
   /// Whether each element of the results comes from few of the operands.
