@@ -1,5 +1,6 @@
 // Running and decomposing graphs that are built here.
 #include <eval/fixture.hpp>
+#include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/decompose.hpp>
 
@@ -95,6 +96,33 @@ TEST_CASE("decompose leaves a write that it cannot follow, and says so") {
   p.build.output(y);
   CHECK(p.decomposed(2) == "neg view zero_");
   CHECK(values_of(p.run({floats({2}, {1, 2})})->outputs[0]) == Floats{0, 0});
+}
+
+TEST_CASE("the write back to an input does not keep a reshape of it") {
+  Program p;
+  p.graph = *from_text(Program::context(), R"(
+    input %x: f32[n, 2]{1, n}
+    %diagonal = aten.diagonal(%x)
+    aten.zero_(%diagonal)
+    return)");
+  CHECK(p.decomposed().find("reshape") == std::string::npos);
+}
+
+TEST_CASE("a region with a cond in it is inlined") {
+  Program p;
+  p.graph = *from_text(Program::context(), R"(
+    input %p: bool[] input %x: f32[2]
+    %y = torch.ops.higher_order.wrap_with_set_grad_enabled(False, @0, [%p, %x]) @0 {
+      input %p: bool[] input %x: f32[2]
+      %chosen = torch.ops.higher_order.cond(%p, @0, @1, [%x])
+        @0 { input %x: f32[2] %y = aten.relu(%x) return %y }
+        @1 { input %x: f32[2] %y = aten.abs(%x) return %y }
+      %y = aten.neg(%chosen)
+      return %y
+    }
+    return %y)");
+  CHECK(p.decomposed() == "cond neg");
+  CHECK(values_of(p.run({*Tensor::of<bool>({}, {false}), floats({2}, {-1, 2})})->outputs[0]) == Floats{-1, -2});
 }
 
 TEST_CASE("an in-place view op changes the tensor for all that hold it") {

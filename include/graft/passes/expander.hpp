@@ -11,6 +11,7 @@
 #include <graft/passes/sizing_builder.hpp>
 #include <graft/passes/spell_out.hpp>
 #include <graft/passes/storage_classes.hpp>
+#include <graft/passes/write_backs.hpp>
 #include <graft/rewrite/report.hpp>
 #include <span>
 #include <vector>
@@ -26,7 +27,8 @@ class Expander {
 public:
   /// Counts in `report` by op, where it also says why a node had to stay.
   Expander(Graph& graph, const Definitions& definitions, Report& report)
-      : graph_(&graph), definitions_(&definitions), report_(&report), build_(graph), storage_(graph), classes_(graph) {}
+      : graph_(&graph), definitions_(&definitions), report_(&report), build_(graph), storage_(graph),
+        classes_(graph, first_write_back(graph)) {}
 
   /// Goes on into the new nodes, but not into subgraphs.
   void expand(const std::function<bool(NodeId)>& wanted) {
@@ -137,6 +139,7 @@ private:
   Report* report_;
   SizingBuilder build_;
   Storage<Graph> storage_;
+  /// Without the write-backs, which no view in the graph can see.
   StorageClasses classes_;
   SideTable<NodeId, int> nesting_;
   /// The first value that the current definition has made.

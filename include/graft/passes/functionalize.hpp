@@ -8,6 +8,7 @@
 #include <graft/passes/layouts.hpp>
 #include <graft/passes/storage_classes.hpp>
 #include <graft/passes/view_updates.hpp>
+#include <graft/passes/write_backs.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -15,22 +16,6 @@
 namespace graft::detail {
 
 inline constexpr std::string_view functionalize_rule = "functionalize";
-
-/// Whether the node is one of the `copy_`s with which a functional graph ends: into an input, of a whole new tensor.
-inline bool is_write_back(const Graph& graph, NodeId node) {
-  for (NodeId later = node; later; later = graph.next(later)) {
-    if (!graph.op(later).is(aten::copy_) || graph.form(later).operand_count != 2) return false;
-    const ValueId target = graph.operand(later, 0);
-    const ValueId source = graph.operand(later, 1);
-    const bool is_entangled = source != target && (Storage(graph).audience(source, later).input ||
-                                                   Storage(graph).audience(target, later).output);
-    if (graph.producer(target) || is_used(graph, graph.result(later)) || is_entangled ||
-        !interchangeable(graph.type(target), graph.type(source))) {
-      return false;
-    }
-  }
-  return true;
-}
 
 /// Replaces `t_`, `unsqueeze_` and their like by views, where the tensor is seen through their result alone from then
 /// on.

@@ -11,7 +11,7 @@ namespace graft::detail {
 
 inline std::size_t body_index(const Form& region) { return region.args()[region.args().size() - 2].id(); }
 
-/// Whether the region holds declared ops without subgraphs, and takes and gives only values.
+/// Whether the region holds only declared ops, and takes and gives only values.
 inline bool can_inline(const Graph& graph, NodeId region) {
   const Form& form = graph.form(region);
 
@@ -20,9 +20,7 @@ inline bool can_inline(const Graph& graph, NodeId region) {
       body.output_count() != form.result_count) {
     return false;
   }
-  for (const NodeId node : body.nodes()) {
-    if (body.op(node).def == nullptr || body.form(node).has_subgraphs) return false;
-  }
+  if (any_node(body, [](const Graph& in, NodeId node) { return in.op(node).def == nullptr; })) return false;
   for (std::size_t i = 0; i < form.result_count; ++i) {
     if (!body.output(i).is_operand() && is_used(graph, graph.result(region, i))) return false;
   }
@@ -30,7 +28,8 @@ inline bool can_inline(const Graph& graph, NodeId region) {
 }
 
 inline void inline_region(Graph& graph, NodeId region) {
-  const Graph& body = graph.subgraph(body_index(graph.form(region)));
+  // A copy, since the graph's subgraphs move when it gains those of the body.
+  const Graph body = graph.subgraph(body_index(graph.form(region)));
   ValueMap outside;
   for (std::size_t i = 0; i < body.inputs().size(); ++i) outside.set(body.inputs()[i], graph.operand(region, i));
   for (const NodeId node : body.nodes()) copy_node(body, node, graph, region, outside);

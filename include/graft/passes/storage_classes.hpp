@@ -13,9 +13,11 @@ namespace graft::detail {
 /// Of the graph as it was when they were made; a later value is in no class.
 class StorageClasses {
 public:
-  explicit StorageClasses(const Graph& graph) : sets_(graph.value_limit()), written_(graph.value_limit(), false) {
+  /// The nodes from `end` on do not count.
+  explicit StorageClasses(const Graph& graph, NodeId end = {})
+      : sets_(graph.value_limit()), written_(graph.value_limit(), false) {
     Storage storage(graph);
-    for (const NodeId node : graph.nodes()) {
+    for (NodeId node = graph.first(); node != end; node = graph.next(node)) {
       storage.for_each_aliased(node, [&](ValueId operand) {
         for (std::size_t i = 0; i < graph.form(node).result_count; ++i) {
           if (graph.type(graph.result(node, i)).is_tensor()) join(operand, graph.result(node, i));
