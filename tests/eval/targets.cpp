@@ -1,6 +1,7 @@
 // Legalising and partitioning, judged by running the graphs.
 #include "fixture.hpp"
 
+#include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/legalize.hpp>
 #include <graft/passes/regions.hpp>
@@ -136,6 +137,32 @@ TEST_CASE("legalize makes no copy of a view that is seen from outside") {
   Built f;
   f.build.output(view(f.input("x"), list(16)));
   CHECK(legalized(f.graph, Narrow{}).size() == 1);
+}
+
+TEST_CASE("legalize makes no copy of a view that a subgraph returns") {
+  Graph graph = *from_text(Built::context(), R"(
+    input %x: f16[4, 4]
+    %y = torch.ops.higher_order.cond(True, @0, @1, [%x])
+      @0 { input %x: f16[4, 4] %a = aten.neg(%x)
+           %b = aten.slice.Tensor(%a, 1, 0, 2) %y = aten.permute(%b, [1, 0]) return %y }
+      @1 { input %x: f16[4, 4] %a = aten.abs(%x)
+           %b = aten.slice.Tensor(%a, 1, 0, 2) %y = aten.permute(%b, [1, 0]) return %y }
+    return %y)");
+  legalized(graph, Wide{});
+  CHECK(ops_of(graph.subgraph(0)) == "f32 neg f16 slice permute");
+}
+
+TEST_CASE("dead code does not keep a write from being removed") {
+  const Graph given = *from_text(Built::context(), R"(
+    input %x: f32[4, 4]
+    %y = aten.neg(%x)
+    %dead = aten.view.dtype(%y, i32)
+    aten.mul_.Tensor(%y, 2)
+    return %y)");
+  Graph legal = given;
+  CHECK(legalized(legal, Wide{}) == Lines{});
+  Graph core = given;
+  CHECK(decompose(core, backend().definitions)->notes == Lines{});
 }
 
 TEST_CASE("legalize spells out an op only if that ends in legal ones, and says what is in the way") {

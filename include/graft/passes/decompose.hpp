@@ -24,6 +24,19 @@ inline bool is_mutable(const Form& form) {
   return form.effects.written != 0 || std::ranges::any_of(form.op->parameters, &Parameter::written);
 }
 
+/// Runs `remove_writes` and removes dead code, again if that code may have been in the way of a write which is left.
+Status remove_writes_and_dead_code(Graph& graph, Report& report, auto&& remove_writes) {
+  const auto is_left = [](const Graph& in, NodeId node) {
+    return in.op(node).def != nullptr && in.form(node).effects.written != 0 && !is_write_back(in, node);
+  };
+  for (;;) {
+    if (Status status = remove_writes(); !status) return status;
+    const std::size_t dead = remove_dead_code(graph);
+    entry_for(report, "dce").count += dead;
+    if (dead == 0 || !any_node(graph, is_left)) return {};
+  }
+}
+
 class Decomposer {
 public:
   explicit Decomposer(const Definitions& definitions) : definitions_(&definitions) {
@@ -34,8 +47,8 @@ public:
   }
 
   Result<Report> run(Graph& graph, std::span<const ValueId> entangled) {
-    if (Status status = decompose(graph, entangled); !status) return status.error();
-    entry_for(report_, "dce").count += remove_dead_code(graph);
+    const Status status = remove_writes_and_dead_code(graph, report_, [&] { return decompose(graph, entangled); });
+    if (!status) return status.error();
     count_leftovers(graph);
     for (const auto& [what, count] : leftovers_) {
       report_.notes.push_back(concat("left ", count, " of ", what.first, ": ", what.second));

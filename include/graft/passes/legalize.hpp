@@ -41,9 +41,7 @@ public:
   /// The storage of the `entangled` inputs is shared with what the graph cannot see.
   Status run(Graph& graph, std::span<const ValueId> entangled) {
     if (Status status = apply_rules(graph, report_); !status) return status;
-    if (Status status = legalize(graph, entangled); !status) return status;
-    entry_for(report_, "dce").count += remove_dead_code(graph);
-    return {};
+    return remove_writes_and_dead_code(graph, report_, [&] { return legalize(graph, entangled); });
   }
 
   /// For after `run`.
@@ -79,11 +77,13 @@ private:
       wraps = wraps || (aten::detail::is_region(graph.op(node).def) && is_illegal(graph, node));
     if (wraps) entry_for(report_, "inline").count += inline_regions(graph);
     Status status;
+    ++depth_;
     for (const NodeId node : graph.nodes()) {
       for_each_subgraph(graph, node, [&](Graph& body) {
         if (status && graph.op(node).def != nullptr) status = legalize(body, body.inputs());
       });
     }
+    --depth_;
     correct_recorded_strides(graph);
     if (status) status = remove_illegal_writes(graph, entangled);
     if (!status) return status;
@@ -138,7 +138,7 @@ private:
     for (std::size_t round = 0; round < most_rounds; ++round) {
       const std::size_t before = report.total();
       if (Status status = apply_rules(graph, report); !status) return status;
-      entry_for(report, cast_rule).count += Caster(graph, legality_, pytorch_).run();
+      entry_for(report, cast_rule).count += Caster(graph, legality_, pytorch_, depth_ > 0).run();
       // One level at a time, so that the rules and the casts get their chance at what a definition makes.
       const std::size_t first_new = graph.value_limit();
       Expander(graph, *definitions_, report).expand([&](NodeId node) {
@@ -227,6 +227,8 @@ private:
   std::optional<Rewriter> rules_;
   Report report_;
   std::map<const Form*, std::string> obstacles_;
+  /// Of the subgraph that is being legalised.
+  std::size_t depth_ = 0;
 };
 
 /// `settle` runs between the changes and the listing of what is left.

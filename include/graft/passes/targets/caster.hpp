@@ -21,7 +21,8 @@ inline constexpr std::string_view cast_rule = "cast";
 /// its strides.
 class Caster {
 public:
-  Caster(Graph& graph, Legality& legality, const PytorchJudge& pytorch)
+  /// The graph around a body counts on the strides of its outputs.
+  Caster(Graph& graph, Legality& legality, const PytorchJudge& pytorch, bool is_body)
       : graph_(&graph), legality_(&legality), pytorch_(&pytorch), build_(graph), storage_(graph), classes_(graph),
         seen_from_outside_(graph.value_limit(), 0), observed_(graph.value_limit(), false) {
     for (const NodeId node : graph.nodes()) {
@@ -32,7 +33,10 @@ public:
       for (std::size_t i = 0; i < graph.form(node).operand_count; ++i)
         observed_[classes_.id(graph.operand(node, i))] = true;
     }
-    graph.for_each_output([&](ValueId output) { ++seen_from_outside_[classes_.id(output)]; });
+    graph.for_each_output([&](ValueId output) {
+      ++seen_from_outside_[classes_.id(output)];
+      if (is_body) observed_[classes_.id(output)] = true;
+    });
     for (const ValueId input : graph.inputs()) {
       if (seen_from_outside_[classes_.id(input)] > 0) ++seen_from_outside_[classes_.id(input)];
     }
