@@ -14,7 +14,16 @@ from pathlib import Path
 
 #: The folders whose sources are read together, with the flags of the first folder.
 GROUPS = [
-    ["tests/eval", "tests/io", "tests/fuzz", "tests/pytorch", "tools/graft/parts", "tools/graft", "docs/examples"],
+    [
+        "tests/eval",
+        "tests/io",
+        "tests/fuzz",
+        "tests/properties",
+        "tests/pytorch",
+        "tools/graft/parts",
+        "tools/graft",
+        "docs/examples",
+    ],
     ["tests/core", "tests/support"],
 ]
 # A finding runs from its first line to that of the next, and so takes in its notes.

@@ -58,6 +58,7 @@ Var bottleneck(Sketch& s) {
                                    : s.input(s.usual_dtype(), {s.dice.percent(40) ? s.symbol() : Size(7), 2});
   const Var wide = s({"tanh|relu|gelu", s({"linear", x, s.weight(x.dtype(), {24, x.last_size()})})});
   const Var mixed = s.dice.percent(50) ? s({"softmax.int", wide, "-1|0"}) : s({"mul.Tensor", wide, s.partner(wide)});
+  if (s.dice.percent(25)) return s({"slice.Tensor", mixed, -1, "0|1", "3|8", "1|2"});
   if (s.dice.percent(30)) return s({"matmul", mixed, s.weight(x.dtype(), {24, 2})});
   return s.dice.percent(20) ? s({"mean|max", mixed}) : s({"mean.dim|amax|sum.dim_IntList", mixed, "[-1]|[0]"});
 }

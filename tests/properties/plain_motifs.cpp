@@ -52,11 +52,12 @@ Var regrouped(Sketch& s, const Var& x) {
   return reshaped(s, x, shape, sizes);
 }
 
-/// It is never empty.
+/// It is never empty. Inference decides by the hint whether a bound is clamped, as tracing does, so that must be the
+/// same at every size.
 Var sliced(Sketch& s, const Var& x) {
   const std::size_t dim = s.draw_dim(x);
   const auto has = [&](Size count) { return at_most(count, x.shape()[dim]) == Truth::yes; };
-  return s({"slice.Tensor", x, dim, has(2) ? "None|0|1|1|-2" : "None|0", has(3) ? "None|-1|99" : "None|2|99", "1|1|2"});
+  return s({"slice.Tensor", x, dim, has(2) ? "None|0|1|1|-2" : "None|0", has(3) ? "None|-1|99" : "None|99", "1|1|2"});
 }
 
 Var selected(Sketch& s, const Var& x) {
@@ -86,9 +87,9 @@ Var slices(Sketch& s) {
   Var x = s.take({.static_dims = 1, .may_be_integer = true});
   if (s.dice.percent(30)) return s({"slice.Tensor", s({"slice.Tensor", x, -1, 0, 3}), -1, 0, 1});
   do {
-    x = s({"slice.Tensor", x, s.draw_dim(x), "None|0|-2", "None|3|99", "1|1|2"});
-  } while (s.dice.percent(60));
-  return s({"slice.Tensor", x, s.draw_dim(x), "None|0|-1"});
+    x = sliced(s, x);
+  } while (s.dice.percent(50));
+  return sliced(s, x);
 }
 
 Var expansion(Sketch& s) {
@@ -118,6 +119,7 @@ Var low_level_reshape(Sketch& s) {
 Var symbolic_split(Sketch& s) {
   const Var x = s.input(s.usual_dtype(), {s.symbol(), 3});
   const Var half = s({":_operator.floordiv", s({":_operator.add", s.size_of(x, 0), 1}), 2});
+  if (s.dice.percent(50)) return s.dice.pick(s.results({"split.Tensor", x, half}));
   const Var rest = s({":_operator.sub", s.size_of(x, 0), half});
   return s.dice.pick(s.results({"split_with_sizes", x, list_of({half, rest})}));
 }
@@ -243,6 +245,16 @@ Var write_through_view(Sketch& s) {
   return s.dice.percent(70) ? base : view;
 }
 
+/// Of one element, since PyTorch leaves it open which of two writes to one place wins.
+Var indexed_write(Sketch& s) {
+  Var target = s.take({.writable = true});
+  if (at_most(2, target.shape()[0]) != Truth::yes) return write_to(s, target);
+  const Var index = s.input(Dtype::i64, {1}, Fill::positive);
+  if (s.dice.percent(40)) s({"index_fill_.int_Scalar", target, 0, index, "0.5"});
+  else s({"index_put_", target, list_of({index}), s({"neg", s.input(target.dtype(), {})}), "False|True"});
+  return target;
+}
+
 Var metadata_write(Sketch& s) {
   const Var x = s.hidden({"neg|clone", s.take(any_dtype)});
   return s.dice.percent(50) ? s({"unsqueeze_", x, "0|-1"}) : s({"transpose_", x, 0, -1});
@@ -302,6 +314,7 @@ constexpr Motif all[] = {{"views", "tidy", views},
                          {"write", "decompose", write},
                          {"unseen write", "in_place", unseen_write},
                          {"write through a view", "decompose", write_through_view},
+                         {"indexed write", "legalize for edge", indexed_write},
                          {"metadata write", "decompose", metadata_write},
                          {"draw", "partition at random", draw},
                          {"cond", "lower", cond},

@@ -202,6 +202,7 @@ Word Sketch::size_of(const Var& tensor, std::size_t dim) {
 
 Words Sketch::sizes_of(const Var& tensor) {
   Words sizes;
+  sizes.reserve(tensor.rank());
   for (std::size_t dim = 0; dim < tensor.rank(); ++dim) sizes.push_back(size_of(tensor, dim));
   return sizes;
 }

@@ -1,6 +1,8 @@
 // Each property catches a pass that is wrong in its way.
 #include <doctest/doctest.h>
 #include <ostream>
+#include <properties/behaviour.hpp>
+#include <properties/listing.hpp>
 #include <properties/steps.hpp>
 #include <properties/trial.hpp>
 
@@ -75,6 +77,15 @@ TEST_CASE("an output that becomes an alias is caught") {
 
 TEST_CASE("an output with other strides is caught") {
   caught(careless("aten.clone.default", bypass_if_returned), "same strides");
+}
+
+TEST_CASE("a model that is loaded with a node too many is not the one that was saved") {
+  const Model saved =
+      *model_of({.inputs = {{"%x", "f32[n]"}}, .statements = {"%y = aten.neg(%x)\n"}, .outputs = {"%y"}});
+  Model loaded = saved;
+  CHECK(is_same_model(saved, loaded));
+  repeat(loaded.graph(), loaded.graph().first());
+  CHECK(!is_same_model(saved, loaded));
 }
 
 TEST_CASE("a pass that never settles is caught") { caught(careless("aten.neg.default", repeat, true), "idempotent"); }
