@@ -135,7 +135,8 @@ Var Sketch::with_bodies(Words call, const std::vector<Body>& bodies) {
 Var Sketch::declare(const Type& type, bool is_weight, Fill fill) {
   Var value{concat(is_weight ? "%w" : "%x", value_count_++), blank_.store().intern(type)};
   types_[value.name] = value.type;
-  case_.inputs.push_back({value.name, detail::type_text(type), is_weight, fill});
+  const auto place = is_weight ? std::ranges::find(case_.inputs, false, &Input::is_weight) : case_.inputs.end();
+  case_.inputs.insert(place, {value.name, detail::type_text(type), is_weight, fill});
   if (fill == Fill::any_sign) admit(value);
   return value;
 }
@@ -227,7 +228,6 @@ Case Sketch::finish() {
         value.type->is_tensor() && value.rank() > 0 && is_wide_float(value.dtype()) && dice.percent(55);
     case_.outputs.push_back(is_read ? hidden({"cumsum", value, -1}).name : value.name);
   }
-  std::ranges::stable_partition(case_.inputs, &Input::is_weight);
   return case_;
 }
 
