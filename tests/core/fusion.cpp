@@ -86,4 +86,13 @@ TEST_CASE_FIXTURE(Fusing, "chains are shortened") {
                   "sum(cat([q, k, v, q])), sum(v)");
 }
 
+TEST_CASE_FIXTURE(Fusing, "a chain of cats becomes few, each of a bounded length") {
+  Value joined = q;
+  for (int i = 0; i < 126; ++i) joined = cat(list(joined, k));
+  build.output(joined);
+  fuse();
+  REQUIRE(graph.size() == 2);
+  for (const NodeId node : graph.nodes()) CHECK(graph.form(node).operand_count == 64);
+}
+
 } // namespace graft::test::fusion_tests

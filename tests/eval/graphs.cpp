@@ -76,6 +76,24 @@ TEST_CASE("a write through a view shows in the input and in the other views") {
   CHECK(to_text(p.graph) == once);
 }
 
+TEST_CASE("writes through ever deeper views each take a bounded number of nodes") {
+  constexpr std::size_t writes = 101;
+  Program p;
+  const Value owner = neg(p.input("x", {3, 3}));
+  const Value first_row = aten::select(owner, 0, 0);
+  Value deep = aten::slice(owner, 1, 1);
+  for (std::size_t i = 0; i < writes; ++i) deep = add_(t(deep), 1);
+  mul_(first_row, 2);
+  p.build.output(owner, mul(deep, 1));
+  for (const bool decomposed : {false, true}) {
+    if (decomposed) CHECK(p.decomposed().find("_ ") == std::string::npos);
+    const RunResult result = *p.run({counting({3, 3})});
+    CHECK(values_of(result.outputs[0]) == Floats{0, 200, 198, -3, 97, 96, -6, 94, 93});
+    CHECK(values_of(result.outputs[1]) == Floats{200, 97, 94, 198, 96, 93});
+  }
+  CHECK(p.graph.size() < 15 * writes);
+}
+
 TEST_CASE("a write through a diagonal, a window or a piece becomes a scatter") {
   Program p;
   const Value y = neg(p.input("x", {3, 3}));

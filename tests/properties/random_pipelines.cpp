@@ -14,7 +14,7 @@ namespace graft::test::properties::pipeline_tests {
 namespace {
 
 /// Enough for every required entry.
-constexpr std::uint64_t quick_share = 250;
+constexpr std::uint64_t quick_share = 300;
 constexpr std::size_t most_failures = 10;
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {

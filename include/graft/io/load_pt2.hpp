@@ -49,7 +49,8 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
   const Json module = program["graph_module"];
   if (Status read = GraphReader(graph, archive->graph, types).read(module["graph"]); !read) return read.error();
 
-  if (was_rewritten(graph)) forget_guessed_strides(graph);
+  // An archive that `to_model` began has no version of PyTorch.
+  if (was_rewritten(graph) || program["torch_version"].is_missing()) forget_guessed_strides(graph);
 
   Payloads payloads;
   if (Status read = payloads.read(archive->contents, graph.store()); !read) return read.error();

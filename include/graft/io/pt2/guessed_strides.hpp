@@ -18,7 +18,7 @@ inline bool was_rewritten(const Graph& graph) {
   return found;
 }
 
-/// Makes those contiguous strides unknown that inference leaves open. Saving writes them as they were.
+/// Makes those contiguous strides unknown that inference does not confirm. Saving writes them as they were.
 inline void forget_guessed_strides(Graph& graph) {
   const auto may_be_guessed = [](const Type& type) {
     return type.is_tensor() && type.has_strides && type.offset == 0 &&
@@ -27,12 +27,22 @@ inline void forget_guessed_strides(Graph& graph) {
   for (const NodeId node : graph.nodes()) {
     const Form& form = graph.form(node);
     if (form.op->def == nullptr) continue;
-    for_each_subgraph(graph, node, forget_guessed_strides);
     Arena arena;
+    for_each_subgraph(graph, node, [&](Graph& body) {
+      const std::span<const Arg> passed = arguments(graph, node, arena).back().items();
+      for (std::size_t i = 0; i < std::min(passed.size(), body.inputs().size()); ++i) {
+        const Type& taken = body.type(body.inputs()[i]);
+        if (passed[i].is_tensor() && !passed[i].type()->has_strides && may_be_guessed(taken))
+          body.set_type(body.inputs()[i], graph.store().intern(without_strides(taken)));
+      }
+      forget_guessed_strides(body);
+    });
     const Result<ResultTypes> inferred = infer_types(graph.store(), *form.op, arguments(graph, node, arena));
     for (std::size_t i = 0; inferred && i < std::min<std::size_t>(inferred->size(), form.result_count); ++i) {
       const Type& recorded = graph.type(graph.result(node, i));
-      if (may_be_guessed(recorded) && !(*inferred)[i]->has_strides)
+      const Type& derived = *(*inferred)[i];
+      if (may_be_guessed(recorded) &&
+          (!derived.has_strides || derived.offset != 0 || !same_element_order(recorded, derived)))
         graph.set_type(graph.result(node, i), graph.store().intern(without_strides(recorded)));
     }
   }

@@ -7,6 +7,7 @@
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/support/arena.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -70,7 +71,13 @@ public:
     return types;
   }
   /// Float32 if there is none.
-  Dtype first_result_dtype() const { return results().empty() ? Dtype::f32 : results()[0]->dtype; }
+  Dtype first_result_dtype() const {
+    std::optional<Dtype> first;
+    Arg::list(args_.subspan(op_->parameters.size())).for_each_operand([&](const Arg& result) {
+      first = first.value_or(result.type()->dtype);
+    });
+    return first.value_or(Dtype::f32);
+  }
 
   const Arg& at(const Blame& slot) const {
     return slot.item ? args_[slot.argument].items()[*slot.item] : args_[slot.argument];
