@@ -207,6 +207,11 @@ TEST_CASE("a golden test minds all that the expected text states") {
   for (const char* wrong : {"f32[77, 3]", "f32[m, 3]", "f32[n, 3]@cuda:0", "f32[n, 3]{1, n}"}) CHECK(!with("", wrong));
 }
 
+TEST_CASE("a size with the lowest integer in it is printed so that it reads again") {
+  const Graph graph = *from_text(stock_context(), "input %i: int(n + -9223372036854775808) return %i");
+  CHECK(to_text(*from_text(stock_context(), to_text(graph))) == to_text(graph));
+}
+
 TEST_CASE("a golden test looks into subgraphs") {
   const Graph graph = *from_text(stock_context(), "input %p: bool[] input %x: f32[2]"
                                                   "%y = torch.ops.higher_order.cond(%p, @0, @1, [%x])"

@@ -62,6 +62,12 @@ def needs_contract(cursor: Cursor) -> bool:
     return not is_op(cursor) and (is_named_function or cursor.semantic_parent.kind == CursorKind.NAMESPACE)
 
 
+def is_public(cursor: Cursor, scope: Cursor) -> bool:
+    """Constructors go with their class, and a member counts where its class declares it."""
+    is_own = cursor.semantic_parent == cursor.lexical_parent and cursor.spelling != scope.spelling
+    return is_own and not contract_of(cursor).startswith("Internal")
+
+
 def declarations(scope: Cursor, prefix: str = "") -> Iterator[tuple[str, Cursor]]:
     for cursor in scope.get_children():
         name = prefix + cursor.spelling
@@ -70,9 +76,7 @@ def declarations(scope: Cursor, prefix: str = "") -> Iterator[tuple[str, Cursor]
             continue
         if cursor.kind == CursorKind.NAMESPACE:
             yield from declarations(cursor, name + "::") if name.startswith("graft") else ()
-        elif not prefix or cursor.semantic_parent != cursor.lexical_parent:
-            continue
-        elif contract_of(cursor).startswith("Internal") or cursor.spelling == scope.spelling:
+        elif not prefix or not is_public(cursor, scope):
             continue
         elif cursor.kind in CLASSES:
             if (cursor.is_definition() or cursor.get_definition() is None) and not is_op(cursor):

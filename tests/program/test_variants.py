@@ -30,13 +30,15 @@ class Variants(ProgramTest):
                     self.assert_same_model(self.zip(dict(reversed(self.entries.items())), top, method))
 
     def test_zipped_into_a_pipe_with_a_comment(self):
-        with (self.folder / "in.pt2").open("wb") as file:
-            with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file) as pipe:
-                with zipfile.ZipFile(pipe.stdin, "w", zipfile.ZIP_DEFLATED) as archive:
-                    archive.comment = b"the final model"
-                    for name, content in self.entries.items():
-                        with archive.open("m/" + name, "w", force_zip64=True) as entry:
-                            entry.write(content)
+        with (
+            (self.folder / "in.pt2").open("wb") as file,
+            subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=file) as pipe,
+            zipfile.ZipFile(pipe.stdin, "w", zipfile.ZIP_DEFLATED) as archive,
+        ):
+            archive.comment = b"the final model"
+            for name, content in self.entries.items():
+                with archive.open("m/" + name, "w", force_zip64=True) as entry:
+                    entry.write(content)
         self.assert_same_model("in.pt2")
 
     def test_folders_and_litter(self):

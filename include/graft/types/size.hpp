@@ -296,7 +296,8 @@ inline std::string to_string(Size size) {
       return detail::concat(is_taken ? detail::in_quotes(atom->name) : detail::name_text(atom->name), '(', arguments,
                             ')');
     });
-    const bool negative = term.coefficient < 0;
+    // The lowest integer has no magnitude that could be read again.
+    const bool negative = term.coefficient < 0 && term.coefficient != Range{}.low;
     const std::string digits = std::to_string(term.coefficient).substr(negative ? 1 : 0);
     if (!text.empty()) text += negative ? " - " : " + ";
     else if (negative) text += '-';
