@@ -1,6 +1,7 @@
 // The fusions that need no weights. PyTorch judges their values in tests/pytorch/test_fuse.py.
 #include "fixture.hpp"
 
+#include <graft/passes/fusion.hpp>
 #include <graft/passes/fusion_passes.hpp>
 
 namespace graft::test::fusion_tests {
@@ -93,6 +94,17 @@ TEST_CASE_FIXTURE(Fusing, "a chain of cats becomes few, each of a bounded length
   fuse();
   REQUIRE(graph.size() == 2);
   for (const NodeId node : graph.nodes()) CHECK(graph.form(node).operand_count == 64);
+}
+
+TEST_CASE_FIXTURE(Fusing, "the search ends early in a cat of very many cats") {
+  std::vector<Value> parts;
+  parts.reserve(1000);
+  for (int i = 0; i < 1000; ++i) parts.push_back(cat(list(q, k)));
+  build.output(cat(parts));
+  const Report report = apply(fusion::chains);
+  CHECK(report.total() == 0);
+  CHECK(std::ranges::find(report.rules, "cat_of_cat", &RuleReport::name)->refusal ==
+        "it matches in too many ways to try them all");
 }
 
 } // namespace graft::test::fusion_tests

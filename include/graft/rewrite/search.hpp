@@ -55,6 +55,9 @@ private:
   using Val = typename G::ValueRef;
   using View = Witness<G>;
 
+  /// A guard may refuse a long list once for each of its items, and each time sees them all.
+  static constexpr std::size_t most_refused_inputs = std::size_t{1} << 18;
+
   /// `resumed` if the first proposal has been refused already.
   [[gnu::noinline]] bool search(Node root, auto& client, bool resumed) {
     const typename View::NodeRef seen = witness_.start(root);
@@ -67,16 +70,22 @@ private:
       if (!witness_.is_spoilt()) refusals_.push_back(refusal);
     };
     for (const std::uint32_t rule : tree_->candidates(witness_, seen, candidates_)) {
+      std::size_t refused_inputs = 0;
       const bool done = matcher_.match(rules_[rule], seen, [&](const Match<View>& match) {
         const Plan& plan = memory_->planner.plan(witness_, rules_[rule], match, seen_inputs_);
-        if (!plan.refusal.empty()) return refuse({rule, plan.refusal}), false;
+        if (!plan.refusal.empty()) {
+          refuse({rule, plan.refusal});
+          refused_inputs += seen_inputs_.size();
+          return refused_inputs > most_refused_inputs;
+        }
         blocked = true;
         if (!witness_.is_spoilt()) conclude_with(rule, match, plan);
         return !std::exchange(resumed, false) && client.attempt(rule, real_proposal(rules_[rule], match, plan));
       });
       blocked |= matcher_.take_blocked();
-      if (done) return false;
-      if (matcher_.take_gave_up()) refuse({rule, "it matches in too many ways to try them all"});
+      const bool gave_up = matcher_.take_gave_up() || refused_inputs > most_refused_inputs;
+      if (done && refused_inputs <= most_refused_inputs) return false;
+      if (gave_up) refuse({rule, "it matches in too many ways to try them all"});
     }
     conclude(root, {.blocked = blocked});
     return blocked;
