@@ -150,7 +150,7 @@ TEST_CASE("a malformed type is refused") {
     check_contains(error_in_size(symbolic(text)), concat("the expression `", text, "` is malformed"));
   }
   check_contains(error_in_size(symbolic(repeated("f(", 70) + '1' + repeated(")", 70))), "the limit of 64 levels");
-  check_contains(error_in_size(symbolic("Add(" + repeated("1, ", 300) + "1)")), "the limit of 256 terms");
+  check_contains(error_in_size(symbolic("Max(" + repeated("1, ", 300) + "1)")), "the limit of 256 terms");
   check_contains(error_in_size(symbolic("Symbol('s0', positive=True, integer=True)"), R"("s0":{"max_val":0})"),
                  "the symbol s0, whose bounds allow no value");
 }

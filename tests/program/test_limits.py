@@ -58,8 +58,9 @@ class Archives(ProgramTest):
         self.assert_refused(self.with_expression(nested("f(", SYMBOL, ")", 20_000)), "the limit of 64 levels")
 
     def test_terms_of_an_expression(self):
-        self.assertEqual(self.with_expression(f"Add({', '.join([SYMBOL] * 256)})").returncode, 0)
-        self.assert_refused(self.with_expression(f"Add({', '.join([SYMBOL] * 257)})"), "the limit of 256 terms")
+        for name, most in [("Max", 256), ("Add", 65536)]:
+            self.assertEqual(self.with_expression(f"{name}({'1, ' * (most - 1)}{SYMBOL})").returncode, 0)
+            self.assert_refused(self.with_expression(f"{name}({'1, ' * most}{SYMBOL})"), f"the limit of {most} terms")
 
     def test_an_expression_that_doubles_at_each_level(self):
         for opening, closing in [("Mod(", f", {OTHER})"), ("Pow(", ", Integer(32))")]:
@@ -124,6 +125,15 @@ class Texts(ProgramTest):
     def test_results(self):
         self.assertEqual(self.printed("input %x: f32[4096] aten.unbind.int(%x)").returncode, 0)
         self.assert_refused(self.printed("input %x: f32[1000000000000] %y = aten.unbind.int(%x)"), "the limit of 65536")
+
+    def test_a_long_sum(self):
+        names = [f"%{number}" for number in range(1000)]
+        inputs = " ".join(f"input {name}: f32[n{name[1:]}]" for name in names)
+        text = self.write("in.graft", f"{inputs} %all = aten.cat([{', '.join(names)}]) return %all")
+        self.output_of("opt", text, "-o", "a.pt2")
+        self.output_of("opt", "a.pt2", "-o", "b.graft")
+        self.assertEqual(self.output_of("print", "b.graft").count(" + "), 999)
+        self.assert_refused(self.printed(f"input %x: f32[{'n + ' * 65536}1]"), "the limit of 65536 terms")
 
     def test_sizes_that_grow_from_node_to_node(self):
         def chain(op, count):

@@ -8,6 +8,7 @@
 #include <graft/graph/store.hpp>
 #include <graft/graph/text/scanner.hpp>
 #include <graft/support/suggestion.hpp>
+#include <graft/types/long_sum.hpp>
 #include <optional>
 #include <set>
 #include <span>
@@ -190,13 +191,17 @@ private:
   }
 
   Size sum() {
-    Size total = product();
-    for (std::size_t count = 1;; ++count) {
-      if (in_->accept("+")) total = total + product();
-      else if (in_->accept("-")) total = total - product();
-      else return total;
-      limit(total, count);
+    Shape summands{product()};
+    for (;;) {
+      if (in_->accept("+")) summands.push_back(product());
+      else if (in_->accept("-")) summands.push_back(-product());
+      else break;
+      if (summands.size() > most_summands)
+        in_->fail_at(in_->place(), "a sum has more than the limit of ", most_summands, " terms");
     }
+    const Size total = in_->error() ? 0 : sum_of(summands);
+    limit(total, 0);
+    return total;
   }
 
   Size product() {

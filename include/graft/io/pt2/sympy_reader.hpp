@@ -8,6 +8,7 @@
 #include <graft/op/schema.hpp>
 #include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
+#include <graft/types/long_sum.hpp>
 #include <graft/types/size.hpp>
 #include <map>
 #include <optional>
@@ -96,8 +97,9 @@ private:
     if (name == "Integer") return leaf(rest);
     if (name == "Float") return symbols_->function(text, {});
     std::vector<Size> arguments;
+    const std::size_t most = name == "Add" ? most_summands : most_arguments;
     while (!rest.empty()) {
-      if (arguments.size() == most_arguments) return failure("has more than the limit of ", most_arguments, " terms");
+      if (arguments.size() == most) return failure("has more than the limit of ", most, " terms");
       const Result<Size> argument = parse(take_until(rest, ','), depth + 1);
       if (!argument) return argument.error();
       arguments.push_back(*argument);
@@ -138,7 +140,7 @@ private:
       for (const Size argument : arguments.subspan(1)) total = combine(total, argument);
       return total;
     };
-    if (name == "Add") return fold([](Size a, Size b) { return a + b; });
+    if (name == "Add") return sum_of(arguments);
     if (name == "Mul") return fold([](Size a, Size b) { return a * b; });
     if (name == "Max") return fold([](Size a, Size b) { return max(a, b); });
     if (name == "Min") return fold([](Size a, Size b) { return min(a, b); });
