@@ -99,7 +99,7 @@ def measure(setup: Setup) -> Results:
     assert setup.shared is not None
     warm_up()
     rows: list[list[str | float]] = []
-    figures = {}
+    figures: dict[str, float] = {}
     for name in QUICK_MODELS if setup.quick else MODELS:
         model = setup.shared / "corpus" / "models" / f"{name}.pt2"
         print(f"{name} in PyTorch {torch.__version__}:", flush=True)
