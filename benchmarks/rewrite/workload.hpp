@@ -36,6 +36,7 @@ public:
     for (std::size_t tower = 0; tower < towers; ++tower)
       graph_.outputs.push_back(input({batch, tokens_of(tower), width}));
     std::vector<Value> masks;
+    masks.reserve(towers);
     for (std::size_t tower = 0; tower < towers; ++tower) {
       masks.push_back(tower == 0 || sizes == Sizes::distinct ? input({batch, tokens_of(tower), tokens_of(tower)})
                                                              : masks[0]);
