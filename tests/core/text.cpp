@@ -96,6 +96,7 @@ TEST_CASE("an error shows the line, the column and a caret") {
         "2:7: there is no op `aten.rleu`; did you mean `aten.relu`?\n"
         "   %y = aten.rleu(%x) # \xc3\xa9\n"
         "        ^");
+  CHECK(reprinted("input %x: f32[2] %y = aten.mull(%x, %x)").find("did you mean `aten.mul`?") != std::string::npos);
   CHECK(reprinted("\xef\xbb\xbfinput %\"\xc3\xa9\": f32[2;") == "1:18: expected `,` or `]`\n"
                                                                 "  input %\"\xc3\xa9\": f32[2;\n"
                                                                 "                   ^");

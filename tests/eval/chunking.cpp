@@ -290,6 +290,14 @@ TEST_CASE("an unmet budget names the node and the rule, and leaves the best grap
   capped.build.output(amax(softmax_kernel(capped.wide(), 1, false), list(1)));
   CHECK(chunked(capped, {.budget = 1, .most_pieces = 2}).obstacle->rule == ChunkRule::most_pieces);
 
+  constexpr std::size_t input_bytes = 1'600'000;
+  for (const auto& [budget, rule] :
+       {std::pair(input_bytes / 2, ChunkRule::finest), {input_bytes + 1000, ChunkRule::most_pieces}}) {
+    Built tall;
+    tall.build.output(sum(exp(tall.input({100'000, 4}))));
+    CHECK(auto_chunk(tall.graph, {.budget = budget, .most_pieces = 128})->obstacle->rule == rule);
+  }
+
   Built normalized;
   const Value p = softmax_kernel(normalized.wide(), 1, false);
   normalized.build.output(amax(aten::div(p, sum(mul(p, p))), list(1)));

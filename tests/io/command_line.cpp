@@ -266,7 +266,7 @@ TEST_CASE("chunk refuses wrong options before it writes") {
   check_contains(error({"--budget", "lots"}), "--budget: `lots` is no size");
   for (const char* count : {"0", "-3", "2.5"}) check_contains(error({"--pieces", count}), "is no whole number above 0");
   check_contains(error({"--pieces", "2", "--defer-scale"}), "needs a joint graph");
-  check_contains(error({"--pieces", "2", "--svg", out}), "would replace a model");
+  check_contains(error({"--pieces", "2", "--svg", out}), "would replace it");
   check_contains(error({"--pieces", "2", "--svg", folder / "none" / "live.svg"}), "live.svg: it cannot be written");
 }
 

@@ -7,6 +7,7 @@ BUILD is the folder of the preset `lint`. `--update` rewrites the list, in which
 
 import functools
 import json
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from clang.cindex import AccessSpecifier, Config, Cursor, CursorKind, Diagnostic
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
 LIST = Path(__file__).with_suffix(".txt")
+#: The headers that gather others, each with the folder of those whose names it promises.
+UMBRELLAS = {"graft.hpp": "", "aten/aten.hpp": "aten/", "io/pt2.hpp": "io/", "adapters/mlir.hpp": "adapters/"}
 
 CLASSES = {CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.CLASS_TEMPLATE, CursorKind.ENUM_DECL}
 FUNCTIONS = {CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE, CursorKind.CXX_METHOD}
@@ -79,9 +82,9 @@ def declarations(scope: Cursor, prefix: str = "") -> Iterator[tuple[str, Cursor]
         elif not prefix or not is_public(cursor, scope):
             continue
         elif cursor.kind in CLASSES:
-            if (cursor.is_definition() or cursor.get_definition() is None) and not is_op(cursor):
+            if cursor.is_definition() or cursor.get_definition() is None:
                 yield name, cursor
-                yield from declarations(cursor, name + "::")
+                yield from () if is_op(cursor) else declarations(cursor, name + "::")
         elif cursor.kind in FUNCTIONS | OTHERS:
             yield name, cursor
 
@@ -98,12 +101,22 @@ def parse(build: Path) -> Cursor:
     return unit.cursor
 
 
+@functools.cache
+def included_by(header: str) -> frozenset[str]:
+    """Directly or not."""
+    direct = re.findall(r"^#include <graft/(.+)>", (INCLUDE / "graft" / header).read_text(encoding="utf-8"), re.M)
+    return frozenset(direct).union(*map(included_by, direct))
+
+
 def main(arguments: list[str]) -> int:
     found = list(declarations(parse(Path(arguments[0]))))
     names = {
         f"{Path(cursor.location.file.name).resolve().relative_to(INCLUDE / 'graft')} {name.removeprefix('graft::')}"
         for name, cursor in found
     }
+    headers = {name.split()[0] for name in names}
+    for umbrella, folder in UMBRELLAS.items():
+        names |= {f"{umbrella} all of {part}" for part in included_by(umbrella) & headers if part.startswith(folder)}
     if "--update" in arguments:
         LIST.write_text("".join(f"{name}\n" for name in sorted(names)), encoding="utf-8")
     listed = set(LIST.read_text(encoding="utf-8").splitlines())

@@ -15,6 +15,7 @@ PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md",
 BUILT = {
     "cpp": ["docs/examples/**/*.[ch]pp", "docs/tutorial/*.cpp"],
     "cmake": ["tests/consumers/*/CMakeLists.txt", "docs/tutorial/CMakeLists.txt"],
+    "python": ["docs/examples/*.py"],
     "meson": ["tests/consumers/*/meson.build"],
 }
 
@@ -93,6 +94,11 @@ class Commands(ProgramTest):
                         self.write(word, contents[Path(word).suffix])
                 done = self.graft(*command)
                 self.assertIn(done.returncode, (0, 1), done.stderr)
+
+    def test_the_version_is_that_of_the_packages(self):
+        version = self.output_of("--version").removeprefix("graft ").strip()
+        self.assertIn(f"project(graft VERSION {version} ", (ROOT / "CMakeLists.txt").read_text(encoding="utf-8"))
+        self.assertIn(f" version: '{version}',", (ROOT / "meson.build").read_text(encoding="utf-8"))
 
     def test_the_sample_of_the_text_format_reads(self):
         text = re.search(r"^    graft 1\n.*?\n\n", PAGES[ROOT / "docs/text-format.md"], re.MULTILINE | re.DOTALL)[0]

@@ -1,6 +1,7 @@
 """An archive that went through other people's tools is the same model."""
 
 import json
+import re
 import subprocess
 import zipfile
 
@@ -46,6 +47,23 @@ class Variants(ProgramTest):
         litter |= {"__MACOSX/m/._archive_format": b"\0\5\26\7", "__MACOSX/m/models/._model.json": b"\0\5\26\7"}
         self.assert_same_model(self.zip(litter | {"m/" + name: data for name, data in self.entries.items()}, ""))
 
+    def test_litter_beside_each_file(self):
+        litter = {re.sub(r"([^/]+)$", r"._\1", name): b"\0\5\26\7" for name in self.entries}
+        self.assert_same_model(self.zip(self.entries | litter))
+        self.output_of("opt", "in.pt2", "-p", "fold", "-o", "out.pt2")
+
+    def test_two_models_in_one_archive(self):
+        both = {top + name: data for top in ("a/", "b/") for name, data in self.entries.items()}
+        self.assert_refused(self.graft("print", self.zip(both, "")), "it holds two models, in a/ and b/")
+
+    def test_what_a_download_leaves_instead(self):
+        for content, reason in [(b"<!DOCTYPE html>", "an HTML or XML page"), (b"\x08\x07\x12\x07pytorch", "no zip")]:
+            self.assert_refused(self.graft("print", self.write("in.pt2", content)), reason)
+
+    def test_an_archive_on_standard_input(self):
+        with ORIGINAL.open("rb") as file:
+            self.assert_refused(self.graft("print", "-", stdin=file), "name its file")
+
     def test_other_names(self):
         for name in ("model.zip", "model", "MODEL.PT2", "model.graft", "größe 2/mon modèle (1).pt2", "模型.pt2"):
             with self.subTest(name):
@@ -54,6 +72,7 @@ class Variants(ProgramTest):
     def test_json_that_was_edited(self):
         for spell in [
             lambda data: json.dumps(data, indent=2).encode() + b"\n",
+            lambda data: json.dumps(data).encode("utf-8-sig"),
             lambda data: json.dumps(data, indent="\t", sort_keys=True).replace("\n", "\r\n").encode(),
         ]:
             edited = {name: spell(json.loads(text)) for name, text in self.entries.items() if name.endswith(".json")}

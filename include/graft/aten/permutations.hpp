@@ -170,11 +170,11 @@ inline constexpr struct SwapdimsInPlace : Op<SwapdimsInPlace> {
   static constexpr OpDef def = in_place(swapdims, "aten::swapdims_");
 } swapdims_;
 
-inline constexpr struct T : Op<T> {
+inline constexpr struct MatrixTranspose : Op<MatrixTranspose> {
   static constexpr OpDef def = detail::dim_shuffle<detail::matrix_transposed>("aten::t(Tensor(a) self) -> Tensor(a)");
 } t;
 
-inline constexpr struct TInPlace : Op<TInPlace> {
+inline constexpr struct MatrixTransposeInPlace : Op<MatrixTransposeInPlace> {
   static constexpr OpDef def = in_place(t, "aten::t_");
 } t_;
 

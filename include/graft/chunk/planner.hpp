@@ -150,9 +150,7 @@ private:
     if (loop.body.empty() || loop.rows < 2) return;
     const std::size_t most = std::min(loop.rows, most_pieces_);
     loop.task.running = loop.running_bytes(most);
-    const bool is_capped = loop.task.running > with_slack(loop.running_bytes(loop.rows));
-    loop.limit =
-        limit.task != no_task ? limit : Refusal{loop.head, is_capped ? ChunkRule::most_pieces : ChunkRule::finest};
+    const std::size_t saved_by_more = loop.task.running - std::min(loop.task.running, loop.running_bytes(loop.rows));
     const TaskId id = tasks_->add(loop.task);
     const Timeline& now = schedule_.timeline();
     // Other places may be as high as the peak, so it is progress to bring any of them down.
@@ -164,12 +162,20 @@ private:
       const auto step = static_cast<std::size_t>(std::ranges::find(order, id) - order.begin());
       if (step == order.size() || line.peak > now.peak) continue;
       if (excess(order, line, level) >= excess(schedule_.order(), now, level)) continue;
+      loop.limit = limit.task != no_task ? limit : Refusal{loop.head, limit_at(line.steps[step].peak, saved_by_more)};
       const std::size_t room = std::max(budget_, line.steps[step].peak) - line.steps[step].held;
       const Score score{std::max(line.peak, budget_), excess(order, line, budget_), loop.fewest_pieces(room, most),
                         loop.task.weight};
       if (!best_ || score < best_->score) best_ = Move{loop, std::move(order), score};
     }
     tasks_->remove_last();
+  }
+
+  /// Why a loop does not get below that peak, of which a piece for each row would save `saved_by_more`.
+  ChunkRule limit_at(std::size_t peak, std::size_t saved_by_more) const {
+    const std::size_t lowest = peak - std::min(peak, saved_by_more);
+    const bool more_would_help = peak > with_slack(lowest) || (lowest <= budget_ && budget_ < peak);
+    return more_would_help ? ChunkRule::most_pieces : ChunkRule::finest;
   }
 
   /// The bytes above the level, summed over the nodes.

@@ -7,6 +7,7 @@
 #include <graft/cli/backends.hpp>
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/chunk_report.hpp>
+#include <graft/cli/output_paths.hpp>
 #include <graft/io/live_bytes_svg.hpp>
 #include <graft/io/model_chunk.hpp>
 #include <graft/io/model_files.hpp>
@@ -88,8 +89,8 @@ private:
     const Result<std::size_t> most = most_pieces_ ? parse_count("--most-pieces", *most_pieces_) : options.most_pieces;
     if (!most) return most.error();
     options.most_pieces = *most;
-    if (!svg_.empty() && (is_same_file(svg_, input_) || is_same_file(svg_, output_)))
-      return failure(svg_, ": the picture would replace a model");
+    if (const Status allowed = check_outputs({output_, svg_}); !allowed) return allowed.error();
+    if (const Status allowed = check_outputs({svg_}, {input_}); !allowed) return allowed.error();
     return options;
   }
 

@@ -17,6 +17,7 @@
 #include <graft/graph/context.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/suggestion.hpp>
+#include <graft/support/version.hpp>
 #include <span>
 #include <string>
 #include <utility>
@@ -57,6 +58,7 @@ inline Exit run_command(const Toolset& tools, std::span<const std::string> argum
                "torch.export.save wrote.",
                tools.program);
   app.require_subcommand(1);
+  app.set_version_flag("--version", std::string(release), "Show the release of graft");
   app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
   const std::vector<NamedBackend> backends = backends_with_kernels(tools);
   OptCommand opt;
@@ -87,6 +89,9 @@ inline Exit run_command(const Toolset& tools, std::span<const std::string> argum
   } catch (const CLI::CallForHelp&) {
     const std::string help = app.help();
     return console.finish(Exit::done, "", help, [&](JsonWriter& json) { json.key("help").string(help); });
+  } catch (const CLI::CallForVersion&) {
+    return console.finish(Exit::done, "", concat("graft ", release, '\n'),
+                          [](JsonWriter& json) { json.key("version").string(release); });
   } catch (const CLI::ParseError& error) {
     return console.fail(usage_error(app, arguments, error));
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <graft/cli/compare_report.hpp>
+#include <graft/cli/output_paths.hpp>
 #include <graft/cli/run_option.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/numerics/compare.hpp>
@@ -86,13 +87,9 @@ private:
     if (least_db_ && std::isnan(*least_db_)) return failure("--min-sqnr is not a number");
     std::vector<std::string> taken = batches_;
     taken.insert(taken.end(), {a_, b_});
+    if (Status allowed = check_outputs(targets(), taken); !allowed) return allowed;
     for (const std::string& path : targets()) {
-      for (const std::string& other : taken) {
-        if (is_same_file(path, other))
-          return failure(path, ": the command names this file twice, and would replace it");
-      }
       if (const AtomicFile trial(path); !trial.status()) return failure(path, ": ", trial.status().error().message);
-      taken.push_back(path);
     }
     return {};
   }

@@ -8,6 +8,7 @@
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/opt_report.hpp>
+#include <graft/cli/output_paths.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/eval/bisect.hpp>
 #include <graft/eval/model_pass.hpp>
@@ -15,6 +16,7 @@
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
+#include <graft/support/clock.hpp>
 #include <graft/support/suggestion.hpp>
 #include <span>
 #include <string>
@@ -66,6 +68,8 @@ public:
     const Result<std::vector<ModelPass>> passes = chosen(available, console);
     if (!passes) return console.fail(passes.error().message);
     if (input_.empty()) return console.fail("IN is required");
+    if (const Status allowed = check_outputs({output_}, {verify_, target_.file()}); !allowed)
+      return console.fail(allowed.error().message);
 
     if (const Status named = target_.is_given() ? target_.check() : Status(); !named)
       return console.fail(named.error().message);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <graft/cli/console.hpp>
+#include <graft/cli/output_paths.hpp>
 #include <graft/cli/partition_report.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/io/dot.hpp>
@@ -38,6 +39,8 @@ public:
 
   Exit run(const Context& context, Console& console) const {
     if (const Status named = target_.check(); !named) return console.fail(named.error().message);
+    if (const Status allowed = check_outputs({output_}, {target_.file()}); !allowed)
+      return console.fail(allowed.error().message);
     console.progress("loading");
     const Result<Model> model = load_model(context, input_);
     if (!model) return console.fail_to_load(model.error());
@@ -78,6 +81,7 @@ private:
     for (std::size_t i = 0; i < found.regions.size(); ++i) {
       if (std::filesystem::equivalent(path(i), input_, error))
         return failure(path(i).string(), ": it is IN, which a region would replace");
+      if (Status allowed = check_outputs({path(i).string()}, {output_, target_.file()}); !allowed) return allowed;
     }
     const FixedWeights weights = fixed_weights(model);
     for (std::size_t i = 0; i < found.regions.size(); ++i) {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/cli/console.hpp>
+#include <graft/cli/output_paths.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/mesh/place.hpp>
@@ -39,6 +40,7 @@ public:
   Exit run(const Context& context, Console& console) const {
     const std::optional<Chip> chip = chips::named(chip_, chips_);
     if (!chip) return console.fail(unknown_name("chip", chip_, chip_names(false)).message);
+    if (const Status allowed = check_outputs({output_}); !allowed) return console.fail(allowed.error().message);
     console.progress("loading");
     Result<Model> model = load_model(context, input_);
     if (!model) return console.fail_to_load(model.error());

@@ -4,10 +4,11 @@
 #include <CLI/CLI.hpp>
 #include <cstddef>
 #include <graft/cli/byte_count.hpp>
+#include <graft/cli/output_paths.hpp>
 #include <graft/cli/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <graft/io/model_files.hpp>
-#include <graft/rewrite/walker.hpp>
+#include <graft/support/clock.hpp>
 #include <iomanip>
 #include <sstream>
 #include <string>
@@ -32,6 +33,8 @@ public:
   }
 
   Exit run(const Context& context, Console& console) const {
+    if (const Status allowed = check_outputs({output_}, {input_, tensors_}); !allowed)
+      return console.fail(allowed.error().message);
     const Result<Backend> backend = running_.backend();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");

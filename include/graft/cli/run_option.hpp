@@ -6,7 +6,7 @@
 #include <graft/cli/backends.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/eval/interpreter.hpp>
-#include <graft/rewrite/walker.hpp>
+#include <graft/support/clock.hpp>
 #include <span>
 
 namespace graft::detail {

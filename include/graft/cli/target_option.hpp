@@ -50,6 +50,7 @@ public:
   }
 
   bool is_given() const { return !name_.empty() || !file_.empty(); }
+  const std::string& file() const { return file_; }
 
   /// What can be told before a model is loaded.
   Status check() const {

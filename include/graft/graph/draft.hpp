@@ -164,8 +164,8 @@ private:
 
 } // namespace detail
 
-/// The types of an op's results, or why the call is illegal. `args` has one argument per parameter; its operands have
-/// types and its subgraphs outputs.
+/// Internal: the types of an op's results, or why the call is illegal. `args` has one argument per parameter; its
+/// operands have types and its subgraphs outputs.
 inline Result<ResultTypes> infer_types(Store& store, const OpInfo& op, std::span<const Arg> args) {
   return detail::Draft(store).infer(op, args);
 }

@@ -10,7 +10,7 @@
 namespace graft {
 
 /// An op and its attributes, with a hole for each operand: `view(_, [_, 12])`. A node is a form and one value for each
-/// hole, in order. Forms are interned by a `Store`, so equal ones have one address.
+/// hole, in order. Forms are interned by a `Store`, so equal ones have one address. Only a store makes them.
 struct Form {
   std::uint32_t op_id = 0;
   std::uint32_t operand_count = 0;
@@ -25,7 +25,7 @@ struct Form {
   bool only_reads = false;
   /// Internal: the operand of which its results are certainly views, or `operand_count`.
   std::uint32_t viewed = 0;
-  /// The arguments that differ from their default or have none, as bits by position.
+  /// Internal: the arguments that differ from their default or have none, as bits by position.
   std::uint64_t non_default = 0;
   /// Those of the op itself; for its subgraphs see storage.hpp.
   Effects effects{};

@@ -93,7 +93,7 @@ public:
   std::string_view name(ValueId value) const {
     return value.index < names_.size() ? names_[value.index] : std::string_view();
   }
-  /// Above the index of every value.
+  /// Internal: above the index of every value.
   std::size_t value_limit() const { return values_.size(); }
 
   // Inputs, outputs and subgraphs.

@@ -6,6 +6,7 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/support/result.hpp>
+#include <graft/types/size_value.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,13 +47,7 @@ inline Size without_clamps(Size size) {
     if (a.is_constant() && !b.is_constant()) return atom.kind == AtomKind::min ? a : b;
     return atom.kind == AtomKind::min ? min(a, b) : max(a, b);
   };
-  Size total = 0;
-  for (const Term& term : terms(size)) {
-    Size product = term.coefficient;
-    for (const Atom* atom : term.atoms) product = product * of_atom(*atom);
-    total = total + product;
-  }
-  return total;
+  return substituted(size, of_atom).value_or(size);
 }
 
 /// Gives `inferred` the recorded size wherever they differ only in how sizes that depend on data are clamped. An

@@ -16,15 +16,25 @@
 
 namespace graft::detail {
 
+/// Where the path leads, also through a link to a file that does not exist yet.
+inline std::filesystem::path place_of(std::filesystem::path path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  for (int links = 0; links < most_links; ++links) {
+    const std::filesystem::path next = std::filesystem::read_symlink(path, error);
+    if (error) break;
+    path = path.parent_path() / next;
+  }
+  const std::filesystem::path place = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return error ? path : place;
+}
+
 /// Writes a temporary file beside the target, which `commit` renames. Without that, the target stays as it was.
 /// After the first failure nothing more is written.
 class AtomicFile {
 public:
   /// A symbolic link is followed, and a file that is replaced passes on its permissions.
-  explicit AtomicFile(const std::filesystem::path& target) {
-    std::error_code unresolved;
-    target_ = std::filesystem::weakly_canonical(target, unresolved);
-    if (unresolved) target_ = target;
+  explicit AtomicFile(const std::filesystem::path& target) : target_(place_of(target)) {
     struct stat existing{};
     const bool exists = ::stat(target_.c_str(), &existing) == 0;
     if (exists && !S_ISREG(existing.st_mode)) {
@@ -138,11 +148,7 @@ inline Status save_text(std::string_view text, const std::filesystem::path& path
 
 /// Whether saving to one would replace the other. Neither need exist.
 inline bool is_same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
-  std::error_code error;
-  const auto resolved = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
-  };
-  return resolved(a) == resolved(b) && !error;
+  return place_of(a) == place_of(b);
 }
 
 } // namespace graft::detail

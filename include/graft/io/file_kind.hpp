@@ -20,6 +20,7 @@ constexpr std::string_view file_kind(std::string_view bytes) {
       {"\xfe\xff", "UTF-16 text"},
       {"GGUF", "a GGUF file"},
       {"version https://git-lfs", "a Git LFS pointer"},
+      {"<", "an HTML or XML page"},
       {"{", "JSON text"}};
   for (const auto& [start, what] : signatures) {
     if (bytes.starts_with(start)) return what;

@@ -23,7 +23,7 @@ namespace detail {
 inline constexpr std::size_t longest_text = std::size_t{1} << 30;
 
 inline bool is_text(std::string_view bytes) {
-  return !bytes.starts_with("PK") && file_kind(bytes).empty() &&
+  return !bytes.starts_with("PK") && file_kind(bytes).empty() && static_cast<unsigned char>(bytes[0]) >= '\t' &&
          bytes.substr(0, 1024).find('\0') == std::string_view::npos;
 }
 
@@ -40,6 +40,7 @@ inline std::string read_standard_input() {
 
 inline Result<Model> read_text_model(const Context& context, std::string_view text, const std::string& path) {
   if (text.size() > longest_text) return failure(path, ": it is longer than the limit of 1 GiB for a text");
+  if (text.starts_with("PK")) return failure(path, ": an archive cannot come from standard input; name its file");
   Result<Graph> graph = from_text(context, text);
   if (!graph) return failure(path, ':', graph.error().message);
   // Comments may be in any encoding.

@@ -9,6 +9,7 @@
 #include <graft/numerics/shadow_plan.hpp>
 #include <graft/passes/layouts.hpp>
 #include <graft/passes/sizing_builder.hpp>
+#include <graft/types/size_value.hpp>
 #include <memory>
 #include <optional>
 #include <unordered_map>
@@ -162,16 +163,9 @@ private:
 
   /// In B's symbols.
   std::optional<Size> translated(Size size) const {
-    Size total = 0;
-    for (const Term& term : terms(size)) {
-      Size product = term.coefficient;
-      for (const Atom* atom : term.atoms) {
-        if (!symbols_.contains(atom)) return std::nullopt;
-        product = product * symbols_.at(atom);
-      }
-      total = total + product;
-    }
-    return total;
+    return substituted(size, [&](const Atom& atom) {
+      return symbols_.contains(&atom) ? std::optional(symbols_.at(&atom)) : std::nullopt;
+    });
   }
 
   /// With its dims in the order that A's views rely on, and as a copy if A writes it.

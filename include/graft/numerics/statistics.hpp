@@ -47,7 +47,7 @@ public:
     }
   }
 
-  /// Doubles the range until it is above `magnitude`, which is finite.
+  /// Internal: doubles the range until it is above `magnitude`, which is finite.
   void widen_past(double magnitude) {
     for (; range_ <= magnitude; range_ *= 2) {
       std::array<std::size_t, bin_count> merged{};

@@ -57,7 +57,7 @@ class OpDef {
   }
 
 public:
-  /// The most conditions, and the most rules for the dtypes of results.
+  /// Internal: the most conditions, and the most rules for the dtypes of results.
   static constexpr std::size_t most_clauses = 4;
 
   /// What `any_op` may ask of an op, besides its name and its schema.
@@ -209,7 +209,7 @@ constexpr std::string_view unknown_argument(const OpDef& def, std::span<const Pa
 
 } // namespace detail
 
-/// The effects of a call: what the schema says, corrected by the declaration. Needs no types.
+/// Internal: the effects of a call: what the schema says, corrected by the declaration. Needs no types.
 constexpr Effects effects_of(const OpDef& def, const Call& call, std::span<const Parameter> results) {
   Effects effects{.stride_use = def.stride_use, .random = def.is_random, .must_stay = def.stays};
   std::size_t aliased_count = 0;

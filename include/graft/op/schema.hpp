@@ -172,7 +172,7 @@ constexpr std::string_view parse_parameters(std::string_view text, auto& paramet
 
 } // namespace detail
 
-/// Parses `ns::name.overload(Tensor self, Dim dim=-1, *, Scalar alpha=1) -> (Tensor, Tensor)`.
+/// Internal: parses `ns::name.overload(Tensor self, Dim dim=-1, *, Scalar alpha=1) -> (Tensor, Tensor)`.
 constexpr Schema parse_schema(std::string_view text) {
   Schema schema{detail::take_until(text, '('), {}, {}, {}};
   schema.malformed = detail::parse_parameters(detail::take_until(text, ')'), schema.parameters, true);
@@ -188,7 +188,7 @@ constexpr Schema parse_schema(std::string_view text) {
   return schema;
 }
 
-/// The position of the parameter of that name.
+/// Internal: the position of the parameter of that name.
 constexpr std::optional<std::size_t> find_parameter(std::span<const Parameter> parameters, std::string_view name) {
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].name == name) return i;

@@ -6,6 +6,7 @@
 #include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/rewrite/rewrite.hpp>
+#include <graft/support/clock.hpp>
 #include <span>
 #include <string>
 #include <string_view>

@@ -11,6 +11,7 @@ namespace graft {
 
 /// What one rule did in a run.
 struct RuleReport {
+  /// A rule's name lives as long as the program, and so must one that a pass of your own puts here.
   std::string_view name;
   std::size_t count = 0;
   /// Spent in checking and applying its matches, if the run was timed.

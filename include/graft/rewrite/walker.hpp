@@ -2,23 +2,18 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cstddef>
 #include <graft/rewrite/decision_tree.hpp>
 #include <graft/rewrite/editor.hpp>
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/search.hpp>
 #include <graft/rewrite/worklist.hpp>
+#include <graft/support/clock.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
 
 namespace graft::detail {
-
-using Clock = std::chrono::steady_clock;
-inline double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 template <RewritableGraph G>
 class Walker {

@@ -34,14 +34,16 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b, std::si
   return std::min(row.back(), enough);
 }
 
-/// The one of `known` that a slip of the fingers may have turned into `name`, or null.
+/// The one of `known` that a slip of the fingers may have turned into `name`, or null. Slips come late in a word.
 inline const std::string* nearest_name(std::string_view name, std::span<const std::string> known) {
   constexpr std::size_t longest = 256;
+  const auto agreeing = [&](std::string_view other) { return std::ranges::mismatch(name, other).in1 - name.begin(); };
   const std::string* nearest = nullptr;
   std::size_t least = std::max<std::size_t>(2, name.size() / 3) + 1;
   for (std::size_t i = 0; i < known.size() && name.size() <= longest; ++i) {
-    const std::size_t distance = edit_distance(name, known[i], least);
-    if (distance < least) nearest = &known[i], least = distance;
+    const std::size_t distance = edit_distance(name, known[i], least + 1);
+    if (distance < least || (distance == least && nearest != nullptr && agreeing(known[i]) > agreeing(*nearest)))
+      nearest = &known[i], least = distance;
   }
   return nearest;
 }

@@ -8,6 +8,22 @@
 
 namespace graft::detail {
 
+/// The size with `replace(atom)` in place of each atom; nothing if that gives nothing for one.
+template <class Replace>
+std::optional<Size> substituted(Size size, const Replace& replace) {
+  Size total = 0;
+  for (const Term& term : terms(size)) {
+    Size product = term.coefficient;
+    for (const Atom* atom : term.atoms) {
+      const std::optional<Size> factor = replace(*atom);
+      if (!factor) return std::nullopt;
+      product = product * *factor;
+    }
+    total = total + product;
+  }
+  return total;
+}
+
 /// `value_of` gives that of a symbol or of an opaque function, or nothing.
 template <class Lookup>
 std::optional<std::int64_t> size_at(Size size, const Lookup& value_of) {
@@ -19,17 +35,8 @@ std::optional<std::int64_t> size_at(Size size, const Lookup& value_of) {
     if (atom.kind == AtomKind::floor_div) return floor_quotient(*a, *b);
     return atom.kind == AtomKind::min ? std::min(*a, *b) : std::max(*a, *b);
   };
-  Size total = 0;
-  for (const Term& term : terms(size)) {
-    Size product = term.coefficient;
-    for (const Atom* atom : term.atoms) {
-      const std::optional<std::int64_t> factor = of_atom(*atom);
-      if (!factor) return std::nullopt;
-      product = product * *factor;
-    }
-    total = total + product;
-  }
-  return total.constant();
+  const std::optional<Size> total = substituted(size, of_atom);
+  return total ? total->constant() : std::nullopt;
 }
 
 } // namespace graft::detail

@@ -59,7 +59,7 @@ struct Type {
 /// The type of an integer that is computed at run time and equals `value`.
 constexpr Type integer_type(Size value) { return {.kind = TypeKind::integer, .dtype = Dtype::i64, .value = value}; }
 
-/// The same type with unknown strides.
+/// Internal: the same type with unknown strides.
 constexpr Type without_strides(Type type) {
   type.has_strides = false;
   type.strides = {};
@@ -67,7 +67,7 @@ constexpr Type without_strides(Type type) {
   return type;
 }
 
-/// Whether a value of one type can stand for a value of the other, strides aside.
+/// Internal: whether a value of one type can stand for a value of the other, strides aside.
 constexpr bool interchangeable(const Type& a, const Type& b) {
   if (a.kind != b.kind) return false;
   if (!a.is_tensor()) return equal(a.value, b.value) == Truth::yes;

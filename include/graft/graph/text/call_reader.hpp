@@ -98,6 +98,7 @@ private:
     std::vector<std::string> overloads;
     for (const OpInfo& op : store_->context().ops()) {
       known.emplace_back(op.name.substr(0, op.name.rfind(".default")));
+      if (std::ranges::count(known.back(), '.') == 2) known.emplace_back(op.name.substr(0, op.name.rfind('.')));
       if (op.name.starts_with(concat(name, '.'))) overloads.emplace_back(op.name);
     }
     const std::string complaint = concat("there is no op `", escaped(name), '`');

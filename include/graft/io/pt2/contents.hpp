@@ -9,7 +9,7 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/zip_reader.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -29,7 +29,8 @@ inline Error describe_bytes(std::string_view bytes) {
   if (bytes.size() > 9 && bytes.substr(4, 5) == std::string_view("\0\0\0\0{", 5)) {
     return foreign_file("a safetensors file, which holds weights and no graph");
   }
-  return foreign_file(file_kind(bytes).empty() ? "no zip archive" : file_kind(bytes));
+  if (!file_kind(bytes).empty()) return foreign_file(file_kind(bytes));
+  return failure("it is no zip archive, and so no .pt2 archive from torch.export.save");
 }
 
 constexpr std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
@@ -46,15 +47,26 @@ inline Error describe_zip(std::span<const ZipEntry> entries) {
 }
 
 /// The path up to the outermost `archive_format`. Zipping again may have added folders, or dropped the top one.
-inline std::optional<std::string_view> top_folder(std::span<const ZipEntry> entries) {
+inline Result<std::string_view> top_folder(std::span<const ZipEntry> entries) {
   constexpr std::string_view marker = "archive_format";
-  std::optional<std::string_view> top;
+  std::vector<std::string_view> folders;
   for (const ZipEntry& entry : entries) {
-    if (!entry.name.ends_with(marker) || base_name(entry.name) != marker) continue;
-    const std::string_view folder = entry.name.substr(0, entry.name.size() - marker.size());
-    if (!top || folder.size() < top->size()) top = folder;
+    if (entry.name.ends_with(marker) && base_name(entry.name) == marker)
+      folders.push_back(entry.name.substr(0, entry.name.size() - marker.size()));
+  }
+  if (folders.empty()) return describe_zip(entries);
+  const std::string_view top = *std::ranges::min_element(folders, {}, &std::string_view::size);
+  for (const std::string_view other : folders) {
+    if (!other.starts_with(top)) return failure("it holds two models, in ", top, " and ", other, "; zip each alone");
   }
   return top;
+}
+
+/// What macOS adds to a folder that it shows, copies or zips.
+inline bool is_litter(const ZipEntry& entry) {
+  constexpr std::string_view apple_double("\0\5\26\7", 4);
+  return entry.name.starts_with("__MACOSX/") || entry.name.ends_with(".DS_Store") ||
+         (base_name(entry.name).starts_with("._") && entry.bytes.starts_with(apple_double));
 }
 
 inline Result<std::string_view> program_name(const Contents& contents) {
@@ -87,16 +99,15 @@ inline Result<Contents> read_contents(const std::filesystem::path& path) {
   if (!file->bytes().starts_with("PK")) return describe_bytes(file->bytes());
   Result<ZipReader> zip = ZipReader::open(*std::move(file));
   if (!zip) return zip.error();
-  const std::optional<std::string_view> top = top_folder(zip->entries());
-  if (!top) return describe_zip(zip->entries());
+  const Result<std::string_view> top = top_folder(zip->entries());
+  if (!top) return top.error();
 
   Contents contents;
   contents.zip = *std::move(zip);
   contents.folder = top->size() > 1 ? base_name(top->substr(0, top->size() - 1)) : "model";
   contents.entries.reserve(contents.zip.entries().size());
   for (ZipEntry entry : contents.zip.entries()) {
-    const bool litter = entry.name.starts_with("__MACOSX/") || entry.name.ends_with(".DS_Store");
-    if (litter || !consume(entry.name, *top)) continue;
+    if (is_litter(entry) || !consume(entry.name, *top)) continue;
     if (!contents.positions.add(entry.name, contents.entries.size()).second) {
       return failure("it has two entries named ", entry.name);
     }
@@ -128,7 +139,9 @@ inline Result<JsonDocument> read_json(const Contents& contents, std::string_view
   const std::launch launch =
       entry->bytes.size() < worth_a_thread ? std::launch::deferred : std::launch::deferred | std::launch::async;
   std::future<bool> is_intact = std::async(launch, [entry] { return entry->is_intact(); });
-  Result<JsonDocument> document = JsonDocument::parse(entry->bytes, contents.zip.readable_after(*entry));
+  std::string_view text = entry->bytes;
+  consume(text, "\xef\xbb\xbf");
+  Result<JsonDocument> document = JsonDocument::parse(text, contents.zip.readable_after(*entry));
   if (!is_intact.get()) return failure("its entry ", name, " is damaged: the checksum is wrong");
   if (!document) return failure("its entry ", name, ' ', document.error().message);
   contents.zip.release_pages();

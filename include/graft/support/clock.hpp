@@ -1,0 +1,14 @@
+// The time that a step takes.
+#pragma once
+
+#include <chrono>
+
+namespace graft::detail {
+
+using Clock = std::chrono::steady_clock;
+
+inline double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+} // namespace graft::detail

@@ -1,0 +1,10 @@
+// The release that these headers are of.
+#pragma once
+
+#include <string_view>
+
+namespace graft::detail {
+
+inline constexpr std::string_view release = "0.1.0";
+
+} // namespace graft::detail
