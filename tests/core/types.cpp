@@ -87,6 +87,15 @@ TEST_CASE("symbolic arithmetic and its proofs agree with plain integers") {
   }
 }
 
+TEST_CASE("a shape that the compiler has made can be read, copied and grown at run time") {
+  static constexpr Shape constant{2, 3};
+  static constinit Shape variable;
+  variable = constant;
+  CHECK(variable == Shape{2, 3});
+  variable.resize(7, 1);
+  CHECK(variable == Shape{2, 3, 1, 1, 1, 1, 1});
+}
+
 TEST_CASE("a view needs strides that allow it") {
   const Shape shape{2, 3, 4};
   const auto typed = [&](const Shape& strides) {

@@ -57,8 +57,8 @@ public:
   /// These mean what they do for `std::vector`.
   constexpr std::size_t size() const { return size_; }
   constexpr bool empty() const { return size_ == 0; }
-  constexpr T* data() { return std::is_constant_evaluated() && data_ == nullptr ? inline_.items : data_; }
-  constexpr const T* data() const { return std::is_constant_evaluated() && data_ == nullptr ? inline_.items : data_; }
+  constexpr T* data() { return data_ == nullptr ? inline_.items : data_; }
+  constexpr const T* data() const { return data_ == nullptr ? inline_.items : data_; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
   constexpr T* end() { return data() + size_; }
@@ -135,6 +135,7 @@ private:
     other.clear();
   }
 
+  /// Null stands for the inline items, also at run time: the vector may have been made by the compiler.
   T* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
