@@ -1,6 +1,9 @@
 // The common shapes of op, and the rules that they are made of.
 #pragma once
 
+// First, so that the compiler's notes show a short chain of includes.
+#include <graft/op/mistake.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
