@@ -48,6 +48,13 @@ std::vector<Piece> pieces_of(std::string_view json) {
   return pieces;
 }
 
+std::string replaced_everywhere(std::string_view json, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = 0; (at = json.find(from)) != json.npos; json.remove_prefix(at + from.size()))
+    result.append(json.substr(0, at)).append(to);
+  return result.append(json);
+}
+
 std::string mutated_string(std::string text, std::string_view key, Dice& dice) {
   if (key == R"("target")" && dice.percent(80))
     return concat("torch.ops.", context().ops()[dice.below(context().ops().size())].name);
@@ -99,7 +106,11 @@ std::string mutated_json(std::string json, Dice& dice) {
   const auto text_of = [&](const Piece& piece) { return json.substr(piece.begin, piece.end - piece.begin); };
   const Piece piece = dice.pick(pieces);
   const std::string text = text_of(piece);
-  const auto with = [&](const std::string& other) { return json.replace(piece.begin, text.size(), other); };
+  // A name or a size is mentioned in several places, and a change to only one of them is soon refused.
+  const bool everywhere = dice.percent(25);
+  const auto with = [&](const std::string& other) {
+    return everywhere ? replaced_everywhere(json, text, other) : json.replace(piece.begin, text.size(), other);
+  };
   if (dice.percent(10)) return json.insert(piece.start, json.substr(piece.start, piece.end - piece.start) + ',');
   if (dice.percent(12)) {
     const bool is_last = json[piece.end] != ',';

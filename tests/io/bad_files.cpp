@@ -111,6 +111,7 @@ TEST_CASE("a malformed graph is refused with the place") {
   check_contains(error_after(R"("nodes")", R"("other")"), "the graph has no list of nodes");
   check_contains(error_after(R"("target")", R"("other")"), "node 0 (): it lacks a target");
   check_contains(error_after(tensor("x"), R"({"as_tensor":{}})"), "a value has no name");
+  check_contains(error_after(tensor("x"), R"({"as_sym_int":{"as_name":{}}})"), "the name of a value is no string");
   check_contains(error_after(tensor("x"), "3"), "an input or a result is malformed");
   check_contains(error_after(tensor("x"), R"({"as_tensors":[]})"), "an input of the graph is a list");
   check_contains(error_after(tensor("y"), R"({"as_tensors":[{"name":"y"}]})"), "output 0: it is a list");

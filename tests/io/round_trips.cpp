@@ -141,6 +141,14 @@ TEST_CASE("what a newer PyTorch may add is kept") {
   CHECK(byte_size(model.graph().type(model.graph().inputs()[0]).dtype) == 0);
 }
 
+TEST_CASE("an input without a name gets none in the signature") {
+  for (const char* input : {R"({"as_new":{"name":""}})", R"({"as_new":{"as_name":[1]}})"}) {
+    const std::string json = replaced(Program().json(), R"("inputs":[)", concat(R"("inputs":[)", input, ','));
+    round_trip(entries_of(
+        replaced(json, R"("input_specs":[)", concat(R"("input_specs":[{"user_input":{"arg":)", input, "}},"))));
+  }
+}
+
 TEST_CASE("a call that does not fit its declaration is an unknown op") {
   const std::string self = argument("self", tensor("x"));
   const std::string two = R"({"as_int":2})";

@@ -86,9 +86,10 @@ private:
 
   /// The value whose name `holder` has; an undefined one if it has none.
   Definition definition(Json holder, const ValueSpelling& spelling) {
-    const std::optional<std::string_view> name = holder[spelling.name_key].string();
-    if (name) return named(*name, spelling);
-    if (spelling.name_key == "name") fail("a value has no name");
+    const Json name = holder[spelling.name_key];
+    if (name.string()) return named(name.text(), spelling);
+    if (!name.is_missing()) fail("the name of a value is no string");
+    else if (spelling.name_key == "name") fail("a value has no name");
     return undefined();
   }
   Definition named(std::string_view name, const ValueSpelling& spelling) {

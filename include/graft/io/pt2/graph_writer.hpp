@@ -81,12 +81,10 @@ public:
 
   std::string_view name(ValueId value) const { return names_[value]; }
 
-  /// Copies an argument or a spec that mentions one value, which is now `value`.
-  void write_renamed(Json json, ValueId value) {
-    out_->copy(json, [&](std::string_view key, Json) {
-      if (is_name_key(key)) out_->string(names_[value]);
-      return is_name_key(key);
-    });
+  /// Copies what the graph or the signature says of an input that was read. One without a name there gets none.
+  void write_input(Json read, ValueId input) {
+    if (facts_of(input) != nullptr) write_renamed(read, input);
+    else out_->copy(read);
   }
 
   /// Writes an output as `read` has it, unless that is missing or spells something of another kind.
@@ -124,6 +122,14 @@ private:
     return value.index < facts_->values.size() ? facts_->values[value.index] : nullptr;
   }
 
+  /// Copies an argument or a spec that mentions one value, which is now `value`.
+  void write_renamed(Json json, ValueId value) {
+    out_->copy(json, [&](std::string_view key, Json) {
+      if (is_name_key(key)) out_->string(names_[value]);
+      return is_name_key(key);
+    });
+  }
+
   /// Notes that the value needs an entry in a table.
   void define(ValueId value) {
     const bool was_read = value.index < facts_->values.size();
@@ -140,8 +146,7 @@ private:
     for (const ValueId input : graph_->inputs()) {
       define(input);
       if (input.index >= facts_->inputs.size()) calls_.argument(operand(input));
-      else if (facts_of(input) != nullptr) write_renamed(facts_->inputs[input.index], input);
-      else out_->copy(facts_->inputs[input.index]);
+      else write_input(facts_->inputs[input.index], input);
     }
   }
 

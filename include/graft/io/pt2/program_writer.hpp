@@ -93,7 +93,7 @@ private:
       const bool became_buffer =
           was_read && spec.kind == InputKind::buffer && read[value.index].variant().first != "buffer";
       if (was_read && !became_buffer)
-        write_read_spec(read[value.index], [&](Json arg) { writer_.write_renamed(arg, value); });
+        write_read_spec(read[value.index], [&](Json arg) { writer_.write_input(arg, value); });
       else if (spec.kind == InputKind::user)
         write_user_spec("user_input", Arg::operand(&graph_->type(value), value.index));
       else write_new_spec<InputKind>(input_spellings, spec.kind, value, spec.fqn);
