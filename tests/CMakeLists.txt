@@ -16,22 +16,30 @@ add_library(graft_test_support OBJECT ${support_sources})
 target_link_libraries(graft_test_support PUBLIC graft_test_settings graft_quick_compile)
 list(REMOVE_ITEM support_sources "${CMAKE_CURRENT_SOURCE_DIR}/support/main.cpp")
 
-# Makes one doctest program of tests/<folder>, linked with `component`. Its sources are compiled as one, since the
-# headers take most of the time; so each has a namespace of its own.
-function(graft_unit_tests folder component)
-  graft_sources(sources tests/${folder})
-  if(sources)
-    add_executable(graft_${folder}_tests ${sources})
-    target_link_libraries(graft_${folder}_tests PRIVATE graft_test_support ${component})
-    target_compile_definitions(graft_${folder}_tests PRIVATE ${ARGN})
-    if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
-      set_target_properties(graft_${folder}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    endif()
-    add_test(NAME ${folder} COMMAND graft_${folder}_tests)
+# Makes one doctest program of the further arguments, linked with `component`. They are compiled as one, since the
+# headers take most of the time; so each source has a namespace of its own.
+function(graft_unit_tests name component)
+  add_executable(graft_${name}_tests ${ARGN})
+  target_link_libraries(graft_${name}_tests PRIVATE graft_test_support ${component})
+  target_compile_definitions(graft_${name}_tests PRIVATE "${test_data}")
+  if(NOT CMAKE_EXPORT_COMPILE_COMMANDS)
+    set_target_properties(graft_${name}_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
+  add_test(NAME ${name} COMMAND graft_${name}_tests WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endfunction()
 
-graft_unit_tests(core graft::graft)
+set(test_data "GRAFT_TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/data\"")
+
+# First, since it takes longest both to compile and to run.
+if(GRAFT_WITH_DRIVER)
+  include(examples.cmake)
+  graft_sources(eval_sources tests/eval)
+  graft_sources(io_sources tests/io)
+  graft_unit_tests(models graft_parts ${eval_sources} ${io_sources} "${joined_examples}")
+endif()
+
+graft_sources(core_sources tests/core)
+graft_unit_tests(core graft::graft ${core_sources})
 
 # Run by `tools/dev test --only threads`, under ThreadSanitizer.
 find_package(Threads REQUIRED)
@@ -43,13 +51,10 @@ if(GRAFT_WITH_MLIR AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/mlir")
 endif()
 
 if(GRAFT_WITH_DRIVER)
-  set(test_data "GRAFT_TEST_DATA=\"${CMAKE_CURRENT_SOURCE_DIR}/data\"")
-  graft_unit_tests(io graft::cli "${test_data}")
-  graft_unit_tests(eval graft_parts "${test_data}")
-  graft_unit_tests(properties graft_parts "${test_data}")
+  graft_sources(property_sources tests/properties)
+  graft_unit_tests(properties graft_parts ${property_sources})
 
   # The property tests as the build type optimises them, for long runs.
-  graft_sources(property_sources tests/properties)
   add_executable(graft_properties_long EXCLUDE_FROM_ALL ${property_sources} support/main.cpp)
   target_link_libraries(graft_properties_long PRIVATE graft_test_settings graft_parts)
   target_compile_definitions(graft_properties_long PRIVATE "${test_data}")
@@ -68,8 +73,6 @@ if(GRAFT_WITH_DRIVER)
     add_dependencies(graft_pytorch_helpers ${name})
   endforeach()
 
-  include(examples.cmake)
-
   # Only for their compile commands: consumers/test_consumers.py builds these outside the checkout.
   add_library(graft_consumer_sources OBJECT EXCLUDE_FROM_ALL
     consumers/core.cpp consumers/driver.cpp "${PROJECT_SOURCE_DIR}/docs/tutorial/my_opt.cpp")
@@ -79,7 +82,7 @@ if(GRAFT_WITH_DRIVER)
     string(REGEX MATCH "address" sanitized "${CMAKE_CXX_FLAGS}")
     add_test(NAME program COMMAND Python3::Interpreter -B -m unittest discover -s "${CMAKE_CURRENT_SOURCE_DIR}/program")
     set_tests_properties(program PROPERTIES
-      ENVIRONMENT "GRAFT_PROGRAM=$<TARGET_FILE:graft>;GRAFT_COMPILER=${CMAKE_CXX_COMPILER};GRAFT_SANITIZED=$<BOOL:${sanitized}>")
+      ENVIRONMENT "GRAFT_PROGRAM=$<TARGET_FILE:graft>;GRAFT_SANITIZED=$<BOOL:${sanitized}>")
   endif()
 
   add_subdirectory(fuzz)

@@ -1,5 +1,5 @@
-# Builds the programs in docs/examples as one, each in a namespace of its own, since they instantiate much the same
-# templates. Meson builds each by itself.
+# Sets `joined_examples` to a source with a test case for each program in docs/examples, each in a namespace of its own,
+# since they instantiate much the same templates. Meson builds each by itself.
 graft_sources(examples docs/examples)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${examples})
 
@@ -17,11 +17,8 @@ foreach(source IN LISTS examples)
   string(APPEND programs "}\n")
 endforeach()
 list(JOIN includes "\n" includes)
-file(CONFIGURE OUTPUT examples.cpp CONTENT "${includes}\n${programs}" @ONLY)
-
-add_executable(graft_examples "${CMAKE_CURRENT_BINARY_DIR}/examples.cpp")
-target_link_libraries(graft_examples PRIVATE graft_test_support graft::cli)
-add_test(NAME examples COMMAND graft_examples WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+set(joined_examples "${CMAKE_CURRENT_BINARY_DIR}/examples.cpp")
+file(CONFIGURE OUTPUT "${joined_examples}" CONTENT "${includes}\n${programs}" @ONLY)
 
 # Only for their compile commands.
 add_library(graft_example_sources OBJECT EXCLUDE_FROM_ALL ${examples})

@@ -27,8 +27,7 @@ if with_driver
     test('example/' + fs.stem(source), example, workdir: meson.project_source_root(), timeout: 600)
   endforeach
   test('program', python, args: ['-B', '-m', 'unittest', 'discover', '-s', meson.current_source_dir() / 'program'],
-    env: {'GRAFT_PROGRAM': graft_program.full_path(), 'GRAFT_COMPILER': ' '.join(compiler.cmd_array())},
-    depends: graft_program, timeout: 600)
+    env: {'GRAFT_PROGRAM': graft_program.full_path()}, depends: graft_program, timeout: 600)
 else
   warning('SKIPPED: the tests of all but the core, and the examples, need -Ddriver=enabled')
 endif

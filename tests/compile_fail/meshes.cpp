@@ -1,5 +1,4 @@
 // Each reason for which a mesh, a reference or a copy is refused, beside something like it that is not.
-#pragma GCC diagnostic error "-Wdeprecated-declarations"
 #include <graft/mesh/typed_refs.hpp>
 
 using namespace graft;

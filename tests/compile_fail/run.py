@@ -2,14 +2,14 @@
 
 Usage: run.py SOURCE COMPILER [FLAG...]
 
-SOURCE must compile as it is. It holds cases such as
+SOURCE must compile as it is. It holds cases, the first of them outside any braces, such as
 
     #ifdef UNBOUND_CAPTURE // error: unbound_capture "fuse" "bias"
     ...
     #endif
 
 With that macro defined it must fail with at most 12 lines of diagnostics, and the message of the first error must hold
-every word after `error:`, quotes included.
+every word after `error:`, quotes included. The use of something deprecated counts as an error.
 """
 
 import os
@@ -41,7 +41,7 @@ def read_cases(source: Path) -> list[tuple[str, list[str]]]:
 
 def check_syntax(command: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        [*command, "-fsyntax-only", "-fdiagnostics-color=never"],
+        [*command, "-fsyntax-only", "-Werror=deprecated-declarations", "-fdiagnostics-color=never"],
         capture_output=True,
         text=True,
         env={**os.environ, "LC_ALL": "C"},
@@ -49,12 +49,16 @@ def check_syntax(command: list[str]) -> subprocess.CompletedProcess[str]:
 
 
 def precompiled(source: Path, compiler: list[str], folder: Path) -> list[str]:
-    """The flags with which the compiler reads the includes of the source from a precompiled header."""
-    header = folder / "includes.hpp"
-    lines = source.read_text(encoding="utf-8").splitlines(keepends=True)
-    header.write_text("".join(line for line in lines if line.startswith("#include <")), encoding="utf-8")
-    subprocess.run([*compiler, "-x", "c++-header", str(header), "-o", f"{header}.gch"], check=True)
-    return ["-include", str(header)]
+    """Precompiles the source up to its first case, and returns the command that compiles the rest after that."""
+    head, mark, rest = source.read_text(encoding="utf-8").partition("#ifdef")
+    header, tail = folder / "head.hpp", folder / "tail.cpp"
+    header.write_text(f'#line 1 "{source}"\n{head}', encoding="utf-8")
+    tail.write_text(f'#line {len(head.splitlines()) + 1} "{source}"\n{mark}{rest}', encoding="utf-8")
+    # Otherwise clang instantiates the templates that the header uses once more for each case.
+    is_clang = "clang" in subprocess.run([*compiler, "--version"], capture_output=True, text=True).stdout
+    flags = ["-fpch-instantiate-templates"] if is_clang else []
+    subprocess.run([*compiler, *flags, "-x", "c++-header", str(header), "-o", f"{header}.gch"], check=True)
+    return [*compiler, "-include", str(header), str(tail)]
 
 
 def complaint(result: subprocess.CompletedProcess[str], words: list[str]) -> str | None:
@@ -80,19 +84,15 @@ def main(arguments: list[str]) -> int:
         sys.exit(__doc__)
     source, *compiler = arguments
     cases = read_cases(Path(source))
-    plain = check_syntax([*compiler, source])
-    if plain.returncode != 0:
-        sys.exit(f"FAIL {source} does not compile as it is\n{plain.stderr}")
-
     failed = False
     with tempfile.TemporaryDirectory() as folder:
-        quick = precompiled(Path(source), compiler, Path(folder))
+        command = precompiled(Path(source), compiler, Path(folder))
+        plain = check_syntax(command)
+        if plain.returncode != 0:
+            sys.exit(f"FAIL {source} does not compile as it is\n{plain.stderr}")
         for macro, words in cases:
-            # The precompiled header lengthens the chain of includes in a message, so a failure is judged without it.
-            for flags in (quick, []):
-                result = check_syntax([*compiler, *flags, f"-D{macro}", source])
-                if (problem := complaint(result, words)) is None:
-                    break
+            result = check_syntax([*command, f"-D{macro}"])
+            problem = complaint(result, words)
             print(f"FAIL {macro}: {problem}\n{result.stderr}" if problem else f"ok   {macro}", flush=True)
             failed |= problem is not None
     return int(failed)

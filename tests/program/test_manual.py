@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import unittest
 from pathlib import Path
@@ -62,14 +63,11 @@ class Pages(unittest.TestCase):
         listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[ROOT / "README.md"], re.MULTILINE)
         self.assertCountEqual([ROOT / "README.md", *(ROOT / name for name in listed)], PAGES)
 
+    @unittest.skipUnless(shutil.which("g++-12"), "SKIPPED: the error is that of g++-12, which is not on PATH")
     def test_the_readme_shows_the_error_of_the_compiler(self):
-        compiler = shlex.split(os.environ["GRAFT_COMPILER"])
-        macros = subprocess.run([*compiler, "-dM", "-E", "-x", "c++", os.devnull], capture_output=True, text=True)
-        if "#define __GNUC__ 12\n" not in macros.stdout:
-            self.skipTest("SKIPPED: the error is that of g++ 12")
         source = (ROOT / "docs/examples/first_rule.cpp").read_text(encoding="utf-8")
         source = source.replace("linear(x, w, b)", 'linear(x, w, capture<"bias">)')
-        command = [*compiler, "-std=c++20", f"-I{ROOT}/include", "-fsyntax-only", "-x", "c++", "-"]
+        command = ["g++-12", "-std=c++20", f"-I{ROOT}/include", "-fsyntax-only", "-x", "c++", "-"]
         done = subprocess.run(command, input=source, capture_output=True, text=True, env=os.environ | {"LC_ALL": "C"})
         shown = re.search(r"^    (error: .*\n.*)", PAGES[ROOT / "README.md"], re.MULTILINE)[1]
         self.assertEqual(bare(re.search("error: .*", done.stderr)[0]), bare(shown))

@@ -1,4 +1,4 @@
-// What takes long to compile. Each has a source file of its own, which the programs and the tests share.
+// What takes long to compile, and is compiled once for the programs and the tests.
 #pragma once
 
 #include <graft/eval/backend.hpp>
