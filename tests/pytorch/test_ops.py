@@ -12,6 +12,7 @@ from collections.abc import Callable
 import check_schemas
 import declared
 import torch
+from archives import slow
 from calls import REFUSALS, Call, bind, calls_by_op
 from check_dims import check_factors, check_linearity
 from check_effects import check_effects, check_twin
@@ -130,6 +131,7 @@ class EverySample(unittest.TestCase):
     def test_each_layout(self) -> None:
         self.check(check_each_layout)
 
+    @slow
     def test_traced_strides(self) -> None:
         self.check(check_traced_strides)
 
