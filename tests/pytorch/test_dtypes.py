@@ -18,7 +18,6 @@ from typing import Any
 
 import declared
 import torch
-from archives import slow
 from calls import REFUSALS, Call, calls_by_op, leaves, tensors
 from declared import DTYPE_NAMES, DTYPES
 from torch._dispatch.python import enable_python_dispatcher
@@ -256,7 +255,6 @@ def setUpModule() -> None:
 
 
 class DefaultProfile(unittest.TestCase):
-    @slow
     def test_it_agrees_with_pytorch(self) -> None:
         ops = list(filter(re.compile(os.environ.get("GRAFT_OPS", "")).search, declared.ops()))
         if os.environ.get("GRAFT_QUICK"):
