@@ -24,6 +24,11 @@ def entries_of(path: Path) -> dict[str, bytes]:
         return {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
 
 
+def contents_of(path: Path) -> dict[str, Any]:
+    """The entries, with those of JSON parsed."""
+    return {name: json.loads(data) if name.endswith(".json") else data for name, data in entries_of(path).items()}
+
+
 def safetensors(header: bytes | Mapping[str, Any], data: bytes = b"") -> bytes:
     text = header if isinstance(header, bytes) else json.dumps(header).encode()
     return len(text).to_bytes(8, "little") + text + data

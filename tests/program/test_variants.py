@@ -5,13 +5,9 @@ import re
 import subprocess
 import zipfile
 
-from program import DATA, PROGRAM_ENTRY, ProgramTest, entries_of
+from program import DATA, PROGRAM_ENTRY, ProgramTest, contents_of, entries_of
 
 ORIGINAL = DATA / "weights.pt2"
-
-
-def as_data(entries):
-    return {name: json.loads(content) if name.endswith(".json") else content for name, content in entries.items()}
 
 
 class Variants(ProgramTest):
@@ -22,7 +18,7 @@ class Variants(ProgramTest):
     def assert_same_model(self, path, output="out.pt2"):
         self.assertEqual(self.output_of("print", path), self.output_of("print", ORIGINAL))
         self.output_of("opt", path, "-o", output)
-        self.assertEqual(as_data(entries_of(self.folder / output)), as_data(self.entries))
+        self.assertEqual(contents_of(self.folder / output), contents_of(ORIGINAL))
 
     def test_zipped_again(self):
         for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -87,7 +83,7 @@ class Variants(ProgramTest):
         nodes[-1]["inputs"].append({"name": "new_argument", "arg": {"as_new_kind": {"x": 1.5}}, "kind": 2})
         added = {PROGRAM_ENTRY: json.dumps(program).encode(), "data/new_part/0": b"\1\2"}
         self.output_of("opt", self.zip(self.entries | added), "-p", "lower,fold,fuse", "-o", "out.pt2")
-        saved = as_data(entries_of(self.folder / "out.pt2"))
+        saved = contents_of(self.folder / "out.pt2")
         self.assertEqual(saved["data/new_part/0"], b"\1\2")
         self.assertEqual(saved[PROGRAM_ENTRY]["new_field"], program["new_field"])
         last = saved[PROGRAM_ENTRY]["graph_module"]["graph"]["nodes"][-1]
