@@ -57,7 +57,8 @@ def precompiled(source: Path, compiler: list[str], folder: Path) -> list[str]:
     # Otherwise clang instantiates the templates that the header uses once more for each case.
     is_clang = "clang" in subprocess.run([*compiler, "--version"], capture_output=True, text=True).stdout
     flags = ["-fpch-instantiate-templates"] if is_clang else []
-    subprocess.run([*compiler, *flags, "-x", "c++-header", str(header), "-o", f"{header}.gch"], check=True)
+    if subprocess.run([*compiler, *flags, "-x", "c++-header", str(header), "-o", f"{header}.gch"]).returncode != 0:
+        sys.exit(f"FAIL {source} does not compile up to its first case")
     return [*compiler, "-include", str(header), str(tail)]
 
 
