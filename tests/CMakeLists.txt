@@ -55,7 +55,7 @@ if(GRAFT_WITH_DRIVER)
   graft_unit_tests(properties graft_parts ${property_sources})
 
   # The property tests as the build type optimises them, for long runs.
-  add_executable(graft_properties_long EXCLUDE_FROM_ALL ${property_sources} support/main.cpp)
+  add_executable(graft_properties_long EXCLUDE_FROM_ALL ${property_sources} $<TARGET_OBJECTS:graft_test_support>)
   target_link_libraries(graft_properties_long PRIVATE graft_test_settings graft_parts)
   target_compile_definitions(graft_properties_long PRIVATE "${test_data}")
   set_target_properties(graft_properties_long PROPERTIES
