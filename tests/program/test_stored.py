@@ -1,7 +1,7 @@
 """What a release wrote opens, whole, in every later one.
 
 data/stored has a folder for each release that added to a format, with models as that release wrote them. They are never
-made again. Beside each lie inputs, and the outputs that PyTorch gave for them.
+made again. Beside each lie inputs, and what PyTorch returned for them and wrote to them.
 """
 
 import json
@@ -22,7 +22,7 @@ def outputs_in(path):
     start = 8 + int.from_bytes(content[:8], "little")
     found = {}
     for name, tensor in json.loads(content[8:start]).items():
-        if name.startswith("output."):
+        if not name.startswith("input."):
             first, last = tensor["data_offsets"]
             code = {"F32": "<f", "I8": "<b", "I64": "<q"}[tensor["dtype"]]
             elements = [element for (element,) in struct.iter_unpack(code, content[start + first : start + last])]
