@@ -67,6 +67,13 @@ class Attention(FuseTest):
         }
         self.assert_fires("filled_attention", 1, bodies, cube(), cube(), cube(), keep)
 
+    def test_a_fill_that_was_a_constant_belongs_to_the_module_that_uses_it(self) -> None:
+        module, x = nn.Sequential(nn.ReLU(), Function(lambda x: torch.where(x > 0, x, torch.tensor(LOWEST)))), cube()
+        fused = self.apply(module, (x,), "-p", "fuse")
+        (fill,) = fused.graph.find_nodes(op="call_function", target=torch.ops.aten.scalar_tensor.default)
+        self.assertEqual([path for path, _ in fill.meta["nn_module_stack"].values()], ["", "1"])
+        torch.testing.assert_close(torch.export.unflatten(fused)(x), module(x))
+
     def test_what_only_looks_like_attention_stays(self) -> None:
         bodies = {
             "another permutation": lambda q, k, v: (q @ k.permute(0, 2, 3, 1)).softmax(-1) @ v,

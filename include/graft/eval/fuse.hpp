@@ -93,8 +93,10 @@ inline void expose_fills(Model& model, const PassOptions& options) {
     if (!(value <= stock::fused::mildest_fill)) continue;
     if (!constants) constants.emplace(model, options.backend, options.fold);
     if (!constants->contains(input) || constants->is_exposed(input)) continue;
+    NodeId first = *graph.users(input).begin();
+    for (const NodeId user : graph.users(input)) first = graph.comes_before(user, first) ? user : first;
     GraphBuilder build(graph);
-    build.insert_before(graph.first());
+    build.insert_before(first, graph.derive("expose_fill", {&first, 1}));
     const Value number =
         build(aten::scalar_tensor, value, "dtype"_a = type.dtype, "device"_a = Arg::device(type.device));
     if (build.status()) graph.replace_uses(input, value_id(number));
