@@ -145,6 +145,18 @@ TEST_CASE("each mistake in a text is named") {
   CHECK(reprinted("aten.add()").find("choose from aten.add.Tensor, ") != std::string::npos);
 }
 
+TEST_CASE("a mistake from PyTorch's habits comes with what may have been meant") {
+  const std::pair<std::string, std::string_view> cases[] = {
+      {"relu(%x)", "did you mean `aten.relu`?"},
+      {"aten.RELU(%x)", "did you mean `aten.relu`?"},
+      {"aten.sum(%x, 1)", "there are also aten.sum.dim_IntList"},
+      {"aten.sum(%x, dtype=torch.float16)", "a dtype reads like `f16`"}};
+  for (const auto& [call, hint] : cases) {
+    const std::string message = reprinted("input %x: f32[2] %y = " + call);
+    CHECK_MESSAGE(message.find(hint) != std::string::npos, message);
+  }
+}
+
 TEST_CASE("a text cannot nest or multiply without limit") {
   for (const std::string& text :
        {"unknown a(" + repeated("[", 100'000), "input %x: f32[" + repeated("(", 100'000),

@@ -173,11 +173,6 @@ private:
     return nearest;
   }
 
-  static std::string lower_case(std::string text) {
-    for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return text;
-  }
-
   UnknownNames unknown_;
   std::set<std::string> known_;
   std::set<std::string> names_;

@@ -13,6 +13,11 @@
 
 namespace graft::detail {
 
+inline std::string lower_case(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return text;
+}
+
 /// The number of characters to insert, remove, replace, or swap with a neighbour; at most `enough`.
 inline std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t enough) {
   if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= enough) return enough;
@@ -38,10 +43,11 @@ inline std::size_t edit_distance(std::string_view a, std::string_view b, std::si
 inline const std::string* nearest_name(std::string_view name, std::span<const std::string> known) {
   constexpr std::size_t longest = 256;
   const auto agreeing = [&](std::string_view other) { return std::ranges::mismatch(name, other).in1 - name.begin(); };
+  const std::string lowered = lower_case(std::string(name));
   const std::string* nearest = nullptr;
   std::size_t least = std::max<std::size_t>(2, name.size() / 3) + 1;
   for (std::size_t i = 0; i < known.size() && name.size() <= longest; ++i) {
-    const std::size_t distance = edit_distance(name, known[i], least + 1);
+    const std::size_t distance = edit_distance(lowered, lower_case(known[i]), least + 1);
     if (distance < least || (distance == least && nearest != nullptr && agreeing(known[i]) > agreeing(*nearest)))
       nearest = &known[i], least = distance;
   }

@@ -93,19 +93,30 @@ private:
     return nullptr;
   }
 
+  /// Those of `aten.sum`, say, but for its default one.
+  std::string named_overloads(std::string_view name) const {
+    std::vector<std::string_view> found;
+    for (const OpInfo& op : store_->context().ops()) {
+      if (op.name.starts_with(concat(name, '.')) && !op.name.ends_with(".default")) found.push_back(op.name);
+    }
+    return join(found, ", ", [](std::string_view one) { return one; });
+  }
+
   std::string no_such_op(std::string_view name) const {
     std::vector<std::string> known;
-    std::vector<std::string> overloads;
     for (const OpInfo& op : store_->context().ops()) {
       known.emplace_back(op.name.substr(0, op.name.rfind(".default")));
       if (std::ranges::count(known.back(), '.') == 2) known.emplace_back(op.name.substr(0, op.name.rfind('.')));
-      if (op.name.starts_with(concat(name, '.'))) overloads.emplace_back(op.name);
     }
     const std::string complaint = concat("there is no op `", escaped(name), '`');
-    if (!overloads.empty() && name.find('.') != std::string_view::npos)
-      return concat(complaint, "; choose from ", join(overloads, ", ", [](const std::string& one) { return one; }));
-    if (const std::string* nearest = nearest_name(name, known))
-      return concat(complaint, "; did you mean `", *nearest, "`?");
+    if (name.find('.') != std::string_view::npos) {
+      if (const std::string overloads = named_overloads(name); !overloads.empty())
+        return concat(complaint, "; choose from ", overloads);
+    }
+    const auto qualified =
+        std::ranges::find_if(known, [&](const std::string& one) { return one.substr(one.find('.') + 1) == name; });
+    if (const std::string* meant = qualified != known.end() ? &*qualified : nearest_name(name, known))
+      return concat(complaint, "; did you mean `", *meant, "`?");
     return complaint + "; write `unknown` in front of one that is not declared";
   }
 
@@ -123,7 +134,9 @@ private:
     std::uint64_t bound = 0;
     bool by_name = false;
     const auto refuse = [&](std::size_t at, const auto&... complaint) {
-      in_->fail_at(at, complaint..., "; the op is ", (op.def->inherits_schema() ? op.def->twin : op.def)->schema_text);
+      const std::string others = named_overloads(op.name.substr(0, op.name.rfind(".default")));
+      in_->fail_at(at, complaint..., "; the op is ", (op.def->inherits_schema() ? op.def->twin : op.def)->schema_text,
+                   others.empty() ? "" : "; there are also ", others);
     };
     for (std::size_t i = 0; i < given.size(); ++i) {
       const auto& [at, name, arg] = given[i];

@@ -94,7 +94,7 @@ public:
     const std::string_view word = in_->next_word();
     if (word.size() > 2 ? nearest_name(word, known) == nullptr : !word.empty())
       in_->fail_at(in_->place(), "there is no constant `", word,
-                   "`; a value starts with `%`, and aten.sym_size.int gives a size as one");
+                   "`; a dtype reads like `f16`, a value starts with `%`, and aten.sym_size.int gives a size as one");
     unknown_word("constant", known);
     return none;
   }
