@@ -300,6 +300,19 @@ class Run(ArchiveTest):
             ]
         )
 
+    def test_weights_on_the_meta_device_are_not_taken_for_zeros(self) -> None:
+        module = WithState(lambda m, x: x @ (m.a + m.b), a=square(), b=square()).to("meta")
+        with self.assertRaisesRegex(AssertionError, "`a` was exported on the meta device, and has no values"):
+            self.outputs(module, (square().to("meta"),), {"input.0": square()})
+        opt(self.original, self.lowered, "-p", "lower,fold,fuse")
+        folded = torch.export.load(self.lowered)
+        self.assertEqual(set(folded.state_dict), {"a", "b"})
+        self.assertIn(aten.add.Tensor, targets(folded))
+
+    def test_a_declared_op_that_cannot_run_is_told_from_an_unknown_one(self) -> None:
+        with self.assertRaisesRegex(AssertionError, "aten.mul.Tensor with arguments that it is not declared for"):
+            self.outputs(Function(lambda x: (x * 1j).imag), (square(),), {"input.0": square()})
+
     def test_libtorch_runs_ops_that_are_not_declared(self) -> None:
         def body(x):
             return torch.linalg.qr(x, mode="complete")[1].abs().t(), torch.special.bessel_j0(x).t()[0].zero_()

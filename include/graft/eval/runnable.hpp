@@ -53,7 +53,8 @@ private:
     const Form& form = graph.form(node);
     const OpInfo& op = op_to_run(graph, node);
     if (form.has_subgraphs ? !Executor::is_control_flow(op) : !runs(graph.store().context(), op, form.effects)) {
-      ++missing_[concat(op.name, place)];
+      const bool is_declared_otherwise = op.def == nullptr && graph.store().context().find(op.name) != nullptr;
+      ++missing_[concat(op.name, is_declared_otherwise ? " with arguments that it is not declared for" : "", place)];
     } else if (op.def != nullptr && op.def->definition != nullptr && backend_->kernel(op.def) == nullptr) {
       visit_definition(graph, node, nesting);
     }

@@ -57,7 +57,7 @@ struct InputSpec {
   InputKind kind = InputKind::user;
   /// `encoder.layer.0.weight`; empty for what is no attribute of the module.
   std::string_view fqn{};
-  /// Nothing for what the archive does not hold, or holds as a pickle.
+  /// Nothing for what the archive does not hold, such as a weight on the meta device, or holds as a pickle.
   std::optional<Weight> weight{};
 };
 
@@ -268,6 +268,9 @@ private:
 };
 
 namespace detail {
+
+/// PyTorch's device for tensors that have no elements.
+inline constexpr std::string_view meta_device = "meta";
 
 /// The inputs of the graph that are weights, by payload.
 inline std::unordered_map<const std::byte*, std::vector<ValueId>> weights_by_payload(const Model& model) {
