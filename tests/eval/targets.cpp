@@ -165,6 +165,16 @@ TEST_CASE("dead code does not keep a write from being removed") {
   CHECK(decompose(core, backend().definitions)->notes == Lines{});
 }
 
+TEST_CASE("dead code does not keep a view from being cast") {
+  Graph graph = *from_text(Built::context(), R"(
+    input %x: f32[4, 4]
+    %dead = aten.as_strided(%x, [2], [1])
+    %flat = aten.view(%x, [16])
+    %y = aten.relu(%flat)
+    return %y)");
+  CHECK(legalized(graph, Narrow{}) == Lines{});
+}
+
 TEST_CASE("legalize spells out an op only if that ends in legal ones, and says what is in the way") {
   Built f;
   const Value x = f.input("x");

@@ -15,6 +15,7 @@
 #include <span>
 #include <string>
 #include <unordered_set>
+#include <utility>
 
 namespace graft {
 namespace detail {
@@ -24,16 +25,20 @@ inline bool is_mutable(const Form& form) {
   return form.effects.written != 0 || std::ranges::any_of(form.op->parameters, &Parameter::written);
 }
 
-/// Runs `remove_writes` and removes dead code, again if that code may have been in the way of a write which is left.
-Status remove_writes_and_dead_code(Graph& graph, Report& report, auto&& remove_writes) {
-  const auto is_left = [](const Graph& in, NodeId node) {
-    return in.op(node).def != nullptr && in.form(node).effects.written != 0 && !is_write_back(in, node);
-  };
-  for (;;) {
-    if (Status status = remove_writes(); !status) return status;
+/// Runs `change` and removes dead code. That code may have been in the way of a node for which `is_unwanted` is still
+/// true, so both are repeated while such nodes become fewer.
+Status change_and_remove_dead_code(Graph& graph, Report& report, auto&& change, auto&& is_unwanted) {
+  for (std::size_t left_before = ~std::size_t{0};;) {
+    if (Status status = change(); !status) return status;
     const std::size_t dead = remove_dead_code(graph);
     entry_for(report, "dce").count += dead;
-    if (dead == 0 || !any_node(graph, is_left)) return {};
+    if (dead == 0) return {};
+    std::size_t left = 0;
+    any_node(graph, [&](const Graph& in, NodeId node) {
+      if (is_unwanted(in, node) && !is_write_back(in, node)) ++left;
+      return false;
+    });
+    if (left == 0 || left >= std::exchange(left_before, left)) return {};
   }
 }
 
@@ -47,7 +52,9 @@ public:
   }
 
   Result<Report> run(Graph& graph, std::span<const ValueId> entangled) {
-    const Status status = remove_writes_and_dead_code(graph, report_, [&] { return decompose(graph, entangled); });
+    const Status status = change_and_remove_dead_code(
+        graph, report_, [&] { return decompose(graph, entangled); },
+        [](const Graph& in, NodeId node) { return in.op(node).def != nullptr && in.form(node).effects.written != 0; });
     if (!status) return status.error();
     count_leftovers(graph);
     for (const auto& [what, count] : leftovers_) {

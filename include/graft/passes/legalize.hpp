@@ -41,7 +41,9 @@ public:
   /// The storage of the `entangled` inputs is shared with what the graph cannot see.
   Status run(Graph& graph, std::span<const ValueId> entangled) {
     if (Status status = apply_rules(graph, report_); !status) return status;
-    return remove_writes_and_dead_code(graph, report_, [&] { return legalize(graph, entangled); });
+    return change_and_remove_dead_code(
+        graph, report_, [&] { return legalize(graph, entangled); },
+        [&](const Graph& in, NodeId node) { return is_illegal(in, node); });
   }
 
   /// For after `run`.
