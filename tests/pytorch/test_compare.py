@@ -308,6 +308,23 @@ class ExportedAgain(Comparing):
                     self.assertEqual([edit in nodes for nodes in wrong], [] if edit == "harmless" else [True], wrong)
 
 
+class TwoFills(torch.nn.Module):
+    """In Core ATen one fill is a weight and the other a node. `fold` and `fuse` turn that round."""
+
+    def forward(self, x):
+        hidden = x > 100  # Nothing, so that no result shows which fill is which.
+        return x.masked_fill(hidden, torch.tensor(torch.finfo().min)).softmax(-1).masked_fill(hidden, 0)
+
+
+class Constants(Comparing):
+    def test_two_of_one_module_are_not_taken_for_each_other(self):
+        x, inputs, a = torch.randn(4, 8), self.folder / "x.safetensors", self.folder / "a.pt2"
+        save_file({"input.0": x}, inputs)
+        torch.export.save(torch.export.export(torch.nn.Sequential(TwoFills()), (x,)).run_decompositions(), a)
+        report = graft("compare", a, self.rewritten(a, "lower,fold,fuse"), "--inputs", inputs)
+        self.assertGreater(min(float(pair["own"]["sqnr_db"]) for pair in report["nodes"]), CLEAN_DB)
+
+
 @needs_corpus
 class Rewritten(Comparing):
     def test_separate_exports_of_one_model_agree(self):

@@ -58,6 +58,7 @@ private:
   }
 
   void link_nodes(NodeId a, NodeId b) {
+    if (are_unrelated_constants(a, b)) return;
     // One that only one side has is folded into the other's weights.
     const NodeId norm_of_a = batch_norm_after(*a_, a);
     const NodeId norm_of_b = batch_norm_after(*b_, b);
@@ -191,7 +192,7 @@ private:
       if (links_->has_a(result) || kin(*a_, a) != kin(*b_, b) || !links_->fit(result, b_->graph().result(b))) continue;
       if (!have_like_operands(a, b, operands) || !have_like_weights(a, b)) continue;
       if (only_equal_calls && !are_equal_calls(a, b, operands)) continue;
-      if (operands.empty() && !have_like_numbers(a, b) && !have_like_users(a, b)) continue;
+      if (are_unrelated_constants(a, b)) continue;
       const std::tuple score(a_->graph().location(a).module == b_->graph().location(b).module, have_like_numbers(a, b),
                              a_->notes().name(a) == b_->notes().name(b));
       if (!best || score > best_score) best = a, best_score = score;
@@ -209,11 +210,13 @@ private:
     return commutes(b) && agree();
   }
 
-  /// False if their first users are linked, and not to each other. Nothing else tells one constant from another.
-  bool have_like_users(NodeId a, NodeId b) const {
+  /// Whether their numbers differ, and their first users are linked, but not to each other. Nothing else tells one
+  /// constant from another.
+  bool are_unrelated_constants(NodeId a, NodeId b) const {
+    if (!a_->activations(a).empty() || !b_->activations(b).empty() || have_like_numbers(a, b)) return false;
     const std::span<const NodeId> from = a_->consumers(a_->graph().result(a));
     const std::span<const NodeId> to = b_->consumers(b_->graph().result(b));
-    return from.empty() || to.empty() || likeness(a_->graph().result(from[0]), b_->graph().result(to[0])) >= 0;
+    return !from.empty() && !to.empty() && likeness(a_->graph().result(from[0]), b_->graph().result(to[0])) < 0;
   }
 
   bool have_like_weights(NodeId a, NodeId b) const {
