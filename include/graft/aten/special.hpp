@@ -83,7 +83,10 @@ inline constexpr struct XlogyScalarOtherInPlace : Op<XlogyScalarOtherInPlace> {
 } xlogy_scalar_other_;
 /// A real tensor is returned as it is.
 inline constexpr struct ConjPhysical : Op<ConjPhysical> {
-  static constexpr OpDef def = OpDef("aten::conj_physical(Tensor self) -> Tensor").dims(elementwise).may_alias("self");
+  static constexpr OpDef def = OpDef("aten::conj_physical(Tensor self) -> Tensor")
+                                   .dims(elementwise)
+                                   .may_alias("self")
+                                   .eager_form_of("aten::conj aten::_conj");
 } conj_physical;
 inline constexpr struct ConjPhysicalInPlace : Op<ConjPhysicalInPlace> {
   static constexpr OpDef def = in_place(conj_physical, "aten::conj_physical_");

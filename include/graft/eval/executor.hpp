@@ -7,7 +7,7 @@
 #include <functional>
 #include <graft/aten/control_flow.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/lazy_conjugate.hpp>
+#include <graft/eval/lazy_views.hpp>
 #include <graft/graph/node_text.hpp>
 #include <graft/passes/sizing_builder.hpp>
 #include <graft/passes/spell_out.hpp>

@@ -12,6 +12,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace graft {
@@ -28,6 +29,8 @@ struct OpInfo {
   std::span<const Parameter> results{};
   /// One per parameter; `None` for a required one.
   std::span<const Arg> defaults{};
+  /// Internal: for an unknown op that gives a lazy view, the op that computes its elements.
+  const OpInfo* eager_form = nullptr;
 
   /// Whether this is that op.
   template <Operator O>
@@ -84,6 +87,14 @@ public:
     return table_->by_schema.find(name_hash, [&](const OpInfo& op) { return op.def->schema_text == schema_text; });
   }
 
+  /// Internal: the op that is declared as the eager form of the one of that name, or null.
+  const OpInfo* eager_form_of(std::string_view name) const {
+    for (const auto& [lazy, eager] : table_->eager_forms) {
+      if (lazy == name) return eager;
+    }
+    return nullptr;
+  }
+
   friend bool operator==(const Context&, const Context&) = default;
 
 private:
@@ -93,6 +104,7 @@ private:
     detail::HashIndex<const OpInfo> by_name;
     detail::HashIndex<const OpInfo> by_def;
     detail::HashIndex<const OpInfo> by_schema;
+    std::vector<std::pair<std::string, const OpInfo*>> eager_forms;
 
     const OpInfo* find(std::string_view name) const {
       return by_name.find(detail::Hasher().add_text(name).value(), [&](const OpInfo& op) { return op.name == name; });
@@ -128,6 +140,8 @@ private:
       by_name.insert(detail::Hasher().add_text(name).value(), &ops.back());
       by_def.insert(detail::Hasher().add_address(&def).value(), &ops.back());
       by_schema.insert(detail::fnv_hash(def.name()), &ops.back());
+      for (std::string_view lazy = def.lazy_forms != nullptr ? def.lazy_forms : ""; !lazy.empty();)
+        eager_forms.emplace_back(detail::dotted_name(detail::take_until(lazy, ' ')), &ops.back());
       return {};
     }
   };

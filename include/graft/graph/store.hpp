@@ -87,7 +87,8 @@ public:
     const OpInfo op{.id = static_cast<std::uint32_t>(context_.ops().size()),
                     .name = arena_.copy(name),
                     .parameters = parameters,
-                    .defaults = arena_.array<Arg>(parameters.size())};
+                    .defaults = arena_.array<Arg>(parameters.size()),
+                    .eager_form = context_.eager_form_of(name)};
     return *unknown_.insert(hasher.value(), arena_.make(op));
   }
 

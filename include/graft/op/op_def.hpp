@@ -83,6 +83,7 @@ public:
   const char* maybe_aliased = nullptr;
   const char* linear_sets = nullptr;
   const char* device_source = nullptr;
+  const char* lazy_forms = nullptr;
   bool (*width_rule)(const Call&) = nullptr;
   bool (*domain_rule)(const Call&) = nullptr;
 
@@ -135,6 +136,9 @@ public:
 
   /// The declaration covers only the calls whose attributes pass the test. In a file, another is an unknown op.
   constexpr OpDef only_where(bool (*test)(const Call&)) const { return with(&OpDef::domain_rule, test); }
+  /// Internal: those ops give the same elements as a lazy view. No type tells such a view, so they stay unknown ops,
+  /// and the interpreter runs this one for them where a copy will do.
+  constexpr OpDef eager_form_of(const char* op_names) const { return with(&OpDef::lazy_forms, op_names); }
 
   /// The op in terms of other ops: a lambda without captures that takes one parameter per argument.
   /// It gives the types of an op that lacks a dim map or a stride rule, and is saved in the op's place.

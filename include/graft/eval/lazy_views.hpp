@@ -1,17 +1,16 @@
-// Runs `conj`, which is not declared because no type tells that a view is conjugated.
+// Runs an op that gives a lazy view, such as `conj`, by its eager form.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <graft/aten/special.hpp>
 #include <graft/graph/graph.hpp>
 #include <unordered_set>
 
 namespace graft::detail {
 
-inline bool is_lazy_conjugate(const Form& form) {
-  const bool is_named = form.op->name == "aten._conj.default" || form.op->name == "aten.conj.default";
-  return is_named && form.args().size() == 1 && form.args()[0].is_operand() && form.result_count == 1;
+inline bool is_lazy_view(const Form& form) {
+  return form.op->eager_form != nullptr && form.args().size() == 1 && form.args()[0].is_operand() &&
+         form.result_count == 1;
 }
 
 /// Whether nothing can tell the node's result from a copy: it and its views stay within the graph and are only read,
@@ -29,7 +28,7 @@ inline bool may_be_a_copy(const Graph& graph, NodeId node) {
   for (node = graph.next(node); node && uses_left > 0; node = graph.next(node)) {
     const Form& form = graph.form(node);
     const bool is_harmless = form.op->def != nullptr && !form.has_subgraphs && form.effects.written == 0;
-    if (!is_harmless && !is_lazy_conjugate(form)) return false;
+    if (!is_harmless && !is_lazy_view(form)) return false;
     std::size_t uses = 0;
     for (std::size_t i = 0; i < form.operand_count; ++i) uses += views.count(graph.operand(node, i).index);
     uses_left -= uses;
@@ -40,12 +39,10 @@ inline bool may_be_a_copy(const Graph& graph, NodeId node) {
   return uses_left == 0;
 }
 
-/// The op that runs the node: its own, or `conj_physical` for a lazy conjugate that may be a copy.
+/// The op that runs the node: its own, or the eager form of a lazy view that may be a copy.
 inline const OpInfo& op_to_run(const Graph& graph, NodeId node) {
-  const OpInfo& op = graph.op(node);
-  if (op.def != nullptr || !is_lazy_conjugate(graph.form(node)) || !may_be_a_copy(graph, node)) return op;
-  const OpInfo* physical = graph.store().context().find(aten::ConjPhysical::def);
-  return physical != nullptr ? *physical : op;
+  const Form& form = graph.form(node);
+  return is_lazy_view(form) && may_be_a_copy(graph, node) ? *form.op->eager_form : *form.op;
 }
 
 } // namespace graft::detail
