@@ -82,6 +82,18 @@ TEST_CASE("an op that is swapped, added or dropped is blamed") {
   CHECK(dropped.unpaired_in_a.at(0).node == "tanh");
 }
 
+TEST_CASE("the spellings of an op, their overloads and their in-place forms are of one kin") {
+  using namespace aten;
+  const auto kin = [](auto op) { return graft::detail::numerics::kin_of(*context().find(op.def)); };
+  CHECK(kin(add) == kin(add_scalar));
+  CHECK(kin(add) == kin(add_));
+  CHECK(kin(log_softmax) == kin(log_softmax_kernel));
+  CHECK(kin(split_sizes) == kin(split_with_sizes));
+  CHECK(kin(linear) == kin(addmm_));
+  CHECK(kin(add) != kin(sub));
+  CHECK(kin(softmax) != kin(log_softmax));
+}
+
 TEST_CASE("a constant is not paired with another that is used elsewhere") {
   const auto constant = [](const Value& beside, double value) { return beside.builder()(aten::scalar_tensor, value); };
   const auto with_constant_last = [&](double value) {

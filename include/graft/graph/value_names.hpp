@@ -14,11 +14,18 @@
 namespace graft::detail {
 
 /// `aten.add.Tensor` and `_operator.add` give `add`.
+inline std::string_view short_name(const OpDef& def) {
+  const std::string_view name = def.name();
+  const std::size_t colons = name.find("::");
+  if (colons == std::string_view::npos) return name.substr(name.rfind('.') + 1);
+  std::string_view rest = name.substr(colons + 2);
+  return take_until(rest, '.');
+}
+
 inline std::string_view short_name(const OpInfo& op) {
+  if (op.def != nullptr) return short_name(*op.def);
   std::string_view name = op.name;
-  const bool has_overload = op.def != nullptr ? op.def->name().find("::") != std::string_view::npos
-                                              : std::count(name.begin(), name.end(), '.') == 2;
-  if (has_overload) name = name.substr(0, name.rfind('.'));
+  if (std::count(name.begin(), name.end(), '.') == 2) name = name.substr(0, name.rfind('.'));
   return name.substr(name.rfind('.') + 1);
 }
 

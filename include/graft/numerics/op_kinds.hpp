@@ -46,28 +46,36 @@ inline bool is_transparent(const Graph& graph, NodeId node) {
   return category(from.dtype) == category(to.dtype) && equal(numel(from.shape), numel(to.shape)) == Truth::yes;
 }
 
-/// The same for the overloads of an op, its in-place form, and the ops that PyTorch lowers it to.
-inline std::string_view kin_of(const OpInfo& op) {
+/// The op that stands for this one, for its in-place form, and for the others that PyTorch lowers it to or from.
+inline const OpDef& plainest_spelling(const OpDef& op) {
   using namespace aten;
-  static constexpr auto products = ops(mm, bmm, addmm, baddbmm, matmul, linear, einsum);
-  static constexpr auto convolutions =
-      ops(convolution, convolution_kernel, conv1d, conv2d, conv3d, conv1d_padding, conv2d_padding, conv3d_padding,
-          conv_transpose1d, conv_transpose2d, conv_transpose3d);
-  static constexpr auto permutations = ops(permute, transpose, t, swapaxes, swapdims, movedim, movedim_intlist);
-  if (is_among(op, products)) return "product";
-  if (is_among(op, convolutions)) return "convolution";
-  if (is_among(op, permutations)) return "permute";
-  if (is_among(op, batch_norms)) return "batch_norm";
-  if (is_among(op, ops(softmax_kernel, safe_softmax))) return "softmax";
-  if (op.is(max_pool2d_with_indices)) return "max_pool2d";
-  if (op.is(max_pool3d_with_indices)) return "max_pool3d";
-  if (op.is(native_layer_norm)) return "layer_norm";
-  if (op.is(native_group_norm)) return "group_norm";
-  if (op.is(split_with_sizes)) return "split";
-  std::string_view name = short_name(op);
-  while (name.starts_with('_')) name.remove_prefix(1);
-  while (name.ends_with('_')) name.remove_suffix(1);
-  return name;
+  const OpDef* plainest = op.twin != nullptr ? op.twin : &op;
+  const auto alike = [&](const auto&... spellings) {
+    const auto list = ops(spellings...);
+    if (std::ranges::count(list, plainest) > 0) plainest = list.front();
+  };
+  alike(mm, bmm, addmm, baddbmm, matmul, linear, einsum);
+  alike(convolution, convolution_kernel, conv1d, conv2d, conv3d, conv1d_padding, conv2d_padding, conv3d_padding,
+        conv_transpose1d, conv_transpose2d, conv_transpose3d);
+  alike(permute, transpose, t, swapaxes, swapdims, movedim, movedim_intlist);
+  alike(split, split_with_sizes);
+  alike(batch_norms);
+  alike(layer_norm, native_layer_norm);
+  alike(group_norm, native_group_norm);
+  alike(softmax, softmax_kernel, safe_softmax);
+  alike(log_softmax, log_softmax_kernel);
+  alike(max_pool2d, max_pool2d_with_indices);
+  alike(max_pool3d, max_pool3d_with_indices);
+  alike(adaptive_avg_pool2d, adaptive_avg_pool2d_kernel);
+  alike(adaptive_avg_pool3d, adaptive_avg_pool3d_kernel);
+  alike(embedding_bag, embedding_bag_kernel);
+  alike(polygamma, polygamma_);
+  return *plainest;
+}
+
+/// A key that the spellings of an op and their overloads share, also across contexts.
+inline std::string_view kin_of(const OpInfo& op) {
+  return op.def != nullptr ? short_name(plainest_spelling(*op.def)) : short_name(op);
 }
 
 } // namespace graft::detail::numerics
