@@ -322,3 +322,24 @@ class Run(ArchiveTest):
         torch.testing.assert_close(list(got.values()), observe(self.original, (x,), {})[0][:2])
         with self.assertRaisesRegex(AssertionError, "these ops cannot be run: aten.linalg_qr.default, aten.special_"):
             run(self.original, self.folder / "x.safetensors")
+
+    def test_libtorch_gets_no_bad_index_in_an_op_that_is_not_declared(self) -> None:
+        aten = torch.ops.aten
+        window = [2, 2, 2], [2, 2, 2], [0, 0, 0], [1, 1, 1], False
+        x, grad = torch.ones(1, 2, 2, 2), torch.ones(1, 1, 1, 1)
+        for body, shape, size in (
+            (lambda x, i: aten.adaptive_max_pool2d_backward(x[:, :, :1, :1], x, i), (1, 2, 1, 1), 4),
+            (lambda x, i: aten.adaptive_max_pool3d_backward(grad, x, i), (1, 1, 1, 1), 8),
+            (lambda x, i: aten.max_pool3d_with_indices_backward(grad, x, *window, i), (1, 1, 1, 1), 8),
+            (lambda x, i: aten.nll_loss2d_backward(x.sum(), x, i, None, 1, -100, x.sum()), (1, 2, 2), 2),
+        ):
+            last = torch.full(shape, size - 1)
+
+            def result(indices, body=body, last=last):
+                given = {"input.0": x, "input.1": indices}
+                return self.outputs(Function(body), (x, last), given, "--backend", "libtorch")["output.0"]
+
+            torch.testing.assert_close(result(last), body(x, last))
+            for bad in (size, -1):
+                with self.assertRaisesRegex(AssertionError, f"{bad} is out of range"):
+                    result(torch.full(shape, bad))

@@ -48,17 +48,19 @@ private:
   at::Tensor state_before_ = generator_.get_state();
 };
 
+inline bool is_atens_own(const c10::OperatorHandle& op) { return op.operator_name().getNamespace() == "aten"; }
+
 /// What graft's declaration says. Without one, the op draws if ATen says so or if it is not ATen's.
 inline Effects effects_of_call(const KernelCall& call, const c10::OperatorHandle& op) {
   const OpInfo& info = call.op();
   if (info.def != nullptr) return effects_of(*info.def, {info.parameters, call.args()}, info.results);
-  return {.random = op.hasTag(at::Tag::nondeterministic_seeded) || !info.name.starts_with("aten.")};
+  return {.random = op.hasTag(at::Tag::nondeterministic_seeded) || !is_atens_own(op)};
 }
 
 inline void dispatch(KernelCall& call) try {
   const c10::OperatorHandle op = find_op(call.op().name).value();
   const Effects effects = effects_of_call(call, op);
-  check_trusted_indices(call);
+  if (is_atens_own(op)) check_trusted_indices(call, op);
   const c10::InferenceMode without_autograd;
   if (at::get_num_threads() != thread_count()) at::set_num_threads(static_cast<int>(thread_count()));
   std::optional<SeededScope> seeded;

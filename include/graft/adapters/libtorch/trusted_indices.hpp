@@ -2,10 +2,13 @@
 // its forward one.
 #pragma once
 
+#include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/adaptive_max_pool3d_backward_ops.h>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/eval/kernel.hpp>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -28,21 +31,31 @@ inline void check_offsets(const Tensor& offsets, const Tensor& indices) {
   }
 }
 
-inline void check_trusted_indices(const KernelCall& call) {
-  const std::string_view name = call.op().name;
-  const auto mentions = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  if (!name.starts_with("aten.")) return;
-  if (mentions("embedding_bag")) return check_offsets(call.tensor("offsets"), call.tensor("indices"));
-  if (!mentions("_backward.")) return;
+/// Whether it is one of those ops of `at::_ops`.
+template <class... Ops>
+bool is_one_of(const c10::OperatorHandle& op) {
+  return ((op == c10::Dispatcher::singleton().findSchemaOrThrow(Ops::name, Ops::overload_name)) || ...);
+}
+
+/// How many of the input's last dims the indices of a pooling range over. An adaptive one has no window to tell.
+inline std::size_t pooled_rank(const c10::OperatorHandle& op) {
+  if (const std::optional<int> window = op.schema().argumentIndexWithName("kernel_size"))
+    return static_cast<std::size_t>(op.schema().arguments()[static_cast<std::size_t>(*window)].N().value_or(2));
+  using namespace at::_ops;
+  return is_one_of<adaptive_max_pool3d_backward, adaptive_max_pool3d_backward_grad_input>(op) ? 3 : 2;
+}
+
+/// For an op of ATen's own, whose schemas name such arguments alike. So it serves ops that graft does not declare too.
+inline void check_trusted_indices(const KernelCall& call, const c10::OperatorHandle& op) {
+  const auto takes = [&](std::string_view name) { return op.schema().argumentIndexWithName(name).has_value(); };
+  const Tensor indices = call.tensor("indices");
+  if (takes("mode")) check_offsets(call.tensor("offsets"), indices);
+  if (takes("num_weights")) check_indices(indices, call["num_weights"].as_int());
   const Tensor input = call.tensor("self");
-  if (mentions(".embedding_")) {
-    check_indices(call.tensor("indices"), call["num_weights"].as_int());
-  } else if (input && mentions("nll_loss")) {
+  if (!input || !takes("grad_output")) return;
+  if (takes("ignore_index"))
     check_indices(call.tensor("target"), input.size(input.rank() > 1 ? 1 : 0), call["ignore_index"]);
-  } else if (input && mentions("max_pool")) {
-    const std::size_t pooled = std::min<std::size_t>(mentions("3d") ? 3 : 2, input.rank());
-    check_indices(call.tensor("indices"), product(std::span(input.shape()).last(pooled)));
-  }
+  if (indices) check_indices(indices, product(std::span(input.shape()).last(std::min(pooled_rank(op), input.rank()))));
 }
 
 } // namespace graft::detail::libtorch
