@@ -204,7 +204,7 @@ TEST_CASE("check reports every violation, and goes on past a delegate") {
   const Path path = zip(folder / "bad.pt2", entries_of(program.json()));
   const Outcome outcome = run({"check", path, "--json"});
   CHECK(outcome.exit == Exit::no);
-  CHECK(outcome["/unchecked/0/reason"] == R"("it calls a delegate")");
+  CHECK(outcome["/unchecked/0/reason"] == R"("the op is not declared")");
   CHECK(outcome["/violations/0/kind"] == R"("structure")");
   check_contains(outcome["/violations/1"], R"("node":"y","op":"aten.gelu.default")");
   check_contains(outcome["/violations/1"],

@@ -74,7 +74,8 @@ private:
       } else if (declared != nullptr && is_miscalled(graph.form(node), *declared)) {
         add(Violation::Kind::structure, concat("it does not fit the schema ", schema_text(*declared->def)));
       } else {
-        report_.unchecked.push_back(notes(node, why_unchecked(graph.op(node), declared)));
+        report_.unchecked.push_back(
+            notes(node, concat("the op is not declared", declared != nullptr ? " for these arguments" : "")));
       }
       // Outside its declaration, as with autocast on, an op changes what those in its body mean.
       if (declared != nullptr) continue;
@@ -96,11 +97,6 @@ private:
       return find_parameter(declared.parameters, given.name).has_value();
     };
     return understood && std::ranges::all_of(form.op->parameters, is_known);
-  }
-
-  static std::string why_unchecked(const OpInfo& op, const OpInfo* declared) {
-    if (declared != nullptr) return "the op is not declared for these arguments";
-    return op.name.ends_with("call_delegate") ? "it calls a delegate" : "the op is not declared";
   }
 
   bool is_sound(const Graph& graph, NodeId node) {
