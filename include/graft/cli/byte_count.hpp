@@ -1,12 +1,11 @@
 // Sizes in bytes, as people write them.
 #pragma once
 
-#include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstddef>
 #include <graft/support/byte_text.hpp>
 #include <graft/support/result.hpp>
+#include <graft/support/suggestion.hpp>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -21,9 +20,9 @@ inline Result<std::size_t> parse_byte_count(std::string_view text) {
       {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
   double number = -1;
   const char* const end = std::to_address(text.end());
-  std::string unit(std::from_chars(std::to_address(text.begin()), end, number, std::chars_format::fixed).ptr, end);
+  std::string unit =
+      lower_case({std::from_chars(std::to_address(text.begin()), end, number, std::chars_format::fixed).ptr, end});
   std::erase(unit, ' ');
-  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
   for (const auto& [name, bytes] : units) {
     if (unit == name && number >= 0 && number * bytes < 0x1p62) return static_cast<std::size_t>(number * bytes);
   }

@@ -25,6 +25,16 @@ inline bool is_mutable(const Form& form) {
   return form.effects.written != 0 || std::ranges::any_of(form.op->parameters, &Parameter::written);
 }
 
+/// In subgraphs too.
+std::size_t count_nodes_where(const Graph& graph, const auto& test) {
+  std::size_t count = 0;
+  for (const NodeId node : graph.nodes()) {
+    if (test(graph, node)) ++count;
+    for_each_subgraph(graph, node, [&](const Graph& body) { count += count_nodes_where(body, test); });
+  }
+  return count;
+}
+
 /// Runs `change` and removes dead code. That code may have been in the way of a node for which `is_unwanted` is still
 /// true, so both are repeated while such nodes become fewer.
 Status change_and_remove_dead_code(Graph& graph, Report& report, auto&& change, auto&& is_unwanted) {
@@ -33,11 +43,8 @@ Status change_and_remove_dead_code(Graph& graph, Report& report, auto&& change, 
     const std::size_t dead = remove_dead_code(graph);
     entry_for(report, "dce").count += dead;
     if (dead == 0) return {};
-    std::size_t left = 0;
-    any_node(graph, [&](const Graph& in, NodeId node) {
-      if (is_unwanted(in, node) && !is_write_back(in, node)) ++left;
-      return false;
-    });
+    const std::size_t left = count_nodes_where(
+        graph, [&](const Graph& in, NodeId node) { return is_unwanted(in, node) && !is_write_back(in, node); });
     if (left == 0 || left >= std::exchange(left_before, left)) return {};
   }
 }

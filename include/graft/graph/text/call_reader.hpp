@@ -95,9 +95,10 @@ private:
 
   /// Those of `aten.sum`, say, but for its default one.
   std::string named_overloads(std::string_view name) const {
+    const std::string prefix = concat(name, '.');
     std::vector<std::string_view> found;
     for (const OpInfo& op : store_->context().ops()) {
-      if (op.name.starts_with(concat(name, '.')) && !op.name.ends_with(".default")) found.push_back(op.name);
+      if (op.name.starts_with(prefix) && !op.name.ends_with(".default")) found.push_back(op.name);
     }
     return join(found, ", ", [](std::string_view one) { return one; });
   }
