@@ -52,6 +52,16 @@ TEST_CASE("a definition takes one parameter per argument") {
         "the definition of my.op.default takes 2 parameters, but its schema has 3");
 }
 
+TEST_CASE("the eager form of a view takes one argument, and is found for each op that it names") {
+  CHECK(complaint(binary.eager_form_of("my::lazy")) ==
+        "my.op.default is the eager form of a view, so it needs one parameter and one result");
+  static constexpr OpDef eager = pointwise("my::eager(Tensor x) -> Tensor").eager_form_of("my::lazy my::lazier.x");
+  Store store(*Context::make(OpList<1>{&eager}));
+  CHECK(store.unknown_op("my.lazy.default", {}).eager_form == store.context().find(eager));
+  CHECK(store.unknown_op("my.lazier.x", {}).eager_form == store.context().find(eager));
+  CHECK(store.unknown_op("my.lazier.default", {}).eager_form == nullptr);
+}
+
 TEST_CASE("a view in wider elements needs an offset that is provably divisible") {
   Store store(*Context::make(aten::view_dtype));
   const Size s = store.symbols().symbol("s", {.low = 2}, 8);

@@ -92,6 +92,15 @@ TEST_CASE("the spellings of an op, their overloads and their in-place forms are 
   CHECK(kin(linear) == kin(addmm_));
   CHECK(kin(add) != kin(sub));
   CHECK(kin(softmax) != kin(log_softmax));
+  CHECK(kin(normal_) == kin(normal_tensor_float));
+
+  Store store(context());
+  const auto kin_of_unknown = [&](const char* name) {
+    return graft::detail::numerics::kin_of(store.unknown_op(name, {}));
+  };
+  CHECK(kin_of_unknown("my.mix.default") == kin_of_unknown("my._mix.Scalar"));
+  CHECK(kin_of_unknown("my.mix.default") == kin_of_unknown("my.mix_.default"));
+  CHECK(kin_of_unknown("my.mix.default") != kin_of_unknown("my.match.default"));
 }
 
 TEST_CASE("a constant is not paired with another that is used elsewhere") {

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <cstddef>
 #include <graft/support/byte_text.hpp>
+#include <graft/support/lower_case.hpp>
 #include <graft/support/result.hpp>
-#include <graft/support/suggestion.hpp>
 #include <memory>
 #include <string>
 #include <string_view>

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
+#include <graft/graph/op_names.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/result.hpp>
 #include <span>
@@ -48,9 +49,7 @@ inline bool results_fit(const OpInfo& op, std::span<const Type* const> types) {
   const auto open = [](const Parameter& result) { return result.is_list || result.kind == Kind::any; };
   if (std::any_of(op.results.begin(), op.results.end(), open)) {
     const auto tensors = [](const Parameter& result) { return result.kind == Kind::tensor; };
-    // Only the dispatcher holds an op to its schema.
-    return op.def->name().find("::") == std::string_view::npos ||
-           !std::all_of(op.results.begin(), op.results.end(), tensors) ||
+    return !is_dispatched(op) || !std::all_of(op.results.begin(), op.results.end(), tensors) ||
            std::all_of(types.begin(), types.end(),
                        [](const Type* type) { return type->is_tensor() || type->kind == TypeKind::undefined; });
   }

@@ -119,6 +119,17 @@ bool any_node(const G& graph, const auto& test) {
   return found;
 }
 
+/// For how many of those it holds.
+template <class G>
+std::size_t count_nodes_where(const G& graph, const auto& test) {
+  std::size_t count = 0;
+  for (auto node = graph.first(); node != typename G::NodeRef{}; node = graph.next(node)) {
+    if (test(graph, node)) ++count;
+    for_each_subgraph(graph, node, [&](const G& body) { count += count_nodes_where(body, test); });
+  }
+  return count;
+}
+
 /// The arguments of a node as inference takes them. `operand(i)` gives the argument for its operand number `i`.
 template <class G>
 std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena, auto&& operand) {

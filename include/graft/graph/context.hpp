@@ -54,8 +54,8 @@ inline std::string dotted_name(std::string_view schema_name) {
 /// An immutable set of ops. Copies are cheap and share it, also across threads.
 class Context {
 public:
-  /// Fails if a schema is malformed, a declaration names an argument that its schema lacks, a definition takes another
-  /// number of parameters than its schema, or two ops have one name. An op may be listed twice.
+  /// Fails if a schema is malformed, a declaration names an argument that its schema lacks, a definition or an eager
+  /// form does not fit its schema, or two ops have one name. An op may be listed twice.
   template <Operators... Parts>
   static Result<Context> make(const Parts&... parts) {
     const auto defs = graft::ops(parts...);
@@ -128,6 +128,8 @@ private:
         return detail::failure("the definition of ", name, " takes ", def.definition_arity,
                                " parameters, but its schema has ", schema.parameters.size());
       }
+      if (def.lazy_forms != nullptr && (schema.parameters.size() != 1 || schema.results.size() != 1))
+        return detail::failure(name, " is the eager form of a view, so it needs one parameter and one result");
       const std::span<Arg> defaults = arena.array<Arg>(schema.parameters.size());
       for (std::size_t i = 0; i < defaults.size(); ++i) {
         const std::optional<Arg> value = detail::parse_default(schema.parameters[i], arena);

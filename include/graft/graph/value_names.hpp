@@ -5,6 +5,7 @@
 #include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/graph_builder.hpp>
+#include <graft/graph/op_names.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
 #include <string>
@@ -12,22 +13,6 @@
 #include <vector>
 
 namespace graft::detail {
-
-/// `aten.add.Tensor` and `_operator.add` give `add`.
-inline std::string_view short_name(const OpDef& def) {
-  const std::string_view name = def.name();
-  const std::size_t colons = name.find("::");
-  if (colons == std::string_view::npos) return name.substr(name.rfind('.') + 1);
-  std::string_view rest = name.substr(colons + 2);
-  return take_until(rest, '.');
-}
-
-inline std::string_view short_name(const OpInfo& op) {
-  if (op.def != nullptr) return short_name(*op.def);
-  std::string_view name = op.name;
-  if (std::count(name.begin(), name.end(), '.') == 2) name = name.substr(0, name.rfind('.'));
-  return name.substr(name.rfind('.') + 1);
-}
 
 /// Inputs keep their names, then outputs, then the other values. The rest are named after their op.
 class ValueNames {

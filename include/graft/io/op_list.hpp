@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <graft/io/mapped_file.hpp>
 #include <graft/passes/targets/any_target.hpp>
+#include <graft/support/lower_case.hpp>
 #include <graft/support/suggestion.hpp>
 #include <memory>
 #include <ranges>

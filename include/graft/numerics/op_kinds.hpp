@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/graph.hpp>
-#include <graft/graph/value_names.hpp>
+#include <graft/graph/op_names.hpp>
 #include <graft/passes/views.hpp>
 #include <string_view>
 
@@ -69,13 +69,19 @@ inline const OpDef& plainest_spelling(const OpDef& op) {
   alike(adaptive_avg_pool2d, adaptive_avg_pool2d_kernel);
   alike(adaptive_avg_pool3d, adaptive_avg_pool3d_kernel);
   alike(embedding_bag, embedding_bag_kernel);
+  alike(normal_tensor_float, normal_functional);
   alike(polygamma, polygamma_);
   return *plainest;
 }
 
-/// A key that the spellings of an op and their overloads share, also across contexts.
+/// A key that the spellings of an op and their overloads share, also across contexts. For an unknown op there is only
+/// PyTorch's habit of marking a kernel and an in-place form with an underscore.
 inline std::string_view kin_of(const OpInfo& op) {
-  return op.def != nullptr ? short_name(plainest_spelling(*op.def)) : short_name(op);
+  if (op.def != nullptr) return short_name(plainest_spelling(*op.def));
+  std::string_view name = short_name(op);
+  while (name.starts_with('_')) name.remove_prefix(1);
+  while (name.ends_with('_')) name.remove_suffix(1);
+  return name;
 }
 
 } // namespace graft::detail::numerics

@@ -181,8 +181,7 @@ private:
     for (std::size_t dim = 0; dim < sizes.size(); ++dim) outermost_first.push_back(static_cast<std::int64_t>(dim));
     std::ranges::sort(outermost_first, {},
                       [&](std::int64_t dim) { return std::pair(-strides[static_cast<std::size_t>(dim)], dim); });
-    const Value packed = aten::clone(aten::permute(x, outermost_first), "memory_format"_a = MemoryFormat::contiguous);
-    return aten::permute(packed, inverse_permutation(outermost_first));
+    return packed_copy(x, outermost_first);
   }
 
   const Side* a_;

@@ -136,8 +136,8 @@ public:
 
   /// The declaration covers only the calls whose attributes pass the test. In a file, another is an unknown op.
   constexpr OpDef only_where(bool (*test)(const Call&)) const { return with(&OpDef::domain_rule, test); }
-  /// Internal: those ops give the same elements as a lazy view. No type tells such a view, so they stay unknown ops,
-  /// and the interpreter runs this one for them where a copy will do.
+  /// This op of one argument computes the elements that those, such as `aten::conj`, give as a lazy view. No type tells
+  /// such a view, so they stay unknown ops; the interpreter runs this one for them where a copy will do.
   constexpr OpDef eager_form_of(const char* op_names) const { return with(&OpDef::lazy_forms, op_names); }
 
   /// The op in terms of other ops: a lambda without captures that takes one parameter per argument.

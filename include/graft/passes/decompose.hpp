@@ -25,16 +25,6 @@ inline bool is_mutable(const Form& form) {
   return form.effects.written != 0 || std::ranges::any_of(form.op->parameters, &Parameter::written);
 }
 
-/// In subgraphs too.
-std::size_t count_nodes_where(const Graph& graph, const auto& test) {
-  std::size_t count = 0;
-  for (const NodeId node : graph.nodes()) {
-    if (test(graph, node)) ++count;
-    for_each_subgraph(graph, node, [&](const Graph& body) { count += count_nodes_where(body, test); });
-  }
-  return count;
-}
-
 /// Runs `change` and removes dead code. That code may have been in the way of a node for which `is_unwanted` is still
 /// true, so both are repeated while such nodes become fewer.
 Status change_and_remove_dead_code(Graph& graph, Report& report, auto&& change, auto&& is_unwanted) {

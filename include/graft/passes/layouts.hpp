@@ -32,6 +32,12 @@ inline Ints inverse_permutation(const Ints& dims) {
   return inverse;
 }
 
+/// A copy whose dims lie in its storage in that order.
+inline Value packed_copy(const Value& x, const Ints& outermost_first) {
+  const Value packed = aten::clone(aten::permute(x, outermost_first), "memory_format"_a = MemoryFormat::contiguous);
+  return aten::permute(packed, inverse_permutation(outermost_first));
+}
+
 /// A copy with the strides of `model`, or a contiguous one if those have gaps or are unknown.
 inline Value copied_like(const Value& x, const Type& model) {
   const MemoryFormat format = suggested_format(model).value_or(MemoryFormat::contiguous);
@@ -39,8 +45,7 @@ inline Value copied_like(const Value& x, const Type& model) {
   if (!order || is_contiguous(model, format)) return aten::clone(x, "memory_format"_a = format);
   Ints outermost_first;
   for (const std::size_t dim : *order) outermost_first.insert(0, static_cast<std::int64_t>(dim));
-  const Value packed = aten::clone(aten::permute(x, outermost_first), "memory_format"_a = MemoryFormat::contiguous);
-  return aten::permute(packed, inverse_permutation(outermost_first));
+  return packed_copy(x, outermost_first);
 }
 
 /// `x`, or else such a copy if `model` is packed in another way.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <graft/support/lower_case.hpp>
 #include <graft/support/result.hpp>
 #include <numeric>
 #include <span>
@@ -12,11 +13,6 @@
 #include <vector>
 
 namespace graft::detail {
-
-inline std::string lower_case(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return text;
-}
 
 /// The number of characters to insert, remove, replace, or swap with a neighbour; at most `enough`.
 inline std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t enough) {

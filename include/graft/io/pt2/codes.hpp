@@ -91,10 +91,4 @@ constexpr std::string_view op_name(std::string_view target) {
                                                                            : target;
 }
 
-/// Whether the op is one of PyTorch's dispatcher, whose target has the prefix and whose arguments bind by name.
-constexpr bool is_dispatched(const OpInfo& op) {
-  if (op.def != nullptr) return op.def->name().find("::") != std::string_view::npos;
-  return std::count(op.name.begin(), op.name.end(), '.') == 2 && !op.name.starts_with("torch.");
-}
-
 } // namespace graft::detail

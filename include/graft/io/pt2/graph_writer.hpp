@@ -6,6 +6,7 @@
 #include <functional>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/op_names.hpp>
 #include <graft/graph/value_names.hpp>
 #include <graft/io/json_writer.hpp>
 #include <graft/io/model.hpp>
