@@ -28,7 +28,6 @@ if with_io
   graft_io_dep = declare_dependency(dependencies: [
     graft_dep,
     dependency('simdjson', include_type: 'system'),
-    dependency('minizip', include_type: 'system'),
     dependency('zlib', include_type: 'system'),
     dependency('threads'),
   ])
@@ -68,7 +67,7 @@ if with_install
   # CMake fills in the same template.
   pkg_config_files = {
     'graft': [true, '', '-I${includedir}', ''],
-    'graft-io': [with_io, 'graft simdjson minizip zlib', '-pthread', '-pthread'],
+    'graft-io': [with_io, 'graft simdjson zlib', '-pthread', '-pthread'],
     'graft-eval': [with_eval, 'graft-io eigen3', '', ''],
     'graft-cli': [with_cli, 'graft-eval CLI11', '', ''],
     'graft-driver': [with_driver, 'graft-cli', '', '-L${libdir} -lgraft_driver'],

@@ -158,7 +158,8 @@ std::string mutated_program(std::string file, Dice& dice) {
   if (!contents || dice.percent(3)) return random_archive(dice);
   const std::string chosen =
       dice.percent(85) ? contents->program_entry() : contents->config_entry(dice.pick({"weights", "constants"}));
-  detail::ZipWriter zip(scratch_path("next.pt2"));
+  std::string next;
+  detail::ZipWriter zip([&](std::string_view bytes) { next += bytes; });
   for (const detail::ZipEntry& entry : contents->entries) {
     std::string bytes(entry.name.starts_with("data/sample_inputs") ? "" : entry.bytes);
     if (entry.name == chosen) bytes = mutated_json(std::move(bytes), dice);
@@ -166,7 +167,8 @@ std::string mutated_program(std::string file, Dice& dice) {
     zip.write(bytes);
     zip.end();
   }
-  return zip.commit() ? read_file(scratch_path("next.pt2")) : file;
+  zip.finish();
+  return next;
 }
 
 } // namespace graft::fuzz

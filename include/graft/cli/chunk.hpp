@@ -7,6 +7,7 @@
 #include <graft/cli/backends.hpp>
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/chunk_report.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/cli/output_paths.hpp>
 #include <graft/io/live_bytes_svg.hpp>
 #include <graft/io/model_chunk.hpp>
@@ -42,6 +43,8 @@ public:
         ->check(is_named);
     command->add_flag("--defer-scale", defers_, "Run regions with a tangent of 1, and scale their results afterwards");
     command->add_option("--svg", svg_, "Where to save a picture of the live bytes")->type_name("FILE")->check(is_named);
+    declare_strip(*command, save_);
+    declare_program(*command, load_);
     return command;
   }
 
@@ -51,7 +54,7 @@ public:
     const Result<Backend> backend = backends_.empty() ? Backend() : backends_[0].make();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");
-    Result<Model> model = load_model(context, input_);
+    Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     if (defers_) options->defer_scale_by = tangent_inputs(model->graph());
     if (defers_ && options->defer_scale_by.empty())
@@ -61,7 +64,8 @@ public:
     const Result<ChunkReport> report = auto_chunk(*model, backend->definitions, *options);
     if (!report) return console.fail(report.error().message);
     console.progress("saving");
-    if (const Status saved = save(*model, *report, options->budget); !saved) return console.fail(saved.error().message);
+    if (const Status saved = stage(*model, *report, options->budget, console.files()); !saved)
+      return console.fail(saved.error().message);
 
     const std::string error = failure_text(*report, options->budget);
     const std::string text = concat(to_text(*report, model->graph()), "wrote ", printable(output_), '\n');
@@ -101,12 +105,12 @@ private:
                   ", and the floor ", report.after.floor);
   }
 
-  /// OUT comes last, so that it is as it was after any failure.
-  Status save(const Model& model, const ChunkReport& report, std::optional<std::size_t> budget) const {
+  Status stage(const Model& model, const ChunkReport& report, std::optional<std::size_t> budget,
+               OutputFiles& files) const {
     if (!svg_.empty() && !is_unbounded(report)) {
-      if (Status saved = save_text(to_svg(report, budget), svg_); !saved) return saved;
+      if (Status saved = files.add_text(svg_, to_svg(report, budget)); !saved) return saved;
     }
-    return save_model(model, output_);
+    return stage_output(model, input_, output_, save_, files);
   }
 
   std::span<const NamedBackend> backends_;
@@ -116,6 +120,8 @@ private:
   std::optional<std::string> budget_;
   std::optional<std::string> pieces_;
   std::optional<std::string> most_pieces_;
+  LoadOptions load_;
+  SaveOptions save_;
   bool defers_ = false;
 };
 

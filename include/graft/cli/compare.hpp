@@ -4,9 +4,12 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <cstddef>
+#include <filesystem>
 #include <graft/cli/compare_report.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/cli/output_paths.hpp>
 #include <graft/cli/run_option.hpp>
+#include <graft/eval/tensor_staging.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>
@@ -14,6 +17,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <system_error>
 #include <vector>
 
 namespace graft::detail {
@@ -44,6 +48,10 @@ public:
         ->type_name("FILE")
         ->check(is_named);
     running_.declare(*command, backends);
+    declare_program(*command, load_);
+    command->add_option("--program-b", program_b_, "Which program of B, if it is another than that of A")
+        ->type_name("NAME")
+        ->check(is_named);
     return command;
   }
 
@@ -52,9 +60,9 @@ public:
     const Result<Backend> backend = running_.backend();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");
-    const Result<Model> a = load_model(context, a_);
+    const Result<Model> a = load_model(context, a_, load_);
     if (!a) return console.fail_to_load(a.error());
-    const Result<Model> b = load_model(context, b_);
+    const Result<Model> b = load_model(context, b_, program_b_.empty() ? load_ : LoadOptions{program_b_});
     if (!b) return console.fail_to_load(b.error());
 
     console.progress("pairing");
@@ -65,7 +73,8 @@ public:
       if (const Status status = add_batch(*comparer, *a, path); !status) return console.fail(status.error().message);
     }
     console.progress("saving");
-    if (const Status status = save(*comparer, *a, *b); !status) return console.fail(status.error().message);
+    if (const Status status = stage(*comparer, *a, *b, console.files()); !status)
+      return console.fail(status.error().message);
 
     const Comparison& found = comparer->comparison();
     std::string text = numerics::comparison_text(found, top_);
@@ -89,7 +98,10 @@ private:
     taken.insert(taken.end(), {a_, b_});
     if (Status allowed = check_outputs(targets(), taken); !allowed) return allowed;
     for (const std::string& path : targets()) {
-      if (const AtomicFile trial(path); !trial.status()) return failure(path, ": ", trial.status().error().message);
+      // To open a pipe and close it again would end its reader.
+      std::error_code absent;
+      if (std::filesystem::is_other(path, absent) || destination_of(path).descriptor) continue;
+      if (Status tried = OutputFiles().add_text(path, ""); !tried) return tried;
     }
     return {};
   }
@@ -104,16 +116,16 @@ private:
     return failure(!path.empty() ? path + ": " : inputs ? "" : "--inputs is required: ", status.error().message);
   }
 
-  Status save(const Comparer& comparer, const Model& a, const Model& b) const {
+  Status stage(const Comparer& comparer, const Model& a, const Model& b, OutputFiles& files) const {
     if (!page_.empty()) {
       const std::string title = concat(printable(b_), " against ", printable(a_));
-      if (Status status = save_text(to_html(comparer.comparison(), title), page_); !status) return status;
+      if (Status status = files.add_text(page_, to_html(comparer.comparison(), title)); !status) return status;
     }
-    if (Status status = tensors_.empty() ? Status() : save_tensors(comparer.tensors(), tensors_); !status)
+    if (Status status = tensors_.empty() ? Status() : stage_tensors(comparer.tensors(), tensors_, files); !status)
       return status;
     if (shadows_.empty()) return {};
     const Result<Shadowed> shadowed = add_shadows(a, b);
-    return shadowed ? save_model(shadowed->model, shadows_) : shadowed.error();
+    return shadowed ? stage_model(shadowed->model, shadows_, {}, files) : shadowed.error();
   }
 
   /// Empty if the gate is passed, or there is none.
@@ -135,6 +147,8 @@ private:
   std::string shadows_;
   std::optional<double> least_db_;
   std::size_t top_ = 10;
+  LoadOptions load_;
+  std::string program_b_;
   RunOption running_;
 };
 

@@ -1,25 +1,32 @@
 // Where a command's results, errors and progress go.
 #pragma once
 
+#include <graft/cli/signal_cleanup.hpp>
 #include <graft/cli/streams.hpp>
 #include <graft/io/json_writer.hpp>
+#include <graft/io/output_files.hpp>
 #include <graft/support/line_diff.hpp>
+#include <graft/support/quoting.hpp>
 #include <ostream>
 #include <simdjson.h>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace graft::detail {
 
+/// The text if it is UTF-8, and otherwise its ASCII characters with `?` for all other bytes.
+inline std::string as_utf8(std::string_view text) {
+  std::string valid(text);
+  if (simdjson::validate_utf8(valid)) return valid;
+  for (char& c : valid) c = static_cast<unsigned char>(c) > 0x7f ? '?' : c;
+  return valid;
+}
+
 /// One line of UTF-8 without control characters, out of text that may come from any file.
 inline std::string printable(std::string_view text) {
-  const bool is_utf8 = simdjson::validate_utf8(text.data(), text.size());
-  std::string line(text);
-  for (char& c : line) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7f || (byte > 0x7f && !is_utf8)) c = '?';
-  }
-  return line;
+  return with_controls_as(as_utf8(text), [](char32_t) { return '?'; });
 }
 
 /// CLI11's check of an output's name.
@@ -37,24 +44,20 @@ public:
     *streams_.err << "\r\x1b[K" << printable(line) << std::flush;
   }
 
-  /// Prints `text`, or else an object with the members that `write_members` gives. `error` is empty when done.
+  /// Where a command puts what it saves. The files change only when it finishes without an error.
+  OutputFiles& files() { return files_; }
+
+  /// Prints `text`, or else an object with the members that `write_members` gives, and then commits the files. `error`
+  /// is empty when done.
   Exit finish(Exit exit, std::string_view error, std::string_view text, auto&& write_members) {
-    progress("");
-    if (json_) {
-      JsonWriter json;
-      json.object([&] {
-        json.key("ok").boolean(exit == Exit::done);
-        if (!error.empty()) json.key("error").string(printable(error));
-        write_members(json);
-      });
-      *streams_.out << json.text() << '\n';
-    } else {
-      *streams_.out << text;
-    }
-    const bool written = streams_.out->flush().good();
-    if (!json_ && !error.empty()) *streams_.err << program_ << ": " << printable(error) << '\n';
-    if (!written) *streams_.err << program_ << ": standard output cannot be written\n";
-    return written ? exit : Exit::bad_input;
+    if (!json_) return conclude(exit, error, with_controls_as(text, text_escape));
+    JsonWriter json;
+    json.object([&] {
+      json.key("ok").boolean(exit == Exit::done);
+      if (!error.empty()) json.key("error").string(printable(error));
+      write_members(json);
+    });
+    return conclude(exit, "", with_controls_as(as_utf8(json.text()), json_escape) + '\n');
   }
 
   Exit fail(std::string_view error) {
@@ -73,10 +76,31 @@ public:
   }
 
 private:
+  static std::string text_escape(char32_t code) { return code == '\n' ? "\n" : character_escape(code); }
+  static std::string json_escape(char32_t code) { return hex_escape("\\u", code, 4); }
+
+  Exit conclude(Exit exit, std::string_view error, std::string_view report) {
+    progress("");
+    // A report would spoil a file that it followed.
+    std::ostream& out = *(files_.took_standard_output() ? streams_.err : streams_.out);
+    const bool written = (out << report).flush().good();
+    if (!error.empty()) complain(error);
+    Status status =
+        written ? Status()
+                : failure("standard output cannot be written", files_.has_leftovers() ? ", so nothing is saved" : "");
+    if (status && exit != Exit::bad_input) status = files_.commit();
+    if (!status) complain(status.error().message);
+    return status ? exit : Exit::bad_input;
+  }
+
+  void complain(std::string_view error) const { *streams_.err << program_ << ": " << printable(error) << '\n'; }
+
   std::string_view program_;
   Streams streams_;
   bool json_;
   bool shows_progress_ = false;
+  OutputFiles files_;
+  SignalCleanup cleanup_{files_};
 };
 
 } // namespace graft::detail

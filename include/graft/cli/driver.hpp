@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <functional>
 #include <graft/cli/streams.hpp>
 #include <graft/eval/backend.hpp>
@@ -21,11 +22,22 @@ struct NamedBackend {
   std::function<Result<Backend>()> make;
 };
 
+/// Which of its `PassOptions` a pass may look at.
+struct OptionsRead {
+  bool backend = true;
+  bool fold = true;
+  bool target = true;
+};
+
+struct OfferedPass : ModelPass {
+  OptionsRead reads;
+};
+
 /// What the commands choose from.
 struct Toolset {
   std::string program;
   std::vector<const OpDef*> ops{};
-  std::vector<ModelPass> passes{};
+  std::vector<OfferedPass> passes{};
   std::vector<NamedBackend> backends{};
   std::vector<std::function<void(Backend&)>> kernels{};
   std::vector<AnyTarget> targets{};
@@ -56,8 +68,14 @@ public:
     tools_.ops.insert(tools_.ops.end(), defs.begin(), defs.end());
     return *this;
   }
-  /// For `opt -p`. A `Pass` is one too.
-  Driver& add_pass(ModelPass pass) { return add(tools_.passes, std::move(pass), &ModelPass::name); }
+  /// For `opt -p`, which refuses an option that none of the chosen passes can read. A `ModelPass` can read them all,
+  /// and a `Pass` none.
+  Driver& add_pass(ModelPass pass) { return add_pass(std::move(pass), {}); }
+  Driver& add_pass(std::same_as<Pass> auto pass) { return add_pass(std::move(pass), {false, false, false}); }
+  /// Internal: for a pass of which more is known.
+  Driver& add_pass(ModelPass pass, detail::OptionsRead reads) {
+    return add(tools_.passes, {std::move(pass), reads}, &ModelPass::name);
+  }
   /// For `--backend`; the first is the default. `make` is called only if it is chosen.
   Driver& add_backend(std::string name, std::function<Result<Backend>()> make) {
     return add(tools_.backends, {std::move(name), std::move(make)}, &detail::NamedBackend::name);

@@ -7,12 +7,15 @@
 #include <graft/cli/backends.hpp>
 #include <graft/cli/byte_count.hpp>
 #include <graft/cli/console.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/cli/opt_report.hpp>
 #include <graft/cli/output_paths.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/eval/bisect.hpp>
 #include <graft/eval/model_pass.hpp>
+#include <graft/graph/structure.hpp>
 #include <graft/io/model_files.hpp>
+#include <graft/io/weight_checksum.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
@@ -21,6 +24,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace graft::detail {
@@ -30,15 +34,17 @@ public:
   /// Adds the command, whose options `app` parses into this object.
   CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends, std::span<const AnyTarget> targets) {
     CLI::App* command = app.add_subcommand("opt", "Run passes over a model, and save it");
-    command->add_option("IN", input_, "A .pt2 archive, or a graph as text");
-    command->add_option("-p,--passes", pass_names_, "The passes to run, in order; without any, load and save")
-        ->type_name("PASS,...")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    CLI::Option* input = command->add_option("IN", input_, "A .pt2 archive, or a graph as text");
+    CLI::Option* passes =
+        command->add_option("-p,--passes", pass_names_, "The passes to run, in order; without any, load and save")
+            ->type_name("PASS,...")
+            ->delimiter(',')
+            ->allow_extra_args(false);
 
-    command->add_option("-o,--output", output_, "Where to save, which may be IN; without it, nothing is written")
-        ->type_name("OUT")
-        ->check(is_named);
+    CLI::Option* output =
+        command->add_option("-o,--output", output_, "Where to save, which may be IN; without it, nothing is written")
+            ->type_name("OUT")
+            ->check(is_named);
     command
         ->add_option("--verify", verify_,
                      "Run the model before and after on the inputs in a safetensors file, and name the first rewrite "
@@ -57,13 +63,18 @@ public:
         ->type_name("SIZE");
     command->add_flag("!--no-fold-weights", fold_.weights, "Do not take parameters and buffers as constant");
     command->add_flag("--fold-dequantize", fold_.dequantize, "Fold the dequantisation of constants too");
-    command->add_flag("--keep-custom-ops", keep_custom_ops_,
-                      "Do not spell out ops that have a definition; stock PyTorch cannot load those");
-    command->add_flag("--list", list_, "Show every pass, and do nothing else");
+    command
+        ->add_flag("--keep-custom-ops", save_.keep_custom_ops,
+                   "Do not spell out ops that have a definition; stock PyTorch cannot load those")
+        ->needs(output);
+    declare_strip(*command, save_)->needs(output);
+    declare_program(*command, load_);
+    command->add_flag("--list", list_, "Show every pass, and do nothing else")->excludes(input, passes, output);
+    command_ = command;
     return command;
   }
 
-  Exit run(const Context& context, std::span<const ModelPass> available, Console& console) const {
+  Exit run(const Context& context, std::span<const OfferedPass> available, Console& console) const {
     if (list_) return list(available, console);
     const Result<std::vector<ModelPass>> passes = chosen(available, console);
     if (!passes) return console.fail(passes.error().message);
@@ -73,6 +84,7 @@ public:
 
     if (const Status named = target_.is_given() ? target_.check() : Status(); !named)
       return console.fail(named.error().message);
+    if (const Status read = check_options_are_read(available); !read) return console.fail(read.error().message);
     const Result<Backend> backend = backend_.make();
     if (!backend) return console.fail(backend.error().message);
     const Result<std::size_t> limit = fold_limit_ ? parse_byte_count(*fold_limit_) : fold_.most_growth;
@@ -82,7 +94,7 @@ public:
 
     console.progress("loading");
     Clock::time_point start = Clock::now();
-    Result<Model> model = load_model(context, input_);
+    Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     OptReport report{.nodes_before = model->graph().size(), .load_seconds = seconds_since(start)};
 
@@ -116,10 +128,11 @@ public:
 
     console.progress("saving");
     start = Clock::now();
-    const auto progress = [&](std::size_t done, std::size_t total) {
+    SaveOptions save = save_;
+    save.progress = [&](std::size_t done, std::size_t total) {
       console.progress(concat("saving: ", done >> 20, " of ", total >> 20, " MiB"));
     };
-    const Status saved = save_model(*model, output_, {.keep_custom_ops = keep_custom_ops_, .progress = progress});
+    const Status saved = stage_output(*model, input_, output_, save, console.files());
     if (!saved) return console.fail(saved.error().message);
     report.save_seconds = seconds_since(start);
     report.output = output_;
@@ -127,7 +140,7 @@ public:
   }
 
 private:
-  static Exit list(std::span<const ModelPass> passes, Console& console) {
+  static Exit list(std::span<const OfferedPass> passes, Console& console) {
     std::size_t width = 0;
     for (const ModelPass& pass : passes) width = std::max(width, pass.name.size());
     std::string text;
@@ -144,6 +157,35 @@ private:
         }
       });
     });
+  }
+
+  /// Refuses an option that would have no effect, since none of the chosen passes looks at it.
+  Status check_options_are_read(std::span<const OfferedPass> available) const {
+    constexpr std::pair<const char*, bool OptionsRead::*> options[] = {
+        {"--target", &OptionsRead::target},        {"--ops", &OptionsRead::target},
+        {"--fold-limit", &OptionsRead::fold},      {"--no-fold-weights", &OptionsRead::fold},
+        {"--fold-dequantize", &OptionsRead::fold}, {"--backend", &OptionsRead::backend}};
+    for (const auto& [option, is_read] : options) {
+      if (command_->count(option) == 0 || (is_read == &OptionsRead::backend && !verify_.empty())) continue;
+      std::vector<std::string> readers;
+      for (const OfferedPass& pass : available) {
+        if (pass.reads.*is_read) readers.push_back(pass.name);
+      }
+      if (std::ranges::find_first_of(readers, pass_names_) != readers.end()) continue;
+      return failure(option, " would have no effect, since no pass in -p reads it",
+                     readers.empty() ? "" : "; those that do: ", listed(readers));
+    }
+    return {};
+  }
+
+  /// A pass that was written by hand may break the graph, and one that folds passes over a weight that it cannot read.
+  static Result<Report> run_checked(const ModelPass& pass, Model& model, const PassOptions& options) {
+    Result<Report> report = pass.run(model, options);
+    if (!report) return report;
+    if (const Status formed = check_structure(model.graph()); !formed)
+      return failure("it left a malformed graph: ", formed.error().message);
+    const Status intact = check_known_damage(model);
+    return intact ? std::move(report) : intact.error();
   }
 
   /// Fills in the report.
@@ -189,7 +231,7 @@ private:
   }
 
   /// The passes that were asked for, each of which shows on the console when it starts.
-  Result<std::vector<ModelPass>> chosen(std::span<const ModelPass> available, Console& console) const {
+  Result<std::vector<ModelPass>> chosen(std::span<const OfferedPass> available, Console& console) const {
     std::vector<ModelPass> passes;
     for (const std::string& name : pass_names_) {
       const auto found = std::ranges::find(available, name, &ModelPass::name);
@@ -201,12 +243,13 @@ private:
       const std::string line = concat("running ", name, " (", passes.size() + 1, " of ", pass_names_.size(), ')');
       passes.emplace_back(name, found->summary, [&console, line, found](Model& model, const PassOptions& options) {
         console.progress(line);
-        return found->run(model, options);
+        return run_checked(*found, model, options);
       });
     }
     return passes;
   }
 
+  const CLI::App* command_ = nullptr;
   std::string input_;
   std::string output_;
   std::string verify_;
@@ -216,7 +259,8 @@ private:
   TargetOption target_;
   FoldOptions fold_;
   std::optional<std::string> fold_limit_;
-  bool keep_custom_ops_ = false;
+  LoadOptions load_;
+  SaveOptions save_;
   bool list_ = false;
   bool traced_ = false;
 };

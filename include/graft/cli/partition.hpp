@@ -5,15 +5,19 @@
 #include <cstddef>
 #include <filesystem>
 #include <graft/cli/console.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/cli/output_paths.hpp>
 #include <graft/cli/partition_report.hpp>
+#include <graft/cli/region_folder.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/io/model_regions.hpp>
+#include <graft/io/weight_checksum.hpp>
 #include <span>
 #include <string>
 #include <system_error>
+#include <vector>
 
 namespace graft::detail {
 
@@ -34,15 +38,19 @@ public:
                       "Write the graph in Graphviz's DOT, with a colour for each region, instead of the report");
     command->add_flag("--keep-custom-ops", save_.keep_custom_ops,
                       "Do not spell out ops that have a definition; stock PyTorch cannot load those");
+    declare_strip(*command, save_);
+    declare_program(*command, load_);
     return command;
   }
 
   Exit run(const Context& context, Console& console) const {
     if (const Status named = target_.check(); !named) return console.fail(named.error().message);
+    if (output_.empty() && folder_.empty() && (save_.keep_custom_ops || save_.strip))
+      return console.fail(concat(save_.strip ? "--strip" : "--keep-custom-ops", " requires --output or --regions"));
     if (const Status allowed = check_outputs({output_}, {target_.file()}); !allowed)
       return console.fail(allowed.error().message);
     console.progress("loading");
-    const Result<Model> model = load_model(context, input_);
+    const Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     const Result<AnyTarget> target = target_.make(model->graph());
     const Result<Partition> found = target ? partition(*model, *target) : target.error();
@@ -50,7 +58,8 @@ public:
 
     PartitionReport report(*model, *found);
     console.progress("saving");
-    if (const Status saved = save(*model, *found, report); !saved) return console.fail(saved.error().message);
+    if (const Status saved = stage(*model, *found, report, console.files()); !saved)
+      return console.fail(saved.error().message);
     const std::string text = dot_ ? to_dot(model->graph(), {.regions = found->regions})
                                   : report.text() + (output_.empty() ? "" : concat("wrote ", printable(output_), '\n'));
     return console.finish(Exit::done, "", text, [&](JsonWriter& json) {
@@ -63,32 +72,47 @@ public:
   }
 
 private:
-  /// OUT comes last, so that it is as it was after any failure.
-  Status save(const Model& model, const Partition& found, PartitionReport& report) const {
+  Status stage(const Model& model, const Partition& found, PartitionReport& report, OutputFiles& files) const {
     Model host = model;
     if (Status outlined = output_.empty() ? Status() : outline(host.graph(), found); !outlined) return outlined;
-    if (Status saved = folder_.empty() ? Status() : save_regions(model, found, report); !saved) return saved;
-    return output_.empty() ? Status() : save_model(host, output_, save_);
+    if (Status staged = folder_.empty() ? Status() : stage_regions(model, found, report, files); !staged) return staged;
+    return output_.empty() ? Status() : stage_output(host, input_, output_, save_, files);
   }
 
-  Status save_regions(const Model& model, const Partition& found, PartitionReport& report) const {
-    std::error_code error;
-    std::filesystem::create_directories(folder_, error);
-    if (error) return failure(folder_, ": the folder cannot be made: ", error.message());
-    const auto path = [&](std::size_t number) {
-      return std::filesystem::path(folder_) / concat("region_", number, ".pt2");
-    };
-    for (std::size_t i = 0; i < found.regions.size(); ++i) {
-      if (std::filesystem::equivalent(path(i), input_, error))
-        return failure(path(i).string(), ": it is IN, which a region would replace");
-      if (Status allowed = check_outputs({path(i).string()}, {output_, target_.file()}); !allowed) return allowed;
+  Status stage_regions(const Model& model, const Partition& found, PartitionReport& report, OutputFiles& files) const {
+    if (Status made = files.add_folder(folder_); !made) return made;
+    const Result<std::vector<std::filesystem::path>> surplus = surplus_regions(folder_, found.regions.size());
+    if (!surplus) return surplus.error();
+    std::vector<std::filesystem::path> paths;
+    paths.reserve(found.regions.size() + surplus->size());
+    while (paths.size() < found.regions.size())
+      paths.push_back(std::filesystem::path(folder_) / region_file_name(paths.size()));
+    paths.insert(paths.end(), surplus->begin(), surplus->end());
+    if (Status allowed = check_regions(paths); !allowed) return allowed;
+    // A region's weights get new checksums, and may be copies of parts of a payload.
+    for (const InputSpec& spec : model.inputs()) {
+      if (Status intact = spec.weight ? verify_checksum(*spec.weight) : Status(); !intact) return intact;
     }
     const FixedWeights weights = fixed_weights(model);
     for (std::size_t i = 0; i < found.regions.size(); ++i) {
       const Result<Model> region = extract(model, found.regions[i], weights);
-      if (Status saved = region ? save_model(*region, path(i), save_) : region.error(); !saved) return saved;
-      report.set_file(i, path(i).string());
+      if (Status staged = region ? stage_pt2(*region, paths[i], save_, files) : region.error(); !staged) return staged;
+      report.set_file(i, paths[i].string());
     }
+    for (const std::filesystem::path& path : *surplus) files.remove(path);
+    return {};
+  }
+
+  /// `paths` are about to be written or removed.
+  Status check_regions(std::span<const std::filesystem::path> paths) const {
+    for (const std::filesystem::path& path : paths) {
+      if (std::error_code absent; std::filesystem::equivalent(path, input_, absent))
+        return failure(path.string(), ": it is IN, which a region would replace");
+      if (Status allowed = check_outputs({path.string()}, {output_, target_.file()}); !allowed) return allowed;
+    }
+    const std::filesystem::path name = std::filesystem::path(output_).filename();
+    if (region_number(name.string()) && is_same_file(output_, folder_ / name))
+      return failure(output_, ": it would pass for a region; give OUT another name");
     return {};
   }
 
@@ -96,6 +120,7 @@ private:
   std::string output_;
   std::string folder_;
   TargetOption target_;
+  LoadOptions load_;
   SaveOptions save_;
   bool dot_ = false;
 };

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/cli/console.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/cli/output_paths.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/io/model_files.hpp>
@@ -29,11 +30,15 @@ public:
     command->add_option("--subcores", subcores_, "The subcores of each core; by default all")
         ->type_name("N")
         ->check(is_named);
-    command->add_option("-o,--output", output_, "Where to save the model; it may be IN")
-        ->type_name("OUT")
-        ->check(is_named);
-    command->add_flag("--keep-custom-ops", save_.keep_custom_ops,
-                      "Save the placed ops, which `run` simulates; stock PyTorch cannot load those");
+    CLI::Option* output = command->add_option("-o,--output", output_, "Where to save the model; it may be IN")
+                              ->type_name("OUT")
+                              ->check(is_named);
+    command
+        ->add_flag("--keep-custom-ops", save_.keep_custom_ops,
+                   "Save the placed ops, which `run` simulates; stock PyTorch cannot load those")
+        ->needs(output);
+    declare_strip(*command, save_)->needs(output);
+    declare_program(*command, load_);
     return command;
   }
 
@@ -42,7 +47,7 @@ public:
     if (!chip) return console.fail(unknown_name("chip", chip_, chip_names(false)).message);
     if (const Status allowed = check_outputs({output_}); !allowed) return console.fail(allowed.error().message);
     console.progress("loading");
-    Result<Model> model = load_model(context, input_);
+    Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     const meshes::Checked<meshes::Mesh> mesh = meshes::vector_mesh(*chip, "core", "subcore", cores_, subcores_);
     if (mesh.reason() == meshes::Reason::no_sparsecore) {
@@ -55,7 +60,8 @@ public:
     const Result<meshes::PlacementReport> report = meshes::place(model->graph(), *mesh);
     if (!report) return console.fail(concat(input_, ": ", report.error().message));
     console.progress("saving");
-    if (const Status saved = output_.empty() ? Status() : save_model(*model, output_, save_); !saved)
+    if (const Status saved = output_.empty() ? Status() : stage_output(*model, input_, output_, save_, console.files());
+        !saved)
       return console.fail(saved.error().message);
     return console.finish(Exit::done, "", text(*mesh, *report), [&](JsonWriter& json) { write(json, *mesh, *report); });
   }
@@ -134,6 +140,7 @@ private:
   std::string chip_;
   std::optional<std::int64_t> cores_;
   std::optional<std::int64_t> subcores_;
+  LoadOptions load_;
   SaveOptions save_;
 };
 

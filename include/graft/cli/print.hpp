@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <graft/cli/console.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/io/model_files.hpp>
@@ -24,12 +25,13 @@ public:
         ->delimiter(',')
         ->allow_extra_args(false)
         ->needs(dot);
+    declare_program(*command, load_);
     return command;
   }
 
   Exit run(const Context& context, Console& console) const {
     console.progress("loading");
-    const Result<Model> model = load_model(context, input_);
+    const Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     std::vector<std::string> makers;
     add_makers(model->graph(), makers);
@@ -56,6 +58,7 @@ private:
   }
 
   std::string input_;
+  LoadOptions load_;
   DotOptions options_;
   bool dot_ = false;
 };

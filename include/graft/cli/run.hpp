@@ -4,9 +4,11 @@
 #include <CLI/CLI.hpp>
 #include <cstddef>
 #include <graft/cli/byte_count.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/cli/output_paths.hpp>
 #include <graft/cli/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
+#include <graft/eval/tensor_staging.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/support/clock.hpp>
 #include <iomanip>
@@ -29,6 +31,7 @@ public:
         ->type_name("Y")
         ->check(is_named);
     running_.declare(*command, backends);
+    declare_program(*command, load_);
     return command;
   }
 
@@ -38,7 +41,7 @@ public:
     const Result<Backend> backend = running_.backend();
     if (!backend) return console.fail(backend.error().message);
     console.progress("loading");
-    const Result<Model> model = load_model(context, input_);
+    const Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     Result<Interpreter> interpreter = Interpreter::make(*model, *backend, running_.with_progress(console));
     if (!interpreter) return console.fail(concat(input_, ": ", interpreter.error().message));
@@ -61,7 +64,8 @@ public:
     }
     if (!output_.empty()) {
       console.progress("saving");
-      if (const Status saved = save_tensors(entries, output_); !saved) return console.fail(saved.error().message);
+      if (const Status saved = stage_tensors(entries, output_, console.files()); !saved)
+        return console.fail(saved.error().message);
     }
     return report(console, entries, seconds, result->peak_bytes);
   }
@@ -106,6 +110,7 @@ private:
   std::string input_;
   std::string tensors_;
   std::string output_;
+  LoadOptions load_;
   RunOption running_;
 };
 

@@ -5,16 +5,18 @@
 #include <graft/eval/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/io/model.hpp>
+#include <graft/io/weight_checksum.hpp>
 #include <map>
 #include <utility>
 #include <vector>
 
 namespace graft::detail {
 
-/// Makes tensors that borrow the bytes of weights. Those of one payload get one storage.
+/// Makes tensors that borrow the bytes of weights. Those of one payload get one storage. A damaged weight is refused.
 class WeightTensors {
 public:
   Tensor operator()(const Weight& weight) {
+    or_refuse(verify_checksum(weight));
     const Type& type = *weight.type;
     if (weight.storage.empty()) {
       Tensor zeros = Tensor::empty(type.dtype, as_ints(type.shape), as_ints(type.strides));

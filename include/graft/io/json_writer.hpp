@@ -1,6 +1,7 @@
 // Writes compact JSON.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <concepts>
 #include <cstddef>
@@ -25,6 +26,9 @@ public:
     after_value_ = false;
   }
 
+  /// The most objects and arrays that have stood around a value.
+  std::size_t deepest() const { return deepest_; }
+
   [[gnu::flatten]] JsonWriter& key(std::string_view name) {
     string(name);
     put(':');
@@ -39,8 +43,9 @@ public:
     raw({digits, std::to_chars(digits, digits + sizeof digits, value).ptr});
   }
   void real(double value) { raw(float_text(value)); }
-  /// A value that is JSON already.
-  void raw(std::string_view json) {
+  /// A value that is JSON already, and whose own `deepest` is `depth`.
+  void raw(std::string_view json, std::size_t depth = 0) {
+    deepest_ = std::max(deepest_, depth_ + depth);
     std::memcpy(start_value(json.size()), json.data(), json.size());
     size_ += json.size();
   }
@@ -107,7 +112,10 @@ private:
     *start_value(1) = open;
     ++size_;
     after_value_ = false;
+    ++depth_;
     fill();
+    if (after_value_) deepest_ = std::max(deepest_, depth_);
+    --depth_;
     put(close);
     after_value_ = true;
   }
@@ -130,6 +138,8 @@ private:
 
   std::string buffer_;
   std::size_t size_ = 0;
+  std::size_t depth_ = 0;
+  std::size_t deepest_ = 0;
   bool after_value_ = false;
 };
 

@@ -13,9 +13,19 @@
 #include <graft/support/result.hpp>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
 #include <utility>
 
 namespace graft {
+
+/// What `load_pt2` reads.
+struct LoadOptions {
+  /// Which of the archive's programs; by default the one called `model`, or the only one. Saving keeps the others.
+  std::string program{};
+};
+
 namespace detail {
 
 inline constexpr std::int64_t schema_major = 8;
@@ -27,8 +37,21 @@ inline UnknownOps unknown_ops_of(Json verifiers) {
   return functional ? UnknownOps::are_functional : UnknownOps::may_write;
 }
 
-inline Result<Model> read_model(const Context& context, const std::filesystem::path& path) {
-  Result<Contents> contents = read_contents(path);
+/// Gives each weight its entry. One whose entry is empty though it has elements, as a fake tensor's is, has no values.
+inline void attach_entries(std::span<InputSpec> inputs, const Contents& contents) {
+  std::unordered_map<const void*, const ZipEntry*> by_address;
+  for (const ZipEntry& entry : contents.entries) {
+    if (!entry.bytes.empty()) by_address.emplace(entry.bytes.data(), &entry);
+  }
+  for (InputSpec& spec : inputs) {
+    if (!spec.weight) continue;
+    if (!spec.weight->storage.empty()) spec.weight->entry = by_address[spec.weight->storage.data()];
+    else if (bytes_reached(*spec.weight->type) > 0) spec.weight.reset();
+  }
+}
+
+inline Result<Model> read_model(const Context& context, const std::filesystem::path& path, const LoadOptions& options) {
+  Result<Contents> contents = read_contents(path, options.program);
   if (!contents) return contents.error();
   Result<JsonDocument> document = read_json(*contents, contents->program_entry());
   if (!document) return document.error();
@@ -56,6 +79,7 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
   if (Status read = payloads.read(archive->contents, graph.store()); !read) return read.error();
   Result<std::vector<InputSpec>> inputs = read_input_specs(module["signature"]["input_specs"], graph, payloads);
   if (!inputs) return inputs.error();
+  attach_entries(*inputs, archive->contents);
   Result<std::vector<OutputSpec>> outputs = read_output_specs(module["signature"]["output_specs"], graph);
   if (!outputs) return outputs.error();
   archive->reserved_names = reserved_names(*archive, payloads.fqns());
@@ -68,8 +92,9 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
 ///
 /// A node whose op is not in `context`, or does not fit its declaration, becomes an unknown op. Nothing is unpickled or
 /// evaluated. The file stays mapped while the model or a copy of its graph lives, and must not be overwritten in place.
-inline Result<Model> load_pt2(const Context& context, const std::filesystem::path& path) {
-  Result<Model> model = detail::read_model(context, path);
+inline Result<Model> load_pt2(const Context& context, const std::filesystem::path& path,
+                              const LoadOptions& options = {}) {
+  Result<Model> model = detail::read_model(context, path, options);
   if (!model) return detail::failure(path.string(), ": ", model.error().message);
   return model;
 }

@@ -91,7 +91,8 @@ public:
     MappedFile mapped;
     if (status.st_size == 0) return mapped;
     mapped.size_ = static_cast<std::size_t>(status.st_size);
-    void* start = ::mmap(nullptr, mapped.size_, PROT_READ, MAP_SHARED, file.number(), 0);
+    // FUSE refuses a shared mapping of a file that it does not cache.
+    void* start = ::mmap(nullptr, mapped.size_, PROT_READ, MAP_PRIVATE, file.number(), 0);
     if (start == MAP_FAILED) return failure("it cannot be mapped: ", system_message());
     mapped.start_ = start;
     return mapped;

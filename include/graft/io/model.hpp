@@ -17,6 +17,9 @@
 #include <vector>
 
 namespace graft {
+namespace detail {
+struct ZipEntry;
+} // namespace detail
 
 /// Where an input of the graph comes from.
 enum class InputKind : std::uint8_t {
@@ -50,6 +53,8 @@ struct Weight {
   /// Mapped, and perhaps shared with other weights. If it is empty, every element is zero.
   /// It is aligned as in the file: to 64 bytes, unless another program zipped it again without compression.
   std::span<const std::byte> storage{};
+  /// Internal: the entry whose checksum covers `storage`, for `verify_checksum`; null for bytes that were not loaded.
+  const detail::ZipEntry* entry = nullptr;
 };
 
 /// What the signature says of an input.
@@ -57,7 +62,7 @@ struct InputSpec {
   InputKind kind = InputKind::user;
   /// `encoder.layer.0.weight`; empty for what is no attribute of the module.
   std::string_view fqn{};
-  /// Nothing for what the archive does not hold, such as a weight on the meta device, or holds as a pickle.
+  /// Nothing for what the archive does not hold, such as a fake weight or one on the meta device, or holds as a pickle.
   std::optional<Weight> weight{};
 };
 

@@ -6,10 +6,10 @@
 #include <graft/aten/copies.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/from_text.hpp>
-#include <graft/io/atomic_file.hpp>
 #include <graft/io/file_kind.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/new_model.hpp>
+#include <graft/io/output_files.hpp>
 #include <graft/io/save_pt2.hpp>
 #include <iostream>
 #include <iterator>
@@ -73,18 +73,53 @@ inline Result<Graph> with_mutations_as_writes(const Model& model) {
   return copy;
 }
 
+/// The text of a model. Only reading it back shows that it is within every limit of the reader.
+inline Result<std::string> text_to_save(const Model& model, const SaveOptions& options) {
+  const bool has_weights = std::ranges::any_of(model.inputs(), is_weight, &InputSpec::kind);
+  if (has_weights || model.archive().document.root()["guards_code"].size() > 0) {
+    return failure("a text would lose the model's ", has_weights ? "weights" : "guards on its inputs",
+                   "; save it as .pt2, and print that");
+  }
+  if (const Status formed = check_savable(model.graph()); !formed) return formed.error();
+  const bool mutates = std::ranges::any_of(model.outputs(), is_mutation, &OutputSpec::kind);
+  const Result<Graph> with_writes = mutates ? with_mutations_as_writes(model) : Error{};
+  if (mutates && !with_writes) return with_writes.error();
+  std::string text = to_text(mutates ? *with_writes : model.graph(), {.provenance = !options.strip});
+  const Result<Model> again = read_text_model(model.graph().store().context(), text, "it could not be loaded again");
+  if (!again) return failure(again.error().message.substr(0, again.error().message.find('\n')));
+  return text;
+}
+
+inline Status stage_text(const Model& model, const std::filesystem::path& path, const SaveOptions& options,
+                         OutputFiles& files) {
+  const Result<std::string> text = text_to_save(model, options);
+  return text ? files.add_text(path, *text) : failure(path.string(), ": ", text.error().message);
+}
+
+inline Status stage_model(const Model& model, const std::filesystem::path& path, const SaveOptions& options,
+                          OutputFiles& files) {
+  const bool is_named_text = path.extension() == ".graft" || path.extension() == ".txt";
+  return is_named_text ? stage_text(model, path, options, files) : stage_pt2(model, path, options, files);
+}
+
 } // namespace detail
 
 /// Loads a .pt2 archive, or a graph as text, whose caller then passes every input. It goes by the content, not the
 /// name; `-` is a text on standard input. The error starts with the path; one in a text has three lines, as in
 /// `from_text`.
-inline Result<Model> load_model(const Context& context, const std::filesystem::path& path) {
-  if (path == "-") return detail::read_text_model(context, detail::read_standard_input(), "-");
+inline Result<Model> load_model(const Context& context, const std::filesystem::path& path,
+                                const LoadOptions& options = {}) {
+  const auto of_text = [&](std::string_view text) -> Result<Model> {
+    if (!options.program.empty())
+      return detail::failure(path.string(), ": it is a text, which has no programs to choose from");
+    return detail::read_text_model(context, text, path.string());
+  };
+  if (path == "-") return of_text(detail::read_standard_input());
   const Result<detail::MappedFile> file = detail::MappedFile::open(path);
   if (file && detail::file_kind(file->bytes()) == "UTF-16 text")
     return detail::failure(path.string(), ": it is UTF-16; save it as UTF-8");
-  if (file && detail::is_text(file->bytes())) return detail::read_text_model(context, file->bytes(), path.string());
-  Result<Model> model = load_pt2(context, path);
+  if (file && detail::is_text(file->bytes())) return of_text(file->bytes());
+  Result<Model> model = load_pt2(context, path, options);
   if (model) return model;
   Error error = model.error();
   std::ranges::replace(error.message, '\n', ' ');
@@ -92,16 +127,10 @@ inline Result<Model> load_model(const Context& context, const std::filesystem::p
 }
 
 /// Saves the graph as text if the name ends in `.graft` or `.txt`, and otherwise is `save_pt2`. A text holds no
-/// weights, so a model that has some is refused.
+/// weights or guards, so a model that has some is refused.
 inline Status save_model(const Model& model, const std::filesystem::path& path, const SaveOptions& options = {}) {
-  if (path.extension() != ".graft" && path.extension() != ".txt") return save_pt2(model, path, options);
-  if (std::ranges::any_of(model.inputs(), detail::is_weight, &InputSpec::kind)) {
-    return detail::failure(path.string(), ": a text would lose the model's weights; save it as .pt2, and print that");
-  }
-  if (std::ranges::none_of(model.outputs(), detail::is_mutation, &OutputSpec::kind))
-    return detail::save_text(to_text(model.graph()), path);
-  const Result<Graph> graph = detail::with_mutations_as_writes(model);
-  return graph ? detail::save_text(to_text(*graph), path) : detail::failure(path.string(), ": ", graph.error().message);
+  return detail::save_files(
+      [&](detail::OutputFiles& files) { return detail::stage_model(model, path, options, files); });
 }
 
 } // namespace graft

@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <graft/io/atomic_file.hpp>
 #include <graft/io/file_kind.hpp>
 #include <graft/io/json.hpp>
 #include <graft/io/json_writer.hpp>
 #include <graft/io/mapped_file.hpp>
+#include <graft/io/output_files.hpp>
 #include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/dtype.hpp>
@@ -264,7 +264,7 @@ inline std::string header_for(std::span<const StoredTensor> tensors, std::span<c
   return header;
 }
 
-inline Status write(std::span<const StoredTensor> tensors, const std::filesystem::path& path) {
+inline Status write(std::span<const StoredTensor> tensors, FileWriter& file) {
   if (Status writable = check_writable(tensors); !writable) return writable;
   // The format allows no padding, but with the widest elements first every tensor is aligned.
   std::vector<std::size_t> order(tensors.size());
@@ -276,13 +276,16 @@ inline Status write(std::span<const StoredTensor> tensors, const std::filesystem
 
   std::string length;
   for (std::size_t i = 0; i < length_size; ++i) length += static_cast<char>(header.size() >> (8 * i));
-  AtomicFile file(path);
   file.append(length);
   file.append(header);
   for (const std::size_t i : order) {
     file.append({reinterpret_cast<const char*>(tensors[i].bytes.data()), tensors[i].bytes.size()});
   }
-  return file.commit();
+  return {};
+}
+
+inline Status stage(std::span<const StoredTensor> tensors, const std::filesystem::path& path, OutputFiles& files) {
+  return files.add(path, [&](FileWriter& file) { return write(tensors, file); });
 }
 
 } // namespace detail::safetensors
@@ -296,8 +299,8 @@ inline Result<Safetensors> load_safetensors(const std::filesystem::path& path) {
 
 /// Saves tensors, whole or not at all; `path` may be the file that they came from. The error starts with the path.
 inline Status save_safetensors(std::span<const StoredTensor> tensors, const std::filesystem::path& path) {
-  const Status status = detail::safetensors::write(tensors, path);
-  return status ? status : detail::failure(path.string(), ": ", status.error().message);
+  return detail::save_files(
+      [&](detail::OutputFiles& files) { return detail::safetensors::stage(tensors, path, files); });
 }
 
 } // namespace graft

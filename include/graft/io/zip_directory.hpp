@@ -1,6 +1,4 @@
 // Finds where the entries of a zip archive lie.
-//
-// This is not left to minizip, whose version 1.1, the one in Debian 12, misreads every size and offset from 4 GiB on.
 #pragma once
 
 #include <cstddef>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -25,17 +26,29 @@ inline constexpr std::size_t zip_alignment = 64;
 /// How much of a mapped file is read before its pages are given back.
 inline constexpr std::size_t resident_window = std::size_t{8} << 20;
 
+/// The checksum of `bytes`, which follow those that have the checksum `before`.
+inline std::uint32_t checksum_of(std::string_view bytes, std::uint32_t before = 0) {
+  return static_cast<std::uint32_t>(crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+}
+
 struct ZipEntry {
+  enum class Verdict : std::uint8_t { unread, intact, damaged };
+
   std::string_view name;
   std::string_view bytes;
   /// As the archive records it.
   std::uint32_t crc = 0;
+  mutable Verdict verdict = Verdict::unread;
 
-  /// Reads every byte.
-  std::uint32_t checksum() const {
-    return static_cast<std::uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  std::uint32_t checksum() const { return checksum_of(bytes); }
+
+  /// The first call reads every byte. Threads may call it at once.
+  Status verify() const {
+    const std::atomic_ref<Verdict> shared(verdict);
+    if (shared.load() == Verdict::unread) shared.store(checksum() == crc ? Verdict::intact : Verdict::damaged);
+    return is_known_damaged() ? failure("the archive's entry ", name, " is damaged: the checksum is wrong") : Status();
   }
-  bool is_intact() const { return checksum() == crc; }
+  bool is_known_damaged() const { return std::atomic_ref<Verdict>(verdict).load() == Verdict::damaged; }
 };
 
 /// Stored entries point into the file. Deflated ones are unpacked into a nameless temporary file, which is mapped too.
@@ -140,16 +153,16 @@ private:
 
   Status unpack(std::string_view packed, const ZipRecord& record, Scratch& scratch) const {
     if (record.size == 0) return {};
-    const auto unwritable = [] { return failure("cannot be unpacked into a temporary file: ", system_message()); };
+    const auto no_room = [] { return failure("cannot be unpacked into a temporary file: ", system_message()); };
     if (!scratch.file) scratch.file = temporary_file();
-    if (!scratch.file) return unwritable();
+    if (!scratch.file) return no_room();
 
     constexpr std::size_t piece_size = resident_window / 8;
     std::string buffer(std::min(record.size + 1, piece_size), '\0');
     z_stream stream{};
     int state = inflateInit2(&stream, -MAX_WBITS);
     const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, inflateEnd);
-    uLong crc = 0;
+    std::uint32_t crc = 0;
     std::size_t done = 0;
     while (state == Z_OK && done <= record.size) {
       const auto offered = static_cast<uInt>(std::min(packed.size(), piece_size));
@@ -160,8 +173,8 @@ private:
       state = inflate(&stream, Z_NO_FLUSH);
       packed.remove_prefix(offered - stream.avail_in);
       const std::string_view piece(buffer.data(), buffer.size() - stream.avail_out);
-      if (!scratch.file.write_at(scratch.size + done, piece)) return unwritable();
-      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+      if (!scratch.file.write_at(scratch.size + done, piece)) return no_room();
+      crc = checksum_of(piece, crc);
       done += piece.size();
       if (record.size > piece_size) release_pages();
     }
@@ -188,6 +201,7 @@ private:
     unpacked_ = *std::move(mapped);
     for (const Unpacked& part : scratch.parts) {
       entries_[part.entry].bytes = unpacked_.bytes().substr(part.offset, part.size);
+      entries_[part.entry].verdict = ZipEntry::Verdict::intact;
     }
     return {};
   }

@@ -1,106 +1,122 @@
 // Writes a zip archive whose entries can be mapped.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <graft/io/atomic_file.hpp>
+#include <functional>
 #include <graft/io/zip_reader.hpp>
-#include <graft/support/result.hpp>
-#include <minizip/zip.h>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace graft::detail {
 
-/// Entries are stored, aligned as PyTorch aligns them, and undated, so that equal contents give equal files.
-/// The file appears with `commit`. After the first failure nothing more is written.
+/// Entries are stored, aligned as PyTorch aligns them, and undated, so that equal contents give equal files. As in
+/// PyTorch's archives, an entry's size and checksum follow its data, so the writer never goes back.
 class ZipWriter {
 public:
-  explicit ZipWriter(const std::filesystem::path& path) : file_(path) {
-    zlib_filefunc64_def table = functions();
-    zip_ = zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &table);
-    failed_ = zip_ == nullptr;
-  }
-  ZipWriter(const ZipWriter&) = delete;
-  ZipWriter& operator=(const ZipWriter&) = delete;
-  ~ZipWriter() {
-    if (zip_ != nullptr) zipClose(zip_, nullptr);
-  }
+  static constexpr std::size_t longest_name = 0xffff;
 
-  bool ok() const { return !failed_ && file_.status(); }
+  /// `sink` takes the archive piece by piece.
+  explicit ZipWriter(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {}
 
-  /// Starts an entry. The copy of an `original` keeps its checksum, so that damage to it still shows.
-  /// `size` matters only in whether it reaches 4 GiB.
-  void begin(const std::string& name, std::size_t size, const ZipEntry* original = nullptr) {
+  /// Starts an entry. The copy of an `original` keeps its checksum, so that damage to
+  /// it still shows. `size` matters only in whether it reaches 4 GiB.
+  void begin(std::string_view name, std::size_t size, const ZipEntry* original = nullptr) {
     constexpr std::size_t header_size = 30;
-    constexpr std::size_t zip64_field_size = 20;
-    constexpr std::size_t field_header_size = 4;
-    constexpr uLong utf8_names = 1U << 11;
-    constexpr uLong first_of_january_1980 = 0x21U << 16;
-    if (!ok()) return;
-    original_ = original;
-    const bool large = size >= 0xffffffffU;
-    const std::size_t unpadded =
-        position_ + header_size + name.size() + field_header_size + (large ? zip64_field_size : 0);
-    const std::size_t padding = (zip_alignment - unpadded % zip_alignment) % zip_alignment;
-    const char field[field_header_size + zip_alignment] = {'F', 'B', static_cast<char>(padding)};
-    zip_fileinfo info{};
-    info.dosDate = first_of_january_1980;
-    check(zipOpenNewFileInZip4_64(zip_, name.c_str(), &info, field, static_cast<uInt>(field_header_size + padding),
-                                  nullptr, 0, nullptr, 0, 0, original != nullptr ? 1 : 0, 0, 0, 0, nullptr, 0, 0,
-                                  utf8_names, large ? 1 : 0));
+    entry_ = {std::string(name), position_, size >= widest, original != nullptr,
+              original != nullptr ? original->crc : 0};
+    std::string extra = entry_.is_large ? field(zip64_tag, number(0, 8) + number(0, 8)) : "";
+    const std::size_t unpadded = position_ + header_size + name.size() + extra.size() + field(0, "").size();
+    extra += field(padding_tag, std::string((zip_alignment - unpadded % zip_alignment) % zip_alignment, '\0'));
+    const std::size_t stated_size = entry_.is_large ? widest : 0;
+    put("PK\3\4" + description(0, stated_size, extra) + entry_.name + extra);
   }
 
-  /// Less than 4 GiB at a time.
   void write(std::string_view bytes) {
-    if (ok() && !bytes.empty()) check(zipWriteInFileInZip(zip_, bytes.data(), static_cast<unsigned>(bytes.size())));
+    if (!entry_.is_copy && !bytes.empty()) entry_.crc = checksum_of(bytes, entry_.crc);
+    entry_.size += bytes.size();
+    put(bytes);
   }
 
   void end() {
-    if (!ok()) return;
-    if (original_ == nullptr) check(zipCloseFileInZip(zip_));
-    else check(zipCloseFileInZipRaw64(zip_, original_->bytes.size(), original_->crc));
+    const std::string size = number(entry_.size, entry_.is_large ? 8 : 4);
+    put("PK\7\10" + number(entry_.crc, 4) + size + size);
+
+    std::string wide = entry_.size >= widest ? number(entry_.size, 8) + number(entry_.size, 8) : "";
+    if (entry_.offset >= widest) wide += number(entry_.offset, 8);
+    const std::string extra = wide.empty() ? "" : field(zip64_tag, wide);
+    // The comment's length, the disk and the attributes are all 0.
+    directory_ += "PK\1\2" + number(zip64_version, 2) + description(entry_.crc, std::min(entry_.size, widest), extra) +
+                  std::string(10, '\0') + number(std::min(entry_.offset, widest), 4) + entry_.name + extra;
+    ++count_;
   }
 
-  Status commit() {
-    if (ok()) check(zipClose(std::exchange(zip_, nullptr), nullptr));
-    if (failed_ && file_.status()) return failure("it cannot be written as a zip archive");
-    return file_.commit();
+  /// Writes the directory, and its end both in the form of zip64 and in the old one.
+  void finish() {
+    constexpr std::size_t rest_of_zip64_end = 44;
+    constexpr std::size_t most_in_old_end = 0xffff;
+    const std::size_t start = position_;
+    put(directory_);
+    const std::size_t end = position_;
+    put("PK\6\6" + number(rest_of_zip64_end, 8) + number(zip64_version, 2) + number(zip64_version, 2) + number(0, 8) +
+        number(count_, 8) + number(count_, 8) + number(directory_.size(), 8) + number(start, 8));
+    put("PK\6\7" + number(0, 4) + number(end, 8) + number(1, 4));
+    const std::string count = number(std::min(count_, most_in_old_end), 2);
+    put("PK\5\6" + number(0, 4) + count + count + number(std::min(directory_.size(), widest), 4) +
+        number(std::min(start, widest), 4) + number(0, 2));
   }
 
 private:
-  void check(int code) { failed_ = code != ZIP_OK; }
+  /// A field of 32 bits that holds this stands for one of zip64.
+  static constexpr std::size_t widest = 0xffffffffU;
+  static constexpr std::size_t plain_version = 20;
+  static constexpr std::size_t zip64_version = 45;
+  static constexpr std::size_t zip64_tag = 1;
+  /// `FB`, as PyTorch has it.
+  static constexpr std::size_t padding_tag = 0x4246;
 
-  zlib_filefunc64_def functions() {
-    zlib_filefunc64_def table{};
-    table.opaque = this;
-    table.zopen64_file = [](void* self, const void*, int) { return self; };
-    table.zwrite_file = [](void* self, void*, const void* data, uLong size) -> uLong {
-      ZipWriter& writer = *static_cast<ZipWriter*>(self);
-      const std::string_view bytes(static_cast<const char*>(data), size);
-      if (writer.position_ == writer.file_.size()) writer.file_.append(bytes);
-      else writer.file_.overwrite(writer.position_, bytes);
-      writer.position_ += size;
-      return size;
-    };
-    table.ztell64_file = [](void* self, void*) -> ZPOS64_T { return static_cast<ZipWriter*>(self)->position_; };
-    table.zseek64_file = [](void* self, void*, ZPOS64_T offset, int origin) -> long {
-      ZipWriter& writer = *static_cast<ZipWriter*>(self);
-      if (origin != ZLIB_FILEFUNC_SEEK_SET || offset > writer.file_.size()) return -1;
-      writer.position_ = offset;
-      return 0;
-    };
-    table.zclose_file = table.zerror_file = [](void*, void*) { return 0; };
-    return table;
+  struct Entry {
+    std::string name;
+    std::size_t offset = 0;
+    bool is_large = false;
+    bool is_copy = false;
+    std::uint32_t crc = 0;
+    std::size_t size = 0;
+  };
+
+  /// Little-endian.
+  static std::string number(std::size_t value, std::size_t width) {
+    std::string bytes;
+    for (std::size_t i = 0; i < width; ++i) bytes += static_cast<char>(value >> (8 * i));
+    return bytes;
+  }
+  static std::string field(std::size_t tag, const std::string& data) {
+    return number(tag, 2) + number(data.size(), 2) + data;
   }
 
-  AtomicFile file_;
+  /// What the local header and the directory both say of the entry.
+  std::string description(std::uint32_t crc, std::size_t size, const std::string& extra) const {
+    constexpr std::size_t sizes_follow_data = 1U << 3;
+    constexpr std::size_t utf8_name = 1U << 11;
+    constexpr std::size_t stored = 0;
+    constexpr std::size_t first_of_january_1980 = 0x21U << 16;
+    return number(entry_.is_large || entry_.offset >= widest ? zip64_version : plain_version, 2) +
+           number(sizes_follow_data | utf8_name, 2) + number(stored, 2) + number(first_of_january_1980, 4) +
+           number(crc, 4) + number(size, 4) + number(size, 4) + number(entry_.name.size(), 2) + number(extra.size(), 2);
+  }
+
+  void put(std::string_view bytes) {
+    sink_(bytes);
+    position_ += bytes.size();
+  }
+
+  std::function<void(std::string_view)> sink_;
+  Entry entry_;
+  std::string directory_;
   std::size_t position_ = 0;
-  zipFile zip_ = nullptr;
-  const ZipEntry* original_ = nullptr;
-  bool failed_ = false;
+  std::size_t count_ = 0;
 };
 
 } // namespace graft::detail

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstdint>
 #include <graft/op/schema.hpp>
+#include <graft/support/real_number.hpp>
 #include <graft/types/arg.hpp>
 #include <optional>
 #include <string_view>
@@ -36,9 +37,13 @@ constexpr std::optional<Number> parse_decimal(std::string_view text) {
 template <class Number>
 constexpr std::optional<Arg> parse_number(std::string_view text) {
   if (std::is_constant_evaluated()) return parse_decimal<Number>(text);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional<Arg>(number) : std::nullopt;
+  if constexpr (std::floating_point<Number>) {
+    return parse_real(text);
+  } else {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc{} && end == text.data() + text.size() ? std::optional<Arg>(number) : std::nullopt;
+  }
 }
 
 inline constexpr std::pair<std::string_view, Arg> default_words[] = {{"None", none},

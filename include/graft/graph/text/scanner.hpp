@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <graft/support/quoting.hpp>
+#include <graft/support/real_number.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
 #include <string>
@@ -35,8 +37,7 @@ inline Error error_at(std::string_view text, std::size_t place, std::string_view
   std::size_t end = std::min(line_end, place + reach);
   while (from < place && !starts_character(text[from])) ++from;
   while (end > place && end < line_end && !starts_character(text[end])) --end;
-  std::string shown(text.substr(from, end - from));
-  for (char& c : shown) c = static_cast<unsigned char>(c) < 0x20 || c == 0x7f ? ' ' : c;
+  const std::string shown = with_controls_as(text.substr(from, end - from), [](char32_t) { return ' '; });
   const std::string_view margin = from > start ? "  ..." : "  ";
   return failure(line, ':', width(start) + 1, ": ", complaint, '\n', margin, shown, end < line_end ? "..." : "", '\n',
                  std::string(margin.size() + width(from), ' '), '^');
@@ -96,7 +97,8 @@ public:
     std::string value;
     while (!at_end() && text_[at_] != quote && text_[at_] != '\n' && text_[at_] != '\r') {
       const char c = text_[at_++];
-      value += c == '\\' ? escape() : c;
+      if (c == '\\') value += escape();
+      else value += c;
     }
     if (rest().starts_with(quote)) take(1);
     else fail_at(start, "this string does not end on its line");
@@ -105,9 +107,7 @@ public:
 
   /// The characters of the number that comes next; empty if there is none.
   std::string_view next_number() const {
-    double ignored = 0;
-    const char* const start = text_.data() + at_;
-    const std::string_view number(start, std::from_chars(start, text_.data() + text_.size(), ignored).ptr);
+    const std::string_view number = rest().substr(0, real_length(rest()));
     return word_length(rest().substr(number.size()), ".") == 0 ? number : std::string_view();
   }
   bool at_integer() const {
@@ -119,12 +119,11 @@ public:
   Number number() {
     constexpr bool whole = std::integral<Number>;
     const std::string_view digits = next_number();
-    Number value{};
+    const std::optional<Number> value = parsed<Number>(digits);
     if (whole ? !at_integer() : digits.empty()) expected(whole ? "an integer" : "a number");
-    else if (std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc{})
-      take(digits.size());
+    else if (value) take(digits.size());
     else fail_at(at_, "this number is out of range");
-    return value;
+    return error_ ? Number{} : *value;
   }
 
   /// Calls `item` for each of the items before `close`, which have commas between them and may have one at the end.
@@ -145,6 +144,17 @@ public:
   }
 
 private:
+  template <class Number>
+  static std::optional<Number> parsed(std::string_view digits, [[maybe_unused]] int base = 10) {
+    if constexpr (std::integral<Number>) {
+      Number value{};
+      const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value, base);
+      return error == std::errc{} && end == digits.data() + digits.size() ? std::optional(value) : std::nullopt;
+    } else {
+      return parse_real(digits);
+    }
+  }
+
   std::string_view take(std::size_t length) {
     const std::string_view token = rest().substr(0, length);
     token_end_ = at_ += token.size();
@@ -161,20 +171,31 @@ private:
   }
 
   /// After a backslash.
-  char escape() {
+  std::string escape() {
     constexpr std::string_view letters = "\\\"'nrt";
     if (const std::size_t index = at_end() ? letters.size() : letters.find(text_[at_]); index < letters.size()) {
       ++at_;
-      return "\\\"'\n\r\t"[index];
+      return {"\\\"'\n\r\t"[index]};
     }
-    const std::string_view code = rest().substr(0, 3);
-    unsigned value = 0;
-    const char* const end = code.data() + code.size();
-    if (code.size() == 3 && code[0] == 'x' && std::from_chars(code.data() + 1, end, value, 16).ptr == end &&
-        value < 0x80)
-      at_ += code.size();
-    else fail_at(at_ - 1, R"(an escape is one of \\ \" \' \n \r \t, or \x00 to \x7f)");
-    return static_cast<char>(value);
+    const bool is_wide = rest().starts_with('u');
+    const std::size_t length = is_wide ? 5 : 3;
+    const bool is_complete = rest().size() >= length && (is_wide || rest().starts_with('x'));
+    const std::optional<unsigned> code =
+        is_complete ? parsed<unsigned>(rest().substr(1, length - 1), 16) : std::nullopt;
+    if (!code || (is_wide ? *code >= 0xd800 && *code < 0xe000 : *code >= 0x80)) {
+      fail_at(at_ - 1, R"(an escape is one of \\ \" \' \n \r \t, \x00 to \x7f, or \u and four digits of a character)");
+      return {};
+    }
+    at_ += length;
+    return utf8_of(*code);
+  }
+
+  /// The code is below 2^16.
+  static std::string utf8_of(unsigned code) {
+    const auto byte = [&](unsigned mark, int shift) { return static_cast<char>(mark | ((code >> shift) & 0x3f)); };
+    if (code < 0x80) return {static_cast<char>(code)};
+    if (code < 0x800) return {byte(0xc0, 6), byte(0x80, 0)};
+    return {byte(0xe0, 12), byte(0x80, 6), byte(0x80, 0)};
   }
 
   std::string_view text_;

@@ -73,7 +73,7 @@ struct Contents {
   std::string_view folder;
   std::vector<ZipEntry> entries;
   NameTable<std::size_t> positions;
-  /// `model`, unless the archive's only program has another name.
+  /// The name of the one that was loaded.
   std::string_view program;
 
   /// The entry of that name, or null.

@@ -82,7 +82,7 @@ public:
 
   /// An `Argument`: the value under its tag.
   void argument(const Arg& arg, const Parameter& parameter = {}) {
-    if (arg.tag() == ArgTag::opaque) return out_->raw(arg.as_string());
+    if (arg.tag() == ArgTag::opaque) return write_opaque(arg, [&](Json json) { out_->copy(json); });
     const std::string_view tag = arg.is_list() ? list_tag(arg.items(), parameter) : item_tag(arg);
     if (tag.empty())
       status_ = failure("a .pt2 file cannot hold the argument ", arg_text(arg, [](auto&) { return "_"; }));
@@ -92,8 +92,16 @@ public:
 private:
   static bool is_undefined(const Arg& arg) { return arg.is_operand() && arg.type()->kind == TypeKind::undefined; }
 
+  /// A text may put anything there, so `write` gets it only if it is an argument.
+  void write_opaque(const Arg& arg, auto write) {
+    const Result<JsonDocument> document = JsonDocument::parse(arg.as_string());
+    if (document && !document->root().variant().first.empty()) write(document->root());
+    else status_ = failure("an opaque argument must be a JSON object of one member, not ", in_quotes(arg.as_string()));
+  }
+
   static std::string_view item_tag(const Arg& arg) {
     switch (arg.tag()) {
+    case ArgTag::opaque: return arg.as_string().starts_with(R"({"as_int":)") ? "as_int" : "";
     case ArgTag::none: return "as_none";
     case ArgTag::boolean: return "as_bool";
     case ArgTag::integer: return "as_int";
@@ -144,6 +152,7 @@ private:
     case ArgTag::layout: return out_->integer(encode(arg.as_layout()));
     case ArgTag::device: return write_device(*out_, arg.as_string());
     case ArgTag::graph: return write_subgraph_(arg.id());
+    case ArgTag::opaque: return write_opaque(arg, [&](Json json) { out_->copy(json.variant().second); });
     case ArgTag::list:
       return out_->array([&] {
         for (const Arg& item : arg.items()) list_item(item, tag);

@@ -9,7 +9,9 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/zip_reader.hpp>
 #include <graft/support/result.hpp>
+#include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -21,7 +23,9 @@ inline Error foreign_file(std::string_view what) {
 }
 
 inline Error old_archive(std::string_view what) {
-  return failure("it is in the format of an older PyTorch, ", what, "; export it again with a current one");
+  return failure(
+      "it is in the format of an older PyTorch, ", what,
+      "; loading it with torch.export.load and saving it with torch.export.save in a newer PyTorch converts it");
 }
 
 /// For a file that does not start as a zip archive does.
@@ -69,21 +73,34 @@ inline bool is_litter(const ZipEntry& entry) {
          (base_name(entry.name).starts_with("._") && entry.bytes.starts_with(apple_double));
 }
 
-inline Result<std::string_view> program_name(const Contents& contents) {
+/// The name of the program that the entry holds, if it holds one.
+inline std::optional<std::string_view> program_in(const ZipEntry& entry) {
+  std::string_view name = entry.name;
+  if (!consume(name, "models/") || !name.ends_with(".json")) return std::nullopt;
+  return name.substr(0, name.rfind('.'));
+}
+
+inline bool has_compiled_code(const Contents& contents) {
+  return std::ranges::any_of(contents.entries,
+                             [](const ZipEntry& entry) { return entry.name.starts_with("data/aotinductor/"); });
+}
+
+/// If none is `wanted`, the one called `model` or the only one.
+inline Result<std::string_view> program_name(const Contents& contents, std::string_view wanted) {
   std::vector<std::string_view> programs;
-  bool compiled = false;
   for (const ZipEntry& entry : contents.entries) {
-    std::string_view name = entry.name;
-    compiled = compiled || name.starts_with("data/aotinductor/");
-    if (!consume(name, "models/") || !name.ends_with(".json")) continue;
-    name.remove_suffix(std::string_view(".json").size());
-    if (name == "model") return name;
-    programs.push_back(name);
+    const std::optional<std::string_view> name = program_in(entry);
+    if (name == (wanted.empty() ? "model" : wanted)) return *name;
+    if (name) programs.push_back(*name);
   }
-  if (programs.size() == 1) return programs[0];
-  if (!programs.empty()) return failure("it holds ", programs.size(), " programs, and none is called `model`");
-  if (compiled) return foreign_file("an AOTInductor package, which holds compiled code and no graph");
-  return failure("it has no entry models/model.json");
+  if (programs.empty() && has_compiled_code(contents))
+    return foreign_file("an AOTInductor package, which holds compiled code and no graph");
+  if (programs.empty()) return failure("it has no entry models/model.json");
+  if (wanted.empty() && programs.size() == 1) return programs[0];
+  const std::string names = join(programs, ", ", [](std::string_view name) { return name; });
+  if (!wanted.empty()) return failure("it has no program `", wanted, "`; choose from ", names);
+  return failure("it holds ", programs.size(), " programs, and none is called `model`; choose with --program from ",
+                 names);
 }
 
 /// The entry, if there is one, must hold `expected`.
@@ -93,7 +110,7 @@ inline Status check_marker(const Contents& contents, std::string_view name, std:
   return failure("its ", name, " is `", entry->bytes.substr(0, 32), "`, and only `", expected, "` can be read");
 }
 
-inline Result<Contents> read_contents(const std::filesystem::path& path) {
+inline Result<Contents> read_contents(const std::filesystem::path& path, std::string_view wanted_program = {}) {
   Result<MappedFile> file = MappedFile::open(path);
   if (!file) return file.error();
   if (!file->bytes().starts_with("PK")) return describe_bytes(file->bytes());
@@ -118,10 +135,11 @@ inline Result<Contents> read_contents(const std::filesystem::path& path) {
        {std::pair("archive_format", "pt2"), {"archive_version", "0"}, {"byteorder", "little"}}) {
     if (Status marker = check_marker(contents, name, expected); !marker) return marker.error();
   }
-  const Result<std::string_view> program = program_name(contents);
+  const Result<std::string_view> program = program_name(contents, wanted_program);
   if (!program) return program.error();
   contents.program = *program;
-  if (contents.find(concat("data/weights/", *program, ".pt")) != nullptr) return old_archive("with pickled weights");
+  if (contents.find(concat("data/weights/", *program, ".pt")) != nullptr)
+    return old_archive("with pickled weights as in 2.8");
   return contents;
 }
 
@@ -138,7 +156,7 @@ inline Result<JsonDocument> read_json(const Contents& contents, std::string_view
   constexpr std::size_t worth_a_thread = std::size_t{1} << 20;
   const std::launch launch =
       entry->bytes.size() < worth_a_thread ? std::launch::deferred : std::launch::deferred | std::launch::async;
-  std::future<bool> is_intact = std::async(launch, [entry] { return entry->is_intact(); });
+  std::future<bool> is_intact = std::async(launch, [entry] { return static_cast<bool>(entry->verify()); });
   std::string_view text = entry->bytes;
   consume(text, "\xef\xbb\xbf");
   Result<JsonDocument> document = JsonDocument::parse(text, contents.zip.readable_after(*entry));

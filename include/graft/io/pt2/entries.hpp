@@ -5,13 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <graft/io/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
+#include <graft/io/pt2/stripping.hpp>
 #include <graft/io/pt2/type_writer.hpp>
+#include <graft/io/weight_checksum.hpp>
 #include <graft/support/result.hpp>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <span>
@@ -34,11 +38,12 @@ struct SavedEntry {
 /// Its entries live as long as it and the model do.
 class EntryPlan {
 public:
-  explicit EntryPlan(const Model& model) : model_(&model), contents_(&model.archive().contents) {}
+  EntryPlan(const Model& model, bool strips) : model_(&model), contents_(&model.archive().contents), strips_(strips) {}
   EntryPlan(const EntryPlan&) = delete;
   EntryPlan& operator=(const EntryPlan&) = delete;
 
   Result<std::vector<SavedEntry>> entries() {
+    if (Status intact = check_known_damage(*model_); !intact) return intact.error();
     for (const DroppedWeight& weight : model_->edits().dropped) dropped_fqns_.insert(weight.fqn);
     for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
       const InputSpec& spec = model_->inputs()[i];
@@ -49,11 +54,12 @@ public:
     }
     if (Status edited = edit_config("weights", {}); !edited) return edited.error();
     if (Status edited = edit_config("constants", constants_); !edited) return edited.error();
+    if (Status stripped = strips_ ? strip() : Status(); !stripped) return stripped.error();
 
     std::vector<SavedEntry> entries;
     for (const ZipEntry& entry : contents_->entries) {
-      if (const auto config = configs_.find(&entry); config != configs_.end())
-        entries.push_back({entry.name, config->second});
+      if (const auto edited = edited_.find(&entry); edited != edited_.end())
+        entries.push_back({entry.name, edited->second});
       else if (!orphans_.contains(&entry)) entries.push_back({entry.name, entry.bytes, &entry});
     }
     entries.insert(entries.end(), payloads_.begin(), payloads_.end());
@@ -78,10 +84,10 @@ private:
     const auto needed = static_cast<std::size_t>(*reached);
     std::string_view bytes(reinterpret_cast<const char*>(spec.weight->storage.data()), spec.weight->storage.size());
     if (!bytes.empty() && bytes.size() < needed) return failure("it needs ", needed, " bytes, but has ", bytes.size());
-    // For an empty payload PyTorch makes as many zeros as the tensor has elements.
-    if (bytes.empty() && numel(type.shape).constant() < static_cast<std::int64_t>(needed / element)) {
-      bytes = texts_.emplace_back(needed, '\0');
-    }
+    const ZipEntry* const source = source_of(*spec.weight, bytes);
+    if (Status intact = source != nullptr ? source->verify() : Status(); !intact) return intact;
+    // An empty payload would stand for a tensor without values.
+    if (bytes.empty()) bytes = texts_.emplace_back(needed, '\0');
     bytes.remove_suffix(bytes.size() % element);
 
     // PyTorch gives a payload the dtype and the device of its first name, and an empty one the size too.
@@ -94,6 +100,46 @@ private:
       path = payloads_.back().name.substr(constants_folder.size());
     }
     constants_.push_back({spec.fqn, &type, path});
+    return {};
+  }
+
+  /// The entry in which the bytes of a new constant lie, if any. They are about to get a new checksum.
+  const ZipEntry* source_of(const Weight& weight, std::string_view bytes) {
+    if (weight.entry != nullptr || bytes.empty()) return weight.entry;
+    if (by_address_.empty()) {
+      for (const ZipEntry& entry : contents_->entries) {
+        if (!entry.bytes.empty()) by_address_.emplace(entry.bytes.data(), &entry);
+      }
+    }
+    const auto after = by_address_.upper_bound(bytes.data());
+    if (after == by_address_.begin()) return nullptr;
+    const ZipEntry* const entry = std::prev(after)->second;
+    return std::less()(bytes.data(), entry->bytes.data() + entry->bytes.size()) ? entry : nullptr;
+  }
+
+  /// Edits the other programs, and the sample inputs of all. The model's own program is written anew anyway.
+  Status strip() {
+    constexpr std::string_view samples_folder = "data/sample_inputs/";
+    if (has_compiled_code(*contents_))
+      return failure("it cannot be stripped: the code in data/aotinductor names the files that it was compiled from");
+    for (const ZipEntry& entry : contents_->entries) {
+      if (entry.name.starts_with(samples_folder)) edited_[&entry] = "";
+    }
+    for (const ZipEntry& entry : contents_->entries) {
+      const std::optional<std::string_view> name = program_in(entry);
+      if (!name) continue;
+      const bool is_own = *name == contents_->program;
+      const Result<JsonDocument> other = is_own ? JsonDocument() : read_json(*contents_, entry.name);
+      if (!other) return other.error();
+      const Json program = is_own ? model_->archive().document.root() : other->root();
+      if (!is_own) edited_[&entry] = stripped_program(program);
+      const ZipEntry* const samples = contents_->find(concat(samples_folder, *name, ".pt"));
+      if (samples == nullptr) continue;
+      Result<std::string> blank = stripped_samples(program, samples->bytes);
+      if (!blank) return failure("the entry ", samples->name, " cannot be stripped: ", blank.error().message);
+      if (Status intact = blank->empty() ? Status() : samples->verify(); !intact) return intact;
+      edited_[samples] = *std::move(blank);
+    }
     return {};
   }
 
@@ -127,7 +173,7 @@ private:
       return key == "config";
     });
     if (!changed) return {};
-    configs_[contents_->find(name)] = out.text();
+    edited_[contents_->find(name)] = out.text();
 
     document->root()["config"].for_each_member([&](std::string_view fqn, Json json) {
       if (!dropped_fqns_.contains(fqn)) orphans_.erase(payload_of(folder, json));
@@ -166,9 +212,12 @@ private:
 
   const Model* model_;
   const Contents* contents_;
+  bool strips_;
   std::unordered_set<std::string_view> dropped_fqns_;
   std::unordered_set<const ZipEntry*> orphans_;
-  std::unordered_map<const ZipEntry*, std::string> configs_;
+  std::unordered_map<const ZipEntry*, std::string> edited_;
+  /// The entries that have bytes, by where those start.
+  std::map<const char*, const ZipEntry*> by_address_;
   std::vector<Constant> constants_;
   std::vector<SavedEntry> payloads_;
   std::map<std::tuple<std::uintptr_t, std::size_t, Dtype, std::string_view>, std::string_view> paths_;

@@ -187,7 +187,7 @@ private:
   /// `whole` is the argument that consists of `tag` and `json`.
   Arg tagged(std::string_view tag, Json json, Json whole) {
     if (tag == "as_tensor") return operand(json["name"]);
-    if (tag == "as_int") return constant(json.integer());
+    if (tag == "as_int") return json.large_integer() ? large_integer(*json.large_integer()) : constant(json.integer());
     if (tag == "as_ints") return list_of("as_int", json);
     if (tag == "as_none") return {};
     if (tag == "as_bool") return constant(json.boolean());
@@ -220,6 +220,12 @@ private:
     return opaque(whole);
   }
 
+  /// No declaration covers an integer from 2^63 on, so the node is carried along as an unknown op.
+  Arg large_integer(std::uint64_t number) {
+    is_undeclared_ = true;
+    return Arg::opaque(scratch_.copy(concat(R"({"as_int":)", number, '}')));
+  }
+
   /// The text of an argument of unknown kind; if it mentions values or holds graphs, a list of the text and those.
   Arg opaque(Json json) {
     JsonWriter text;
@@ -231,7 +237,7 @@ private:
       return key == "as_graph";
     });
     if (items.size() == 1) return items[0];
-    hides_operands_ = true;
+    is_undeclared_ = true;
     return Arg::list(scratch_.copy<Arg>(items));
   }
 
@@ -263,7 +269,7 @@ private:
     if (facts_->nodes.size() % nodes_per_scratch == 0) scratch_ = {};
     given_.clear();
     references_.clear();
-    hides_operands_ = false;
+    is_undeclared_ = false;
     inputs.for_each_item([&](Json input) {
       given_.push_back({input["name"].text(), argument(input["arg"]), input["kind"].integer().value_or(0)});
     });
@@ -293,7 +299,7 @@ private:
   NodeId insert(std::string_view op_name, std::string_view name, Json json) {
     SmallVector<const Type*, 4> types;
     for (const Definition& result : definitions_) types.push_back(result.type);
-    const OpInfo* op = hides_operands_ ? nullptr : store().context().find(op_name);
+    const OpInfo* op = is_undeclared_ ? nullptr : store().context().find(op_name);
     // An op without results may be written as returning None.
     if (op != nullptr && op->results.empty() && types.size() == 1 && definitions_[0].facts == nullptr) types.clear();
     std::optional<std::span<const Arg>> args;
@@ -336,7 +342,7 @@ private:
   std::vector<GivenArgument> given_;
   std::vector<Reference> references_;
   std::vector<Definition> definitions_;
-  bool hides_operands_ = false;
+  bool is_undeclared_ = false;
 };
 
 } // namespace graft::detail

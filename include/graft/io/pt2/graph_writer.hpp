@@ -15,9 +15,12 @@
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/metadata_writer.hpp>
 #include <graft/io/pt2/python_names.hpp>
+#include <graft/io/pt2/stripping.hpp>
+#include <graft/io/pt2/type_reader.hpp>
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
+#include <simdjson.h>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,20 +34,32 @@ struct ProgramOutput {
   SympyWriter sympy;
   /// Takes the text piece by piece, so that it is never all in memory.
   std::function<void(std::string_view)> sink;
+  /// Types are read back into it, to find those that are past the limits of the reader.
+  Store scratch;
+  /// Whether what tells of sources is left out.
+  bool strips = false;
   JsonWriter json{};
   /// The first failure. Writing carries on, and its text is to be discarded.
   Status status{};
-  std::unordered_map<const Type*, std::string> type_texts{};
+  std::unordered_map<const Type*, JsonWriter> type_texts{};
+  std::size_t drained = 0;
 
   /// A graph has few types and many values, so each type is spelled once.
-  std::string_view type_json(const Type& interned) {
-    std::string& text = type_texts[&interned];
-    if (text.empty()) {
-      JsonWriter writer;
-      write_type(writer, sympy, interned);
-      text = writer.text();
+  void write_interned(const Type& type) {
+    JsonWriter& spelled = type_texts[&type];
+    if (spelled.text().empty()) {
+      write_type(spelled, sympy, type);
+      check_readable(type.kind, spelled.text());
     }
-    return text;
+    json.raw(spelled.text(), spelled.deepest());
+  }
+
+  void check_readable(TypeKind kind, std::string_view text) {
+    const Result<JsonDocument> document = JsonDocument::parse(text);
+    if (!document) return fail("a type ", document.error().message);
+    Spellings unused;
+    const Result<const Type*> read = TypeReader(scratch, {}, unused).read(kind, document->root());
+    if (!read) fail("it could not be loaded again, because of a type: ", read.error().message);
   }
 
   void fail(const auto&... parts) {
@@ -53,7 +68,12 @@ struct ProgramOutput {
   /// Passes on the text if there is more of it than that.
   void drain(std::size_t above = std::size_t{1} << 18) {
     if (json.text().size() <= above) return;
-    sink(json.text());
+    drained += json.text().size();
+    if (json.deepest() >= JsonDocument::deepest)
+      fail("its program would be nested deeper than the limit of ", JsonDocument::deepest, " levels of JSON");
+    if (drained >= JsonDocument::longest) fail("its program would be longer than the limit of 4 GiB");
+    if (!simdjson::validate_utf8(json.text())) fail("the graph has a string that is not UTF-8");
+    if (status) sink(json.text());
     json.clear();
   }
 };
@@ -76,7 +96,8 @@ public:
               std::span<const OutputLink> links = {})
       : output_(&output), out_(&output.json), graph_(&graph), facts_(&facts), links_(links),
         names_(python_names(graph, facts)),
-        calls_(output.json, names_, [this](std::size_t index) { write_new_subgraph(index); }), metadata_(graph) {}
+        calls_(output.json, names_, [this](std::size_t index) { write_new_subgraph(index); }),
+        metadata_(graph, output.strips) {}
   GraphWriter(const GraphWriter&) = delete;
   GraphWriter& operator=(const GraphWriter&) = delete;
 
@@ -181,7 +202,7 @@ private:
     std::span<const Mention> mentions = facts.mentions;
     out_->copy(facts.json, [&](std::string_view key, Json value) {
       if (key == "as_graph") return write_read_subgraph(node, value);
-      if (!is_name_key(key)) return false;
+      if (!is_name_key(key)) return output_->strips && write_stripped_metadata(*out_, key, value);
       const char* const address = value.text().data();
       if (!mentions.empty() && address == mentions[0].name.data()) {
         const Mention& mention = mentions[0];
@@ -286,7 +307,7 @@ private:
     out_->key(names_[value]);
     if (facts != nullptr && type.kind == TypeKind::opaque) write_renamed(facts->json, value);
     else if (facts != nullptr && facts->type == &type && !facts->json.is_missing()) out_->copy(facts->json);
-    else if (type.kind != TypeKind::opaque) out_->raw(output_->type_json(type));
+    else if (type.kind != TypeKind::opaque) output_->write_interned(type);
     else output_->fail("the class of the new object `", names_[value], "` is not known");
     output_->drain();
   }

@@ -6,6 +6,7 @@
 #include <graft/graph/value_names.hpp>
 #include <graft/io/json_writer.hpp>
 #include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/stripping.hpp>
 #include <span>
 #include <string_view>
 
@@ -14,13 +15,13 @@ namespace graft::detail {
 /// Gives a node that a rule made the metadata of its ancestor, and its history as torch.fx's `from_node`.
 class MetadataWriter {
 public:
-  explicit MetadataWriter(const Graph& graph) : graph_(&graph) {}
+  MetadataWriter(const Graph& graph, bool strips) : graph_(&graph), strips_(strips) {}
 
   void write(JsonWriter& out, NodeId node) {
     out.object([&] {
       const bool is_made = !graph_->made_by(node).empty();
       read_json(graph_->ancestor(node))["metadata"].for_each_member([&](std::string_view key, Json value) {
-        if (key != "from_node" || !is_made) out.key(key).copy(value);
+        if ((key != "from_node" || !is_made) && !(strips_ && tells_of_sources(key))) out.key(key).copy(value);
       });
       if (!is_made) return;
       history_.reset();
@@ -78,6 +79,7 @@ private:
   }
 
   const Graph* graph_;
+  bool strips_;
   JsonWriter history_;
   std::size_t budget_ = 0;
 };
