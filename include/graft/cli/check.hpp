@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <graft/cli/console.hpp>
 #include <graft/cli/target_option.hpp>
+#include <graft/io/model_check.hpp>
 #include <graft/io/model_files.hpp>
-#include <graft/passes/check.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,8 +33,7 @@ public:
     const Result<Model> model = load_model(context, input_);
     if (!model) return console.fail_to_load(model.error());
     console.progress("checking");
-    const Result<CheckReport> report =
-        target == targets_.end() ? check(model->graph()) : check(model->graph(), *target);
+    const Result<CheckReport> report = target == targets_.end() ? check(*model) : check(*model, *target);
     if (!report) return console.fail(report.error().message);
     const std::size_t count = report->violations.size();
     return console.finish(count == 0 ? Exit::done : Exit::no,

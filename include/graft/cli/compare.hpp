@@ -30,7 +30,8 @@ public:
     CLI::App* command = app.add_subcommand("compare", "Find where a changed model departs from its reference");
     command->add_option("A", a_, "The reference, a .pt2 archive or a graph as text")->required();
     command->add_option("B", b_, "The quantised, half-precision or rewritten model")->required();
-    command->add_option("--inputs", batches_, "A safetensors file with input.0, input.1 and so on; may be repeated")
+    command
+        ->add_option("--inputs", batches_, "A safetensors file with the inputs, by name or as input.N; may be repeated")
         ->type_name("X")
         ->allow_extra_args(false)
         ->check(is_named);
@@ -70,7 +71,8 @@ public:
         Comparer::make(*a, *b, *backend, {.run = running_.with_progress(console), .keep_tensors = !tensors_.empty()});
     if (!comparer) return console.fail(comparer.error().message);
     for (const std::string& path : batches_.empty() ? std::vector<std::string>{""} : batches_) {
-      if (const Status status = add_batch(*comparer, *a, path); !status) return console.fail(status.error().message);
+      if (const Status status = add_batch(*comparer, *a, *b, path); !status)
+        return console.fail(status.error().message);
     }
     console.progress("saving");
     if (const Status status = stage(*comparer, *a, *b, console.files()); !status)
@@ -107,11 +109,12 @@ private:
   }
 
   /// An empty path stands for a file without tensors.
-  static Status add_batch(Comparer& comparer, const Model& a, const std::string& path) {
+  static Status add_batch(Comparer& comparer, const Model& a, const Model& b, const std::string& path) {
     const Result<Safetensors> file = path.empty() ? Safetensors() : load_safetensors(path);
     if (!file) return file.error();
     const Result<std::vector<Datum>> inputs = read_inputs(a, *file);
-    const Status status = inputs ? comparer.add(*inputs) : inputs.error();
+    Status status = inputs ? check_suits_too(a, b, *file) : inputs.error();
+    if (status) status = comparer.add(*inputs);
     if (status) return {};
     return failure(!path.empty() ? path + ": " : inputs ? "" : "--inputs is required: ", status.error().message);
   }

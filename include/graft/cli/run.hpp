@@ -24,7 +24,8 @@ public:
   CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
     CLI::App* command = app.add_subcommand("run", "Run a model on the tensors of a file");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
-    command->add_option("--inputs", tensors_, "A safetensors file with input.0, input.1 and so on")->type_name("X");
+    command->add_option("--inputs", tensors_, "A safetensors file with the inputs, by name or as input.N")
+        ->type_name("X");
     command
         ->add_option("-o,--output", output_,
                      "Where to save output.0, output.1 and so on; without it, nothing is written")
@@ -67,7 +68,7 @@ public:
       if (const Status saved = stage_tensors(entries, output_, console.files()); !saved)
         return console.fail(saved.error().message);
     }
-    return report(console, entries, seconds, result->peak_bytes);
+    return report(console, numbering_text(*model, *file), entries, seconds, result->peak_bytes);
   }
 
 private:
@@ -79,9 +80,12 @@ private:
            !std::ranges::equal(std::span(now.bytes(), stored.bytes.size()), stored.bytes);
   }
 
-  Exit report(Console& console, std::span<const NamedDatum> entries, double seconds, std::size_t peak) const {
+  Exit report(Console& console, const std::string& numbering, std::span<const NamedDatum> entries, double seconds,
+              std::size_t peak) const {
     std::ostringstream text;
-    for (const NamedDatum& entry : entries) text << entry.name << ": " << describe_datum(entry.datum) << '\n';
+    if (!numbering.empty()) text << printable(numbering) << '\n';
+    for (const NamedDatum& entry : entries)
+      text << printable(entry.name) << ": " << describe_datum(entry.datum) << '\n';
     text << "ran in " << std::fixed << std::setprecision(2) << 1000 * seconds << " ms, with a peak of "
          << byte_count_text(peak) << '\n';
     text << (output_.empty() ? "nothing written" : "wrote " + printable(output_)) << '\n';

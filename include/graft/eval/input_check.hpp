@@ -29,7 +29,7 @@ public:
   void add(const std::string& label, const Type& type, const Datum& datum) {
     const std::string complaint = concat(label, ": expected ", to_string(type), ", found ", describe_datum(datum));
     if (!has_form_of(type, datum)) complaints_.push_back(complaint);
-    else if (type.kind == TypeKind::integer)
+    else if (type.kind == TypeKind::integer || (type.kind == TypeKind::boolean && type.value.is_constant()))
       equations_.push_back({type.value, datum.number.as_int(), label, complaint});
     else if (type.is_tensor()) {
       for (std::size_t dim = 0; dim < type.rank(); ++dim) {
@@ -86,8 +86,9 @@ private:
     const std::optional<Size> value =
         exact_quotient(Size(equation.found) - equation.size.form().constant, term->coefficient);
     if (!value) return complain(equation, concat(", and ", to_string(equation.size), " is never ", equation.found));
-    // Tracing records a lower bound of 2 for every size, which PyTorch does not hold callers to.
-    const Range range{symbol->range.low == 2 ? 0 : symbol->range.low, symbol->range.high};
+    // PyTorch holds callers to a minimum only if it is above 2, since tracing cannot tell whether 0 and 1 are allowed.
+    const std::int64_t least = symbol->range.low;
+    const Range range{least > 2 ? least : std::min<std::int64_t>(least, 0), symbol->range.high};
     if (*value->constant() < range.low) complain(equation, concat(", but ", symbol->name, " is at least ", range.low));
     if (*value->constant() > range.high) complain(equation, concat(", but ", symbol->name, " is at most ", range.high));
     bindings_[symbol] = {*value->constant(), equation.label};

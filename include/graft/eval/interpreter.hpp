@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <graft/eval/guard_check.hpp>
 #include <graft/eval/run.hpp>
 #include <graft/eval/weights.hpp>
 #include <graft/io/model.hpp>
+#include <graft/io/model_guards.hpp>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -25,8 +28,10 @@ public:
     return detail::catching([&]() -> Result<Interpreter> { return Interpreter(model, backend, std::move(options)); });
   }
 
-  /// Takes a datum for each input of the kind `user`, and writes it if the model does. Gives the outputs that go to the
-  /// caller; one that is a view of a buffer changes with it.
+  /// Takes a datum for each input of the kind `user`, and writes it if the model does. Those of the kind `constant`
+  /// may all be given too, in their places, and must then be what the model is specialised to. It refuses inputs that
+  /// fail a guard of the archive. Gives the outputs that go to the caller; one that is a view of a buffer changes with
+  /// it.
   Result<RunResult> operator()(std::span<const Datum> given) {
     const Result<std::vector<Datum>> inputs = all_inputs(given);
     if (!inputs) return inputs.error();
@@ -43,12 +48,13 @@ private:
   friend detail::SteppedCall;
 
   Interpreter(const Model& model, const Backend& backend, RunOptions options)
-      : model_(&model), backend_(&backend), runtime_(std::make_unique<detail::Runtime>(std::move(options))) {
+      : model_(&model), backend_(&backend), runtime_(std::make_unique<detail::Runtime>(std::move(options))),
+        arguments_(detail::arguments_of(model)), guards_(model, arguments_) {
     detail::WeightTensors weights;
     for (const InputSpec& spec : model.inputs()) {
       const ValueId input = model.graph().inputs()[held_.size()];
       const Type& type = model.graph().type(input);
-      if (spec.kind == InputKind::user) passed_.push_back(held_.size());
+      if (spec.kind == InputKind::user) ++user_inputs_;
       held_.emplace_back();
       if (spec.weight) held_.back() = weights(*spec.weight);
       else if (spec.kind == InputKind::constant && type.kind == TypeKind::integer) held_.back() = Arg(type.value);
@@ -63,17 +69,27 @@ private:
   /// One for each input of the graph, if those that are given fit.
   Result<std::vector<Datum>> all_inputs(std::span<const Datum> given) const {
     const Graph& graph = model_->graph();
-    if (given.size() != passed_.size()) {
-      return detail::failure("the model takes ", passed_.size(), " inputs, but is given ", given.size());
+    const bool has_constants = given.size() == arguments_.size();
+    if (given.size() != user_inputs_ && !has_constants) {
+      return detail::failure("the model takes ", user_inputs_, " inputs, but is given ", given.size());
     }
-    std::vector<Datum> inputs = held_;
-    detail::InputCheck check;
-    for (std::size_t i = 0; i < given.size(); ++i) {
-      const ValueId input = graph.inputs()[passed_[i]];
-      check.add(detail::input_label(graph, input, i), graph.type(input), inputs[passed_[i]] = given[i]);
-    }
-    if (Status fit = check.finish(); !fit) return fit.error();
-    return inputs;
+    return detail::catching([&]() -> Result<std::vector<Datum>> {
+      std::vector<Datum> inputs = held_;
+      detail::InputCheck check;
+      std::size_t next = 0;
+      for (const detail::ModelArgument& argument : arguments_) {
+        const bool is_passed = model_->inputs()[argument.input].kind == InputKind::user;
+        if (!is_passed && !has_constants) continue;
+        const ValueId input = graph.inputs()[argument.input];
+        const std::string label = detail::input_label(graph, input, next);
+        const Datum& datum = given[next++];
+        if (is_passed) check.add(label, graph.type(input), inputs[argument.input] = datum);
+        else if (argument.fixed) detail::or_refuse(detail::check_fixed(label, *argument.fixed, datum));
+      }
+      detail::or_refuse(check.finish());
+      detail::or_refuse(detail::check_guards(guards_, arguments_, inputs));
+      return inputs;
+    });
   }
 
   /// Carries out the mutations of the signature, and gives the other outputs.
@@ -93,9 +109,11 @@ private:
   const Model* model_;
   const Backend* backend_;
   std::unique_ptr<detail::Runtime> runtime_;
+  std::vector<detail::ModelArgument> arguments_;
+  detail::InputGuards guards_;
   /// One for each input of the graph; empty for those that are passed.
   std::vector<Datum> held_;
-  std::vector<std::size_t> passed_;
+  std::size_t user_inputs_ = 0;
 };
 
 } // namespace graft

@@ -1,9 +1,12 @@
-// A model's inputs and outputs in safetensors files, under the keys `input.N` and `output.N`.
+// A model's inputs and outputs in safetensors files.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <graft/eval/convert.hpp>
+#include <graft/eval/guard_check.hpp>
+#include <graft/eval/input_keys.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/io/model.hpp>
@@ -17,19 +20,44 @@
 namespace graft {
 namespace detail {
 
-/// The key of each input that the caller passes. The inputs that a model is specialised to need no entry; they count if
-/// the file leaves room for them.
+/// The key of each input that `read_inputs` has given for this file.
 inline std::vector<std::string> input_keys(const Model& model, const Safetensors& file) {
-  std::vector<std::string> among_all;
-  std::vector<std::string> among_passed;
-  std::size_t count = 0;
-  for (const InputSpec& spec : model.inputs()) {
-    if (spec.kind == InputKind::constant) ++count;
-    if (spec.kind != InputKind::user) continue;
-    among_all.push_back(concat("input.", count++));
-    among_passed.push_back(concat("input.", among_passed.size()));
+  std::vector<std::string> keys;
+  for (const KeyedArgument& keyed : *InputKeys(model, file).find()) {
+    if (model.inputs()[keyed.argument.input].kind == InputKind::user) keys.push_back(keyed.entry->name);
   }
-  return among_all.empty() || file.find(among_all.back()) != nullptr ? among_all : among_passed;
+  return keys;
+}
+
+/// A line that says which argument each numbered key stood for; empty unless two could have been confused.
+inline std::string numbering_text(const Model& model, const Safetensors& file) {
+  std::vector<KeyedArgument> numbered = *InputKeys(model, file).find();
+  std::erase_if(numbered, [](const KeyedArgument& keyed) {
+    return keyed.entry == nullptr || keyed.entry->name != keyed.numbered;
+  });
+  if (numbered.size() < 2) return "";
+  return concat("read ", join(numbered, ", ", [](const KeyedArgument& keyed) { return keyed.label(); }));
+}
+
+inline Tensor borrowed(const StoredTensor& stored, const Safetensors& file) {
+  const Tensor bytes = Tensor::borrow(stored.bytes, std::make_shared<Safetensors>(file));
+  return or_refuse(bytes.view(stored.dtype, stored.shape, contiguous_strides(stored.shape), 0));
+}
+
+/// Refuses an entry that gives a specialised argument another value.
+inline void check_fixed_entries(std::span<const KeyedArgument> arguments, const Safetensors& file) {
+  for (const KeyedArgument& keyed : arguments) {
+    if (keyed.entry != nullptr && keyed.argument.fixed)
+      or_refuse(check_fixed(keyed.label(), *keyed.argument.fixed, borrowed(*keyed.entry, file)));
+  }
+}
+
+inline std::string keys_text(const Safetensors& file) {
+  constexpr std::size_t most_shown = 8;
+  const std::span<const StoredTensor> all = file.tensors();
+  const auto name = [](const StoredTensor& entry) { return entry.name; };
+  return concat(join(all.first(std::min(all.size(), most_shown)), ", ", name),
+                all.size() > most_shown ? " and more" : "");
 }
 
 inline Tensor copy_ordered_like(const Tensor& tensor, const Type& model, std::optional<Dtype> dtype = {}) {
@@ -56,36 +84,49 @@ inline Tensor as_tensor(const Datum& datum) {
   return number.dtype() == Dtype::f64 ? copy_of(number, Dtype::f32) : number;
 }
 
+/// Whether a file that is read for `reference` also suits `other`, which gets the same inputs in the same order.
+inline Status check_suits_too(const Model& reference, const Model& other, const Safetensors& file) {
+  return catching([&]() -> Status {
+    or_refuse(check_same_order(reference, other));
+    // A number means what it does for the reference, which may have other specialised arguments.
+    const std::vector<KeyedArgument> given = or_refuse(InputKeys(reference, file).find());
+    std::vector<KeyedArgument> wanted;
+    for (const ModelArgument& argument : arguments_of(other)) {
+      const auto same =
+          std::ranges::find(given, argument.name, [](const KeyedArgument& keyed) { return keyed.argument.name; });
+      wanted.push_back({argument, "", same != given.end() ? same->entry : file.find(argument.name)});
+    }
+    const Status fixed = catching([&]() -> Status { return check_fixed_entries(wanted, file), Done{}; });
+    return fixed ? fixed : failure("the second model: ", fixed.error().message);
+  });
+}
+
 } // namespace detail
 
-/// What `Interpreter` takes, from the entries `input.N`. A tensor gets the order of dims in memory that the model was
-/// traced for. An input that is a number is a tensor of one element there. The file is never written. The error names
-/// every key that is missing.
+/// What `Interpreter` takes, from the entries that have the names of the model's arguments, such as `mask` or
+/// `batch.ids`, or the keys `input.N`. A tensor gets the order of dims in memory that the model was traced for. An
+/// input that is a number is a tensor of one element there. One that the model is specialised to needs no entry, and
+/// may have none with another value. The file is never written. The error names every input that is missing.
 inline Result<std::vector<Datum>> read_inputs(const Model& model, const Safetensors& file) {
   return detail::catching([&]() -> Result<std::vector<Datum>> {
-    const std::vector<std::string> keys = detail::input_keys(model, file);
-    const auto owner = std::make_shared<Safetensors>(file);
+    const std::vector<detail::KeyedArgument> arguments = detail::or_refuse(detail::InputKeys(model, file).find());
     std::vector<Datum> inputs;
     std::string missing;
-    for (std::size_t i = 0; i < model.inputs().size(); ++i) {
-      if (model.inputs()[i].kind != InputKind::user) continue;
-      const ValueId input = model.graph().inputs()[i];
-      const Type& type = model.graph().type(input);
-      const std::string& key = keys[inputs.size()];
-      const StoredTensor* stored = file.find(key);
-      inputs.emplace_back();
-      if (stored == nullptr) {
-        missing += detail::concat(missing.empty() ? "" : "; ", key, " (", model.graph().name(input), "): expected ",
-                                  to_string(type), ", found no such entry");
+    for (const detail::KeyedArgument& keyed : arguments) {
+      if (model.inputs()[keyed.argument.input].kind != InputKind::user) continue;
+      const Type& type = model.graph().type(model.graph().inputs()[keyed.argument.input]);
+      if (keyed.entry == nullptr) {
+        missing += detail::concat(missing.empty() ? "" : "; ", keyed.label(), ": expected ", to_string(type),
+                                  ", found no such entry");
         continue;
       }
-      const Tensor bytes = Tensor::borrow(stored->bytes, owner);
-      const Ints strides = detail::contiguous_strides(stored->shape);
-      const Tensor tensor = detail::or_refuse(bytes.view(stored->dtype, stored->shape, strides, 0));
-      inputs.back() = detail::as_kind(
-          is_contiguous(type) || !type.is_tensor() ? tensor : detail::copy_ordered_like(tensor, type), type.kind);
+      const Tensor tensor = detail::borrowed(*keyed.entry, file);
+      inputs.push_back(detail::as_kind(
+          is_contiguous(type) || !type.is_tensor() ? tensor : detail::copy_ordered_like(tensor, type), type.kind));
     }
-    if (!missing.empty()) return Error{missing};
+    if (!missing.empty())
+      return detail::failure(missing, file.tensors().empty() ? "" : "; the file has ", detail::keys_text(file));
+    detail::check_fixed_entries(arguments, file);
     return inputs;
   });
 }

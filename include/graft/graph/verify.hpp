@@ -6,8 +6,10 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/support/result.hpp>
+#include <graft/types/size_trials.hpp>
 #include <graft/types/size_value.hpp>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -61,9 +63,25 @@ inline void adopt_recorded_clamps(Type& inferred, const Type& recorded, Shape& s
   }
 }
 
+/// Gives `inferred` each recorded size whose formula differs from its own, but whose values do not.
+inline void adopt_recorded_formulas(Type& inferred, const Type& recorded, Shape& shape, SizeTrials& trials) {
+  const auto agree = [&](Size a, Size b) { return equal(a, b) == Truth::unknown && trials.agree(a, b); };
+  for (std::size_t dim = 0; dim < shape.size() && shape.size() == recorded.rank(); ++dim) {
+    if (!agree(shape[dim], recorded.shape[dim])) continue;
+    shape[dim] = recorded.shape[dim];
+    inferred.has_strides = false;
+  }
+  if (recorded.kind != TypeKind::real && agree(inferred.value, recorded.value)) inferred.value = recorded.value;
+}
+
+/// A device without an index, such as `cuda`, is whichever of its type is current.
+constexpr bool may_be_same_device(std::string_view a, std::string_view b) {
+  return a == b || a.substr(0, a.find(':')) == b || a == b.substr(0, b.find(':'));
+}
+
 /// Compares the recorded results of the node with those of its op on `args`.
 inline Status verify_results(const Graph& graph, NodeId node, std::span<const Arg> args, Scrutiny scrutiny,
-                             bool in_any_dtype = false) {
+                             SizeTrials& trials, bool in_any_dtype = false) {
   const std::size_t symbols_before = graph.store().symbols().fresh_count();
   const Result<ResultTypes> types = infer_types(graph.store(), graph.op(node), args);
   if (!types) return types.error();
@@ -78,6 +96,8 @@ inline Status verify_results(const Graph& graph, NodeId node, std::span<const Ar
     Shape shape;
     Type inferred = with_recorded_symbols(*(*types)[i], recorded, *again[i], shape);
     adopt_recorded_clamps(inferred, recorded, shape);
+    adopt_recorded_formulas(inferred, recorded, shape, trials);
+    if (may_be_same_device(inferred.device, recorded.device)) inferred.device = recorded.device;
     if (in_any_dtype) inferred.dtype = recorded.dtype;
     const bool strides_count =
         scrutiny == Scrutiny::strides && recorded.has_strides && inferred.has_strides && numel(shape) != 0;
@@ -139,7 +159,8 @@ inline Status verify_body_inputs(const Graph& graph, NodeId node) {
 
 inline Status verify_types(const Graph& graph, NodeId node, Scrutiny scrutiny) {
   Arena arena;
-  const Status status = verify_results(graph, node, arguments(graph, node, arena), scrutiny);
+  SizeTrials trials;
+  const Status status = verify_results(graph, node, arguments(graph, node, arena), scrutiny, trials);
   return status ? verify_body_inputs(graph, node) : status;
 }
 

@@ -7,6 +7,7 @@
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/io/file_kind.hpp>
+#include <graft/io/guard_assertions.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/io/output_files.hpp>
@@ -75,16 +76,13 @@ inline Result<Graph> with_mutations_as_writes(const Model& model) {
 
 /// The text of a model. Only reading it back shows that it is within every limit of the reader.
 inline Result<std::string> text_to_save(const Model& model, const SaveOptions& options) {
-  const bool has_weights = std::ranges::any_of(model.inputs(), is_weight, &InputSpec::kind);
-  if (has_weights || model.archive().document.root()["guards_code"].size() > 0) {
-    return failure("a text would lose the model's ", has_weights ? "weights" : "guards on its inputs",
-                   "; save it as .pt2, and print that");
-  }
+  if (std::ranges::any_of(model.inputs(), is_weight, &InputSpec::kind))
+    return failure("a text would lose the model's weights; save it as .pt2, and print that");
   if (const Status formed = check_savable(model.graph()); !formed) return formed.error();
   const bool mutates = std::ranges::any_of(model.outputs(), is_mutation, &OutputSpec::kind);
-  const Result<Graph> with_writes = mutates ? with_mutations_as_writes(model) : Error{};
-  if (mutates && !with_writes) return with_writes.error();
-  std::string text = to_text(mutates ? *with_writes : model.graph(), {.provenance = !options.strip});
+  Result<Graph> graph = mutates ? with_mutations_as_writes(model) : model.graph();
+  if (const Status ready = graph ? assert_guards(model, *graph) : graph.error(); !ready) return ready.error();
+  std::string text = to_text(*graph, {.provenance = !options.strip});
   const Result<Model> again = read_text_model(model.graph().store().context(), text, "it could not be loaded again");
   if (!again) return failure(again.error().message.substr(0, again.error().message.find('\n')));
   return text;
@@ -127,7 +125,7 @@ inline Result<Model> load_model(const Context& context, const std::filesystem::p
 }
 
 /// Saves the graph as text if the name ends in `.graft` or `.txt`, and otherwise is `save_pt2`. A text holds no
-/// weights or guards, so a model that has some is refused.
+/// weights, so a model that has some is refused. The archive's guards become assertions there.
 inline Status save_model(const Model& model, const std::filesystem::path& path, const SaveOptions& options = {}) {
   return detail::save_files(
       [&](detail::OutputFiles& files) { return detail::stage_model(model, path, options, files); });

@@ -4,9 +4,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/io/new_model.hpp>
+#include <graft/io/pt2/guard_writer.hpp>
 #include <graft/io/pt2/input_symbols.hpp>
+#include <graft/io/region_weights.hpp>
 #include <graft/passes/regions.hpp>
+#include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -35,6 +40,20 @@ inline FixedWeights fixed_weights(const Model& model) {
   return weights;
 }
 
+/// The model's guards, as far as the values `passed` of `scope` decide them.
+inline std::vector<std::string> guards_on(const Model& model, const Graph& scope, std::span<const ValueId> passed) {
+  GuardWriter writer(model.graph(), scope, passed);
+  if (!writer.has_symbolic_sizes()) return {};
+  for (const InputGuard& guard : InputGuards(model).enforceable()) writer.add(guard);
+  return writer.finish();
+}
+
+/// What the weights of a region borrow from.
+struct RegionPayloads {
+  std::shared_ptr<const void> of_model;
+  RepackedPayloads repacked{};
+};
+
 inline Result<Model> extract(const Model& model, Region region, const FixedWeights& weights) {
   const Graph& graph = graph_at(model.graph(), region.path);
   if (const Status status = can_cross(graph, region); !status) return status.error();
@@ -48,14 +67,22 @@ inline Result<Model> extract(const Model& model, Region region, const FixedWeigh
   region.inputs.insert(region.inputs.end(), passed.begin(), passed.end());
   inputs.resize(region.inputs.size());
   Graph own = extract(graph, region, Boundary::for_a_file);
+  const auto payloads = std::make_shared<RegionPayloads>(RegionPayloads{model.payload_owners()});
+  WeightTrimmer trimmer(own, payloads->repacked);
+  for (std::size_t i = 0; i < inputs.size() && inputs[i].weight; ++i) {
+    if (const Status trimmed = trimmer.trim(own.inputs()[i], *inputs[i].weight); !trimmed)
+      return failure("the weight `", inputs[i].fqn, "`: ", trimmed.error().message);
+  }
+  trimmer.update_views();
   make_input_sizes_solvable(own);
-  return model_of(std::move(own), std::move(inputs), model.payload_owners());
+  return model_of(std::move(own), std::move(inputs), payloads, guards_on(model, graph, passed));
 }
 
 } // namespace detail
 
 /// The region as a model of its own. The weights that it uses and nothing writes are its constants, under their names.
-/// The caller passes its other inputs, in their order. A float or a condition crosses as a zero-dim tensor.
+/// It holds only those bytes of their payloads that it can read. The caller passes its other inputs, in their order,
+/// and the model's guards hold for those. A float or a condition crosses as a zero-dim tensor.
 inline Result<Model> extract(const Model& model, const Region& region) {
   return detail::extract(model, region, detail::fixed_weights(model));
 }

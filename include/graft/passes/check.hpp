@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <graft/aten/assertions.hpp>
+#include <graft/aten/control_flow.hpp>
 #include <graft/graph/node_memo.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/targets/node_note.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
+#include <graft/types/size_trials.hpp>
 #include <optional>
 #include <string>
 #include <utility>
@@ -49,14 +52,28 @@ namespace detail {
 class Checker {
 public:
   /// Without a profile, and for the ops on whose dtypes it is silent, PyTorch's rules hold.
-  Checker(Store& store, const TargetTable* profile) : pytorch_(store), profile_(profile) {}
+  Checker(Store& store, const TargetTable* profile, SizeTrials trials = SizeTrials())
+      : pytorch_(store), profile_(profile), trials_(std::move(trials)) {}
 
   CheckReport run(const Graph& graph) && {
+    assume_assertions(graph);
     check(graph, "");
     return std::move(report_);
   }
 
 private:
+  /// A recorded size need be right only where the graph's assertions hold. Those in a branch may never be reached.
+  void assume_assertions(const Graph& graph) {
+    for (const NodeId node : graph.nodes()) {
+      if (graph.op(node).is(aten::assert_scalar) && graph.form(node).operand_count == 1) {
+        const Type& condition = graph.type(graph.operand(node, 0));
+        if (condition.kind == TypeKind::boolean) trials_.assume(condition.value);
+      }
+      if (aten::detail::is_region(graph.op(node).def))
+        for_each_subgraph(graph, node, [&](const Graph& body) { assume_assertions(body); });
+    }
+  }
+
   void check(const Graph& graph, const std::string& within) {
     NodeNotes notes(graph, within);
     for (const NodeId node : graph.nodes()) {
@@ -128,7 +145,8 @@ private:
     if (!inferred && std::ranges::none_of(by_pytorch.findings(), is_unmended))
       add(Violation::Kind::structure, inferred.error().message);
     const Status agree =
-        inferred ? verify_results(graph, node, by_pytorch.mended().arguments(), Scrutiny::types, true) : Status();
+        inferred ? verify_results(graph, node, by_pytorch.mended().arguments(), Scrutiny::types, trials_, true)
+                 : Status();
     if (!agree) add(Violation::Kind::type, agree.error().message);
     if (const Status passed = verify_body_inputs(graph, node); !passed)
       add(Violation::Kind::structure, passed.error().message);
@@ -136,6 +154,7 @@ private:
 
   PytorchJudge pytorch_;
   const TargetTable* profile_;
+  SizeTrials trials_;
   NodeMemo<bool> sound_;
   CheckReport report_;
 };
