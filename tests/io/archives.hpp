@@ -1,7 +1,8 @@
-// Makes, edits and compares archives for the tests, with minizip's and simdjson's plain interfaces.
+// Makes, edits and compares archives for the tests.
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdlib>
 #include <doctest/doctest.h>
 #include <filesystem>
@@ -9,12 +10,11 @@
 #include <graft/io/pt2.hpp>
 #include <iterator>
 #include <map>
-#include <minizip/unzip.h>
-#include <minizip/zip.h>
 #include <simdjson.h>
 #include <string>
 #include <string_view>
 #include <vector>
+#include <zlib.h>
 
 namespace graft::test {
 
@@ -67,32 +67,44 @@ inline const std::string program_entry = "models/model.json";
 inline const std::string weights_entry = "data/weights/model_weights_config.json";
 
 inline Entries unzip(const Path& path) {
+  const detail::ZipReader zip = *detail::ZipReader::open(*detail::MappedFile::open(path));
   Entries entries;
-  unzFile zip = unzOpen64(path.c_str());
-  REQUIRE(zip != nullptr);
-  for (int step = unzGoToFirstFile(zip); step == UNZ_OK; step = unzGoToNextFile(zip)) {
-    unz_file_info64 info{};
-    char name[256];
-    unzGetCurrentFileInfo64(zip, &info, name, sizeof name, nullptr, 0, nullptr, 0);
-    std::string& bytes = entries[std::string(name).substr(std::string_view(name).find('/') + 1)];
-    bytes.resize(info.uncompressed_size);
-    unzOpenCurrentFile(zip);
-    unzReadCurrentFile(zip, bytes.data(), static_cast<unsigned>(bytes.size()));
-    REQUIRE(unzCloseCurrentFile(zip) == UNZ_OK);
+  for (const detail::ZipEntry& entry : zip.entries()) {
+    REQUIRE(entry.verify());
+    entries[std::string(entry.name.substr(entry.name.find('/') + 1))] = entry.bytes;
   }
-  unzClose(zip);
   return entries;
 }
 
+inline std::string raw_deflate(const std::string& bytes) {
+  constexpr std::size_t header_size = 2, trailer_size = 4;
+  uLongf size = compressBound(bytes.size());
+  std::string packed(size, '\0');
+  REQUIRE(compress(reinterpret_cast<Bytef*>(packed.data()), &size, reinterpret_cast<const Bytef*>(bytes.data()),
+                   bytes.size()) == Z_OK);
+  return packed.substr(header_size, size - header_size - trailer_size);
+}
+
+/// As ordinary programs zip, and graft does not: unaligned, without zip64, and with the sizes in the local headers.
 inline Path zip(const Path& path, const Entries& entries, const std::string& folder = "m/", bool deflate = false) {
-  zipFile zip = zipOpen64(path.c_str(), APPEND_STATUS_CREATE);
+  const auto number = [](std::size_t value, std::size_t width) {
+    std::string bytes;
+    for (; width > 0; --width, value >>= 8) bytes += static_cast<char>(value);
+    return bytes;
+  };
+  std::string file;
+  std::string directory;
   for (const auto& [name, bytes] : entries) {
-    zipOpenNewFileInZip(zip, (folder + name).c_str(), nullptr, nullptr, 0, nullptr, 0, nullptr,
-                        deflate ? Z_DEFLATED : 0, deflate ? 1 : 0);
-    zipWriteInFileInZip(zip, bytes.data(), static_cast<unsigned>(bytes.size()));
-    zipCloseFileInZip(zip);
+    const std::string packed = deflate ? raw_deflate(bytes) : bytes;
+    const std::string facts =
+        concat(number(20, 4), number(deflate ? Z_DEFLATED : 0, 6), number(detail::checksum_of(bytes), 4),
+               number(packed.size(), 4), number(bytes.size(), 4), number(folder.size() + name.size(), 4));
+    directory += concat("PK\1\2", number(20, 2), facts, number(0, 10), number(file.size(), 4), folder, name);
+    file += concat("PK\3\4", facts, folder, name, packed);
   }
-  REQUIRE(zipClose(zip, nullptr) == ZIP_OK);
+  const std::string count = number(entries.size(), 2);
+  write_file(path, concat(file, directory, "PK\5\6", number(0, 4), count, count, number(directory.size(), 4),
+                          number(file.size(), 6)));
   return path;
 }
 

@@ -68,7 +68,7 @@ TEST_CASE("archives of other kinds are named") {
   check_contains(error_in(Entries{{"data.pkl", ""}, {"constants.pkl", ""}}), "it is a TorchScript file");
   check_contains(error_in(Entries{{"notes.txt", ""}}), "a zip archive without the entry archive_format");
   check_contains(error_in(Entries{{"version", "7.3"}, {"serialized_exported_program.json", ""}}), "2.7 or before");
-  check_contains(error_with("data/weights/model.pt", ""), "older PyTorch, with pickled weights");
+  check_contains(error_with("data/weights/model.pt", ""), "in a newer PyTorch converts it");
   check_contains(error_in(Entries{{"archive_format", "pt2"}, {"data/aotinductor/model/a.so", ""}}), "AOTInductor");
   check_contains(error_in(Entries{{"archive_format", "pt2"}}), "no entry models/model.json");
   check_contains(error_in(Entries{{"archive_format", "pt2"}, {"models/a.json", ""}, {"models/b.json", ""}}),
@@ -181,6 +181,19 @@ TEST_CASE("the signature and the weights must fit the graph") {
   check_contains(error_in(entries), "it has no entry " + weights_entry);
 }
 
+TEST_CASE("a part of a damaged weight gets no new checksum") {
+  const Folder folder;
+  const Entries entries = unzip(sample("weights"));
+  const std::string& payload = entries.at("data/weights/weight_0");
+  write_file(folder / "in.pt2", replaced(zipped(entries), payload, std::string(payload.size(), 'x')));
+  Model model = *load_pt2(no_ops(), folder / "in.pt2");
+  const Weight weight = *model.inputs()[0].weight;
+  model.add_constant("part", {.dtype = Dtype::f32}, weight.storage.subspan(4, 4), nullptr);
+  check_contains(save_pt2(model, folder / "out.pt2").error().message, "weight_0 is damaged");
+  CHECK(!verify_checksum(weight));
+  CHECK(verify_checksum(*load_pt2(no_ops(), sample("weights"))->inputs()[0].weight));
+}
+
 TEST_CASE("a failed save leaves the old file and nothing else") {
   const Folder folder;
   const Path path = folder / "out.pt2";
@@ -211,6 +224,20 @@ TEST_CASE("a failed save leaves the old file and nothing else") {
   SUBCASE("with another number of outputs") {
     graph.add_output(graph.inputs()[0]);
     check_contains(save_pt2(model, path).error().message, "no longer has the inputs and outputs of its signature");
+  }
+  SUBCASE("with a node that uses itself") {
+    graph.set_operand(graph.last(), 0, graph.result(graph.last()));
+    check_contains(save_pt2(model, path).error().message, "is its own result");
+  }
+  SUBCASE("with a value that comes too late") {
+    graph.set_operand(graph.first(), 0, graph.result(graph.last()));
+    check_contains(save_pt2(model, path).error().message, "is not made before it");
+  }
+  SUBCASE("with a value of no graph") {
+    const ValueId input = graph.add_input(&graph.type(graph.inputs()[0]));
+    graph.remove_input(graph.inputs().size() - 1);
+    graph.set_output(0, input);
+    check_contains(save_pt2(model, path).error().message, "an output is neither an input nor a result");
   }
   SUBCASE("with what the format cannot say") {
     const std::string_view names[] = {"items"};

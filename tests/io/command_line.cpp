@@ -18,6 +18,13 @@ const Driver& driver() {
                         return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
                       }});
     own.add_pass(Pass{"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
+    own.add_pass(Pass{"knot", "makes a node use itself", [](Graph& graph) -> Result<Report> {
+                        graph.set_operand(graph.last(), 0, graph.result(graph.last()));
+                        return Report{};
+                      }});
+    own.add_pass({"aim", "reads the target", [](Model&, const PassOptions& options) -> Result<Report> {
+                    return Error{std::string(options.target->name())};
+                  }});
     return own;
   }();
   return made;
@@ -105,6 +112,9 @@ TEST_CASE("bad usage and bad input give one error, as text or as JSON") {
       {{"opt", folder / "gone.pt2", "-p", "dce,lowr"}, "there is no pass `lowr`; did you mean `lower`?"},
       {{"opt", sample("cond"), "-p", "everything"}, "choose from lower, "},
       {{"opt", sample("cond"), "-p", "broken", "-o", out}, "broken: no luck"},
+      {{"opt", sample("demo"), "-p", "knot,dce", "-o", out}, "knot: it left a malformed graph: operand 0 of"},
+      {{"opt", sample("cond"), "-p", "broken", "--target", "edge"}, "no pass in -p reads it; those that do: aim"},
+      {{"opt", sample("cond"), "-p", "dce,aim", "--target", "edge"}, "aim: edge"},
       {{"opt", sample("cond"), "-o", folder / "gone/out.pt2"}, "it cannot be written"},
       {{"opt", folder / "gone.pt2", "-o", out}, "it cannot be opened"},
       {{"print", folder / "\xff\x1b.pt2"}, "??.pt2: it cannot be opened"}};
@@ -120,6 +130,15 @@ TEST_CASE("bad usage and bad input give one error, as text or as JSON") {
     CHECK(contains(json["/error"], complaint));
   }
   CHECK(folder.file_count() == 0);
+}
+
+TEST_CASE("floats are read to the nearest double") {
+  using detail::parse_real;
+  for (const double number : {0.1, -1e-5, 5e-324, 1.7976931348623157e308, 123456.789e-30})
+    CHECK(parse_real(detail::float_text(number)) == number);
+  CHECK(parse_real(".5E+1") == 5.0);
+  for (const char* wrong : {"", ".", "-", "+1", "1e", "1e999", "1e-999", "0x10", "1,5", "e5"})
+    CHECK_MESSAGE(!parse_real(wrong), wrong);
 }
 
 TEST_CASE("passes and options can be listed") {

@@ -1,6 +1,5 @@
 """Whatever stops a command while it writes, the old file stays whole."""
 
-import os
 import resource
 import signal
 
@@ -18,14 +17,6 @@ COMMANDS = [
     ["run", "in.graft", "--inputs", "x.safetensors", "-o", "y.safetensors"],
     ["compare", "in.graft", "in.graft", "--inputs", "x.safetensors", "--html", "report.html"],
 ]
-
-
-def has_nameless_files(folder):
-    try:
-        os.close(os.open(folder, os.O_WRONLY | os.O_TMPFILE))
-    except (AttributeError, OSError):
-        return False
-    return True
 
 
 class Saving(ProgramTest):
@@ -62,7 +53,7 @@ class Saving(ProgramTest):
     def test_a_kill(self):
         for done, left in self.stopped_runs(signal.SIG_DFL):
             self.assertEqual(done.returncode, -signal.SIGXFSZ, done.args)
-            self.assertEqual(len(left), 0 if has_nameless_files(self.folder) else 1)
+            self.assertEqual(left, set())
 
     def test_only_a_model_replaces_an_input(self):
         self.write("ops.txt", "exp sin")

@@ -6,6 +6,7 @@
 #include <graft/io/model_files.hpp>
 #include <graft/io/output_files.hpp>
 #include <string>
+#include <string_view>
 
 namespace graft::detail {
 
@@ -23,6 +24,9 @@ inline CLI::Option* declare_strip(CLI::App& command, SaveOptions& options) {
 inline Status stage_output(const Model& model, const std::string& input, const std::string& output,
                            const SaveOptions& options, OutputFiles& files) {
   if (input == "-" || !is_same_file(input, output)) return stage_model(model, output, options, files);
+  if (const std::string_view lost = model.archive().contents.outsider; !lost.empty())
+    return failure(output, ": saving in place would lose its entry ", lost,
+                   ", which is no part of the model; choose another OUT");
   const bool was_archive = model.archive().graph.json.is_object();
   return was_archive ? stage_pt2(model, output, options, files) : stage_text(model, output, options, files);
 }

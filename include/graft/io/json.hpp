@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <graft/io/long_integers.hpp>
 #include <graft/io/mapped_file.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
 #include <optional>
 #include <simdjson.h>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -33,6 +35,10 @@ public:
   [[gnu::always_inline]] std::optional<std::int64_t> integer() const { return get<std::int64_t, Kind::INT64>(); }
   /// An integer above those that `integer` gives.
   std::optional<std::uint64_t> large_integer() const { return get<std::uint64_t, Kind::UINT64>(); }
+  /// The digits of an integer of any length that `integer` does not give; otherwise empty.
+  std::string large_digits() const {
+    return kind_ == Kind::UINT64 ? std::to_string(unchecked<std::uint64_t>()) : std::string(long_integer_in(text()));
+  }
   std::optional<double> real() const { return get<double, Kind::DOUBLE>(); }
   /// Every string of a document has an address of its own, and addresses ascend in the order of the text.
   std::optional<std::string_view> string() const { return get<std::string_view, Kind::STRING>(); }
@@ -147,8 +153,10 @@ public:
     }
     if (error == simdjson::DEPTH_ERROR) return failure("is nested deeper than the limit of ", deepest, " levels");
     if (error == simdjson::MEMALLOC) return failure("cannot be parsed: there is not enough memory");
-    if (error != simdjson::SUCCESS) return failure("is not valid JSON: ", simdjson::error_message(error));
-    return parsed;
+    if (error == simdjson::SUCCESS) return parsed;
+    parsed.document_.reset();
+    if (const std::string quoted = with_long_integers_quoted(text); quoted.size() > text.size()) return parse(quoted);
+    return failure("is not valid JSON: ", simdjson::error_message(error));
   }
 
   Json root() const { return document_ ? Json(document_->root()) : Json(); }

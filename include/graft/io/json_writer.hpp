@@ -85,7 +85,8 @@ public:
         });
       });
     case Json::Kind::ARRAY: return array([&] { json.for_each_item([&](Json item) { copy(item, edit); }); });
-    case Json::Kind::STRING: return string(json.text());
+    case Json::Kind::STRING:
+      return long_integer_in(json.text()).empty() ? string(json.text()) : raw(json.large_digits());
     case Json::Kind::INT64: return integer(*json.integer());
     case Json::Kind::UINT64: return integer(*json.large_integer());
     case Json::Kind::DOUBLE: return real(*json.real());

@@ -6,3 +6,4 @@
 #include <graft/io/model_files.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/io/save_pt2.hpp>
+#include <graft/io/weight_checksum.hpp>

@@ -75,6 +75,8 @@ struct Contents {
   NameTable<std::size_t> positions;
   /// The name of the one that was loaded.
   std::string_view program;
+  /// An entry outside the top folder, which saving leaves out; empty if there is none.
+  std::string_view outsider;
 
   /// The entry of that name, or null.
   const ZipEntry* find(std::string_view name) const {

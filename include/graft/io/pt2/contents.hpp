@@ -124,7 +124,11 @@ inline Result<Contents> read_contents(const std::filesystem::path& path, std::st
   contents.folder = top->size() > 1 ? base_name(top->substr(0, top->size() - 1)) : "model";
   contents.entries.reserve(contents.zip.entries().size());
   for (ZipEntry entry : contents.zip.entries()) {
-    if (is_litter(entry) || !consume(entry.name, *top)) continue;
+    if (is_litter(entry)) continue;
+    if (!consume(entry.name, *top)) {
+      contents.outsider = entry.name;
+      continue;
+    }
     if (!contents.positions.add(entry.name, contents.entries.size()).second) {
       return failure("it has two entries named ", entry.name);
     }

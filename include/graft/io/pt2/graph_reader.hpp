@@ -187,7 +187,7 @@ private:
   /// `whole` is the argument that consists of `tag` and `json`.
   Arg tagged(std::string_view tag, Json json, Json whole) {
     if (tag == "as_tensor") return operand(json["name"]);
-    if (tag == "as_int") return json.large_integer() ? large_integer(*json.large_integer()) : constant(json.integer());
+    if (tag == "as_int") return json.integer() ? Arg(*json.integer()) : large_integer(json.large_digits());
     if (tag == "as_ints") return list_of("as_int", json);
     if (tag == "as_none") return {};
     if (tag == "as_bool") return constant(json.boolean());
@@ -221,9 +221,10 @@ private:
   }
 
   /// No declaration covers an integer from 2^63 on, so the node is carried along as an unknown op.
-  Arg large_integer(std::uint64_t number) {
+  Arg large_integer(std::string_view digits) {
+    if (digits.empty()) return fail("an argument does not hold what its tag says");
     is_undeclared_ = true;
-    return Arg::opaque(scratch_.copy(concat(R"({"as_int":)", number, '}')));
+    return Arg::opaque(scratch_.copy(concat(R"({"as_int":)", digits, '}')));
   }
 
   /// The text of an argument of unknown kind; if it mentions values or holds graphs, a list of the text and those.
