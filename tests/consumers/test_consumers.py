@@ -16,7 +16,7 @@ def without(*packages: str) -> list[str]:
     return [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in packages]
 
 
-BOOST_ALONE = without("simdjson", "ZLIB", "PkgConfig", "Eigen3", "CLI11", "doctest", "Python3", "MLIR")
+BOOST_ALONE = without("simdjson", "ZLIB", "Eigen3", "CLI11", "doctest", "Python3", "MLIR")
 CMAKE = ["cmake", "-S", ".", "-B", "build", "-G", "Ninja", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"]
 
 
@@ -53,7 +53,7 @@ class Consumer(unittest.TestCase):
         self.assertEqual(run(folder / "build/consumer"), CORE_OUTPUT)
         headers = run("ninja", "-C", "build", "-t", "deps", cwd=folder)
         self.assertIn("boost/hana", headers)
-        self.assertNotRegex(headers, "simdjson|minizip|Eigen/|CLI/|doctest")
+        self.assertNotRegex(headers, "simdjson|zlib.h|Eigen/|CLI/|doctest")
 
     def check_lowers(self, program: Path) -> None:
         folder = empty_folder()

@@ -132,7 +132,8 @@ TEST_CASE("each mistake in a text is named") {
       {"%y, %z = aten.relu(%x)", "2:10: aten.relu.default gives 1 result, not 2"},
       {"%y = unknown my.op(%x)", "2:1: the result of an unknown op needs a type"},
       {"%y = aten.gelu(%x, \"tanh)", "2:20: this string does not end on its line"},
-      {"%y = aten.gelu(%x, \"\\xff\")", R"(2:21: an escape is one of \\ \" \' \n \r \t, or \x00 to \x7f)"},
+      {"%y = aten.gelu(%x, \"\\xff\")",
+       R"(2:21: an escape is one of \\ \" \' \n \r \t, \x00 to \x7f, or \u and four digits of a character)"},
       {"unknown my.op(@0) return", "2:19: expected `@0 {`"},
       {"unknown my.op(@0) @0 { return %x }", "2:31: nothing before it in this graph defines %x"},
       {"input %y: f32[" + repeated("1,", 65), "2:143: the rank is above the limit of 64"}};

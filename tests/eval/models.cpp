@@ -309,7 +309,7 @@ TEST_CASE("sizes are read as people write them") {
   CHECK(*parse_byte_count("4096") == 4096);
   CHECK(*parse_byte_count("128MB") == 128'000'000);
   CHECK(*parse_byte_count("1.5 gib") == 3U << 29);
-  for (const char* wrong : {"", "MB", "-1", "1e3", "12XB", "inf", "nan", "99999999999TB"})
+  for (const char* wrong : {"", "MB", "-1", "1.5", "12XB", "inf", "nan", "99999999999TB"})
     CHECK_MESSAGE(!parse_byte_count(wrong), wrong);
 }
 

@@ -126,7 +126,7 @@ TEST_CASE("a malformed graph is refused with the place") {
   check_contains(error_in_argument(tensor("y")), "node 0 (torch.ops.a.b.c): it uses `y`, which nothing before it");
   check_contains(error_in_argument(R"({"as_int":1,"as_float":1.0})"), "an argument is malformed");
   check_contains(error_in_argument(R"({"as_int":1.5})"), "does not hold what its tag says");
-  check_contains(error_in_argument(R"({"as_int":9223372036854775808})"), "does not hold what its tag says");
+  check_contains(error_in_argument(R"({"as_int":"9223372036854775808"})"), "does not hold what its tag says");
   check_contains(error_in_argument(R"({"as_ints":1})"), "does not hold what its tag says");
   check_contains(error_in_argument(R"({"as_device":{}})"), "a device is malformed");
   check_contains(error_in_argument(R"({"as_graph":{}})"), "a subgraph has no name");

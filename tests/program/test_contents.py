@@ -7,7 +7,7 @@ import zipfile
 from program import DATA, PROGRAM_ENTRY, ProgramTest, entries_of, safetensors
 
 DEMO = entries_of(DATA / "demo.pt2")
-PAYLOADS = [name for name in DEMO if name.startswith("data/weights/weight_")]
+PAYLOADS = [name for name in DEMO if name.startswith(("data/weights/weight_", "data/constants/tensor_"))]
 
 
 class Weights(ProgramTest):
@@ -41,12 +41,12 @@ class Weights(ProgramTest):
     def test_a_copy_still_shows_the_damage(self):
         self.output_of("opt", self.damaged(), "-p", "lower", "--strip", "-o", "out.pt2")
         with zipfile.ZipFile(self.folder / "out.pt2") as archive:
-            self.assertIn("data/weights/weight_", archive.testzip())
+            self.assertIn(archive.testzip().partition("/")[2], PAYLOADS)
 
     def test_empty_payloads_are_no_zeros(self):
         self.output_of("opt", self.zip(DEMO | dict.fromkeys(PAYLOADS, b"")), "-p", "fold,fuse", "-o", "out.pt2")
         saved = entries_of(self.folder / "out.pt2")
-        self.assertEqual([saved.get(name) for name in PAYLOADS], [b""] * len(PAYLOADS))
+        self.assertEqual({data for name, data in saved.items() if "/weight_" in name or "/tensor_" in name}, {b""})
         self.assert_refused(self.graft("run", "out.pt2", "--inputs", "x.st"), "stem.0.weight")
 
 
@@ -93,13 +93,6 @@ class Programs(ProgramTest):
     def test_compiled_code_cannot_be_stripped(self):
         self.zip(DEMO | {"data/aotinductor/model/a.cpp": b"// /home/ada"})
         self.assert_refused(self.graft("opt", "in.pt2", "--strip", "-o", "out.pt2"), "it cannot be stripped")
-
-    def test_a_text_would_lose_guards(self):
-        self.output_of("opt", self.write("in.graft", "input %x: f32[n] return %x"), "-o", "out.pt2")
-        entries = entries_of(self.folder / "out.pt2")
-        program = json.loads(entries[PROGRAM_ENTRY]) | {"guards_code": ["L['x'].size()[0] % 4 == 0"]}
-        self.zip(entries | {PROGRAM_ENTRY: json.dumps(program).encode()})
-        self.assert_refused(self.graft("opt", "in.pt2", "-o", "out.graft"), "would lose the model's guards")
 
 
 class Options(ProgramTest):

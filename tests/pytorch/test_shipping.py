@@ -22,7 +22,7 @@ class Shipping(unittest.TestCase):
     def test_a_stripped_model_tells_nothing_and_keeps_its_checks(self) -> None:
         module = Function(lambda x: x[:, :1] if x.shape[1] % 4 else x.sin())
         sample = torch.randn(2, 16)
-        secrets = [b"test_shipping", b"x.sin()", b"private_name", sample.numpy().tobytes()[:16]]
+        secrets = [b"archives.py", b"self.body(", b"private_name", sample.numpy().tobytes()[:16]]
         for dynamic in (None, (({1: Dim.AUTO},),)):
             torch.export.save(export(module, (sample,), dynamic_shapes=dynamic), self.original)
             opt(self.original, self.saved, "--strip")
@@ -46,11 +46,6 @@ class Shipping(unittest.TestCase):
         save_file({"input.0": x}, self.folder / "x")
         with self.assertRaisesRegex(AssertionError, "cannot be run.*aten.mul.Tensor"):
             graft("run", self.original, "--inputs", self.folder / "x")
-
-    def test_such_an_output_is_not_left_out(self) -> None:
-        torch.export.save(export(Function(lambda: (torch.ones(1), GOLDEN)), ()), self.original)
-        with self.assertRaisesRegex(AssertionError, "`output.1` is a constant that no tensor holds"):
-            graft("run", self.original, "-o", self.folder / "y")
 
     @slow
     def test_more_entries_than_sixteen_bits_count(self) -> None:

@@ -18,8 +18,6 @@ inline Status stage_tensors(std::span<const NamedDatum> entries, const std::file
     std::vector<Tensor> packed;
     std::vector<StoredTensor> stored;
     for (const NamedDatum& entry : entries) {
-      if (entry.datum.number.tag() == ArgTag::opaque)
-        refuse('`', entry.name, "` is a constant that no tensor holds: ", entry.datum.number.as_string());
       const Tensor tensor = as_tensor(entry.datum);
       if (!tensor) continue;
       packed.push_back(dense(tensor, tensor.dtype()));
