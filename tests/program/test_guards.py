@@ -71,7 +71,7 @@ class Archives(ProgramTest):
         return self.zip(entries | {PROGRAM_ENTRY: json.dumps(program).encode()})
 
     def inputs(self, entries) -> Path:
-        """An integer gives a vector of that many ones, and a pair gives a dtype and the bytes of one element or more."""
+        """An integer gives a vector of that many ones, and a pair gives a dtype and the bytes of a vector."""
         header, data = {}, b""
         for key, entry in entries.items():
             dtype, content = ("F32", struct.pack("<f", 1) * entry) if isinstance(entry, int) else entry

@@ -124,7 +124,10 @@ inline Status check_same_order(const Model& a, const Model& b) {
   };
   const std::vector<std::string> first = passed_names(a);
   const std::vector<std::string> second = passed_names(b);
-  if (first == second || !std::ranges::is_permutation(first, second)) return {};
+  bool has_moved = false;
+  for (std::size_t i = 0; i < std::min(first.size(), second.size()); ++i)
+    has_moved |= first[i] != second[i] && !first[i].empty() && std::ranges::count(second, first[i]) > 0;
+  if (!has_moved) return {};
   const auto listed = [](const auto& names) { return join(names, ", ", [](const std::string& name) { return name; }); };
   return failure("the models take their inputs in different orders, the first as (", listed(first),
                  ") and the second as (", listed(second), "); export both with their arguments in one order");

@@ -122,6 +122,7 @@ inline Arg python_on_numbers(GuardOp op, const Arg& a, const Arg& b) {
 inline Arg density_indicator(std::span<const Arg> numbers) {
   const std::size_t rank = numbers.size() / 2;
   std::vector<std::pair<std::int64_t, std::int64_t>> strides_and_sizes;
+  strides_and_sizes.reserve(rank);
   for (std::size_t dim = 0; dim < rank; ++dim)
     strides_and_sizes.emplace_back(numbers[rank + dim].as_int(), numbers[dim].as_int());
   std::ranges::sort(strides_and_sizes);
