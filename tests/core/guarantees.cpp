@@ -134,7 +134,10 @@ TEST_CASE_FIXTURE(Guarded, "a write that cannot be seen goes") {
   const Value y = sin(x);
   const Value earlier = neg(t(y));
   build.output(relu_(relu_(y)), earlier, relu_(reshape(t(x), list(16))), relu_(to_dtype(x, Dtype::f64)));
-  CHECK(apply(functional).total() == 4);
+  // With other strides of `x`, the reshape is a view of it.
+  CHECK(apply(functional).total() == 3);
+  graph.mark_weight(graph.inputs()[0]);
+  CHECK(apply(functional).total() == 1);
 }
 
 TEST_CASE_FIXTURE(Guarded, "no write appears") {

@@ -126,6 +126,7 @@ TEST_CASE_FIXTURE(Fixture, "low-level views become reshape") {
 
 TEST_CASE_FIXTURE(Fixture, "a clone goes, and the view that needed it becomes a reshape") {
   const Value x = input("x", {6, 4});
+  graph.mark_weight(graph.inputs()[0]);
   build.output(view(clone(t(x), MemoryFormat::contiguous), list(24)), neg(clone(x)), clone(x));
   build.output(neg(view(t(clone(t(sin(x)), MemoryFormat::contiguous)), list(2, 3, 4))));
   build.output(neg(view(t(t(clone(t(cos(x)), MemoryFormat::contiguous))), list(24))));
@@ -163,7 +164,7 @@ TEST_CASE_FIXTURE(Fixture, "split becomes chunk by the expression of its size") 
 TEST_CASE_FIXTURE(Fixture, "dead code goes; writes, draws, unknown ops and open assertions stay") {
   const Value x = input("x");
   sin(cos(x));
-  assert_tensor_metadata(neg(x), "dtype"_a = Dtype::f32);
+  assert_tensor_metadata(to_copy(x, "dtype"_a = Dtype::f64), "dtype"_a = Dtype::f64);
   assert_tensor_metadata(x, "dtype"_a = Dtype::f16);
   mul_(x, 2);
   rand_like(x);

@@ -60,7 +60,8 @@ TEST_CASE("every fusion holds") {
                                           quantized_layer("quantized_conv2d", 1), quantized_layer("quantized_add", 2),
                                           quantized_layer("quantized_view", 3)}};
   const Verdict verdict = holds(rules(fusion::idle_ops, fusion::chains, fusion::attention, fusion::rms_norm,
-                                      fusion::activations, fusion::rotary, fusion::quantized, fusion::sibling_linears),
+                                      fusion::filled_attention, fusion::half_rms_norm, fusion::activations,
+                                      fusion::rotary, fusion::quantized, fusion::sibling_linears),
                                 backend(), options);
   CHECK(verdict);
   for (const Verdict::OfRule& rule : verdict.rules)

@@ -40,14 +40,25 @@ Tensor draw_tensor(const Type& type, const Input& input, SymbolValues at, std::u
               .view(type.dtype, shape, strides, offset);
 }
 
+/// The same elements, with the dims in memory in the reverse of the usual order.
+Tensor in_reverse_order(const Tensor& tensor) {
+  DimOrder order = dim_order(tensor.rank());
+  std::ranges::reverse(order);
+  Tensor moved = Tensor::empty(tensor.dtype(), tensor.shape(),
+                               detail::as_ints(dense_strides(detail::as_shape(tensor.shape()), order)));
+  detail::copy_into(moved, tensor);
+  return moved;
+}
+
 /// The inputs that the caller passes are the last, in the graph as in the case.
 std::vector<Datum> draw_arguments(const Graph& graph, std::span<const Input> passed, SymbolValues at,
-                                  std::uint64_t seed) {
+                                  std::uint64_t seed, bool reverses) {
   std::vector<Datum> arguments;
   for (const ValueId value : graph.inputs().last(passed.size())) {
     const Input& input = passed[arguments.size()];
     const auto twin = static_cast<std::size_t>(std::ranges::find(passed, input.same_as, &Input::name) - passed.begin());
-    arguments.push_back(twin < arguments.size() ? arguments[twin] : draw_tensor(graph.type(value), input, at, seed));
+    const Tensor drawn = draw_tensor(graph.type(value), input, at, seed);
+    arguments.push_back(twin < arguments.size() ? arguments[twin] : (reverses ? in_reverse_order(drawn) : drawn));
   }
   return arguments;
 }
@@ -61,6 +72,35 @@ bool is_packed(const Tensor& tensor) {
 
 Sighting sighting(std::string label, const Datum& datum, bool has_known_strides) {
   return {std::move(label), datum.tensor, datum.tensor ? copy_of(datum.tensor) : datum, has_known_strides};
+}
+
+struct PlannedCall {
+  SymbolValues sizes;
+  bool reverses = false;
+};
+
+Result<Behaviour> observe_calls(const Model& model, const Case& drawn, std::span<const PlannedCall> calls) {
+  Result<Interpreter> interpreter = Interpreter::make(model, stock_backend(), {.threads = 1});
+  if (!interpreter) return interpreter.error();
+  const Graph& graph = model.graph();
+  const std::span<const Input> passed(std::ranges::find(drawn.inputs, false, &Input::is_weight), drawn.inputs.end());
+  Behaviour seen;
+  for (std::size_t call = 0; call < calls.size(); ++call) {
+    const std::string when = concat(" of call ", call, " (n=", calls[call].sizes.n, ", m=", calls[call].sizes.m,
+                                    calls[call].reverses ? ", other strides)" : ")");
+    const std::vector<Datum> arguments =
+        draw_arguments(graph, passed, calls[call].sizes, 2 * drawn.seed + call, calls[call].reverses);
+    const Result<RunResult> run = (*interpreter)(arguments);
+    if (!run) return detail::failure("the run", when, " fails: ", run.error().message);
+    const std::size_t mutations = graph.output_count() - run->outputs.size();
+    for (std::size_t i = 0; i < run->outputs.size(); ++i) {
+      const Type* type = graph.output(mutations + i).type();
+      seen.push_back(sighting(concat("output ", i, when), run->outputs[i], type != nullptr && type->has_strides));
+    }
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      seen.push_back(sighting(concat("input ", passed[i].name, when), arguments[i], true));
+  }
+  return seen;
 }
 
 } // namespace
@@ -80,27 +120,14 @@ Result<Model> model_of(const Case& drawn) {
 }
 
 Result<Behaviour> observe(const Model& model, const Case& drawn) {
-  Result<Interpreter> interpreter = Interpreter::make(model, stock_backend(), {.threads = 1});
-  if (!interpreter) return interpreter.error();
-  const Graph& graph = model.graph();
-  const std::span<const Input> passed(std::ranges::find(drawn.inputs, false, &Input::is_weight), drawn.inputs.end());
   detail::Dice dice(drawn.seed);
-  const SymbolValues sizes[] = {{dice.between(2, 3), 6}, {dice.between(5, 7), dice.between(3, 4)}};
-  Behaviour seen;
-  for (std::size_t call = 0; call < std::size(sizes); ++call) {
-    const std::string when = concat(" of call ", call, " (n=", sizes[call].n, ", m=", sizes[call].m, ')');
-    const std::vector<Datum> arguments = draw_arguments(graph, passed, sizes[call], 2 * drawn.seed + call);
-    const Result<RunResult> run = (*interpreter)(arguments);
-    if (!run) return detail::failure("the run", when, " fails: ", run.error().message);
-    const std::size_t mutations = graph.output_count() - run->outputs.size();
-    for (std::size_t i = 0; i < run->outputs.size(); ++i) {
-      const Type* type = graph.output(mutations + i).type();
-      seen.push_back(sighting(concat("output ", i, when), run->outputs[i], type != nullptr && type->has_strides));
-    }
-    for (std::size_t i = 0; i < arguments.size(); ++i)
-      seen.push_back(sighting(concat("input ", passed[i].name, when), arguments[i], true));
-  }
-  return seen;
+  const PlannedCall calls[] = {{{dice.between(2, 3), 6}}, {{dice.between(5, 7), dice.between(3, 4)}}};
+  return observe_calls(model, drawn, calls);
+}
+
+Result<Behaviour> observe_odd_call(const Model& model, const Case& drawn, Oddity oddity) {
+  const PlannedCall call{{oddity == Oddity::size_one ? 1 : 3, 4}, oddity == Oddity::other_strides};
+  return observe_calls(model, drawn, {&call, 1});
 }
 
 bool is_tame(const Behaviour& behaviour) {

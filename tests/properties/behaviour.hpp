@@ -1,6 +1,7 @@
 // What the caller of a model can see.
 #pragma once
 
+#include <cstdint>
 #include <graft/eval/tensor.hpp>
 #include <graft/io/model.hpp>
 #include <properties/case.hpp>
@@ -27,6 +28,12 @@ using Behaviour = std::vector<Sighting>;
 
 /// Calls the model twice, at two sizes that are not the hints. The second call shows what the first wrote to weights.
 Result<Behaviour> observe(const Model& model, const Case& drawn);
+
+/// A call that PyTorch allows although it is unlike the traced one.
+enum class Oddity : std::uint8_t { size_one, other_strides };
+
+/// Calls the model once in that way. It may fail, as when a view does not fit.
+Result<Behaviour> observe_odd_call(const Model& model, const Case& drawn, Oddity oddity);
 
 /// Whether every element is small and finite, so that rounding stays within the fixed tolerance.
 bool is_tame(const Behaviour& behaviour);

@@ -18,7 +18,7 @@ struct Step;
 
 /// Programs run at other values than the hints.
 inline constexpr std::string_view symbol_declarations =
-    "symbol n(min=2, max=7, hint=4)\nsymbol m(min=3, max=6, hint=5)\n";
+    "symbol n(min=1, max=7, hint=4)\nsymbol m(min=3, max=6, hint=5)\n";
 
 /// Floats are multiples of 1/64, so that quantised arithmetic is exact.
 enum class Fill : std::uint8_t {

@@ -23,6 +23,12 @@ public:
   std::optional<Violation> run() && {
     bool holds = require("verifies", verifies(model_)) && observe_again();
     original_ = latest_;
+    for (const Oddity oddity : {Oddity::size_one, Oddity::other_strides}) {
+      Result<Behaviour> seen = holds ? observe_odd_call(model_, *case_, oddity) : Error{};
+      if (!seen || !is_tame(*seen)) continue;
+      odd_calls_.emplace_back(oddity, *std::move(seen));
+      ++(*tally_)[oddity == Oddity::size_one ? "call: size 1" : "call: other strides"];
+    }
     for (const Step* step : case_->pipeline) holds = holds && take(*step);
     return std::move(violation_);
   }
@@ -55,6 +61,15 @@ private:
            (step.removes_writes || require("same sharing", has_same_sharing(before, latest_)));
   }
 
+  /// The odd calls that the original takes give the same elements.
+  bool takes_odd_calls() {
+    return std::ranges::all_of(odd_calls_, [&](const auto& call) {
+      const Result<Behaviour> seen = observe_odd_call(model_, *case_, call.first);
+      return require("takes odd calls", seen) &&
+             require("same elements in odd calls", has_same_elements(call.second, *seen, precision_));
+    });
+  }
+
   Status changes_nothing_more(const Step& step) {
     if (const Result<Report> again = apply(step); !again) return again.error();
     const std::string second = listing(model_);
@@ -71,7 +86,8 @@ private:
     for (const RuleReport& rule : report->rules) {
       if (rule.count > 0) ++(*tally_)[concat("rule: ", rule.name)];
     }
-    return behaves_as_before(step) && (!step.is_idempotent || require("idempotent", changes_nothing_more(step)));
+    return behaves_as_before(step) && takes_odd_calls() &&
+           (!step.is_idempotent || require("idempotent", changes_nothing_more(step)));
   }
 
   const Case* case_;
@@ -83,6 +99,7 @@ private:
   std::string step_name_;
   Behaviour original_;
   Behaviour latest_;
+  std::vector<std::pair<Oddity, Behaviour>> odd_calls_;
   std::optional<Violation> violation_;
 };
 

@@ -88,7 +88,7 @@ void count_features(const Case& drawn, Tally& tally) {
 }
 
 std::vector<std::string> required_entries() {
-  std::vector<std::string> entries{std::string(coverage::passed_twice)};
+  std::vector<std::string> entries{std::string(coverage::passed_twice), "call: size 1", "call: other strides"};
   for (const coverage::Feature& feature : coverage::features) entries.push_back(concat("feature: ", feature.name));
   for (const char* dtype : {"bool", "i8", "i32", "i64", "f16", "bf16", "f32", "f64"})
     entries.push_back(concat("dtype: ", dtype));

@@ -160,6 +160,8 @@ Var attention(Sketch& s) {
     // The diagonal stays, so no row is hidden whole.
     const Var later = s({"triu", s.input(Dtype::boolean, {length, length}), 1});
     scores = s.hidden({"masked_fill.Scalar", scores, later, "-inf|-1e30"});
+  } else if (s.dice.percent(60)) {
+    scores = s.hidden({"masked_fill.Scalar", scores, s.input(Dtype::boolean, {length}), "-1e9|-3.0"});
   }
   return s({"matmul", s({"softmax.int", scores, "-1|-1|-1|3|2"}), values});
 }

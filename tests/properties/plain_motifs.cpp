@@ -26,12 +26,13 @@ Var permuted(Sketch& s, const Var& x) {
   return s({"permute", x, list_of({order.begin(), order.end()})});
 }
 
-/// Merges two dims, splits one, or adds one.
+/// Merges two dims, splits one, adds one, or squeezes one that may be 1 in some calls.
 Var regrouped(Sketch& s, const Var& x) {
   const std::size_t dim = s.draw_dim(x);
   const Size size = x.shape()[dim];
   const bool merges = dim + 1 < x.rank() && s.dice.percent(60);
   if (!merges && s.dice.percent(25)) return s({"unsqueeze", x, dim});
+  if (x.rank() > 1 && !size.is_constant() && s.dice.percent(25)) return s({"squeeze.dim", x, dim});
   if (merges && s.dice.percent(20)) return s({"flatten.using_ints", x, dim, dim + 1});
   Shape shape;
   Words sizes;

@@ -29,6 +29,7 @@ Report counted(std::string_view what, std::size_t count) { return {{{what, count
 Step pass_step(const ModelPass& pass, const std::optional<AnyTarget>& target = {}) {
   const auto run = [pass, target](Model& model, Dice dice) {
     const FoldOptions fold{.dequantize = dice.percent(30)};
+    model.graph().store().allow_fast_math(dice.percent(50));
     return pass.run(model, {backend(), fold, target ? &*target : nullptr});
   };
   return {.name = target ? concat(pass.name, " for ", target->name()) : pass.name,

@@ -19,8 +19,10 @@ LOWEST = torch.finfo(torch.float32).min
 
 
 class FuseTest(test_model_passes.PassTest):
+    flags: tuple[str, ...] = ()
+
     def fired(self, module: nn.Module, *args: torch.Tensor, passes: str = "lower,fuse", **options: object) -> Counter:
-        self.apply(module, args, "-p", passes, **options)
+        self.apply(module, args, "-p", passes, *self.flags, **options)
         return Counter({rule["name"]: rule["count"] for rule in self.report["passes"][-1]["rules"]})
 
     def assert_fires(self, rule: str, count: int, bodies: dict, *args: torch.Tensor) -> None:
@@ -65,7 +67,43 @@ class Attention(FuseTest):
             "then scaled": lambda q, k, v, m: ((q @ k.mT).masked_fill(~m, LOWEST) * 0.5).softmax(-1) @ v,
             "mild": lambda q, k, v, m: (q @ k.mT * 20).masked_fill(~m, -1e9).softmax(-1) @ v,
         }
+        self.assertEqual(self.fired(Function(bodies["lowest"]), cube(), cube(), cube(), keep)["filled_attention"], 0)
+        self.assertIn("filled_attention, which needs --fast-math", self.notes())
+        self.flags = ("--fast-math",)
         self.assert_fires("filled_attention", 1, bodies, cube(), cube(), cube(), keep)
+
+    def test_padding_hides_whatever_its_keys_hold(self) -> None:
+        padding = torch.tensor([[0, 0, 0, 0], [0, 0, 1, 1], [1, 0, 0, 0], [1, 1, 1, 1]]).bool().view(4, 1, 1, 4)
+        bodies = {
+            "lowest": lambda q, k, v, p: (q @ k.mT / 2).masked_fill(p, LOWEST).softmax(-1) @ v,
+            "mild, and then a bias": lambda q, k, v, p: (torch.where(~p, q @ k.mT, -3.0) + v).softmax(-1) @ v,
+            "expanded": lambda q, k, v, p: (s := q @ k.mT).masked_fill(p.expand_as(s.detach()), -1e9).softmax(-1) @ v,
+        }
+        for name, body in bodies.items():
+            with self.subTest(name):
+                self.assertEqual(self.fired(Function(body), cube(), cube(), cube(), padding)["padded_attention"], 1)
+                fused = torch.export.load(self.lowered).module()
+                for junk in (math.nan, math.inf, 3e38):
+                    args = cube(), cube().masked_fill(padding.mT, junk), cube(), padding
+                    torch.testing.assert_close(fused(*args), body(*args))
+
+    def test_a_mask_has_the_dtype_of_the_queries(self) -> None:
+        def body(q, k, m):
+            return ((q.float() @ k.float().mT + m).softmax(-1) @ k.float()).to(q.dtype)
+
+        for dtype in (torch.float32, torch.bfloat16):
+            args = cube().bfloat16(), cube().bfloat16(), torch.randn(4, 4).to(dtype)
+            torch.export.save(torch.export.export(Function(body), args), self.original)
+            opt(self.original, self.lowered, "-p", "fuse")
+            graph = torch.export.load(self.lowered).graph
+            (node,) = graph.find_nodes(op="call_function", target=torch.ops.aten.scaled_dot_product_attention.default)
+            self.assertEqual({operand.meta["val"].dtype for operand in node.all_input_nodes}, {dtype})
+
+    def test_forward_differentiation_keeps_its_ops(self) -> None:
+        def body(x, t):
+            return torch.func.jvp(lambda y: (y @ y.mT).softmax(-1) @ y, (x,), (t,))
+
+        self.assertEqual(self.fired(Function(body), cube(), cube())["attention"], 0)
 
     def test_a_fill_that_was_a_constant_belongs_to_the_module_that_uses_it(self) -> None:
         module, x = nn.Sequential(nn.ReLU(), Function(lambda x: torch.where(x > 0, x, torch.tensor(LOWEST)))), cube()
@@ -91,15 +129,13 @@ class Attention(FuseTest):
                 fired = self.fired(Function(body), cube(), cube(), cube())
                 self.assertEqual(fired["attention"] + fired["filled_attention"], 0)
 
-    def test_padded_rows_in_16_bits(self) -> None:
+    def test_padded_rows_in_16_bits_are_those_of_exact_arithmetic(self) -> None:
         keep = torch.ones(4, 4, dtype=torch.bool).tril(-1)
-        for dtype, low, tolerance in ((torch.float16, -65504, 1e-2), (torch.bfloat16, -1e4, 5e-2)):
-            bodies = {
-                "added": lambda q, k, m: (q @ k.mT * 0.3 + m).softmax(-1) @ k,
-                "widened": lambda q, k, m: ((q @ k.mT).float() * 0.3 + m).softmax(-1).to(q.dtype) @ k,
-            }
-            if dtype == torch.float16:
-                bodies["filled"] = lambda q, k, m: (q @ k.mT * 0.3).masked_fill(m < 0, -65504).softmax(-1) @ k
+        bodies = {
+            "added": lambda q, k, m: (q @ k.mT * 3 + m).softmax(-1) @ k,
+            "after a bias": lambda q, k, m: (q @ k.mT + q + m).softmax(-1) @ k,
+        }
+        for dtype, low, tolerance in ((torch.float16, -65504, 2e-2), (torch.bfloat16, -1e4, 5e-2)):
             args = cube().to(dtype), cube().to(dtype), torch.where(keep, 0.0, low).to(dtype)
             for name, body in bodies.items():
                 with self.subTest(name, dtype=dtype):
@@ -107,7 +143,8 @@ class Attention(FuseTest):
                     opt(self.original, self.lowered, "-p", "fuse")
                     self.assertIn("aten.scaled_dot_product_attention.default", op_names(self.lowered))
                     fused = torch.export.load(self.lowered).module()
-                    torch.testing.assert_close(fused(*args), body(*args), rtol=tolerance, atol=tolerance)
+                    exact = body(*(arg.double() for arg in args))
+                    torch.testing.assert_close(fused(*args).double(), exact, rtol=tolerance, atol=tolerance)
 
     def test_a_row_without_keys_gives_zeros(self) -> None:
         args = (cube(), torch.full((4, 4), -math.inf))
@@ -173,6 +210,12 @@ class Formulas(FuseTest):
             "another tensor": lambda x: x.mT * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6),
         }
         self.assert_fires("rms_norm", 0, others, cube())
+
+    def test_squares_that_overflow_float16_stay(self) -> None:
+        module = Function(lambda x: x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-3))
+        self.assertEqual(self.fired(module, (cube() + 300).half())["half_rms_norm"], 0)
+        fired = opt(self.original, self.lowered, "-p", "fuse", "--fast-math")["passes"][0]["rules"]
+        self.assertEqual([rule["name"] for rule in fired if rule["count"] and "rms" in rule["name"]], ["half_rms_norm"])
 
     def test_activations(self) -> None:
         root = math.sqrt(2 / math.pi)

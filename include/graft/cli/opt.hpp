@@ -61,7 +61,10 @@ public:
     target_.declare(*command, targets);
     command->add_option("--fold-limit", fold_limit_, "By how much folding may grow the archive; by default 1MiB")
         ->type_name("SIZE");
-    command->add_flag("!--no-fold-weights", fold_.weights, "Do not take parameters and buffers as constant");
+    command->add_flag("!--no-fold-weights", fold_.weights,
+                      "Do not freeze parameters and buffers, so that the file can be trained and takes checkpoints");
+    command->add_flag("--fast-math", fast_math_, "Also apply the rules that hold only for finite values")
+        ->needs(passes);
     command->add_flag("--fold-dequantize", fold_.dequantize, "Fold the dequantisation of constants too");
     command
         ->add_flag("--keep-custom-ops", save_.keep_custom_ops,
@@ -96,6 +99,7 @@ public:
     Clock::time_point start = Clock::now();
     Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
+    model->graph().store().allow_fast_math(fast_math_);
     OptReport report{.nodes_before = model->graph().size(), .load_seconds = seconds_since(start)};
 
     const Result<AnyTarget> target = target_.is_given() ? target_.make(model->graph()) : Error{};
@@ -261,6 +265,7 @@ private:
   std::optional<std::string> fold_limit_;
   LoadOptions load_;
   SaveOptions save_;
+  bool fast_math_ = false;
   bool list_ = false;
   bool traced_ = false;
 };

@@ -10,6 +10,7 @@
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
 #include <iomanip>
+#include <span>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -60,6 +61,7 @@ struct OptReport {
     if (!output.empty()) row("save", "", 1000 * save_seconds);
     for (const PassReport& pass : passes) {
       for (const std::string& note : pass.report.notes) out << pass.name << ": " << printable(note) << '\n';
+      if (!pass.report.frozen.empty()) out << pass.name << ": " << frozen_text(pass.report.frozen) << '\n';
     }
     if (!explained.empty()) out << explanation_text();
     if (verified) out << "verified: the results are the same\n";
@@ -88,6 +90,14 @@ struct OptReport {
   }
 
 private:
+  static std::string frozen_text(std::span<const std::string> names) {
+    constexpr std::size_t most_shown = 4;
+    const std::size_t shown = std::min(names.size(), most_shown);
+    return concat("froze ", join(names.first(shown), ", ", [](const std::string& name) { return printable(name); }),
+                  shown < names.size() ? concat(" and ", names.size() - shown, " more") : "",
+                  "; to train the file or load a checkpoint into it, give --no-fold-weights");
+  }
+
   std::size_t explained_count() const {
     std::size_t count = 0;
     for (const PassReport& pass : passes) count += pass.report.count(explained);
@@ -166,6 +176,9 @@ private:
     });
     json.key("notes").array([&] {
       for (const std::string& note : pass.report.notes) json.string(printable(note));
+    });
+    json.key("frozen").array([&] {
+      for (const std::string& name : pass.report.frozen) json.string(printable(name));
     });
     json.key("looping").array([&] {
       for (const std::string_view rule : pass.report.looping) json.string(rule);

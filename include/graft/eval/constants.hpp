@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <functional>
 #include <graft/aten/quantized.hpp>
+#include <graft/eval/freezing.hpp>
 #include <graft/eval/runnable.hpp>
 #include <graft/eval/weights.hpp>
 #include <graft/io/model.hpp>
@@ -15,7 +16,8 @@ namespace graft {
 
 /// What `fold` takes for constant, and how much it may store.
 struct FoldOptions {
-  /// Whether parameters, and buffers that nothing writes, count as constant. Tensor constants always do.
+  /// Whether parameters, and buffers that nothing writes, may be frozen and count as constant. Tensor constants always
+  /// do. Without it, the model keeps every key of its `state_dict`.
   bool weights = true;
   /// Whether dequantisations are folded too, which leaves a quantised model with float weights.
   bool dequantize = false;
@@ -44,9 +46,10 @@ public:
         exposed_(graph_->value_limit(), false) {
     mark_written_weights(model);
     mark_exposed();
+    const bool freezes = options.weights && can_freeze(model);
     for (std::size_t i = 0; i < model.inputs().size(); ++i) {
       const InputSpec& spec = model.inputs()[i];
-      const bool counts = spec.weight && (options.weights || spec.kind == InputKind::tensor_constant);
+      const bool counts = spec.weight && (freezes || spec.kind == InputKind::tensor_constant);
       known_[graph_->inputs()[i].index] = counts && !classes_.is_written(graph_->inputs()[i]);
     }
     for (const NodeId node : graph_->nodes()) {

@@ -5,12 +5,15 @@
 #include <cstddef>
 #include <graft/eval/constants.hpp>
 #include <graft/eval/fold_plan.hpp>
+#include <graft/eval/freezing.hpp>
 #include <graft/eval/run.hpp>
 #include <graft/eval/weights.hpp>
 #include <graft/io/model.hpp>
 #include <graft/rewrite/recorded_strides.hpp>
 #include <graft/rewrite/report.hpp>
 #include <memory>
+#include <span>
+#include <string>
 #include <vector>
 
 namespace graft {
@@ -36,8 +39,11 @@ public:
       Constants constants(*model_, *backend_, options_);
       FoldPlan plan(*model_, constants, options_.most_growth - grown);
       if (!evaluate(constants.nodes(), plan)) continue;
-      entry_for(report_, "fold").count += replace(constants.nodes(), plan);
-      entry_for(report_, "drop_weight").count += model_->remove_unused_weights();
+      std::vector<bool> read(graph_->value_limit());
+      const std::vector<NodeId> replaced = store_results(constants.nodes(), plan, read);
+      entry_for(report_, "fold").count += erase_unused(constants.nodes(), replaced);
+      for (std::string& name : freeze(*model_, std::move(read))) report_.frozen.push_back(std::move(name));
+      entry_for(report_, "drop_weight").count += drop_unused_weights();
       // What an op looked into had to stay, and is free once that op has gone.
       if (std::exchange(erased_observer_, false)) {
         grown += plan.growth();
@@ -120,26 +126,54 @@ private:
     return moved;
   }
 
-  /// Gives the number of nodes that went.
-  std::size_t replace(std::span<const NodeId> nodes, FoldPlan& plan) {
+  /// Gives the nodes that constants have replaced, and marks in `read` the values on whose elements those depend.
+  std::vector<NodeId> store_results(std::span<const NodeId> nodes, FoldPlan& plan, std::vector<bool>& read) {
     const ValueNames names(*graph_);
-    SideTable<NodeId, char> checked;
+    std::vector<NodeId> replaced;
+    SideTable<NodeId, char> reads;
     for (const NodeId node : nodes) {
       if (!plan.replaces(node) || !graph_->allows("fold", {&node, 1})) continue;
-      checked[node] = 1;
+      replaced.push_back(node);
+      // An assertion that types can prove looks at no element.
+      reads[node] = graph_->op(node).def == nullptr || graph_->op(node).def->proof_rule == nullptr ? 1 : 0;
       for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
         const ValueId result = graph_->result(node, i);
         if (plan.is_wanted(result)) graph_->replace_uses(result, store(names[result], result));
       }
     }
+    read.resize(graph_->value_limit());
+    for (std::size_t at = nodes.size(); at-- > 0;) {
+      for (std::size_t i = 0; reads[nodes[at]] != 0 && i < graph_->form(nodes[at]).operand_count; ++i) {
+        const ValueId operand = graph_->operand(nodes[at], i);
+        read[operand.index] = true;
+        if (const NodeId producer = graph_->producer(operand)) reads[producer] = 1;
+      }
+    }
+    return replaced;
+  }
+
+  /// Gives the number of nodes that went. `replaced` is in order.
+  std::size_t erase_unused(std::span<const NodeId> nodes, std::span<const NodeId> replaced) {
     Storage storage(*graph_);
     std::size_t count = 0;
     for (std::size_t at = nodes.size(); at-- > 0;) {
       const NodeId node = nodes[at];
-      if (any_result_used(*graph_, node) || !(checked[node] != 0 || storage.effects(node).removable())) continue;
+      const bool is_replaced = !replaced.empty() && replaced.back() == node;
+      if (is_replaced) replaced = replaced.first(replaced.size() - 1);
+      if (any_result_used(*graph_, node)) continue;
+      if (!is_replaced && !(storage.effects(node).removable() && graph_->allows("fold", {&node, 1}))) continue;
       erased_observer_ = erased_observer_ || storage.effects(node).stride_use == StrideUse::observes;
       graph_->erase(node);
       ++count;
+    }
+    return count;
+  }
+
+  std::size_t drop_unused_weights() {
+    const std::size_t count = model_->remove_unused_weights(options_.weights && can_freeze(*model_));
+    if (const WeightListener* listener = graph_->store().weight_listener()) {
+      for (const DroppedWeight& weight : std::span(model_->edits().dropped).last(count))
+        listener->tell(*graph_, "drop_weight", weight.value);
     }
     return count;
   }
@@ -168,8 +202,9 @@ private:
 } // namespace detail
 
 /// Replaces the nodes that depend on constants alone by new constants, and drops the weights that are then unused. It
-/// does not fold within subgraphs, and leaves symbolic sizes, random ops, all that touches a written tensor, what the
-/// caller gets as an output, and the ops that the back end cannot run.
+/// freezes the parameters and buffers that it reads, which the report names. It does not fold within subgraphs, and
+/// leaves symbolic sizes, random ops, all that touches a written tensor, what the caller gets as an output, and the ops
+/// that the back end cannot run.
 inline Result<Report> fold(Model& model, const Backend& backend, const FoldOptions& options = {}) {
   return detail::catching([&]() -> Result<Report> { return detail::Folder(model, backend, options).run(); });
 }

@@ -78,8 +78,9 @@ inline Pass sibling_fusion(Model& model, const PassOptions& options) {
 }
 
 /// `torch.tensor(finfo.min)` in a model is a constant of its archive, whose value no rule can see. This turns those
-/// that are low enough to hide a score into `scalar_tensor`s.
-inline void expose_fills(Model& model, const PassOptions& options) {
+/// that are low enough to hide a score into `scalar_tensor`s, and gives their number.
+inline std::size_t expose_fills(Model& model, const PassOptions& options) {
+  std::size_t count = 0;
   Graph& graph = model.graph();
   std::optional<Constants> constants;
   for (std::size_t i = 0; i < model.inputs().size(); ++i) {
@@ -95,12 +96,15 @@ inline void expose_fills(Model& model, const PassOptions& options) {
     if (!constants->contains(input) || constants->is_exposed(input)) continue;
     NodeId first = *graph.users(input).begin();
     for (const NodeId user : graph.users(input)) first = graph.comes_before(user, first) ? user : first;
+    if (!graph.allows("expose_fill", {&first, 1})) continue;
     GraphBuilder build(graph);
     build.insert_before(first, graph.derive("expose_fill", {&first, 1}));
     const Value number =
         build(aten::scalar_tensor, value, "dtype"_a = type.dtype, "device"_a = Arg::device(type.device));
     if (build.status()) graph.replace_uses(input, value_id(number));
+    ++count;
   }
+  return count;
 }
 
 } // namespace detail
@@ -111,8 +115,10 @@ inline Result<Report> fuse(Model& model, const Backend& backend, const FoldOptio
   const std::vector<Pass> parts{detail::all_graph_fusions(), detail::batch_norm_fusion(model, all),
                                 detail::sibling_fusion(model, all)};
   return detail::catching([&] {
-    detail::expose_fills(model, all);
-    return pipeline("fuse", "", parts).run(model.graph());
+    const std::size_t fills = detail::expose_fills(model, all);
+    Result<Report> report = pipeline("fuse", "", parts).run(model.graph());
+    if (report) detail::entry_for(*report, "expose_fill").count += fills;
+    return report;
   });
 }
 

@@ -101,7 +101,10 @@ public:
   /// In the order in which a caller passes and gets them.
   std::span<const ValueId> inputs() const { return inputs_; }
   std::size_t output_count() const { return outputs_.size(); }
-  /// An operand whose id is the index of a `ValueId`, or a constant.
+  /// Whether the input is stored with the model, which settles its dtype and its strides. A caller may pass any other
+  /// input in another dtype and with other strides than the recorded ones.
+  bool is_weight(ValueId input) const { return input.index < weights_.size() && weights_[input.index]; }
+  /// An operand, whose value `value_id` gives, or a constant.
   Arg output(std::size_t index) const {
     if (!outputs_[index].use) return outputs_[index].constant;
     const ValueId value = uses_[outputs_[index].use.index].value;
@@ -155,6 +158,11 @@ public:
   }
   ValueId insert_input(std::size_t position, const Type* type) {
     return *inputs_.insert(inputs_.begin() + static_cast<std::ptrdiff_t>(position), add_value(type, {}));
+  }
+  /// Makes `is_weight` true of the input. A `Model` does this for its own.
+  void mark_weight(ValueId input) {
+    if (weights_.size() <= input.index) weights_.resize(input.index + std::size_t{1});
+    weights_[input.index] = true;
   }
   /// It must be unused.
   void remove_input(std::size_t position) {
@@ -394,6 +402,7 @@ private:
   UseId free_uses_[8]{};
   std::vector<std::string_view> names_;
   std::vector<ValueId> inputs_;
+  std::vector<bool> weights_;
   std::vector<Output> outputs_;
   std::vector<Graph> subgraphs_;
   detail::Provenance provenance_;

@@ -60,6 +60,23 @@ private:
   Question screen_;
 };
 
+/// Hears of each weight that a pass removes from a graph's inputs.
+class WeightListener : Hook<WeightListener> {
+public:
+  using Hear = std::function<void(const Graph&, std::string_view rule, ValueId weight)>;
+
+  /// `latest` is `Store::weight_listener`.
+  WeightListener(const WeightListener*& latest, Hear hear) : Hook(latest, this), hear_(std::move(hear)) {}
+
+  void tell(const Graph& graph, std::string_view rule, ValueId weight) const {
+    hear_(graph, rule, weight);
+    if (earlier_ != nullptr) earlier_->tell(graph, rule, weight);
+  }
+
+private:
+  Hear hear_;
+};
+
 /// Sees the graph after each run of rules that has come to an end.
 class Inspector : Hook<Inspector> {
 public:

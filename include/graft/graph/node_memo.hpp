@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <deque>
-#include <graft/graph/graph.hpp>
+#include <graft/graph/form.hpp>
 #include <graft/support/hash_index.hpp>
 #include <utility>
 #include <vector>
@@ -14,7 +14,8 @@ namespace graft::detail {
 template <class T>
 class NodeMemo {
 public:
-  const T& get(const Graph& graph, NodeId node, auto&& compute) {
+  template <class G>
+  const T& get(const G& graph, typename G::NodeRef node, auto&& compute) {
     const Form& form = graph.form(node);
     types_.clear();
     for (std::size_t i = 0; i < form.operand_count; ++i) types_.push_back(&graph.type(graph.operand(node, i)));

@@ -5,6 +5,7 @@
 #include <graft/graph/checked_call.hpp>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/side_table.hpp>
+#include <graft/graph/traced/strides.hpp>
 #include <optional>
 
 namespace graft::detail {
@@ -27,7 +28,8 @@ public:
     bool body = false;
   };
 
-  explicit Storage(const G& graph) : graph_(&graph) {}
+  /// With `strides` the answers hold for inputs of any strides, and otherwise for the recorded ones.
+  explicit Storage(const G& graph, TracedStrides<G>* strides = nullptr) : graph_(&graph), strides_(strides) {}
 
   /// Those of the op and, if it is declared, of its subgraphs.
   Effects effects(Node node) {
@@ -150,6 +152,11 @@ private:
   }
 
   [[gnu::noinline]] Aliasing aliasing_by_types(Node node) {
+    if (strides_ != nullptr && graph_->form(node).op->def != nullptr) {
+      bool follows = false;
+      for_each_tensor(node, effects(node).aliased, [&](Val operand) { follows |= strides_->follow_caller(operand); });
+      if (follows) return strides_->dependence(node).aliasing;
+    }
     Arena arena;
     return refined_aliasing(graph_->store().symbols(), *graph_->form(node).op, arguments(*graph_, node, arena), arena);
   }
@@ -195,6 +202,7 @@ private:
   }
 
   const G* graph_;
+  TracedStrides<G>* strides_;
   SideTable<Node, std::optional<Effects>> summaries_;
 };
 

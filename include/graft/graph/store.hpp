@@ -8,12 +8,14 @@
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
 #include <graft/graph/hooks.hpp>
+#include <graft/graph/node_memo.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/types/symbols.hpp>
 #include <memory>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -24,6 +26,17 @@ enum class UnknownOps : std::uint8_t {
   may_write,
   are_functional ///< The source of the graph rules out writes.
 };
+
+namespace detail {
+
+/// What a call does if nothing is known of the strides of its operands.
+struct StrideDependence {
+  /// The strides of a result may follow those of the operands.
+  bool inherits = true;
+  Aliasing aliasing = Aliasing::maybe;
+};
+
+} // namespace detail
 
 /// Everything that it hands out lives as long as it does. Not for use by two threads at once.
 class Store {
@@ -40,7 +53,16 @@ public:
   std::string_view copy(std::string_view text) { return arena_.copy(text); }
   /// Internal: the latest of each kind of hook, or null.
   const detail::Gate*& gate() { return gate_; }
+  const detail::WeightListener*& weight_listener() { return weight_listener_; }
   const detail::Inspector*& inspector() { return inspector_; }
+
+  /// Internal: what the analyses in graph/traced have found out about each kind of node.
+  detail::NodeMemo<bool>& contradicted_shapes() { return contradicted_shapes_; }
+  std::unordered_map<std::uint64_t, detail::StrideDependence>& stride_dependences() { return stride_dependences_; }
+
+  /// Whether passes also apply the rules that hold only for finite values. By default they do not.
+  bool allows_fast_math() const { return allows_fast_math_; }
+  void allow_fast_math(bool allowed = true) { allows_fast_math_ = allowed; }
 
   /// Holds on to the owner of text that the graph borrows, such as a mapped file.
   void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
@@ -170,7 +192,11 @@ private:
   std::uint32_t form_count_ = 0;
   detail::HashIndex<const OpInfo> unknown_;
   std::vector<std::shared_ptr<const void>> owners_;
+  detail::NodeMemo<bool> contradicted_shapes_;
+  std::unordered_map<std::uint64_t, detail::StrideDependence> stride_dependences_;
+  bool allows_fast_math_ = false;
   const detail::Gate* gate_ = nullptr;
+  const detail::WeightListener* weight_listener_ = nullptr;
   const detail::Inspector* inspector_ = nullptr;
 };
 

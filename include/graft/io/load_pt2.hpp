@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <graft/io/model.hpp>
+#include <graft/io/model_guards.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/graph_reader.hpp>
@@ -83,7 +84,9 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
   Result<std::vector<OutputSpec>> outputs = read_output_specs(module["signature"]["output_specs"], graph);
   if (!outputs) return outputs.error();
   archive->reserved_names = reserved_names(*archive, payloads.fqns());
-  return Model(std::move(graph), *std::move(inputs), *std::move(outputs), archive, archive->reserved_names);
+  Model model(std::move(graph), *std::move(inputs), *std::move(outputs), archive, archive->reserved_names);
+  trust_guarded_minima(model);
+  return model;
 }
 
 } // namespace detail

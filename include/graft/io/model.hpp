@@ -105,6 +105,8 @@ struct SignatureEdits {
   std::vector<OutputLink> outputs;
   std::vector<DroppedWeight> dropped;
   std::size_t added_outputs = 0;
+  /// No weight of the saved file requires a gradient.
+  bool is_untrainable = false;
   /// Nothing if it is as in the archive.
   std::optional<bool> is_functional{};
 };
@@ -121,6 +123,9 @@ public:
       : graph_(std::move(graph)), inputs_(std::move(inputs)), outputs_(std::move(outputs)),
         archive_(std::move(archive)), constant_names_(reserved) {
     edits_.inputs.assign(graph_.inputs().begin(), graph_.inputs().end());
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (detail::is_weight(inputs_[i].kind)) graph_.mark_weight(edits_.inputs[i]);
+    }
     link_outputs();
   }
 
@@ -146,23 +151,35 @@ public:
     while (position > 0 && is_passed(inputs_[position - 1].kind)) --position;
     const ValueId value = graph_.insert_input(position, stored);
     graph_.set_name(value, value_name);
+    graph_.mark_weight(value);
     inputs_.insert(at(inputs_, position), {InputKind::tensor_constant, fqn, Weight{stored, storage}});
     edits_.inputs.insert(at(edits_.inputs, position), value);
     if (owner) owners_.push_back(std::move(owner));
     return value;
   }
 
-  /// Drops the parameters, buffers and tensor constants that nothing uses and no output targets; returns how many.
-  std::size_t remove_unused_weights() {
-    std::vector<bool> targeted(graph_.value_limit());
-    for (const detail::OutputLink& link : edits_.outputs) {
-      if (link.target) targeted[link.target.index] = true;
+  /// Internal: turns the parameters into buffers of the same names, so that PyTorch refuses to train the model. One
+  /// that an output targets stays a parameter, but needs no gradient either.
+  void turn_parameters_into_buffers() {
+    edits_.is_untrainable = true;
+    const std::vector<bool> targeted = targeted_values();
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (inputs_[i].kind == InputKind::parameter && !targeted[edits_.inputs[i].index])
+        inputs_[i].kind = InputKind::buffer;
     }
+  }
+
+  /// Drops the tensor constants that nothing uses and no output targets, and with `state_too` such parameters and
+  /// buffers; returns how many.
+  std::size_t remove_unused_weights(bool state_too = true) {
+    const std::vector<bool> targeted = targeted_values();
     const std::size_t before = inputs_.size();
     std::size_t kept = 0;
     for (std::size_t i = 0; i < before; ++i) {
       const ValueId value = edits_.inputs[i];
-      if (detail::is_weight(inputs_[i].kind) && !targeted[value.index] && !detail::is_used(graph_, value)) {
+      const bool may_go =
+          state_too ? detail::is_weight(inputs_[i].kind) : inputs_[i].kind == InputKind::tensor_constant;
+      if (may_go && !targeted[value.index] && !detail::is_used(graph_, value)) {
         edits_.dropped.push_back({value, inputs_[i].fqn});
         graph_.remove_input(kept);
       } else {
@@ -236,6 +253,15 @@ private:
   }
   static bool is_passed(InputKind kind) {
     return kind == InputKind::user || kind == InputKind::constant || kind == InputKind::unknown;
+  }
+
+  /// By the index of a value: whether an output's spec targets it.
+  std::vector<bool> targeted_values() const {
+    std::vector<bool> targeted(graph_.value_limit());
+    for (const detail::OutputLink& link : edits_.outputs) {
+      if (link.target) targeted[link.target.index] = true;
+    }
+    return targeted;
   }
 
   const Type* intern_with_strides(Type type) const {

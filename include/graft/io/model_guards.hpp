@@ -8,6 +8,8 @@
 #include <graft/io/pt2/arguments.hpp>
 #include <graft/io/pt2/guard.hpp>
 #include <graft/io/pt2/guard_reader.hpp>
+#include <graft/io/pt2/guard_value.hpp>
+#include <graft/types/size_value.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -86,5 +88,29 @@ private:
   std::vector<InputGuard> all_;
   std::vector<InputGuard> traced_sizes_;
 };
+
+/// Gives a minimum of 2 to each symbol of an input for which a guard refuses 1. The reader has not believed that bound,
+/// since PyTorch does not enforce it by itself.
+inline void trust_guarded_minima(const Model& model) {
+  const Graph& graph = model.graph();
+  if (graph.store().symbols().empty()) return;
+  const InputGuards guards(model);
+  for (std::size_t input = 0; input < graph.inputs().size(); ++input) {
+    for (const GuardTerm& read : symbolic_reads(graph, input)) {
+      const Atom* symbol = sole_atom(size_read_by(read, graph));
+      if (symbol == nullptr || symbol->kind != AtomKind::symbol || symbol->range.low != 1) continue;
+      const auto at_one = [&](const GuardTerm& term) {
+        if (term.op != GuardOp::size && term.op != GuardOp::value) return Arg();
+        const std::optional<std::int64_t> size = size_at(size_read_by(term, graph), [&](const Atom& atom) {
+          return &atom == symbol ? std::optional<std::int64_t>(1) : std::nullopt;
+        });
+        return size ? Arg(*size) : Arg();
+      };
+      const auto refuses = [&](const InputGuard& guard) { return !guard_holds(guard, at_one).value_or(true); };
+      if (symbol->range.high > 1 && std::ranges::any_of(guards.all(), refuses))
+        graph.store().symbols().raise_minimum(*symbol, 2);
+    }
+  }
+}
 
 } // namespace graft::detail

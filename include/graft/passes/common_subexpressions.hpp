@@ -115,8 +115,9 @@ private:
 /// A repeat stays where a write, an output or a random op could tell the two apart.
 inline std::size_t merge_common_subexpressions(Graph& graph) {
   std::size_t count = 0;
+  detail::TracedShapes shapes(graph);
   for (const NodeId node : graph.nodes()) {
-    if (graph.op(node).def == nullptr) continue;
+    if (graph.op(node).def == nullptr || shapes.has_unsettled_operand(node)) continue;
     detail::for_each_subgraph(graph, node, [&](Graph& body) { count += merge_common_subexpressions(body); });
   }
   detail::Merger merger(graph);

@@ -1,38 +1,62 @@
 // Removes the nodes that make no difference.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/storage.hpp>
+#include <graft/graph/traced/dtypes.hpp>
+#include <graft/graph/traced/shapes.hpp>
+#include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/pipeline.hpp>
+#include <optional>
+#include <span>
 #include <utility>
 
 namespace graft {
 namespace detail {
 
-/// Whether the node is an assertion that its operands' types prove.
-inline bool is_proven(const Graph& graph, NodeId node) {
-  const OpInfo& op = graph.op(node);
-  if (op.def == nullptr || op.def->proof_rule == nullptr) return false;
-  Arena arena;
-  const Result<Call> call = checked_call(op, arguments(graph, node, arena), graph.store().symbols(), arena);
-  return call && op.def->proof_rule(*call);
-}
+/// Finds the assertions that hold in every call. The types prove nothing of what a caller may choose otherwise than it
+/// was traced: a dtype, strides, or a shape at size 1.
+class Proofs {
+public:
+  Proofs(const Graph& graph, std::span<const DtypeSet> passed) : graph_(&graph), passed_(passed), strides_(graph) {}
 
-} // namespace detail
+  bool is_proven(NodeId node) {
+    const Form& form = graph_->form(node);
+    if (form.op->def == nullptr || form.op->def->proof_rule == nullptr) return false;
+    Arena arena;
+    const Result<Call> call = checked_call(*form.op, arguments(*graph_, node, arena), graph_->store().symbols(), arena);
+    if (!call || !form.op->def->proof_rule(*call) || dtypes().checks_inputs(node)) return false;
+    if (!shapes_) shapes_.emplace(*graph_);
+    // At size 1 a dtype is still the recorded one; a list of sizes or strides may not be.
+    if (shapes_->is_unsettled(node) && std::ranges::any_of(form.args(), &Arg::is_list)) return false;
+    return form.effects.stride_use == StrideUse::indifferent || !strides_.follow_caller(graph_->operand(node, 0));
+  }
 
-/// Erases the nodes whose results are unused, in subgraphs too, and returns their number. Writes, random ops, unknown
-/// ops and the assertions that the types do not prove stay.
-inline std::size_t remove_dead_code(Graph& graph) {
-  detail::Storage storage(graph);
+  TracedDtypes& dtypes() { return dtypes_ ? *dtypes_ : dtypes_.emplace(*graph_, passed_); }
+
+private:
+  const Graph* graph_;
+  std::span<const DtypeSet> passed_;
+  TracedStrides<Graph> strides_;
+  std::optional<TracedDtypes> dtypes_;
+  std::optional<TracedShapes<Graph>> shapes_;
+};
+
+/// `passed` has the dtypes that the inputs of a subgraph may have.
+inline std::size_t remove_dead_code(Graph& graph, std::span<const DtypeSet> passed) {
+  Storage storage(graph);
+  Proofs proofs(graph, passed);
   std::size_t count = 0;
   for (NodeId previous = graph.last(); previous;) {
     const NodeId node = std::exchange(previous, graph.previous(previous));
     if (graph.op(node).def != nullptr) {
-      detail::for_each_subgraph(graph, node, [&](Graph& body) { count += remove_dead_code(body); });
+      for_each_subgraph(graph, node,
+                        [&](Graph& body) { count += remove_dead_code(body, proofs.dtypes().passed_by(node)); });
     }
-    if (detail::any_result_used(graph, node)) continue;
-    if (!storage.effects(node).removable() && !detail::is_proven(graph, node)) continue;
+    if (any_result_used(graph, node)) continue;
+    if (!storage.effects(node).removable() && !proofs.is_proven(node)) continue;
     if (!graph.allows("dce", {&node, 1})) continue;
     graph.erase(node);
     ++count;
@@ -40,11 +64,17 @@ inline std::size_t remove_dead_code(Graph& graph) {
   return count;
 }
 
+} // namespace detail
+
+/// Erases the nodes whose results are unused, in subgraphs too, and returns their number. Writes, random ops, unknown
+/// ops and the assertions that could fail in some call stay.
+inline std::size_t remove_dead_code(Graph& graph) { return detail::remove_dead_code(graph, {}); }
+
 namespace detail {
 
 inline Pass dead_code_pass() {
   return counting_pass("dce", "remove dead code and proven assertions",
-                       [](Graph& graph) -> Result<std::size_t> { return remove_dead_code(graph); });
+                       [](Graph& graph) -> Result<std::size_t> { return remove_dead_code(graph, {}); });
 }
 
 } // namespace detail

@@ -18,7 +18,7 @@ inline constexpr auto idle_ops = detail::stock::fused::idle_rules;
 /// Chains of permutations, casts, slices and `cat`s, shortened. It can hide the transposed keys of an attention.
 inline constexpr auto chains = detail::stock::fused::chain_rules;
 
-/// Attention to `scaled_dot_product_attention`.
+/// Attention with added masks, or with keys that are padding, to `scaled_dot_product_attention`.
 inline constexpr auto attention =
     rules(detail::stock::fused::spelled_out_attention_rules, detail::stock::fused::attention_part_rules);
 /// Root-mean-square normalisation to `rms_norm`.
@@ -29,6 +29,13 @@ inline constexpr auto activations = detail::stock::fused::activation_rules;
 inline constexpr auto rotary = detail::stock::fused::rotary_rules;
 /// Dequantise, op and quantise to one op.
 inline constexpr auto quantized = detail::stock::fused::quantized_rules;
+
+// These hold only for finite values, so a pass applies them only with fast math.
+
+/// Attention whose scores are filled by a mask that differs from row to row, such as a causal one.
+inline constexpr auto filled_attention = detail::stock::fused::filled_attention_rules;
+/// Root-mean-square normalisation that squares in float16.
+inline constexpr auto half_rms_norm = detail::stock::fused::half_rms_norm_rules;
 
 // These compute new weights in the graph, which is a gain only if they are then folded.
 

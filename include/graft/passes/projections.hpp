@@ -36,6 +36,7 @@ inline Result<std::size_t> project_results(Graph& graph, const OpDef& projection
     for (std::size_t index = 0; index < form.result_count; ++index) {
       const ValueId result = graph.result(node, index);
       if (!graph.type(result).is_tensor() || is_projected(graph, result, projection)) continue;
+      if (!graph.allows("project", {&node, 1})) continue;
       build.insert_before(next, graph.derive("project", {&node, 1}));
       const Value projected =
           build.call(projection, std::array<std::size_t, 2>{0, 1}, std::array<Arg, 2>{build.value(result), index});

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/traced/shapes.hpp>
 #include <graft/rewrite/guarantees.hpp>
+#include <graft/rewrite/other_strides.hpp>
 #include <graft/rewrite/reorder.hpp>
 #include <graft/rewrite/restride.hpp>
 #include <graft/support/scratch.hpp>
@@ -30,8 +32,9 @@ public:
   using Val = typename G::ValueRef;
 
   explicit Editor(G& graph)
-      : graph_(&graph), storage_(graph), order_(graph, storage_), guarantees_(graph, storage_, order_),
-        reorder_(graph, storage_, order_), restride_(graph, storage_, order_) {
+      : graph_(&graph), shapes_(graph), strides_(graph), storage_(graph, &strides_), order_(graph, storage_),
+        guarantees_(graph, storage_, order_), reorder_(graph, storage_, order_), restride_(graph, storage_, order_),
+        other_strides_(graph, strides_, storage_, order_) {
     if constexpr (HasStrides<G>) {
       if (order_.stride_use() == StrideUse::observes && correct_recorded_strides(graph)) order_.rebuild();
     }
@@ -43,9 +46,11 @@ public:
 
   /// Why the engine does not allow the proposal; empty if it does.
   std::string_view check(const Proposal<G>& proposal) {
+    if (shapes_.has_unsettled(proposal.matched)) return unsettled_shape;
     std::string_view refusal = proposal.roots.empty() ? "" : find_place(proposal);
     if (refusal.empty()) refusal = guarantees_.check(proposal);
-    return refusal.empty() && proposal.plan.restrides ? restride_.follow(proposal) : refusal;
+    if (refusal.empty() && proposal.plan.restrides) refusal = restride_.follow(proposal);
+    return HasCaller<G> && refusal.empty() && proposal.plan.follows_strides ? other_strides_.check(proposal) : refusal;
   }
 
   /// Why the pass holds back a proposal that `check` has allowed. If it does not, it takes the change for made.
@@ -193,11 +198,14 @@ private:
   }
 
   G* graph_;
+  TracedShapes<G> shapes_;
+  TracedStrides<G> strides_;
   Storage<G> storage_;
   WriteOrder<G> order_;
   Guarantees<G> guarantees_;
   Reorder<G> reorder_;
   Restride<G> restride_;
+  OtherStrides<G> other_strides_;
   Scratch<Val> made_;
   Scratch<Val> operands_;
   Scratch<Node> producers_;

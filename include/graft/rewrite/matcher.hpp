@@ -293,7 +293,7 @@ private:
 
   bool list(const Test& test, Site<G> site, State& state) {
     const Arg whole = site.content();
-    const std::size_t length = site.kind == SiteKind::run ? 0 : site.parameter->length;
+    const std::size_t length = site.kind == SiteKind::argument ? site.parameter->length : 0;
     if (!whole.is_list() && (length == 0 || whole.is_none())) return leaf(false, test, site, state);
     const std::span<const Arg> all = whole.is_list() ? whole.items() : std::span(site.arg, 1);
     std::size_t singles = 0;
@@ -302,7 +302,7 @@ private:
     const bool widened = all.size() == 1 && singles == length && !has_runs;
     if (!widened && (has_runs ? all.size() < singles : all.size() != singles)) return leaf(false, test, site, state);
     site.arg = all.data();
-    site.kind = SiteKind::argument;
+    site.kind = SiteKind::item;
     if (widened) for_each_child(test, [&](const Test& child) { site_of(child, state) = site; });
     else deal(&test + 1, &test + test.size, site, all.size() - singles, state);
     return enter(state);
@@ -344,7 +344,7 @@ private:
     const auto count = static_cast<std::uint32_t>(whole.items().size());
     const std::uint32_t first = add_sites(count * test.size, state);
     const auto body = static_cast<std::uint32_t>(&last_child(test) - &test);
-    Site<G> item{whole.items().data(), site.parameter, site.owner, site.first_operand};
+    Site<G> item{whole.items().data(), site.parameter, site.owner, site.first_operand, 0, SiteKind::item};
     for (std::uint32_t i = 0; i < count; ++i) {
       sites_[first + i * test.size + body] = item;
       item.first_operand += static_cast<std::uint32_t>(item.arg++->operand_count());

@@ -33,12 +33,35 @@ struct PassReport {
   Report report{};
 };
 
-/// The pass that applies a set of rules.
+namespace detail {
+
+/// Applies the rules, but those that hold only for finite values only if the graph's store allows fast math.
+inline Result<Report> rewrite_as_pass(Graph& graph, const RuleList& set) {
+  std::vector<std::string_view> inexact;
+  for (const RuleTable& rule : span_of(set).tables) {
+    if (rule.traits.caveats.finite_only) inexact.push_back(rule.name);
+  }
+  if (inexact.empty() || graph.store().allows_fast_math()) return rewrite(graph, set, {.timed = true});
+  Report held_back;
+  const Gate gate(graph.store().gate(), [&](const Graph&, std::string_view rule, std::span<const NodeId>) {
+    if (std::ranges::count(inexact, rule) == 0) return std::string_view();
+    entry_for(held_back, rule);
+    return std::string_view("it holds only for finite values, and so needs --fast-math");
+  });
+  Result<Report> report = rewrite(graph, set, {.timed = true});
+  for (std::size_t i = 0; report && i < held_back.rules.size(); ++i)
+    report->notes.push_back(concat("left the matches of ", held_back.rules[i].name, ", which needs --fast-math"));
+  return report;
+}
+
+} // namespace detail
+
+/// The pass that applies a set of rules. One that says `for_finite_values` applies only after `Store::allow_fast_math`.
 template <RuleSet Set>
 Pass rule_pass(std::string name, std::string summary, const Set& set) {
   if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
   return {std::move(name), std::move(summary),
-          [all = RuleList(set)](Graph& graph) { return rewrite(graph, all, {.timed = true}); }};
+          [all = RuleList(set)](Graph& graph) { return detail::rewrite_as_pass(graph, all); }};
 }
 
 /// Runs each pass once, in order, up to the first that fails or stops at its limit.
@@ -78,6 +101,7 @@ inline void accumulate(Report& sum, const Report& part) {
   for (const std::string& note : part.notes) {
     if (std::ranges::count(sum.notes, note) == 0) sum.notes.push_back(note);
   }
+  sum.frozen.insert(sum.frozen.end(), part.frozen.begin(), part.frozen.end());
   sum.stop = part.stop;
   sum.looping = part.looping;
 }

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/draft.hpp>
-
+#include <graft/graph/traced/strides.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/types/strides.hpp>
 #include <span>
@@ -37,7 +37,13 @@ struct Plan {
     bool same_placement = false;
     /// The number of the root.
     std::uint32_t root = 0;
+    /// As bits, and for inputs of any strides: the inputs whose strides it may follow, and whose storage it may share.
+    std::uint64_t stride_sources = 0;
+    std::uint64_t may_view = 0;
   };
+
+  /// The last bit stands for all further inputs.
+  static constexpr std::uint64_t input_bit(std::size_t input) { return std::uint64_t{1} << (input < 63 ? input : 63); }
 
   /// Empty if the types allow the rewrite.
   std::string_view refusal{};
@@ -48,6 +54,8 @@ struct Plan {
   std::uint32_t draws = 0;
   /// Two outcomes may share storage that is not an input's.
   bool entangled = false;
+  /// As bits, the inputs whose strides reach a node that depends on strides.
+  std::uint64_t must_fit = 0;
 
   // What `summarise` finds.
 
@@ -55,6 +63,8 @@ struct Plan {
   bool is_fresh = false;
   /// An outcome may be placed otherwise than what it replaces.
   bool restrides = true;
+  /// The strides of an input matter to a node or reach an outcome.
+  bool follows_strides = false;
   /// It is one pure node, whose one result is placed as the one that it replaces.
   bool is_one_for_one = false;
   /// The number of its nodes' results.
@@ -63,9 +73,11 @@ struct Plan {
   void summarise() {
     is_fresh = !entangled;
     restrides = false;
+    follows_strides = must_fit != 0;
     for (const Outcome& outcome : outcomes) {
       is_fresh = is_fresh && outcome.bases.empty();
       restrides = restrides || !outcome.same_placement;
+      follows_strides = follows_strides || outcome.stride_sources != 0;
     }
     for (const Node& node : nodes) result_count += node.types.size();
     is_one_for_one = nodes.size() == 1 && result_count == 1 && outcomes.size() == 1 && !restrides &&
@@ -128,6 +140,7 @@ public:
                      .same_placement = !strided_ || same_placement(*replaced[i].type, type),
                      .root = replaced[i].root};
     }
+    if (strided_) follow_strides(plan, values, outcomes);
     plan.outcomes = outcomes;
     plan.summarise();
     return plan;
@@ -182,6 +195,40 @@ private:
     plan.nodes = arena_->copy<Plan::Node>(planned);
     plan.written = arena_->copy<std::uint32_t>(written);
     return stays;
+  }
+
+  /// Works out which inputs' strides reach the outcomes and the nodes.
+  void follow_strides(Plan& plan, std::span<const Arg> values, std::span<Plan::Outcome> outcomes) const {
+    struct Reach {
+      std::uint64_t strides = 0;
+      std::uint64_t storage = 0;
+    };
+    SmallVector<Reach, 32> reach;
+    for (std::size_t i = 0; i < draft_->input_count(); ++i) {
+      const std::uint64_t bit = draft_->types()[i]->is_tensor() ? Plan::input_bit(i) : 0;
+      reach.push_back({bit, bit});
+    }
+    for (const Draft::Node& node : draft_->nodes()) {
+      const Form& form = *node.form;
+      const StrideDependence dependence = stride_dependence(
+          draft_->store(), form, [&](std::size_t i) -> const Type& { return *draft_->types()[node.operands[i]]; });
+      Reach made;
+      for (const std::size_t operand : node.operands) made.strides |= reach[operand].strides;
+      if (form.effects.stride_use != StrideUse::indifferent) plan.must_fit |= made.strides;
+      if (!dependence.inherits) made.strides = 0;
+      if (dependence.aliasing != Aliasing::none) {
+        made.strides = 0;
+        form.for_each_operand_of(form.effects.aliased, [&](std::size_t i) {
+          made.strides |= reach[node.operands[i]].strides;
+          made.storage |= reach[node.operands[i]].storage;
+        });
+      }
+      for (std::size_t i = 0; i < form.result_count; ++i) reach.push_back(made);
+    }
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      outcomes[i].stride_sources = reach[values[i].id()].strides;
+      outcomes[i].may_view = reach[values[i].id()].storage;
+    }
   }
 
   const Type* stored(const Type* type) const {

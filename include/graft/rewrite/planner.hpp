@@ -13,6 +13,14 @@
 
 namespace graft::detail {
 
+/// An `int[2]` that is given as one number, or as a list of one, with both its items.
+inline Arg widened(const Arg& arg, const Parameter& parameter, Arena& arena) {
+  Arg whole = arg;
+  if (parameter.dim_role == DimRole::none) normalize_argument(whole, parameter, 0, arena);
+  else if (parameter.length > 0 && !arg.is_none() && !arg.is_list()) whole = Arg::list(arena.copy<Arg>({&arg, 1}));
+  return whole;
+}
+
 /// The captures that the rule reads, by number, with a new input of the draft for each of their operands in turn.
 template <ReadableGraph G>
 SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const Match<G>& match, Draft& draft) {
@@ -20,7 +28,13 @@ SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const
     const auto counted_from_front = [&](const Arg& dim) { return normalized(dim, site.dim_count(graph)); };
     const Arg arg = site.is_dim() ? map_leaves(site.content(), draft.arena(), counted_from_front) : site.content();
     std::size_t next = 0;
-    return draft.adopt(arg, [&](const Arg&) { return &graph.type(site.value(graph, next++)); });
+    const Arg adopted = draft.adopt(arg, [&](const Arg&) { return &graph.type(site.value(graph, next++)); });
+    if (site.kind != SiteKind::argument) return adopted;
+    if (site.parameter != nullptr) return widened(adopted, *site.parameter, draft.arena());
+    const std::span<Arg> args = draft.arena().copy(adopted.items());
+    for (std::size_t i = 0; i < args.size(); ++i)
+      args[i] = widened(args[i], graph.form(site.owner).op->parameters[i], draft.arena());
+    return adopted.with_items(args);
   };
   SmallVector<Arg, 16> captures(rule.table.capture_count, none);
   for (const std::uint32_t capture : rule.read_captures) {
@@ -83,7 +97,7 @@ private:
 
   void add_attribute(const G& graph, const Site<G>& site, Values& inputs) {
     add(site.arg);
-    if (site.kind == SiteKind::run) key_.push_back(site.length);
+    key_.push_back(std::uintptr_t{site.length} << 2 | static_cast<std::uintptr_t>(site.kind));
     if (site.is_dim()) key_.push_back(site.dim_count(graph));
     if (site.first_operand == graph.form(site.owner).operand_count) return;
     for (std::size_t i = 0, count = site.content().operand_count(); i < count; ++i)

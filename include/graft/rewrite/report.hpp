@@ -35,6 +35,9 @@ struct Report {
   std::vector<std::string_view> looping{};
   /// What the user should know besides, such as the nodes that a pass had to leave. One line each.
   std::vector<std::string> notes{};
+  /// The parameters and buffers that a pass has frozen: their values are part of constants now, and their keys are
+  /// gone.
+  std::vector<std::string> frozen{};
 
   /// How often the rule of that name was applied.
   std::size_t count(std::string_view rule) const {

@@ -30,10 +30,7 @@ public:
 
   /// Works out what follows if the roots' results take the types of the outcomes. Returns why they cannot, if so.
   [[gnu::noinline]] std::string_view follow(const Proposal<G>& proposal) {
-    changes_.clear();
-    pending_.clear();
-    regrouped_.clear();
-    from_known_strides_ = false;
+    start(false);
     for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
       if (outcome.same_placement) continue;
       const Node root = proposal.root_of(outcome);
@@ -45,6 +42,36 @@ public:
       if (const auto refusal = change(result, outcome.type); !refusal.empty()) return refusal;
     }
     first_downstream_ = changes_.size();
+    return propagate(proposal);
+  }
+
+  /// Whether no later op would notice if a root's result had any other strides. The outputs may show them.
+  bool tolerates_any_strides(const Proposal<G>& proposal, Val result) {
+    if (order_->stride_use() == StrideUse::indifferent && !order_->active()) return true;
+    start(true);
+    return change(result, graph_->store().intern(without_strides(graph_->type(result)))).empty() &&
+           propagate(proposal).empty();
+  }
+
+  /// The new types of values other than the roots' results.
+  std::span<const Change> downstream() const { return std::span(changes_).subspan(first_downstream_); }
+  /// The nodes that may come to share their operand's storage, or cease to.
+  std::span<const Node> regrouped() const { return regrouped_; }
+
+private:
+  // Keep the cost of a rewrite constant.
+  static constexpr std::size_t most_nodes = 256;
+  static constexpr std::size_t most_operands = 256;
+  static constexpr std::string_view too_far = "the change of strides reaches too far to follow";
+
+  void start(bool supposes) {
+    changes_.clear();
+    pending_.clear();
+    regrouped_.clear();
+    from_known_strides_ = supposes_ = supposes;
+  }
+
+  [[gnu::noinline]] std::string_view propagate(const Proposal<G>& proposal) {
     for (std::size_t visited = 0; !pending_.empty(); ++visited) {
       if (visited + pending_.size() > most_nodes) return too_far;
       const auto earliest =
@@ -60,17 +87,6 @@ public:
     }
     return {};
   }
-
-  /// The new types of values other than the roots' results.
-  std::span<const Change> downstream() const { return std::span(changes_).subspan(first_downstream_); }
-  /// The nodes that may come to share their operand's storage, or cease to.
-  std::span<const Node> regrouped() const { return regrouped_; }
-
-private:
-  // Keep the cost of a rewrite constant.
-  static constexpr std::size_t most_nodes = 256;
-  static constexpr std::size_t most_operands = 256;
-  static constexpr std::string_view too_far = "the change of strides reaches too far to follow";
 
   const Type* type_of(Val value) const {
     const auto changed = std::ranges::find(changes_, value, &Change::value);
@@ -89,7 +105,7 @@ private:
     if (!promised && order_->stride_use() == StrideUse::indifferent) return {};
     for (const Node user : graph_->users(value)) {
       if (user == Node{}) {
-        if (promised && !same_strides(old, *type)) return "an output would have other strides";
+        if (promised && !supposes_ && !same_strides(old, *type)) return "an output would have other strides";
       } else if (pending_.size() <= most_nodes && std::ranges::count(pending_, user) == 0) {
         pending_.push_back(user);
       }
@@ -158,7 +174,7 @@ private:
     for (std::size_t i = 0; i < form.result_count; ++i) {
       written_later(graph_->result(node, i));
       const auto audience = storage_->audience(graph_->result(node, i), node);
-      shows |= audience.output || audience.observer;
+      shows |= (audience.output && !supposes_) || audience.observer;
     }
     return shows;
   }
@@ -170,6 +186,8 @@ private:
   std::size_t first_downstream_ = 0;
   /// False if the strides that are replaced were unknown, so that nobody was promised them.
   bool from_known_strides_ = false;
+  /// True while it follows strides that a caller might bring about, and not those of the rewrite.
+  bool supposes_ = false;
   std::vector<Node> pending_;
   std::vector<Node> regrouped_;
 };

@@ -11,7 +11,8 @@
 namespace graft::detail {
 
 enum class SiteKind : std::uint8_t {
-  argument, ///< Or an item of one, a dim of a tensor, or the whole call.
+  argument, ///< Or the shape of a tensor, or the whole call.
+  item,     ///< Of a list.
   run,      ///< Neighbouring items of a list.
   result    ///< Of a root.
 };

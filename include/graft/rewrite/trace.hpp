@@ -14,7 +14,7 @@ namespace graft {
 struct TraceEntry {
   /// Or the kind of change, for a pass that is not made of rules.
   std::string rule;
-  /// The nodes of the match, each once; first the one that is replaced.
+  /// The nodes of the match, each once; first the one that is replaced. For a weight that is dropped, its value.
   std::vector<std::string> nodes;
   /// Of that one.
   std::string module;
@@ -33,9 +33,13 @@ inline std::string to_string(const TraceEntry& entry) {
 class Tracer {
 public:
   explicit Tracer(const Graph& graph)
-      : gate_(graph.store().gate(), [this](const Graph& changed, std::string_view rule, std::span<const NodeId> nodes) {
-          record(changed, rule, nodes);
-          return std::string_view();
+      : gate_(graph.store().gate(),
+              [this](const Graph& changed, std::string_view rule, std::span<const NodeId> nodes) {
+                record(changed, rule, nodes);
+                return std::string_view();
+              }),
+        listener_(graph.store().weight_listener(), [this](const Graph& changed, std::string_view rule, ValueId weight) {
+          entries_.push_back({std::string(rule), {detail::concat('%', changed.name(weight))}, "", ""});
         }) {}
 
   /// In the order of the changes.
@@ -53,6 +57,7 @@ private:
 
   std::vector<TraceEntry> entries_;
   detail::Gate gate_;
+  detail::WeightListener listener_;
 };
 
 } // namespace graft

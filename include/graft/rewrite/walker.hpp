@@ -71,11 +71,14 @@ private:
     }
   }
 
-  /// Those of an unknown op are left alone, since it may change what the ops in them mean.
+  /// The subgraphs of an unknown op are left alone, since it may change what the ops in them mean. So are those whose
+  /// inputs may not have their recorded shapes.
   void walk_subgraphs(G& graph) {
     if (graph.subgraph_count() == 0) return;
+    TracedShapes<G> shapes(graph);
     for (Node node = graph.first(); node != Node{}; node = graph.next(node)) {
-      if (graph.form(node).op->def != nullptr) for_each_subgraph(graph, node, [&](G& body) { walk(body); });
+      if (graph.form(node).op->def == nullptr || shapes.has_unsettled_operand(node)) continue;
+      for_each_subgraph(graph, node, [&](G& body) { walk(body); });
     }
   }
 

@@ -74,6 +74,15 @@ public:
     return atom(std::move(call));
   }
 
+  /// Internal: raises the lower bound of a symbol, which a check outside the graph has been found to enforce.
+  void raise_minimum(const detail::Atom& symbol, std::int64_t low) {
+    atoms_[symbol.id]->range.low = low;
+    for (const auto& polynomial : polynomials_) polynomial->range = range_of(polynomial->terms);
+  }
+
+  /// Internal: whether it has no symbol, so that every size is constant.
+  bool empty() const { return atoms_.empty(); }
+
   /// Internal: grows with every `fresh` symbol.
   std::size_t fresh_count() const { return next_fresh_; }
 
@@ -119,26 +128,33 @@ public:
   }
 
 private:
-  const detail::Polynomial* intern(std::vector<detail::Term> terms) {
+  static Range range_of(std::span<const detail::Term> terms) {
     using detail::operator+, detail::operator*;
-    detail::Hasher hasher;
     Range total{0, 0};
-    detail::Bulk bulk;
     for (const detail::Term& term : terms) {
       Range product{term.coefficient, term.coefficient};
+      for (const detail::Atom* atom : term.atoms) product = product * atom->range;
+      total = total + product;
+    }
+    return total;
+  }
+
+  const detail::Polynomial* intern(std::vector<detail::Term> terms) {
+    detail::Hasher hasher;
+    detail::Bulk bulk;
+    for (const detail::Term& term : terms) {
       hasher.add(static_cast<std::uint64_t>(term.coefficient));
       for (const detail::Atom* atom : term.atoms) {
         hasher.add(atom->id);
-        product = product * atom->range;
         bulk.include(atom->bulk, 0);
       }
-      total = total + product;
     }
     const auto same = [](const auto& a, const auto& b) { return a.coefficient == b.coefficient && a.atoms == b.atoms; };
     const detail::Polynomial* found = polynomial_index_.find(hasher.value(), [&](const detail::Polynomial& known) {
       return std::equal(terms.begin(), terms.end(), known.terms.begin(), known.terms.end(), same);
     });
     if (found != nullptr) return found;
+    const Range total = range_of(terms);
     polynomials_.push_back(
         std::make_unique<detail::Polynomial>(detail::Polynomial{this, std::move(terms), total, bulk}));
     return polynomial_index_.insert(hasher.value(), polynomials_.back().get());

@@ -48,6 +48,7 @@ public:
     for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
       const InputSpec& spec = model_->inputs()[i];
       dropped_fqns_.erase(spec.fqn);
+      if (spec.kind == InputKind::parameter) parameters_.insert(spec.fqn);
       if (model_->edits().inputs[i].index < model_->archive().graph.inputs.size() || !spec.weight) continue;
       if (Status added = add_constant(spec); !added)
         return failure("the constant `", spec.fqn, "`: ", added.error().message);
@@ -152,17 +153,19 @@ private:
 
   /// A config that would not change stays the entry that was read.
   Status edit_config(std::string_view part, std::span<const Constant> added) {
-    if (dropped_fqns_.empty() && added.empty()) return {};
+    const bool is_untrainable = model_->edits().is_untrainable;
+    if (dropped_fqns_.empty() && added.empty() && !is_untrainable) return {};
     const std::string folder = concat("data/", part, '/');
     const std::string name = contents_->config_entry(part);
     const Result<JsonDocument> document = read_json(*contents_, name);
     if (!document) return document.error();
 
-    bool changed = !added.empty();
+    bool changed = !added.empty() || is_untrainable;
     JsonWriter out;
     const auto write_members = [&](Json config) {
       config.for_each_member([&](std::string_view fqn, Json json) {
-        if (!dropped_fqns_.contains(fqn)) return out.key(fqn).copy(json);
+        if (!dropped_fqns_.contains(fqn))
+          return is_untrainable ? write_untrainable(out, fqn, json) : out.key(fqn).copy(json);
         orphans_.insert(payload_of(folder, json));
         changed = true;
       });
@@ -179,6 +182,15 @@ private:
       if (!dropped_fqns_.contains(fqn)) orphans_.erase(payload_of(folder, json));
     });
     return keep_payloads_of_other_programs(folder, name);
+  }
+
+  /// Writes a weight's entry such that it needs no gradient, and is a parameter only if the signature still says so.
+  void write_untrainable(JsonWriter& out, std::string_view fqn, Json json) const {
+    out.key(fqn).copy(json, [&](std::string_view key, Json) {
+      if (key != "requires_grad" && key != "is_param") return false;
+      out.boolean(key == "is_param" && parameters_.contains(fqn));
+      return true;
+    });
   }
 
   Status keep_payloads_of_other_programs(std::string_view folder, std::string_view own_config) {
@@ -214,6 +226,7 @@ private:
   const Contents* contents_;
   bool strips_;
   std::unordered_set<std::string_view> dropped_fqns_;
+  std::unordered_set<std::string_view> parameters_;
   std::unordered_set<const ZipEntry*> orphans_;
   std::unordered_map<const ZipEntry*, std::string> edited_;
   /// The entries that have bytes, by where those start.

@@ -96,7 +96,9 @@ private:
         write_read_spec(read[value.index], [&](Json arg) { writer_.write_input(arg, value); });
       else if (spec.kind == InputKind::user)
         write_user_spec("user_input", Arg::operand(&graph_->type(value), value.index));
-      else write_new_spec<InputKind>(input_spellings, spec.kind, value, spec.fqn);
+      else
+        write_new_spec<InputKind>(input_spellings, spec.kind, value, spec.fqn,
+                                  was_read && read[value.index].variant().first == "parameter");
       output_->drain();
     }
   }
@@ -142,10 +144,11 @@ private:
     out_->variant(tag, [&] { out_->variant("arg", [&] { writer_.write_output({}, value); }); });
   }
 
-  /// That of a constant or a mutation. A new buffer was a constant, and its payload stays among those.
+  /// Writes the spec of a constant, a new buffer or a mutation. The payload of a new buffer stays where it is, so one
+  /// that was a parameter `is_persistent` and one that was a constant is not.
   template <class Kind>
-  void write_new_spec(std::span<const SpecSpelling<Kind>> spellings, Kind kind, ValueId value,
-                      std::string_view target) {
+  void write_new_spec(std::span<const SpecSpelling<Kind>> spellings, Kind kind, ValueId value, std::string_view target,
+                      bool is_persistent = false) {
     if (!graph_->type(value).is_tensor()) output_->fail("the value for `", target, "` is no tensor");
     const auto spelling =
         std::find_if(spellings.begin(), spellings.end(), [&](const auto& s) { return s.kind == kind; });
@@ -153,7 +156,7 @@ private:
       out_->object([&] {
         out_->key("arg").variant("name", [&] { out_->string(writer_.name(value)); });
         out_->key(spelling->key).string(target);
-        if (spelling->tag == "buffer") out_->key("persistent").boolean(false);
+        if (spelling->tag == "buffer") out_->key("persistent").boolean(is_persistent);
       });
     });
   }

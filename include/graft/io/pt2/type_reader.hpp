@@ -132,8 +132,9 @@ private:
   /// A symbol's hint may appear anywhere, and perhaps only within that of `2*s0 + 1`.
   void learn_symbols() {
     program_["range_constraints"].for_each_member([&](std::string_view name, Json bounds) {
-      symbol_facts_.add(name, {.range = {bounds["min_val"].integer().value_or(Range{}.low),
-                                         bounds["max_val"].integer().value_or(Range{}.high)}});
+      // A tracer takes every size for 2 or more and records that, but PyTorch enforces no such bound.
+      const std::int64_t low = bounds["min_val"].integer().value_or(Range{}.low);
+      symbol_facts_.add(name, {.range = {low == 2 ? 1 : low, bounds["max_val"].integer().value_or(Range{}.high)}});
     });
     Symbols scratch;
     Spellings unused;

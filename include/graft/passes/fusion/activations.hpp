@@ -29,12 +29,12 @@ inline constexpr auto activation_rules = rules(
     rule<"gelu_tanh">(gated_by(tanh(gelu_argument())) >> gelu(x, "approximate"_a = "tanh"))
         .when(is_coarse)
         .up_to_rounding()
-        .for_finite_values(),
+        .for_finite_results(),
     rule<"gelu">(gated_by(erf(over(x, about(std::numbers::sqrt2)) | times(x, about(std::numbers::sqrt2 / 2)))) >>
                  gelu(x))
         .when(is_coarse)
         .up_to_rounding()
-        .for_finite_values(),
+        .for_finite_results(),
     rule<"silu">((mul(x, sigmoid(x)) | div(x, plus(exp(neg(x)), 1))) >> silu(x)).when(is_float(x)).up_to_rounding(),
     // The ops compute 16-bit floats in float32 by themselves.
     rule<"narrow_activation">(

@@ -23,7 +23,7 @@ inline constexpr auto transposed_keys = subpattern<"transposed keys">([] {
 
 /// softmax(scale * q @ kt + mask) @ v.
 template <Name Text>
-constexpr auto attention(const auto& first_fill, const auto& second_fill) {
+constexpr auto attention(const auto& first_fill, const auto& second_fill, bool is_exact) {
   const auto queries = on_queries(q);
   const auto keys = on_keys(as(kt, maybe(one_of(mul, div)(transposed_keys(), _))));
   const auto plain = on_product(as(widened_product, maybe(casting(one_of(matmul, bmm)(queries, keys), etc))));
@@ -35,9 +35,10 @@ constexpr auto attention(const auto& first_fill, const auto& second_fill) {
   const auto first_mask = first_bias.mask(first_fill.mask(or_else(mask, none), scores), second_bias.biased, scores);
   const auto whole_mask = second_bias.mask(second_fill.mask(first_mask, scores), scores, scores);
   const auto factor = on_queries.scale * on_keys.scale * on_product.of_numbers;
-  const auto fills = list(first_fill.number, second_fill.number);
-  const auto fused = fn<"attend">(Attend{})(on_product.by_tensors(q), transpose(kt, -2, -1), v, whole_mask, factor,
-                                            on_masked.scale, fills, product, scores);
+  const auto filled = second_bias.reshaped(
+      second_fill.filled(first_bias.reshaped(first_fill.filled(none), second_bias.biased)), scores);
+  const auto fused = fn<"attend">(Attend{})(on_product.by_tensors(q), transpose(kt, -2, -1), v, whole_mask, filled,
+                                            factor, on_masked.scale, product, scores, is_exact);
 
   return rule<Text>(as(y, one_of(matmul, bmm)(maybe(single_use(casting(normalized, etc))), v)) >> in_place_of(fused, y))
       .when(factor != 0 && on_masked.scale >= 0.01 && on_masked.scale <= 100) // So that a mask stays one.
@@ -51,12 +52,14 @@ constexpr auto attention(const auto& first_fill, const auto& second_fill) {
 inline constexpr Filling<"first_hidden", "first_kept", "first_fill"> first_fill;
 inline constexpr Filling<"second_hidden", "second_kept", "second_fill"> second_fill;
 
-inline constexpr auto spelled_out_attention_rules = rules(
-    attention<"attention">(NoFilling{}, NoFilling{}),
-    // A mask that is added cannot hide a score that is not finite.
-    attention<"filled_attention">(first_fill, second_fill)
+inline constexpr auto spelled_out_attention_rules = rules(attention<"attention">(NoFilling{}, NoFilling{}, true),
+                                                          attention<"padded_attention">(first_fill, second_fill, true));
+
+/// A mask that is added cannot hide a score that is not finite, which a fill does.
+inline constexpr auto filled_attention_rules =
+    attention<"filled_attention">(first_fill, second_fill, false)
         .when(fn<"hide_scores">(HideScores{})(list(first_fill.number, second_fill.number),
                                               list(or_else(mask, none), first_bias.addend, second_bias.addend), scores))
-        .for_finite_values());
+        .for_finite_values();
 
 } // namespace graft::detail::stock::fused

@@ -1,11 +1,10 @@
-// The scales and masks of spelled-out attention, and how they become arguments of the fused op.
+// The scales of spelled-out attention, and the call of the fused op.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <graft/passes/definitions/products.hpp>
-#include <graft/passes/fusion/spellings.hpp>
+#include <graft/passes/fusion/attention_masks.hpp>
 #include <optional>
 
 namespace graft::detail::stock::fused {
@@ -66,124 +65,59 @@ struct Scaling {
   }
 };
 
-/// Each takes a mask that is to be added to the scores, or `None`, and gives one.
-struct Biased {
-  std::optional<Value> operator()(const Value& mask, const Value& addend, const Type& scores) const {
-    if (addend.is_none()) return mask;
-    if (!addend.is_tensor()) return std::nullopt;
-    return mask.is_none() ? cast(addend, scores.dtype) : add(mask, cast(addend, scores.dtype));
-  }
-};
-template <bool Where>
-struct Filled {
-  Value operator()(const Value& mask, const Value& condition, const Value& fill, const Type& scores) const {
-    if (condition.is_none()) return mask;
-    const auto number = [&](const Arg& value) {
-      return mask.builder()(scalar_tensor, value, "dtype"_a = scores.dtype, "device"_a = defined::device_of(condition));
-    };
-    const Value hidden = number(fill);
-    const Value others = mask.is_none() ? number(0) : mask;
-    return Where ? where(condition, hidden, others) : where(condition, others, hidden);
-  }
-};
-/// It follows the scores into another shape.
-struct Reshaped {
-  Value operator()(const Value& mask, const Type& from, const Type& to) const {
-    return mask.is_none() || same_shape(from.shape, to.shape) ? mask
-                                                              : reshape(defined::spread_to(mask, from.shape), to.shape);
-  }
-};
+/// The tensors that the fused op takes.
+struct Attention {
+  Value queries;
+  Value keys;
+  Value values;
+  /// It is added to the scores; it may be `None`.
+  Value mask;
+  /// Where the mask holds a fill that is to replace the score; it may be `None`.
+  Value filled;
 
-/// A score that is replaced by this or less might as well be added to it, since rounding loses it.
-inline constexpr double swamping_fill = -1e30;
-inline constexpr double mildest_fill = -1e9;
+  /// Makes the filled scores 0, so that adding the fill gives the fill. A row in which all are filled gets a query of
+  /// 0. Fills that are the same in every row get keys of 0, which alone hides a key that is not finite.
+  void clear_filled() {
+    if (filled.is_none()) return;
+    while (filled.rank() < 2) filled = unsqueeze(filled, 0);
+    queries = where(all_dim(filled, -1, true), defined::scalar_like(queries, 0), queries);
+    if (filled.size(-2) == 1) keys = where(transpose(filled, -2, -1), defined::scalar_like(keys, 0), keys);
+  }
 
-/// Whether the fills act as an added mask does. A milder one does so, if no bias is added, in each row that has a key
-/// left; so does the least float16.
-struct HideScores {
-  bool operator()(const Arg& fills, const Arg& biases, const Type& scores) const {
-    constexpr double least_half = -65504;
-    double mildest = std::ranges::all_of(biases.items(), &Arg::is_none) ? mildest_fill : swamping_fill;
-    if (scores.dtype == Dtype::f16) mildest = least_half;
-    return std::ranges::all_of(fills.items(),
-                               [&](const Arg& fill) { return fill.is_number() && fill.as_double() <= mildest; });
+  /// The op takes a mask only in the dtype of the queries, so it runs in the widest dtype among its operands.
+  Value fused(double scale) const {
+    Dtype dtype = queries.dtype();
+    for (const Value& operand : {values, mask}) {
+      if (operand.is_tensor()) dtype = promote_types(dtype, operand.dtype()).value_or(dtype);
+    }
+    Value added = cast(mask, dtype);
+    while (added.is_tensor() && added.rank() < 2) added = unsqueeze(added, 0);
+    const Value own_queries = cast(queries, dtype);
+    const Value own_keys = cast(keys, dtype);
+    return scaled_dot_product_attention(own_queries, own_keys, cast(values, dtype), added, "scale"_a = scale);
   }
 };
 
-/// A mild fill replaces the scores of a row without keys, and a mask that is added in 16 bits rounds them away. The
-/// fused op would keep them, so those rows get queries of 0.
-inline Value even_where_hidden(const Value& queries, const Value& mask, const Arg& fills, Dtype scores) {
-  // From here on float16 has steps of 4 or more.
-  constexpr double hiding = -4096;
-  const auto swamps = [](const Arg& fill) { return fill.as_double() <= swamping_fill; };
-  if (mask.is_none() || (!is_narrow_float(scores) && std::ranges::all_of(fills.items(), swamps))) return queries;
-  return where(all_dim(le_scalar(mask, hiding), -1, true), defined::scalar_like(queries, 0), queries);
-}
-
-/// Scores that may have a bias added and be reshaped, in that order.
-template <Name Bias, Name Scores>
-struct Biasing {
-  constexpr auto operator()(const AnyPattern auto& scores) const {
-    return maybe(reshaping(as(capture<Scores>, maybe(add(scores, capture<Bias>))), etc));
-  }
-  /// `next` has the shape that comes out.
-  constexpr auto mask(const PatternArgument auto& earlier, const AnyPattern auto& next,
-                      const AnyPattern auto& scores) const {
-    return fn<"reshaped_mask">(Reshaped{})(fn<"tensor_bias">(Biased{})(earlier, addend, scores), capture<Scores>, next);
-  }
-  static constexpr auto addend = or_else(capture<Bias>, none);
-  static constexpr auto biased = capture<Scores>;
-};
-
-/// Scores that may be filled with a number, where one condition holds or another does not.
-template <Name Hidden, Name Kept, Name Fill>
-struct Filling {
-  constexpr auto operator()(const AnyPattern auto& scores) const {
-    constexpr auto filler = constant(fill) | fill;
-    const auto kept =
-        maybe(one_of(where, where_scalar_other)("self"_a = scores, "condition"_a = capture<Kept>, "other"_a = filler));
-    const auto hidden =
-        maybe(one_of(where, where_scalar_self)("other"_a = kept, "condition"_a = capture<Hidden>, "self"_a = filler));
-    return maybe(one_of(masked_fill, masked_fill_tensor)(hidden, capture<Hidden>, filler));
-  }
-  constexpr auto mask(const PatternArgument auto& earlier, const AnyPattern auto& scores) const {
-    const auto kept = fn(Filled<false>{})(earlier, or_else(capture<Kept>, none), or_else(fill, none), scores);
-    return fn(Filled<true>{})(kept, or_else(capture<Hidden>, none), or_else(fill, none), scores);
-  }
-  static constexpr auto fill = capture<Fill>;
-  static constexpr auto number = or_else(fill, swamping_fill);
-};
-
-/// In place of a `Filling`.
-struct NoFilling {
-  constexpr auto operator()(const AnyPattern auto& scores) const { return scores; }
-  constexpr auto mask(const PatternArgument auto& earlier, const AnyPattern auto&) const { return earlier; }
-  static constexpr double number = swamping_fill;
-};
-
-/// `scaled_dot_product_attention` in the widest dtype of its operands, for scores that were reshaped to other batch
-/// dims than those of the product. `last_scale` applies to the mask too.
+/// `scaled_dot_product_attention`, for scores that may have been reshaped to other batch dims than those of the
+/// product. `last_scale` applies to the mask too. If it `is_exact`, it declines fills that differ from row to row.
 struct Attend {
-  Value operator()(const Value& queries, const Value& keys, const Value& values, const Value& mask, double scale,
-                   double last_scale, const Arg& fills, const Type& product, const Type& scores) const {
-    const Dtype dtype = promote_types(queries.dtype(), values.dtype()).value_or(queries.dtype());
+  Value operator()(const Value& queries, const Value& keys, const Value& values, const Value& mask, const Value& filled,
+                   double scale, double last_scale, const Type& product, const Type& scores, bool is_exact) const {
+    if (is_exact && filled.size(-2) != 1) return filled.builder().fail("the fill differs from row to row");
     const auto batched = [&](const Value& matrices) {
-      if (same_shape(product.shape, scores.shape)) return cast(matrices, dtype);
+      if (same_shape(product.shape, scores.shape)) return matrices;
       const auto under = [&](const Type& model) {
         Shape shape(model.shape);
         shape[model.rank() - 2] = matrices.size(-2);
         shape[model.rank() - 1] = matrices.size(-1);
         return shape;
       };
-      return cast(reshape(defined::spread_to(matrices, under(product)), under(scores)), dtype);
+      return reshape(defined::spread_to(matrices, under(product)), under(scores));
     };
-    Value added = mask.dtype() == Dtype::f32 && is_narrow_float(dtype) ? mask : cast(mask, dtype);
-    while (added.is_tensor() && added.rank() < 2) added = unsqueeze(added, 0);
-    const Value own_queries = even_where_hidden(batched(queries), added, fills, scores.dtype);
-    if (added.is_tensor() && last_scale != 1) added = mul(added, last_scale);
-    const Value own_keys = batched(keys);
-    return scaled_dot_product_attention(own_queries, own_keys, cast(values, dtype), added,
-                                        "scale"_a = scale * last_scale);
+    const Value scaled_mask = mask.is_tensor() && last_scale != 1 ? mul(at_least_float(mask), last_scale) : mask;
+    Attention attention{batched(queries), batched(keys), values, scaled_mask, filled};
+    attention.clear_filled();
+    return attention.fused(scale * last_scale);
   }
 };
 

@@ -6,6 +6,7 @@
 
 namespace graft::detail::stock::fused {
 
+inline constexpr auto added = capture<"added">;
 inline constexpr auto scale = capture<"scale">;
 inline constexpr auto causal = capture<"causal">;
 inline constexpr auto heads = capture<"heads">;
@@ -25,6 +26,14 @@ inline constexpr auto repeated = subpattern<"repeated heads", "batch", "length",
   return shaped(reshaping(spread, etc) | repeat_interleave_self_int(shared, _, 1, etc), batch, heads, length, width);
 });
 
+/// Whether the fused op takes the mask beside those queries on every device.
+struct SuitsQueries {
+  bool operator()(const Arg& given, const Type& queries) const {
+    return given.is_none() || given.dtype() == Dtype::boolean || given.dtype() == queries.dtype;
+  }
+};
+inline constexpr auto suits_queries = fn<"suits_queries">(SuitsQueries{});
+
 inline constexpr auto& sdpa = scaled_dot_product_attention;
 
 inline constexpr auto attention_part_rules = rules(
@@ -37,7 +46,7 @@ inline constexpr auto attention_part_rules = rules(
         as(y, result<0>(scaled_dot_product_flash_attention_for_cpu(q, k, v, 0, causal, "attn_mask"_a = mask,
                                                                    "scale"_a = scale))) >>
         in_place_of(sdpa(q, k, v, mask, 0.0, causal, "scale"_a = scale, "enable_gqa"_a = size(k, 1) != size(q, 1)), y))
-        .when(!causal || mask == none)
+        .when((!causal || mask == none) && suits_queries(mask, q))
         .up_to_rounding(),
     rule<"grouped_heads">(as(y, sdpa(shaped(q, _, heads, _, _), repeated(k), repeated(v), mask, 0, causal,
                                      "scale"_a = scale, "enable_gqa"_a = _)) >>
@@ -46,10 +55,12 @@ inline constexpr auto attention_part_rules = rules(
         .up_to_rounding(),
     // The op computes 16-bit floats in float32 by itself.
     rule<"narrow_attention">(
-        as(y, casting(as_call(call, single_use(sdpa(as(a, casting(q, etc)), casting(k, etc), casting(v, etc), etc))),
+        as(y, casting(as_call(call, single_use(sdpa(as(a, casting(q, etc)), casting(k, etc), casting(v, etc),
+                                                    as(added, maybe(casting(mask, etc))), etc))),
                       etc)) >>
-        in_place_of(again(call, q, k, v), y))
+        in_place_of(again(call, q, k, v, mask), y))
         .when(dtype(y) == dtype(q) && dtype(a) == Dtype::f32 && widens(q, a))
+        .when(mask == none || (suits_queries(mask, q) && is_float(mask) == is_float(added)))
         .up_to_rounding());
 
 } // namespace graft::detail::stock::fused

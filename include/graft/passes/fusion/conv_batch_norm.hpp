@@ -69,7 +69,7 @@ constexpr auto batch_norm_into(Operator auto conv, const auto& is_transposed, co
                          fn(defined::ShiftedBias{})(bias, scale, mean, beta, weight), attributes...))
       .when(rank(x) == rank(weight))
       .up_to_rounding()
-      .for_finite_values();
+      .for_finite_results();
 }
 
 template <Name Text>

@@ -32,30 +32,39 @@ inline constexpr auto inverse_root = subpattern<"inverse root">([](auto tensor) 
 inline constexpr auto normalized_wide =
     rms_norm(wide, fn<"trailing_sizes">(TrailingSizes{})(wide, dims), none, eps + 0.0);
 
-inline constexpr auto rms_norm_rules = rules(
-    // x / sqrt(mean(x^2) + eps)
-    rule<"rms_norm">(
-        as(y, mul(inverse_root(mean_square()), wide | x) | div("other"_a = sqrt(mean_square()), "self"_a = wide | x)) >>
-        in_place_of(normalized_wide, y))
-        .when(widens(x, wide) && dtype(y) == dtype(wide))
-        .up_to_rounding(),
-    rule<"rms_norm_of_weighted">(as(y, mul(inverse_root(mean_square()), single_use(mul(wide, weight)))) >>
-                                 in_place_of(mul(normalized_wide, weight), y))
-        .when(widens(x, wide) && dtype(y) == dtype(wide))
-        .up_to_rounding()
-        .for_finite_values(),
-    // In 16 bits the op would leave out the rounding before the weight, which a deep model shows.
-    rule<"rms_norm_weight">(as(y, mul(single_use(rms_norm(x, sizes, none, eps)), shaped(weight, items(sizes)))) >>
-                            in_place_of(rms_norm(x, sizes, weight, eps), y))
-        .when(dtype(weight) == dtype(x) && has_dtype(x, dtype_set<Dtype::f32, Dtype::f64>))
-        .up_to_rounding(),
-    // The op computes 16-bit floats in float32 by itself.
-    rule<"narrow_rms_norm">(as(y, casting(single_use(rms_norm(as(wide, casting(x, etc)), sizes,
-                                                              literal(none) | as(a, casting(weight, etc)), eps)),
-                                          etc)) >>
-                            in_place_of(rms_norm(x, sizes, or_else(weight, none), eps), y))
-        .when(dtype(y) == dtype(x) && dtype(wide) == Dtype::f32 && widens(x, wide))
-        .when(dtype(or_else(weight, x)) == dtype(x) && widens(x, or_else(a, x)))
-        .up_to_rounding());
+/// x / sqrt(mean(x^2) + eps)
+template <Name Text>
+constexpr auto normalizing() {
+  return rule<Text>(as(y, mul(inverse_root(mean_square()), wide | x) |
+                              div("other"_a = sqrt(mean_square()), "self"_a = wide | x)) >>
+                    in_place_of(normalized_wide, y))
+      .when(widens(x, wide) && dtype(y) == dtype(wide))
+      .up_to_rounding();
+}
+
+/// Squares in float16 overflow from 256 on, which gives a row of zeros. The op computes them in float32.
+inline constexpr auto squares_in_half = dtype(wide) == Dtype::f16;
+inline constexpr auto half_rms_norm_rules = normalizing<"half_rms_norm">().when(squares_in_half).for_finite_values();
+
+inline constexpr auto rms_norm_rules =
+    rules(normalizing<"rms_norm">().when(!squares_in_half),
+          rule<"rms_norm_of_weighted">(as(y, mul(inverse_root(mean_square()), single_use(mul(wide, weight)))) >>
+                                       in_place_of(mul(normalized_wide, weight), y))
+              .when(widens(x, wide) && dtype(y) == dtype(wide) && !squares_in_half)
+              .up_to_rounding()
+              .for_finite_results(),
+          // In 16 bits the op would leave out the rounding before the weight, which a deep model shows.
+          rule<"rms_norm_weight">(as(y, mul(single_use(rms_norm(x, sizes, none, eps)), shaped(weight, items(sizes)))) >>
+                                  in_place_of(rms_norm(x, sizes, weight, eps), y))
+              .when(dtype(weight) == dtype(x) && has_dtype(x, dtype_set<Dtype::f32, Dtype::f64>))
+              .up_to_rounding(),
+          // The op computes 16-bit floats in float32 by itself.
+          rule<"narrow_rms_norm">(as(y, casting(single_use(rms_norm(as(wide, casting(x, etc)), sizes,
+                                                                    literal(none) | as(a, casting(weight, etc)), eps)),
+                                                etc)) >>
+                                  in_place_of(rms_norm(x, sizes, or_else(weight, none), eps), y))
+              .when(dtype(y) == dtype(x) && dtype(wide) == Dtype::f32 && widens(x, wide))
+              .when(dtype(or_else(weight, x)) == dtype(x) && widens(x, or_else(a, x)))
+              .up_to_rounding());
 
 } // namespace graft::detail::stock::fused

@@ -40,7 +40,7 @@ inline constexpr auto rotary_rules =
                   -1) >>
               rotary_embedding(x, cat(list(cosines, cosines), -1), cat(list(sines, sines), -1)))
               .when(size(x, -1) == 2 * half && is_float(x))
-              .for_finite_values(),
+              .for_finite_results(),
           rule<"interleaved_rotary">(add(mul(x, cosines), mul(neighbours_turned(), sines)) >>
                                      rotary_embedding(x, cosines, sines, true))
               .when(size(x, -1) == 2 * half && shape(a) == shape(x)));

@@ -1,0 +1,90 @@
+// Tells the strides that the graph settles from those that follow the caller's. PyTorch takes an input with any
+// strides, whichever were traced.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/concept.hpp>
+#include <graft/graph/draft.hpp>
+#include <graft/graph/side_table.hpp>
+
+namespace graft::detail {
+
+/// A graph whose inputs, but for its weights, come from a caller.
+template <class G>
+concept HasCaller = HasStrides<G> && requires(const G& graph, typename G::ValueRef input) { graph.is_weight(input); };
+
+/// What a call does if nothing is known of the strides of its operands, whose types `type_of(i)` gives.
+template <class TypeOf>
+StrideDependence stride_dependence(Store& store, const Form& form, const TypeOf& type_of) {
+  if (form.op->def == nullptr || form.has_subgraphs || form.effects.aliasing == Aliasing::always)
+    return {true, form.effects.aliasing};
+  // Without strides, the answer depends on the ranks and the dtypes alone.
+  Hasher kind;
+  kind.add(form.number);
+  for (std::size_t i = 0; i < form.operand_count; ++i)
+    kind.add(type_of(i).rank() << 8 | static_cast<std::uint64_t>(type_of(i).dtype));
+  const auto [known, is_new] = store.stride_dependences().try_emplace(kind.value());
+  if (!is_new) return known->second;
+  Arena arena;
+  std::size_t next = 0;
+  const Arg call = map_leaves(form.call, arena, [&](const Arg& leaf) {
+    return leaf.is_operand() ? Arg::operand(arena.make(without_strides(type_of(next++)))) : leaf;
+  });
+  StrideDependence found{false, form.effects.aliasing};
+  if (found.aliasing == Aliasing::maybe)
+    found.aliasing = refined_aliasing(store.symbols(), *form.op, call.items(), arena);
+  // Inference may make symbols, which must not get into the graph's store.
+  Store scratch(store.context());
+  const Result<ResultTypes> types = infer_types(scratch, *form.op, call.items());
+  found.inherits = !types || found.aliasing != Aliasing::none;
+  for (std::size_t i = 0; types && i < types->size(); ++i)
+    found.inherits |= (*types)[i]->is_tensor() && !(*types)[i]->has_strides;
+  return known->second = found;
+}
+
+template <RewritableGraph G>
+class TracedStrides {
+public:
+  using Node = typename G::NodeRef;
+  using Val = typename G::ValueRef;
+
+  explicit TracedStrides(const G& graph) : graph_(&graph) {}
+
+  StrideDependence dependence(Node node) const {
+    return stride_dependence(graph_->store(), graph_->form(node),
+                             [&](std::size_t i) -> const Type& { return graph_->type(graph_->operand(node, i)); });
+  }
+
+  /// Whether the strides or the offset of the value may change with those of an input. Past a short walk they may.
+  bool follow_caller(Val value) {
+    if constexpr (!HasCaller<G>) return false;
+    else return search(value) && (follows_[value] = 1) != 0;
+  }
+
+private:
+  static constexpr std::size_t longest_walk = 128;
+
+  bool search(Val start) {
+    SmallVector<Val, 16> reached{start};
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      const Val value = reached[next];
+      const Node producer = graph_->producer(value);
+      if (!graph_->type(value).is_tensor()) continue;
+      if (producer == Node{} ? !graph_->is_weight(value) : follows_[value] != 0) return true;
+      if (producer == Node{} || !dependence(producer).inherits) continue;
+      for (std::size_t i = 0; i < graph_->form(producer).operand_count; ++i) {
+        const Val operand = graph_->operand(producer, i);
+        if (!reached.contains(operand)) reached.push_back(operand);
+        if (reached.size() > longest_walk) return true;
+      }
+    }
+    return false;
+  }
+
+  const G* graph_;
+  /// Only a yes is kept, since an edit can turn a no into one.
+  SideTable<Val, char> follows_;
+};
+
+} // namespace graft::detail

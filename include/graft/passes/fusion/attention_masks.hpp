@@ -1,0 +1,126 @@
+// The masks of spelled-out attention, and how they become the one mask that the fused op adds to its scores.
+#pragma once
+
+#include <algorithm>
+#include <graft/passes/definitions/products.hpp>
+#include <graft/passes/fusion/spellings.hpp>
+#include <optional>
+
+namespace graft::detail::stock::fused {
+
+/// The mask in float32, if it has 16 bits. Arithmetic on masks in 16 bits would round a bias away.
+inline Value at_least_float(const Value& mask) { return is_narrow_float(mask.dtype()) ? cast(mask, Dtype::f32) : mask; }
+
+/// The sum of `mask`, which may be `None`, and a bias.
+struct Biased {
+  std::optional<Value> operator()(const Value& mask, const Value& addend, const Type& scores) const {
+    if (addend.is_none()) return mask;
+    if (!addend.is_tensor()) return std::nullopt;
+    const Value bias = Widens{}(*addend.type(), scores) ? addend : cast(addend, scores.dtype);
+    return mask.is_none() ? bias : add(at_least_float(mask), at_least_float(bias));
+  }
+};
+
+/// `mask`, which may be `None`, with a fill where the condition is `Where`.
+template <bool Where>
+struct Filled {
+  Value operator()(const Value& mask, const Value& condition, const Value& fill, const Type& scores) const {
+    if (condition.is_none()) return mask;
+    const auto number = [&](const Arg& value) {
+      return mask.builder()(scalar_tensor, value, "dtype"_a = scores.dtype, "device"_a = defined::device_of(condition));
+    };
+    const Value hidden = number(fill);
+    const Value others =
+        mask.is_none() ? number(0) : cast(mask, promote_types(mask.dtype(), scores.dtype).value_or(scores.dtype));
+    return Where ? where(condition, hidden, others) : where(condition, others, hidden);
+  }
+};
+
+/// Where scores are filled: `earlier`, and where `kept` does not hold or `hidden` does. Each may be `None`.
+struct FilledWhere {
+  Value operator()(const Value& earlier, const Value& kept, const Value& hidden) const {
+    const auto either = [](const Value& a, const Value& b) {
+      return a.is_none() ? b : (b.is_none() ? a : logical_or(a, b));
+    };
+    return either(either(earlier, kept.is_none() ? kept : logical_not(kept)), hidden);
+  }
+};
+
+/// A mask, or `None`, that follows the scores into another shape.
+struct Reshaped {
+  Value operator()(const Value& mask, const Type& from, const Type& to) const {
+    if (mask.is_none() || same_shape(from.shape, to.shape)) return mask;
+    Shape before(from.shape);
+    Shape after(to.shape);
+    // If only the batch dims change, a mask that is the same for all rows stays so.
+    if (from.rank() >= 2 && to.rank() >= 2 && same_shape(from.shape.last(2), to.shape.last(2)) && mask.size(-2) == 1)
+      before[from.rank() - 2] = after[to.rank() - 2] = 1;
+    return reshape(defined::spread_to(mask, before), after);
+  }
+};
+
+/// A score that is replaced by this or less might as well be added to it, since rounding loses it.
+inline constexpr double swamping_fill = -1e30;
+inline constexpr double mildest_fill = -1e9;
+
+/// Whether the fills act on finite scores as an added mask does. A milder one does so, if no bias is added, in each row
+/// that has a key left; so does the least float16.
+struct HideScores {
+  bool operator()(const Arg& fills, const Arg& biases, const Type& scores) const {
+    constexpr double least_half = -65504;
+    double mildest = std::ranges::all_of(biases.items(), &Arg::is_none) ? mildest_fill : swamping_fill;
+    if (scores.dtype == Dtype::f16) mildest = least_half;
+    return std::ranges::all_of(fills.items(),
+                               [&](const Arg& fill) { return fill.is_number() && fill.as_double() <= mildest; });
+  }
+};
+
+/// Scores that may have a bias added and be reshaped, in that order.
+template <Name Bias, Name Scores>
+struct Biasing {
+  constexpr auto operator()(const AnyPattern auto& scores) const {
+    return maybe(reshaping(as(capture<Scores>, maybe(add(scores, capture<Bias>))), etc));
+  }
+  /// `next` has the shape that comes out.
+  constexpr auto reshaped(const PatternArgument auto& mask, const AnyPattern auto& next) const {
+    return fn<"reshaped_mask">(Reshaped{})(mask, capture<Scores>, next);
+  }
+  constexpr auto mask(const PatternArgument auto& earlier, const AnyPattern auto& next,
+                      const AnyPattern auto& scores) const {
+    return reshaped(fn<"tensor_bias">(Biased{})(earlier, addend, scores), next);
+  }
+  static constexpr auto addend = or_else(capture<Bias>, none);
+  static constexpr auto biased = capture<Scores>;
+};
+
+/// Scores that may be filled with a number, where one condition holds or another does not.
+template <Name Hidden, Name Kept, Name Fill>
+struct Filling {
+  constexpr auto operator()(const AnyPattern auto& scores) const {
+    constexpr auto filler = constant(fill) | fill;
+    const auto kept =
+        maybe(one_of(where, where_scalar_other)("self"_a = scores, "condition"_a = capture<Kept>, "other"_a = filler));
+    const auto hidden =
+        maybe(one_of(where, where_scalar_self)("other"_a = kept, "condition"_a = capture<Hidden>, "self"_a = filler));
+    return maybe(one_of(masked_fill, masked_fill_tensor)(hidden, maybe(one_of(expand, expand_as)(capture<Hidden>, etc)),
+                                                         filler));
+  }
+  constexpr auto mask(const PatternArgument auto& earlier, const AnyPattern auto& scores) const {
+    const auto kept = fn(Filled<false>{})(earlier, or_else(capture<Kept>, none), or_else(fill, none), scores);
+    return fn(Filled<true>{})(kept, or_else(capture<Hidden>, none), or_else(fill, none), scores);
+  }
+  constexpr auto filled(const PatternArgument auto& earlier) const {
+    return fn(FilledWhere{})(earlier, or_else(capture<Kept>, none), or_else(capture<Hidden>, none));
+  }
+  static constexpr auto fill = capture<Fill>;
+  static constexpr auto number = or_else(fill, swamping_fill);
+};
+
+/// Stands in place of a `Filling`.
+struct NoFilling {
+  constexpr auto operator()(const AnyPattern auto& scores) const { return scores; }
+  constexpr auto mask(const PatternArgument auto& earlier, const AnyPattern auto&) const { return earlier; }
+  constexpr auto filled(const PatternArgument auto& earlier) const { return earlier; }
+};
+
+} // namespace graft::detail::stock::fused
