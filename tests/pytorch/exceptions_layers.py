@@ -44,10 +44,6 @@ UNSPECIFIED = {
         r"(lstm|gru|rnn_tanh)\.input",
         lambda call: call.args["input"].is_complex() and call.args["num_layers"] > 1,
     ),
-    "among several NaNs in an uneven window the definition points to the first, and PyTorch to the last": (
-        r"adaptive_max_pool[123]d",
-        lambda call: bool(call.args["self"].isnan().any()),
-    ),
     "PyTorch takes complex numbers only where the result is a plain mean": (
         r"adaptive_avg_pool[123]d",
         lambda call: call.args["self"].is_complex(),

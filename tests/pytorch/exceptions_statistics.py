@@ -25,15 +25,7 @@ def _has_ties(call: Call) -> bool:
     return ordered.dim() > 0 and bool((ordered.diff(dim=call.args.get("dim", -1)) == 0).any())
 
 
-def _is_unsorted(call: Call) -> bool:
-    sequence = call.args.get("boundaries", call.args.get("sorted_sequence"))
-    if call.args.get("sorter") is not None:
-        sequence = sequence.gather(-1, call.args["sorter"])
-    return not (sequence[..., :-1] <= sequence[..., 1:]).all()
-
-
 UNSPECIFIED = {
-    "the sequence must be sorted": (r"(bucketize|searchsorted)\.Tensor", _is_unsorted),
     "PyTorch returns before it checks the dtype": (
         r"median|kthvalue|cum(sum_|prod_|max|min)|(randn_like|normal_|normal_functional|exponential_?|log_normal_?|random_?)"
         r"|\w*softmax.*|_?pdist(_forward)?",

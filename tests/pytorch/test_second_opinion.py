@@ -14,8 +14,8 @@ CALLS_PER_OP = 20
 
 #: For each reason, the ops and the kind of disagreement that it excuses, as regular expressions.
 EXCUSES = {
-    "the result is open for equal elements, unsorted boundaries or two writes to one place": (
-        r"kthvalue|bucketize\..*|searchsorted\..*|put_?|as_strided_scatter|max_unpool\dd|mode",
+    "the result is open for equal elements or two writes to one place": (
+        r"kthvalue|put_?|as_strided_scatter|max_unpool\dd|mode",
         "(decomposed, )?value",
     ),
     "ATen takes sizes that do not fit, and reads what happens to be there": (

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <functional>
+#include <graft/eval/buffer.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/op/op.hpp>
 #include <graft/passes/definitions.hpp>
 #include <span>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 namespace graft {
 
@@ -33,10 +35,18 @@ public:
 
   Definitions definitions;
   Dispatcher dispatcher;
+  /// Internal: false while the built-in kernels are added, which share code that asks for what some of their ops lack.
+  bool checks_new_kernels = true;
 
 private:
   [[gnu::noinline]] void add_to_each(std::span<const OpDef* const> served, const Kernel& kernel) {
-    for (const OpDef* op : served) kernels_[op] = kernel;
+    std::vector<const OpDef*> checked;
+    if (checks_new_kernels) checked.assign(served.begin(), served.end());
+    const Kernel scoped = [checked, kernel](KernelCall& call) {
+      const detail::Setting<std::span<const OpDef* const>> serving(call.served_, checked);
+      kernel(call);
+    };
+    for (const OpDef* op : served) kernels_[op] = scoped;
   }
 
   std::unordered_map<const OpDef*, Kernel> kernels_;

@@ -38,6 +38,7 @@ inline Backend with_builtin_kernels(Definitions definitions) {
   using namespace kernels;
   Backend backend;
   backend.definitions = std::move(definitions);
+  backend.checks_new_kernels = false;
   for (const auto add :
        {add_activations, add_arithmetic,     add_assertions,    add_attention, add_comparison, add_convolution,
         add_copies,      add_distances,      add_embeddings,    add_factories, add_fourier,    add_grid_sampling,
@@ -47,6 +48,7 @@ inline Backend with_builtin_kernels(Definitions definitions) {
     add(backend);
   }
   placing::add_mesh_lookups(backend);
+  backend.checks_new_kernels = true;
   return backend;
 }
 

@@ -75,6 +75,15 @@ inline Tensor dense(const Tensor& tensor, Dtype dtype) {
 
 namespace detail {
 
+/// For a kernel that computes in `Long` and depends on the sign, as all do that compare or divide.
+inline const Tensor& within_long(const Tensor& tensor) {
+  if (!tensor || tensor.dtype() != Dtype::u64) return tensor;
+  const Tensor bits = copy_of(tensor, Dtype::i64);
+  if (std::any_of(bits.data<Long>(), bits.data<Long>() + bits.numel(), [](Long x) { return x < 0; }))
+    refuse("it is not implemented for u64 values from 2^63 on");
+  return tensor;
+}
+
 /// `copy_into` for an in-place op. An expanded target takes only elements that agree wherever they share a place.
 inline void write_into(const Tensor& target, const Tensor& source) {
   const bool is_expanded = !target.is_contiguous() && target.strides().contains(0);

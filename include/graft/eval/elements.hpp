@@ -77,6 +77,8 @@ template <class To, class From>
     return {static_cast<Part>(std::real(x)), static_cast<Part>(std::imag(x))};
   } else if constexpr (from_complex) return convert<To>(x.real());
   else if constexpr (!std::is_arithmetic_v<To>) return To(static_cast<float>(x));
+  else if constexpr (std::same_as<To, std::uint64_t> && std::floating_point<From>)
+    return x >= 0 && x < 0x1p64F ? static_cast<To>(x) : static_cast<To>(truncated(x));
   else if constexpr (std::integral<To> && std::floating_point<From>) return static_cast<To>(truncated(x));
   else return static_cast<To>(x);
 }

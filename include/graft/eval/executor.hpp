@@ -166,6 +166,7 @@ private:
 
     if (const Kernel* kernel = backend_->kernel(op.def)) {
       (*kernel)(call);
+      require_results(call);
     } else if (is_view && std::ranges::all_of(types, &Type::has_strides)) {
       take_views(call);
     } else if (op.def->twin != nullptr && !backend_->definitions.has(op.def)) {
@@ -177,6 +178,18 @@ private:
     }
     if (aliasing == Aliasing::none) settle_results(call);
     return std::move(call.results_);
+  }
+
+  /// Each result must be a tensor or a number, as it is declared.
+  static void require_results(const KernelCall& call) {
+    for (std::size_t i = 0; i < call.result_count(); ++i) {
+      const Type& type = call.result_type(i);
+      const Datum& given = call.results_[i];
+      if (type.kind == TypeKind::undefined || (type.is_tensor() ? bool(given.tensor) : given.number.is_number()))
+        continue;
+      if (!given.tensor && given.number.is_none()) refuse("result ", i, " has not been set");
+      refuse("result ", i, " is a ", given.tensor ? "tensor" : "number", ", but ", to_string(type), " is declared");
+    }
   }
 
   static void take_views(KernelCall& call) {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <graft/support/result.hpp>
 #include <new>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace graft::detail {
@@ -17,7 +19,7 @@ T or_refuse(Result<T> result) {
   return *std::move(result);
 }
 
-/// What `work`, which returns a `Result`, gives or refuses with.
+/// What `work`, which returns a `Result`, gives, refuses with or throws.
 auto catching(auto&& work) -> decltype(work()) {
   try {
     return work();
@@ -27,6 +29,10 @@ auto catching(auto&& work) -> decltype(work()) {
     return failure("there is not enough memory");
   } catch (const std::length_error&) {
     return failure("there is not enough memory");
+  } catch (const std::exception& error) {
+    return failure("an exception was thrown: ", std::string_view(error.what()));
+  } catch (...) {
+    return failure("something was thrown that is no std::exception");
   }
 }
 

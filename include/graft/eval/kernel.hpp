@@ -7,14 +7,19 @@
 #include <functional>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/failure.hpp>
+#include <graft/eval/kernel_arg.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/graph/context.hpp>
+#include <graft/op/name_check.hpp>
 #include <random>
 #include <span>
 #include <string_view>
 #include <vector>
 
 namespace graft {
+
+class Backend;
+
 namespace detail {
 
 class Executor;
@@ -37,31 +42,38 @@ class KernelCall {
 public:
   const OpInfo& op() const { return *op_; }
   std::span<const Arg> args() const { return call_.args; }
-  /// By name or position; `None` for what the op does not have.
-  const Arg& operator[](std::string_view name) const { return call_[name]; }
-  const Arg& operator[](std::integral auto position) const { return call_[position]; }
+  /// By name or position; `None` for what the op does not have. The run ends with an error if none of the ops that the
+  /// kernel was added for has the name and it does not end in `?`, or if the argument is read as another kind.
+  detail::KernelArg operator[](std::string_view name) const { return (*this)[position(name)]; }
+  detail::KernelArg operator[](std::integral auto position) const {
+    const auto at = static_cast<std::size_t>(position);
+    return {call_[at], !served_.empty() && at < call_.parameters.size() ? call_.parameters[at].name : ""};
+  }
 
   /// The tensor that an argument or an item of one is. A number gives a zero-dim tensor, and `None` an undefined one.
   Tensor tensor(const Arg& arg) const {
     if (arg.is_number()) return detail::number_tensor(arg);
     return arg.is_operand() ? operands_[arg.id()] : Tensor();
   }
-  Tensor tensor(const char* name) const { return tensor(call_[name]); }
-  Tensor tensor(std::integral auto position) const { return tensor(call_[position]); }
+  Tensor tensor(const char* name) const { return tensor(position(name)); }
+  Tensor tensor(std::integral auto position) const {
+    const detail::KernelArg arg = (*this)[position];
+    return tensor(arg.as("a tensor", arg.is_operand() || arg.is_number()));
+  }
   /// The items of a list.
   std::vector<Tensor> tensors(std::string_view name) const {
     std::vector<Tensor> all;
-    for (const Arg& item : call_[name].items()) all.push_back(tensor(item));
+    for (const Arg& item : (*this)[name].items()) all.push_back(tensor(item));
     return all;
   }
 
   /// A list result counts item by item.
   std::size_t result_count() const { return results_.size(); }
   /// What inference gives.
-  const Type& result_type(std::size_t index = 0) const { return *types_[index]; }
+  const Type& result_type(std::size_t index = 0) const { return *types_[result_among(types_.size(), index)]; }
   /// The tensor to fill, with PyTorch's dtype, sizes and strides. It is allocated when it is first asked for.
   const Tensor& result(std::size_t index = 0) {
-    if (results_[index].tensor) return results_[index].tensor;
+    if (results_[result_among(result_count(), index)].tensor) return results_[index].tensor;
     const Type& type = result_type(index);
     const Ints shape = detail::as_ints(type.shape);
     if (!type.has_strides || !same_shape(type.shape, detail::as_shape(shape))) return result(index, shape);
@@ -71,12 +83,12 @@ public:
   /// The same for a result whose sizes depend on data.
   const Tensor& result(std::size_t index, const Ints& shape) {
     const Type* const model = index < recorded_.size() ? recorded_[index] : nullptr;
-    return results_[index].tensor =
-               Tensor::empty(result_type(index).dtype, shape, detail::strides_ordered_like(model, shape));
+    const Dtype dtype = result_type(index).dtype;
+    return results_[index].tensor = Tensor::empty(dtype, shape, detail::strides_ordered_like(model, shape));
   }
   /// Gives a number, or a tensor of the result's shape that the kernel has made. If its dtype or strides are not the
   /// result's, it is converted.
-  void set_result(std::size_t index, Datum datum) { results_[index] = std::move(datum); }
+  void set_result(std::size_t index, Datum datum) { results_[result_among(result_count(), index)] = std::move(datum); }
 
   /// The generator of this run.
   std::mt19937_64& generator() const { return *generator_; }
@@ -86,10 +98,26 @@ public:
 
 private:
   friend detail::Executor;
+  friend Backend;
   KernelCall() = default;
+
+  std::size_t position(std::string_view name) const {
+    if (served_.empty()) return call_.position(name);
+    detail::NameCheck names(served_);
+    const std::size_t found = names.watched(call_).position(name);
+    if (!names.status()) fail("in its kernel, ", names.status().error().message);
+    return found;
+  }
+
+  std::size_t result_among(std::size_t count, std::size_t index) const {
+    if (index >= count) fail("its kernel asks for result ", index, ", but there are only ", count);
+    return index;
+  }
 
   const OpInfo* op_ = nullptr;
   Call call_;
+  /// The ops that the kernel was added for; none if its use of the arguments is not checked.
+  std::span<const OpDef* const> served_;
   std::span<const Tensor> operands_;
   std::span<const Type* const> types_;
   /// The types that the graph has for the results, which settle the strides that inference leaves open.
@@ -98,7 +126,7 @@ private:
   std::mt19937_64* generator_ = nullptr;
 };
 
-/// Sets every result of the call.
+/// Sets every result of the call. Whatever it throws becomes the error of the run.
 using Kernel = std::function<void(KernelCall&)>;
 
 } // namespace graft

@@ -2,13 +2,13 @@
 #pragma once
 
 #include <algorithm>
-#include <cassert>
 #include <complex>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <graft/eval/buffer.hpp>
+#include <graft/eval/failure.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>
@@ -89,7 +89,8 @@ template <Element T>
 inline constexpr Dtype dtype_of = *detail::dtype_of_element<T>();
 
 /// A handle: copies are the same tensor, and `const` does not guard the elements. Every element lies within the
-/// storage. What allocates throws `std::bad_alloc` if it cannot.
+/// storage. What allocates throws `std::bad_alloc` if it cannot. To use an undefined tensor, or to take the elements
+/// for another type, throws an `Error`, which in a kernel becomes that of the run.
 class Tensor {
 public:
   /// Undefined: false as a condition, and good for nothing else.
@@ -138,21 +139,21 @@ public:
   /// Another tensor on the same storage. Strides and offset count elements of `dtype`.
   Result<Tensor> view(Dtype dtype, const Ints& shape, const Ints& strides, std::int64_t offset) const {
     const std::optional<std::size_t> size = detail::bytes_spanned(dtype, shape, strides, offset);
-    if (!size || *size > self_->buffer->bytes().size()) {
+    if (!size || *size > self().buffer->bytes().size()) {
       return detail::failure("a view of the sizes ", to_string(detail::as_shape(shape)), ", the strides ",
                              to_string(detail::as_shape(strides)), " and the offset ", offset,
-                             " lies outside its storage of ", self_->buffer->bytes().size(), " bytes");
+                             " lies outside its storage of ", self().buffer->bytes().size(), " bytes");
     }
-    return Tensor({self_->buffer, dtype, shape, strides, offset});
+    return Tensor({self().buffer, dtype, shape, strides, offset});
   }
 
   explicit operator bool() const { return self_ != nullptr; }
 
   /// The strides and the offset count elements.
-  Dtype dtype() const { return self_->dtype; }
-  const Ints& shape() const { return self_->shape; }
-  const Ints& strides() const { return self_->strides; }
-  std::int64_t offset() const { return self_->offset; }
+  Dtype dtype() const { return self().dtype; }
+  const Ints& shape() const { return self().shape; }
+  const Ints& strides() const { return self().strides; }
+  std::int64_t offset() const { return self().offset; }
   std::size_t rank() const { return shape().size(); }
   std::int64_t numel() const { return detail::product(shape()); }
   /// The size of a dim, which may be negative; 1 for a dim that the tensor does not have.
@@ -175,17 +176,17 @@ public:
   }
 
   /// The first element. A pointer for reading goes stale when borrowed storage is first written.
-  const std::byte* bytes() const { return self_->buffer->bytes().data() + start(); }
-  std::byte* writable_bytes() const { return self_->buffer->writable_bytes().data() + start(); }
+  const std::byte* bytes() const { return self().buffer->bytes().data() + start(); }
+  std::byte* writable_bytes() const { return self().buffer->writable_bytes().data() + start(); }
   /// `T` must be the element type.
   template <Element T>
   const T* data() const {
-    assert(dtype() == dtype_of<T>);
+    require_dtype(dtype_of<T>);
     return reinterpret_cast<const T*>(bytes());
   }
   template <Element T>
   T* writable_data() const {
-    assert(dtype() == dtype_of<T>);
+    require_dtype(dtype_of<T>);
     return reinterpret_cast<T*>(writable_bytes());
   }
 
@@ -201,6 +202,13 @@ private:
   };
 
   explicit Tensor(Self self) : self_(std::make_shared<Self>(std::move(self))) {}
+  const Self& self() const {
+    if (!self_) detail::refuse("an undefined tensor is used, as an argument that is `None` gives one");
+    return *self_;
+  }
+  void require_dtype(Dtype wanted) const {
+    if (dtype() != wanted) detail::refuse("a tensor of ", to_string(dtype()), " is taken for ", to_string(wanted));
+  }
   std::size_t start() const { return numel() == 0 ? 0 : static_cast<std::size_t>(offset()) * byte_size(dtype()); }
 
   std::shared_ptr<Self> self_;
@@ -220,7 +228,7 @@ struct Datum {
   Datum() = default;
   Datum(Tensor given) : tensor(std::move(given)) {}
   template <class T>
-    requires std::is_arithmetic_v<T> || std::same_as<T, Arg>
+    requires std::is_arithmetic_v<T> || std::derived_from<T, Arg>
   Datum(T given) : number(given) {}
 };
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <graft/graph/checked_call.hpp>
 #include <graft/graph/store.hpp>
+#include <graft/op/name_check.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
 #include <string_view>
@@ -66,8 +67,18 @@ inline Status check_limits(const Type& type) {
   return {};
 }
 
-inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Call& call) {
+/// The rules of PyTorch's ops each serve many overloads, and so may ask for what one of them lacks.
+constexpr bool shares_rules_freely(const OpDef& def) {
+  const std::string_view schema = def.schema_text;
+  return schema.starts_with("aten::") || schema.starts_with("quantized_decomposed::") ||
+         schema.starts_with("transformers::") || def.name().find("::") == std::string_view::npos;
+}
+
+inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Call& given) {
+  NameCheck names;
+  const Call call = shares_rules_freely(def) ? given : names.watched(given);
   const DimMap map = dim_map(def, call);
+  if (!names.status()) return failure("in its dim map, ", names.status().error().message);
   if (map.failed()) {
     return map.culprit().empty() ? failure(map.complaint()) : failure('`', map.culprit(), "` ", map.complaint());
   }
@@ -86,6 +97,7 @@ inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Ca
     if (!dtype) return failure("the dtypes of its arguments cannot be promoted to one");
     Type type{.dtype = *dtype, .shape = shape, .device = result_device(def, call)};
     const auto placement = def.stride_rule != nullptr ? def.stride_rule(call, shape, types.size()) : std::nullopt;
+    if (!names.status()) return failure("in its stride or dtype rule, ", names.status().error().message);
     if (placement && placement->strides.size() == shape.size()) {
       type.has_strides = true;
       type.strides = placement->strides;

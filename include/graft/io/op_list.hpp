@@ -6,10 +6,13 @@
 #include <cstdio>
 #include <filesystem>
 #include <graft/io/mapped_file.hpp>
+#include <graft/io/op_forms.hpp>
+#include <graft/io/op_table_check.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/support/lower_case.hpp>
 #include <graft/support/suggestion.hpp>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <set>
 #include <string>
@@ -34,9 +37,15 @@ inline Result<std::string> read_op_list(const std::filesystem::path& path) {
   return text;
 }
 
-/// The words of a line, without its comment, and without the quotes, commas and brackets of a list in Python or JSON.
+/// The words of a line, without the quotes, commas and brackets of a list in Python or JSON. The signs that part the
+/// cells of a Markdown table, or a key from its value, are words of their own.
 inline std::vector<std::string> words_of(std::string_view text) {
-  std::string line(text.substr(0, std::min(text.find('#'), text.find("//"))));
+  std::string line;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_scope = text.substr(i).starts_with("::") || text.substr(0, i + 1).ends_with("::");
+    if (text[i] == '|' || text[i] == '=' || (text[i] == ':' && !is_scope)) line += {' ', text[i], ' '};
+    else line += text[i];
+  }
   for (const std::string_view blank : {"\xc2\xa0", "\xe2\x80\x98", "\xe2\x80\x99", "\xe2\x80\x9c", "\xe2\x80\x9d"}) {
     for (std::size_t at = line.find(blank); at != std::string::npos; at = line.find(blank, at))
       line.replace(at, blank.size(), blank.size(), ' ');
@@ -65,21 +74,29 @@ inline std::string plain_op_name(std::string_view written) {
 class OpListReader {
 public:
   OpListReader(const Graph& graph, UnknownNames unknown) : unknown_(unknown) {
-    for (const OpInfo& op : graph.store().context().ops()) known_.emplace(op.name);
+    for (const OpInfo& op : graph.store().context().ops()) {
+      known_.emplace(op.name);
+      if (!op.results.empty() && op.results[0].alias != 0 && !op.results[0].written) views_.emplace(op.name);
+    }
     add_ops_of(graph);
   }
 
   Result<std::vector<std::string>> read(std::string_view text) {
     if (text.find('\0') != std::string_view::npos) return failure("it is not UTF-8 text; save it in that encoding");
     consume(text, "\xef\xbb\xbf");
+    OpTableCheck table;
     std::size_t number = 0;
     for (std::string_view rest = text; !rest.empty();) {
       const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(line.size());
       if (!consume(rest, "\r\n") && !rest.empty()) rest.remove_prefix(1);
       ++number;
-      for (const std::string& word : words_of(line)) add(word, number);
+      const std::string_view content = line.substr(0, std::min(line.find('#'), line.find("//")));
+      std::vector<OpTableCheck::Word> words;
+      for (const std::string& word : words_of(content)) words.push_back({word, add(word, number)});
+      table.see(number, content, words);
     }
+    if (Status is_list = table.verdict(); !is_list) return is_list.error();
     if (unknown_count_ > most_complaints)
       complaints_.push_back(concat("and ", unknown_count_ - most_complaints, " more"));
     if (!complaints_.empty())
@@ -106,7 +123,8 @@ private:
   /// `cond` and `torch.cond` are a higher-order op, and `torch.add` and `add.Tensor` are ATen's.
   std::string resolved(const std::string& name) const {
     const std::string first = name.substr(0, name.find('.') + 1);
-    if (starting_with(first).empty() && !starting_with("aten." + first).empty()) return "aten." + name;
+    const bool is_of_aten = !starting_with("aten." + first).empty() || first.ends_with("_copy.");
+    if (starting_with(first).empty() && is_of_aten) return "aten." + name;
     std::string_view rest = name;
     if (known_.contains(name) || name.starts_with("torch.ops.") || !(consume(rest, "aten.") || consume(rest, "torch.")))
       return name;
@@ -114,25 +132,43 @@ private:
     return known_.contains(higher_order) ? higher_order : concat("aten.", rest);
   }
 
-  void add(const std::string& word, std::size_t line) {
-    const std::string name = resolved(plain_op_name(word.substr(0, longest_name)));
-    const auto overloads = starting_with(name + '.');
+  /// Takes the op, or all its overloads, and says whether there is any.
+  bool take(const std::string& name) {
     if (known_.contains(name)) {
       names_.insert(name);
-      return;
+      return true;
     }
-    if (!overloads.empty() && !name.ends_with("higher_order") && name != "torch.ops") {
-      if (prefixes_.insert(name).second) names_.insert(overloads.begin(), overloads.end());
-      return;
-    }
+    const auto overloads = starting_with(name + '.');
+    if (overloads.empty() || name.ends_with("higher_order") || name == "torch.ops") return false;
+    if (prefixes_.insert(name).second) names_.insert(overloads.begin(), overloads.end());
+    return true;
+  }
+
+  /// The same, and with the copying form of a view that view too.
+  bool take_with_view(const std::string& name) {
+    const std::optional<std::string> view = without_copy_suffix(name);
+    const auto first = view ? views_.lower_bound(*view) : views_.end();
+    const bool is_view = first != views_.end() && (*first == *view || first->starts_with(*view + '.'));
+    const bool takes_view = is_view && take(*view);
+    return take(name) || takes_view;
+  }
+
+  /// Says whether the word names an op.
+  bool add(const std::string& word, std::size_t line) {
+    const std::string name = resolved(plain_op_name(word.substr(0, longest_name)));
+    const std::vector<std::string> functional = functional_forms(name);
+    const bool takes_functional =
+        std::ranges::any_of(functional, [&](const std::string& form) { return take_with_view(form); });
     // Several results need no node here.
-    if (name == "_operator.getitem" || word == "getitem" || unknown_ == UnknownNames::skip) return;
-    const bool is_out_variant = name.ends_with(".out") || name.ends_with("_out");
-    if (is_out_variant && std::ranges::count(name, '.') == 2 &&
-        !starting_with(name.substr(0, name.rfind('.') + 1)).empty())
-      return;
+    if (take_with_view(name) || takes_functional || name == "_operator.getitem" || word == "getitem") return true;
+    if (!functional.empty() && !starting_with(name.substr(0, name.rfind('.') + 1)).empty()) return true;
     const bool names_library = word.find("::") != std::string::npos || word.starts_with("torch.ops.");
-    if (names_library && is_of_other_library(name)) return;
+    if (unknown_ == UnknownNames::refuse && !(names_library && is_of_other_library(name))) complain(word, name, line);
+    // An unknown name with a namespace or an overload is still no cell of a table.
+    return names_library || (word.find('.') < word.size() - 1 && (word[0] < '0' || word[0] > '9'));
+  }
+
+  void complain(const std::string& word, const std::string& name, std::size_t line) {
     if (++unknown_count_ > most_complaints) return;
     const std::string nearest = nearest_to(name);
     complaints_.push_back(
@@ -176,6 +212,7 @@ private:
 
   UnknownNames unknown_;
   std::set<std::string> known_;
+  std::set<std::string> views_;
   std::set<std::string> names_;
   /// Each stands for all its overloads, or for a whole library.
   std::set<std::string> prefixes_;
@@ -186,7 +223,8 @@ private:
 } // namespace detail
 
 /// The target that takes the ops which a text file names. Each must be declared or occur in the graph, unless it is of
-/// a library of which the graph knows nothing. The error starts with the path, and suggests the nearest names.
+/// a library of which the graph knows nothing. An `out` overload stands for its functional form, and the copying form
+/// of a view for the view too. A table is refused. The error starts with the path, and suggests the nearest names.
 inline Result<AnyTarget> load_op_list(const std::filesystem::path& path, const Graph& graph,
                                       UnknownNames unknown = UnknownNames::refuse) {
   const Result<std::string> text = detail::read_op_list(path);

@@ -9,6 +9,19 @@
 #include <string_view>
 
 namespace graft {
+namespace detail {
+
+/// Hears of each name that a function asks a call for in vain.
+class NameListener {
+public:
+  /// Gives the position that is to stand for the name.
+  virtual std::size_t missing(std::string_view name, std::span<const Parameter> parameters) = 0;
+
+protected:
+  ~NameListener() = default;
+};
+
+} // namespace detail
 
 /// One argument per parameter, defaults included. Where types are inferred, each argument is of its parameter's kind,
 /// `int[N]` lists of one item are widened to N, and dims are in range and not negative.
@@ -17,8 +30,11 @@ struct Call {
   std::span<const Arg> args;
   /// Where sizes that depend on data come from. Null in a constant expression.
   Symbols* symbols = nullptr;
+  /// Internal: it is set where a name that the op lacks is an error.
+  detail::NameListener* listener = nullptr;
 
-  /// `None` for a position or a name that the op does not have, so that one function can serve several overloads.
+  /// `None` for what the op does not have. In a dim map, a stride rule or a target's test, such a name is an error
+  /// unless it ends in `?`, as it does where one function serves several overloads.
   constexpr const Arg& operator[](std::integral auto position) const {
     return static_cast<std::size_t>(position) < args.size() ? args[static_cast<std::size_t>(position)] : none;
   }
@@ -26,8 +42,10 @@ struct Call {
 
   /// `parameters.size()` if there is no such parameter. A trailing `?`, see `OpDef`, is no part of the name.
   constexpr std::size_t position(std::string_view name) const {
-    if (name.ends_with('?')) name.remove_suffix(1);
-    return find_parameter(parameters, name).value_or(parameters.size());
+    const bool may_lack = name.ends_with('?');
+    if (may_lack) name.remove_suffix(1);
+    if (const auto found = find_parameter(parameters, name)) return *found;
+    return may_lack || name == "*" || listener == nullptr ? parameters.size() : listener->missing(name, parameters);
   }
 
   /// Calls `visit` with the position of each parameter in `names`, which are separated by spaces; `*` is all.

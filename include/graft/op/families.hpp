@@ -69,7 +69,7 @@ constexpr void elementwise(const Call& call, DimMap& map) {
 /// Describes the first argument as reduced over `dim` (a dim, a list, or all if it is absent or empty), and returns
 /// the axes of the result, minding `keepdim`. Without a combiner the reduced dims are needed whole.
 constexpr Axes reduce_first(const Call& call, DimMap& map, std::optional<Combiner> combiner) {
-  const Arg& named = call["dim"];
+  const Arg& named = call["dim?"];
   // Dim maps avoid `?:` between vectors or axes: in a constant expression, g++ 12 destroys its result twice.
   Ints dims = named.as_ints();
   if (named.is_number()) dims.push_back(named.as_int());
@@ -79,7 +79,7 @@ constexpr Axes reduce_first(const Call& call, DimMap& map, std::optional<Combine
     if (dims.empty() || dims.contains(static_cast<std::int64_t>(source.size()))) {
       if (combiner) source.push_back(map.reduced(size, *combiner));
       else source.push_back(map.whole(size));
-      if (call["keepdim"].as_bool()) result.push_back({});
+      if (call["keepdim?"].as_bool()) result.push_back({});
     } else {
       source.push_back(map.kept(size));
       result.push_back(source.back());

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/targets/caster.hpp>
+#include <graft/passes/targets/known_numbers.hpp>
 #include <graft/passes/targets/node_note.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
 #include <graft/rewrite/pipeline.hpp>
@@ -39,7 +40,12 @@ public:
       : legality_(target), pytorch_(store), definitions_(&definitions), rules_(std::move(rules)) {}
 
   /// The storage of the `entangled` inputs is shared with what the graph cannot see.
-  Status run(Graph& graph, std::span<const ValueId> entangled) {
+  Status run(Graph& graph, std::span<const ValueId> entangled, const InputRanges& range_of_input) {
+    // A mistake in the target shows before anything changes.
+    count_nodes_where(graph, [&](const Graph& in, NodeId node) { return is_illegal(in, node); });
+    if (!legality_.status()) return legality_.status();
+    for (const ValueId input : graph.inputs())
+      input_ranges_.push_back(range_of_input && narrows() ? range_of_input(input) : NumberRange());
     if (Status status = apply_rules(graph, report_); !status) return status;
     return change_and_remove_dead_code(
         graph, report_, [&] { return legalize(graph, entangled); },
@@ -47,9 +53,10 @@ public:
   }
 
   /// For after `run`.
-  Legalization finish(const Graph& graph) && {
+  Result<Legalization> finish(const Graph& graph) && {
     Legalization done;
     list_leftovers(graph, "", done.left);
+    if (!legality_.status()) return legality_.status().error();
     done.report = std::move(report_);
     return done;
   }
@@ -62,6 +69,27 @@ private:
   using Obstacles = std::map<std::uint32_t, std::string>;
 
   bool is_illegal(const Graph& graph, NodeId node) { return !legality_.own_objection(graph, node).empty(); }
+
+  bool narrows() const {
+    const TargetTable* table = &legality_.target();
+    while (table != nullptr && table->narrowings.empty()) table = table->within.get();
+    return table != nullptr;
+  }
+
+  /// For the graph that is being worked on, or a copy of it.
+  KnownNumbers known_numbers(const Graph& graph) const {
+    return narrows() ? KnownNumbers(graph, input_ranges_) : KnownNumbers();
+  }
+
+  /// Calls `work` with each subgraph of a declared op, which is meanwhile the graph that is being worked on.
+  void for_each_body(auto& graph, NodeId node, const KnownNumbers& known, auto&& work) {
+    if (graph.op(node).def == nullptr) return;
+    for_each_subgraph(graph, node, [&](auto& body) {
+      std::vector<NumberRange> outer = std::exchange(input_ranges_, known.of_body_inputs(graph, node, body));
+      work(body);
+      input_ranges_ = std::move(outer);
+    });
+  }
 
   Status apply_rules(Graph& graph, Report& report) {
     if (!rules_) return {};
@@ -80,9 +108,10 @@ private:
     if (wraps) entry_for(report_, "inline").count += inline_regions(graph);
     Status status;
     ++depth_;
+    const KnownNumbers known = known_numbers(graph);
     for (const NodeId node : graph.nodes()) {
-      for_each_subgraph(graph, node, [&](Graph& body) {
-        if (status && graph.op(node).def != nullptr) status = legalize(body, body.inputs());
+      for_each_body(graph, node, known, [&](Graph& body) {
+        if (status) status = legalize(body, body.inputs());
       });
     }
     --depth_;
@@ -140,7 +169,7 @@ private:
     for (std::size_t round = 0; round < most_rounds; ++round) {
       const std::size_t before = report.total();
       if (Status status = apply_rules(graph, report); !status) return status;
-      entry_for(report, cast_rule).count += Caster(graph, legality_, pytorch_, depth_ > 0).run();
+      entry_for(report, cast_rule).count += Caster(graph, legality_, pytorch_, known_numbers(graph), depth_ > 0).run();
       // One level at a time, so that the rules and the casts get their chance at what a definition makes.
       const std::size_t first_new = graph.value_limit();
       Expander(graph, *definitions_, report).expand([&](NodeId node) {
@@ -179,12 +208,16 @@ private:
     return obstacles;
   }
 
-  std::string reason_to_leave(const Graph& graph, NodeId node) {
+  std::string reason_to_leave(const Graph& graph, NodeId node, const KnownNumbers& known) {
     const Form& form = graph.form(node);
     std::string objection(legality_.own_objection(graph, node));
     if (form.op->def == nullptr) return objection;
     if (graph.made_by(node) == cast_rule)
       return objection + "; it is needed around a node that is legal in other dtypes";
+    if (narrows() && lists(legality_.target(), *form.op) && !form.has_subgraphs) {
+      CastSearch search(legality_, pytorch_, known, graph, node);
+      if (!search.run() && !search.misfit().empty()) return concat(objection, "; ", search.misfit());
+    }
     if (const auto obstacle = obstacles_.find(&form); obstacle != obstacles_.end())
       return concat(objection, "; ", obstacle->second);
     const auto entry = std::ranges::find(report_.rules, form.op->name, &RuleReport::name);
@@ -197,10 +230,11 @@ private:
 
   void list_leftovers(const Graph& graph, const std::string& within, std::vector<NodeNote>& left) {
     NodeNotes notes(graph, within);
+    const KnownNumbers known = known_numbers(graph);
     for (const NodeId node : graph.nodes()) {
-      if (is_illegal(graph, node)) left.push_back(notes(node, reason_to_leave(graph, node)));
-      if (graph.op(node).def == nullptr) continue;
-      for_each_subgraph(graph, node, [&](const Graph& body) { list_leftovers(body, notes.inside(node, body), left); });
+      if (is_illegal(graph, node)) left.push_back(notes(node, reason_to_leave(graph, node, known)));
+      for_each_body(graph, node, known,
+                    [&](const Graph& body) { list_leftovers(body, notes.inside(node, body), left); });
     }
   }
 
@@ -229,13 +263,15 @@ private:
   std::optional<Rewriter> rules_;
   Report report_;
   std::map<const Form*, std::string> obstacles_;
-  /// Of the subgraph that is being legalised.
+  /// These two are of the graph or subgraph that is being worked on.
+  std::vector<NumberRange> input_ranges_;
   std::size_t depth_ = 0;
 };
 
 /// `settle` runs between the changes and the listing of what is left.
 Result<Legalization> legalize(Graph& graph, const AnyTarget& target, const Definitions& definitions,
-                              const LegalizeOptions& options, std::span<const ValueId> entangled, auto&& settle) {
+                              const LegalizeOptions& options, std::span<const ValueId> entangled, auto&& settle,
+                              const InputRanges& range_of_input = {}) {
   if (!target.status()) return target.status().error();
   std::optional<Rewriter> rules;
   if (!span_of(options.rules).tables.empty()) {
@@ -244,7 +280,7 @@ Result<Legalization> legalize(Graph& graph, const AnyTarget& target, const Defin
     rules = *std::move(made);
   }
   Legalizer legalizer(graph.store(), target, definitions, std::move(rules));
-  if (const Status status = legalizer.run(graph, entangled); !status) return status.error();
+  if (const Status status = legalizer.run(graph, entangled, range_of_input); !status) return status.error();
   settle();
   return std::move(legalizer).finish(graph);
 }

@@ -155,6 +155,7 @@ inline Result<Partition> partition(const Graph& graph, const AnyTarget& target, 
   detail::Legality legality(target);
   Partition found;
   detail::add_partition(graph, {}, options.unshared_inputs, legality, found);
+  if (!legality.status()) return legality.status().error();
   return found;
 }
 

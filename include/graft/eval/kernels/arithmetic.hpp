@@ -105,7 +105,8 @@ T power_of(T base, T exponent) {
 }
 
 inline void raise_elements(KernelCall& call) {
-  map_promoted(on_numbers, call, [](auto a, auto b) { return power_of(a, b); }, call.tensor(0), call.tensor(1));
+  map_promoted(
+      on_numbers, call, [](auto a, auto b) { return power_of(a, b); }, call.tensor(0), within_long(call.tensor(1)));
 }
 
 /// The common exponents go without `pow`, as in PyTorch. The roots differ from it at -0 and at minus infinity.

@@ -97,7 +97,6 @@ inline void find_nonzero(KernelCall& call) {
   call.set_result(0, out);
 }
 
-/// Unlike the definition, it checks the counts.
 inline void repeat_positions(KernelCall& call) {
   const std::vector<Long> counts = elements<Long>(call.tensor("repeats"));
   Long total = 0;

@@ -28,14 +28,19 @@ template <class T>
 
 inline double exp_of(double x) { return std::exp(x); }
 inline Complex exp_of(Complex x) { return std::exp(x); }
-/// Gives 0 for what would be subnormal.
+/// Eigen overflows a little early and has no subnormal results, so those arguments are shifted. Subnormal numbers are
+/// slow, and none arises in a lane that gives 0.
 [[gnu::always_inline]] inline Lanes exp_of(const Lanes& x) {
-  static constexpr float lowest = -87.33654F;
-  // Eigen overflows a little early. Subnormal numbers are slow, even in lanes that are thrown away.
+  static constexpr float vanishing = -104;
+  static constexpr float lowest = -87;
   static constexpr float highest = 88;
-  const auto reduce = [](float at) { return blended(at < lowest, 0.0F, blended(at > highest, at - 1, at)); };
+  static constexpr float exp_of_minus_32 = 1.26641655e-14F;
+  const auto reduce = [](float at) {
+    return blended(at < vanishing, 0.0F, at + blended(at < lowest, 32.0F, blended(at > highest, -1.0F, 0.0F)));
+  };
   const auto restore = [](float at, float y) {
-    return blended(at < lowest, 0.0F, blended(at > highest, y * std::numbers::e_v<float>, y));
+    const float factor = blended(at < lowest, exp_of_minus_32, blended(at > highest, std::numbers::e_v<float>, 1.0F));
+    return y * blended(at < vanishing, 0.0F, factor);
   };
   return lane_by_lane(restore, x, Lanes(lane_by_lane(reduce, x).exp()));
 }

@@ -47,7 +47,7 @@ inline void read_item(KernelCall& call) {
   const Tensor tensor = call.tensor("self");
   switch (category(tensor.dtype())) {
   case Category::boolean: return call.set_result(0, elements<Long>(tensor).front() != 0);
-  case Category::integer: return call.set_result(0, elements<Long>(tensor).front());
+  case Category::integer: return call.set_result(0, elements<Long>(within_long(tensor)).front());
   case Category::floating: return call.set_result(0, elements<double>(tensor).front());
   default: call.fail("a complex number cannot be a value of a graph");
   }

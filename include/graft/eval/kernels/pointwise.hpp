@@ -88,6 +88,10 @@ void map_lanes(const Tensor& out, const auto& function, std::span<const Tensor> 
 template <Computable... Types>
 void map_in(Domain<Types...>, Dtype dtype, const Tensor& out, const auto& function,
             const std::same_as<Tensor> auto&... inputs) {
+  // The functions on real numbers alone are those that compare or divide.
+  if constexpr (std::same_as<Domain<Types...>, Domain<Long, float, double>>) {
+    if (dtype == Dtype::u64) (within_long(inputs), ...);
+  }
   computing_in<Types...>(dtype, [&]<class T>(T) {
     if constexpr (std::same_as<T, float>)
       map_lanes(out, function, std::array{inputs...}, std::index_sequence_for<decltype(inputs)...>{});

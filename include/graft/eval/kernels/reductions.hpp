@@ -138,7 +138,7 @@ enum class ExtremeGives : std::uint8_t { values, indices, both };
 inline Kernel extreme_along(bool largest, ExtremeGives gives) {
   return [=](KernelCall& call) {
     with_reals(call["self"].dtype(), [&]<class T>(T) {
-      const PackedRows<T> rows(call.tensor("self"), dims_worked_along(call));
+      const PackedRows<T> rows(within_long(call.tensor("self")), dims_worked_along(call));
       if (rows.length == 0 && rows.count > 0) call.fail("no elements have no extreme");
       const Tensor values = Tensor::empty(dtype_of<T>, as_ints(call.result_type().shape));
       const Tensor indices = Tensor::empty(Dtype::i64, values.shape());
@@ -159,11 +159,13 @@ inline void variance_along(KernelCall& call) {
   with_inexact(call["self"].dtype(), [&]<class T>(T) {
     summarise_rows<double>(call, PackedRows<T>(call.tensor("self"), dims_worked_along(call)), [&](auto row) {
       const auto count = static_cast<double>(row.size());
+      // Relative to the first element, so that equal ones neither overflow nor leave an error of rounding.
+      const RunningTotal<T> origin = row.empty() ? T{} : row[0];
       RunningTotal<T> mean{};
-      for (const T x : row) mean += x;
+      for (const T x : row) mean += x - origin;
       mean /= count;
       double squares = 0;
-      for (const T x : row) squares += std::norm(x - mean);
+      for (const T x : row) squares += std::norm(x - origin - mean);
       return squares / std::max(0.0, count - correction);
     });
   });

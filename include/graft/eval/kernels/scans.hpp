@@ -6,6 +6,7 @@
 #include <graft/aten/scans.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -41,9 +42,15 @@ template <class T>
 void rank_row(const KernelCall& call, std::vector<RankedElement<T>>& row, Long count) {
   const bool stable = call["stable"].as_bool();
   const bool descending = call["descending"].as_bool() || call["largest"].as_bool();
+  // With the top bit flipped, `u64` values are in the order of signed ones.
+  const Long offset = call["self"].dtype() == Dtype::u64 ? std::numeric_limits<Long>::min() : 0;
+  const auto key = [=](T x) {
+    if constexpr (std::same_as<T, Long>) return x ^ offset;
+    else return x;
+  };
   const auto precedes = [=](const RankedElement<T>& a, const RankedElement<T>& b) {
-    const T low = descending ? b.value : a.value;
-    const T high = descending ? a.value : b.value;
+    const T low = key(descending ? b.value : a.value);
+    const T high = key(descending ? a.value : b.value);
     return sorts_before(low, high) || (stable && a.index < b.index && !sorts_before(high, low));
   };
   if (!call.op().is(aten::topk)) return std::sort(row.begin(), row.end(), precedes);
@@ -97,8 +104,8 @@ inline void search_sorted_rows(KernelCall& call) {
   const Dtype common =
       self_decides ? promote_types(self.dtype(), sequence.dtype()).value_or(Dtype::f64) : sequence.dtype();
   with_reals(common, [&]<class T>(T) {
-    const PackedRows<T> rows(dense(sequence, common), {Long(sequence.rank()) - 1});
-    const Tensor sought = dense(dense(self, common), dtype_of<T>);
+    const PackedRows<T> rows(within_long(dense(sequence, common)), {Long(sequence.rank()) - 1});
+    const Tensor sought = dense(within_long(dense(self, common)), dtype_of<T>);
     const Tensor places = Tensor::empty(Dtype::i64, self.shape());
     Long* const out = places.writable_data<Long>();
     parallel_for(self.numel(), 32, [&](Long begin, Long end) {

@@ -112,6 +112,10 @@ inline void scatter_and_merge(KernelCall& call) {
   const Tensor out = scatter_target(call, true);
   const Picks picks = element_picks(out, call["dim"].as_dim(), call.tensor("index"));
   const Tensor values = scattered_values(call);
+  if (name == "mean" || how == Merge::largest || how == Merge::smallest) {
+    within_long(call.tensor("self"));
+    within_long(values);
+  }
   if (!name.empty() && !call["include_self"].as_bool()) {
     // An extreme may start from any of its candidates.
     write_picks(out, picks, how == Merge::sum ? number_tensor(0) : how == Merge::product ? number_tensor(1) : values);

@@ -24,6 +24,13 @@ void softmax_of_row(std::span<const T> row, T* results, bool logarithm) {
   // Eigen's `exp` ends in slow subnormal numbers, not in the zero that a masked element must get.
   constexpr T lowest = std::same_as<T, float> ? -80 : -700;
   out = ((x - peak).max(lowest).exp() - 2 * std::exp(lowest)).max(T{0});
+  // The few shares near that bound, which are tiny but not 0, are computed one by one.
+  constexpr T reach = std::same_as<T, float> ? 24 : 46;
+  if (!logarithm && (x - peak - lowest).abs().minCoeff() < reach) {
+    for (Eigen::Index i = 0; i < x.size(); ++i) {
+      if (std::abs(x[i] - peak - lowest) < reach) out[i] = std::exp(x[i] - peak);
+    }
+  }
   const double total = accurate_sum(out);
   if (logarithm) out = (x - peak) - static_cast<T>(std::log(total));
   else out *= static_cast<T>(1 / total);

@@ -68,6 +68,11 @@ inline std::uint64_t least_common_multiple(Long a, Long b) {
   return a == 0 ? 0 : magnitude_of(a) / greatest_common_divisor(a, b) * magnitude_of(b);
 }
 
+template <auto Function>
+void divisor_function(KernelCall& call) {
+  map_promoted(on_integers, call, Function, within_long(call.tensor(0)), within_long(call.tensor(1)));
+}
+
 /// `nextafter` among 16-bit floats, whose magnitudes are ordered as their bits are.
 template <class Narrow>
 float next_narrow_float(float from, float to) {
@@ -95,8 +100,8 @@ inline void add_special(Backend& backend) {
   backend.add(aten::i0, special_function<modified_bessel_i0, 0>);
   backend.add(aten::igamma, special_function<incomplete_gamma<true>, 0, 1>);
   backend.add(aten::igammac, special_function<incomplete_gamma<false>, 0, 1>);
-  backend.add(aten::gcd, binary_kernel(on_integers, [](Long a, Long b) { return greatest_common_divisor(a, b); }));
-  backend.add(aten::lcm, binary_kernel(on_integers, [](Long a, Long b) { return least_common_multiple(a, b); }));
+  backend.add(aten::gcd, divisor_function<greatest_common_divisor>);
+  backend.add(aten::lcm, divisor_function<least_common_multiple>);
   backend.add(aten::nextafter, next_floats);
 }
 

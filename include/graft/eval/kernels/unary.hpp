@@ -25,7 +25,11 @@ PlainKernel rounding_kernel(Function) {
 }
 
 inline void add_unary(Backend& backend) {
-  backend.add(aten::abs, measuring_kernel(on_numbers, [](auto x) { return magnitude_of(x); }));
+  backend.add(aten::abs, [](KernelCall& call) {
+    map_in(
+        on_numbers, call[0].dtype(), call.result(), [](auto x) { return magnitude_of(x); },
+        within_long(call.tensor(0)));
+  });
   backend.add(aten::neg, unary_kernel(on_numbers, [](auto x) { return -wrapping(x); }));
   backend.add(aten::sign, unary_kernel(on_reals, [](auto x) { return int{x > 0} - int{x < 0}; }));
   backend.add(aten::ceil, rounding_kernel([](auto x) { return std::ceil(x); }));

@@ -23,8 +23,9 @@ inline Value continuous_elu(const Composite& call) {
   return aten::elu(call["self"], "alpha"_a = alpha, "input_scale"_a = 1 / alpha);
 }
 
+/// The `tanh` is 1 long before the bound, which keeps an infinity out of the gradient.
 inline Value mish_curve(const Composite& call) {
-  return call["self"] * aten::tanh(aten::log1p(aten::exp(call["self"])));
+  return call["self"] * aten::tanh(aten::log1p(aten::exp(aten::clamp(call["self"], none, 40))));
 }
 
 inline Value hard_sigmoid_curve(const Composite& call) { return aten::clamp(call["self"] + 3, 0, 6) / 6; }
@@ -32,9 +33,11 @@ inline Value hard_swish_curve(const Composite& call) { return call["self"] * ate
 
 inline Value softplus_curve(const Composite& call) {
   const Value scaled = times_unless_one(call["self"], call["beta"]);
-  Value curve = aten::log1p(aten::exp(scaled));
+  const Value is_linear = aten::gt_scalar(scaled, call["threshold"]);
+  // An infinity in the branch that is not taken would still spoil the gradient.
+  Value curve = aten::log1p(aten::exp(aten::masked_fill(scaled, is_linear, 0)));
   if (!is_constant_one(call["beta"])) curve = curve / call["beta"];
-  return aten::where(aten::gt_scalar(scaled, call["threshold"]), call["self"], curve);
+  return aten::where(is_linear, call["self"], curve);
 }
 
 inline Value softly_shrunk(const Composite& call) {
@@ -47,9 +50,12 @@ inline Value hard_shrunk(const Composite& call) {
   return aten::masked_fill(call["self"], aten::le_scalar(aten::abs(call["self"]), call["lambd"]), 0);
 }
 
+/// Both terms take 0 for positive, so that the gradient is right there too.
 inline Value log_sigmoid_curve(const Composite& call) {
-  const Value asymptote = aten::clamp(call["self"], none, 0);
-  return asymptote - aten::log1p(aten::exp(-aten::abs(call["self"])));
+  const Value x = call["self"];
+  const Value negative = aten::lt_scalar(x, 0);
+  const Value asymptote = aten::where(negative, x, scalar_like(x, 0));
+  return asymptote - aten::log1p(aten::exp(aten::where(negative, x, -x)));
 }
 
 inline Value with_negative_slopes(const Value& x, const Value& slopes) {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/passes/definitions.hpp>
 #include <graft/passes/spell_out.hpp>
+#include <vector>
 
 namespace graft::detail::defined {
 
@@ -46,5 +48,21 @@ inline Value scalar_like(const Value& like, const Arg& number) {
 inline Value counting(const Value& beside, Size count, Dtype dtype = Dtype::i64) {
   return beside.builder()(aten::arange_start_step, 0, count, 1, "dtype"_a = dtype, "device"_a = device_of(beside));
 }
+
+/// Reads the strides when the graph runs. A caller may pass a tensor with other ones than the file records.
+inline std::vector<Value> strides_in_call(const Value& x) {
+  std::vector<Value> strides;
+  strides.reserve(x.rank());
+  for (std::size_t dim = 0; dim < x.rank(); ++dim) strides.push_back(aten::sym_stride(x, dim));
+  return strides;
+}
+
+/// Keeps a check that PyTorch's own op makes on the values of its input.
+inline void assert_all(const Value& holds, const char* complaint) {
+  if (numel(holds.shape()) != 0) aten::assert_async_msg(aten::all(holds), complaint);
+}
+
+/// Whether each element lies from 0 to 1, which NaN does not.
+inline Value is_fraction(const Value& x) { return aten::eq(aten::clamp(x, 0, 1), x); }
 
 } // namespace graft::detail::defined

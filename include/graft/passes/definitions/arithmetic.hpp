@@ -54,9 +54,18 @@ inline Value power_in_double(const Composite& call) {
   return aten::pow(base, promoted_operand(call, "exponent"));
 }
 
+/// For a real float and a whole exponent, PyTorch never forms the power, which might overflow or vanish. A third of an
+/// exponent that matters does neither.
 inline Value times_power_of_two(const Composite& call) {
   const Value x = widened_operand(call, "self");
-  return x * aten::pow_scalar(2.0, widened_operand(call, "other"));
+  if (category(call["self"].dtype()) != Category::floating || holds_fractions(call["other"]))
+    return x * aten::pow_scalar(2.0, widened_operand(call, "other"));
+  const int most = x.dtype() == Dtype::f64 ? 2200 : 300;
+  const Value exponent = aten::clamp(cast(tensor_in(Dtype::i32, call, call["other"]), x.dtype()), -most, most);
+  const Value third = aten::trunc(exponent / 3);
+  const Value factor = aten::pow_scalar(2.0, third);
+  const Value nearly = x * factor * factor;
+  return nearly * aten::pow_scalar(2.0, exponent - third * 2);
 }
 
 inline Value closeness(const Composite& call) {

@@ -41,6 +41,17 @@ inline Value counted_by_ones(const Composite& call) {
   return made_for(call, aten::arange_start_step, start, call["end"], 1);
 }
 
+/// `counts * step + origin` in float64, rounded once as by PyTorch's fused instruction: that decides on which side of a
+/// whole number it falls. The products with both parts of the step are exact.
+inline Value fused_steps(const Value& counts, const Value& given_step, const Value& origin) {
+  const Value step = given_step.is_tensor() ? given_step : scalar_like(counts, given_step);
+  const Value leading = cast(cast(step, Dtype::f32), Dtype::f64);
+  const Value distance = counts * leading;
+  const Value sum = distance + origin;
+  const Value lost = distance - (sum - origin);
+  return sum + (lost + counts * (step - leading));
+}
+
 /// Each half counts from its own end, so that both ends are exact. For integers, the ends are truncated first.
 inline Value evenly_spaced(const Composite& call) {
   const Dtype dtype = call.result().dtype;
@@ -58,8 +69,12 @@ inline Value evenly_spaced(const Composite& call) {
   const Value step = start.is_number() && end.is_number()
                          ? call.build.value((end.as_double() - start.as_double()) / last)
                          : (end - start) / last;
-  const Value lower = made_in(real, call, aten::arange_start_step, 0, steps / 2, 1) * step + start;
-  const Value upper = made_in(real, call, aten::arange_start_step, steps / 2 - steps + 1, 1, 1) * step + end;
+  const auto half = [&](std::int64_t first, std::int64_t stop, const Value& origin) {
+    const Value counts = made_in(real, call, aten::arange_start_step, first, stop, 1);
+    return whole ? fused_steps(counts, step, origin) : counts * step + origin;
+  };
+  const Value lower = half(0, steps / 2, start);
+  const Value upper = half(steps / 2 - steps + 1, 1, end);
   return aten::cat(list(lower, upper));
 }
 
@@ -73,8 +88,9 @@ inline Value identity_matrix(const Composite& call) {
 inline Value evenly_spaced_powers(const Composite& call) {
   const Dtype dtype = call.result().dtype;
   if (category(dtype) != Category::floating) return call.build.fail("it is defined only for real floats");
-  const Dtype real = dtype == Dtype::f64 ? dtype : Dtype::f32;
-  return aten::pow_scalar(call["base"], made_in(real, call, aten::linspace, call["start"], call["end"], call["steps"]));
+  // The power magnifies the error of its exponent.
+  return aten::pow_scalar(call["base"],
+                          made_in(Dtype::f64, call, aten::linspace, call["start"], call["end"], call["steps"]));
 }
 
 inline void define_factories(Definitions& table) {

@@ -41,6 +41,9 @@ inline Value interleaved_positions(const Composite& call) {
   const Value repeats = call["repeats"];
   const Size total =
       call["output_size"].is_none() ? aten::item(aten::sum(repeats)).as_size() : call["output_size"].as_size();
+  assert_all(aten::ge_scalar(repeats, 0), "the repeats must not be negative");
+  if (!call["output_size"].is_none())
+    assert_all(aten::eq_scalar(aten::sum(repeats), total), "the repeats do not add up to `output_size`");
   const Value ends = aten::cumsum(repeats, 0);
   const Value marks =
       aten::scatter_add(filled(repeats, Shape{total + 1}, 0, Dtype::i64), 0, ends, aten::ones_like(ends));

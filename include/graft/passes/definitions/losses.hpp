@@ -66,6 +66,8 @@ inline Value divergence_terms(const Composite& call) {
 
 inline Value binary_entropy_terms(const Composite& call) {
   constexpr int lowest_logarithm = -100;
+  assert_all(is_fraction(call["self"]), "the input of a binary cross entropy must lie from 0 to 1");
+  assert_all(is_fraction(call["target"]), "the target of a binary cross entropy must lie from 0 to 1");
   const Value of_one = call["target"] * aten::clamp(aten::log(call["self"]), lowest_logarithm);
   const Value of_zero = aten::clamp(aten::log1p(-call["self"]), lowest_logarithm);
   return (call["target"] - 1) * of_zero - of_one;

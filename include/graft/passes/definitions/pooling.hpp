@@ -64,10 +64,13 @@ inline Value gathered_maxima(const Composite& call, std::size_t count) {
   const Value planes = aten::flatten(x, outer, -1);
   Shape all(shape);
   all.push_back(windows.back());
-  const Value best = aten::max_dim(in_shape(aten::index_select(planes, -1, aten::flatten(table)), all), -1);
+  const Value elements = in_shape(aten::index_select(planes, -1, aten::flatten(table)), all);
+  const Value best = aten::max_dim(elements, -1);
   const Value candidates = spread_to(table, all);
-  const Value indices = aten::gather(candidates, -1, aten::unsqueeze(best[1], -1));
-  return call.build.value(list(best[0], aten::squeeze_dim(indices, -1)));
+  const Value indices = aten::squeeze_dim(aten::gather(candidates, -1, aten::unsqueeze(best[1], -1)), -1);
+  // Among several NaNs, PyTorch points to the last.
+  const Value last_nan = aten::amax(candidates * aten::isnan(elements), list(-1));
+  return call.build.value(list(best[0], aten::maximum(indices, last_nan)));
 }
 
 template <std::size_t Count>

@@ -52,6 +52,7 @@ inline Value normal_draws(const Composite& call) {
 }
 
 inline Value draws_around_means(const Composite& call) {
+  if (call["std"].is_tensor()) assert_all(aten::ge_scalar(call["std"], 0), "`std` must not be negative");
   return drawn_by(aten::randn, call, call.result().shape, call.result().dtype) * call["std"] + call["mean"];
 }
 
@@ -78,6 +79,8 @@ inline Value geometric_draws(const Composite& call) {
 
 inline Value bernoulli_draws(const Composite& call) {
   const Value p = call["p"].is_none() ? call["self"] : call["p"];
+  if (p.is_tensor() && numel(call.result().shape) != 0)
+    assert_all(is_fraction(p), "the probabilities must lie from 0 to 1");
   return p.is_tensor() ? aten::lt(drawn_fractions(call), p) : aten::lt_scalar(drawn_fractions(call), p);
 }
 
@@ -123,7 +126,7 @@ inline void assert_distributions(const Value& weights) {
   const Value totals = aten::sum_dim(weights, list(-1), true);
   // A negative weight fails the test, and so does the NaN that a total of 0 or infinity leaves.
   const Value shares = weights / aten::abs(totals);
-  aten::assert_async_msg(aten::all(aten::ge_scalar(shares, 0)), "the weights are no probability distribution");
+  assert_all(aten::ge_scalar(shares, 0), "the weights are no probability distribution");
 }
 
 inline Value category_draws(const Composite& call) {

@@ -62,24 +62,58 @@ inline Value both_extremes(const Composite& call) {
   return call.build.value(list(smallest_along(call), largest_along(call)));
 }
 
-inline Value corrected_variance(const Composite& call) {
+inline Value variance_of(const Composite& call, const Value& x) {
   const Arg correction = call["unbiased"].is_none() ? Arg(call["correction"]) : Arg(call["unbiased"].as_int());
-  return aten::var_correction(call["self"], call["dim"], "correction"_a = correction, "keepdim"_a = keeps_dims(call));
+  return aten::var_correction(x, call["dim"], "correction"_a = correction, "keepdim"_a = keeps_dims(call));
 }
 
-inline Value standard_deviation(const Composite& call) { return aten::sqrt(corrected_variance(call)); }
+inline Value corrected_variance(const Composite& call) { return variance_of(call, call["self"]); }
 
-template <Value (*Spread)(const Composite&)>
+/// The operand in a dtype that holds its squares and its sums, as far as there is one.
+inline Value with_room_for_squares(const Composite& call) {
+  const Value x = call["self"];
+  if (category(x.dtype()) == Category::complex) return cast(x, Dtype::c128);
+  return cast(x, x.dtype() == Dtype::f16 ? Dtype::f32 : Dtype::f64);
+}
+
+/// `x` to the power `exponent`, which is above 0. At 0 its gradient is 0, as that of a norm or a deviation is.
+inline Value root_of(const Value& x, double exponent) {
+  const Value is_zero = aten::eq_scalar(x, 0);
+  const Value base = aten::where(is_zero, scalar_like(x, 1), x);
+  const Value root = exponent == 0.5 ? aten::sqrt(base) : aten::pow_tensor_scalar(base, exponent);
+  return aten::where(is_zero, scalar_like(x, 0), root);
+}
+
+inline Value deviation_of(const Composite& call, const Value& x) { return root_of(variance_of(call, x), 0.5); }
+
+inline Value standard_deviation(const Composite& call) { return deviation_of(call, with_room_for_squares(call)); }
+
+template <Value (*Spread)(const Composite&, const Value&)>
 Value spread_and_mean(const Composite& call) {
-  const Value spread = Spread(call);
-  return call.build.value(list(spread, aten::mean_dim(call["self"], reduced_dims(call), keeps_dims(call))));
+  const Value x = with_room_for_squares(call);
+  const Value spread = Spread(call, x);
+  return call.build.value(list(spread, aten::mean_dim(x, reduced_dims(call), keeps_dims(call))));
+}
+
+inline bool is_among_reduced(const Value& x, std::size_t dim, const Ints& dims) {
+  const auto from_front = static_cast<std::int64_t>(dim);
+  return dims.empty() || dims.contains(from_front) || dims.contains(from_front - std::ssize(x.shape()));
+}
+
+/// `x` with `filler` after each of the `dims` that is symbolic, and so may be empty. An extreme needs an element.
+inline Value never_empty(const Value& x, const Ints& dims, double filler) {
+  Shape padding;
+  for (std::size_t dim = x.rank(); dim-- > 0;)
+    padding.append(Shape{0, is_among_reduced(x, dim, dims) && !x.size(dim).is_constant() ? 1 : 0});
+  return padding.contains(1) ? aten::constant_pad_nd(x, padding, filler) : x;
 }
 
 inline Value log_of_summed_exponentials(const Composite& call) {
   const Value x = category(call["self"].dtype()) < Category::floating ? cast(call["self"], Dtype::f32) : call["self"];
   const Ints dims = reduced_dims(call);
   if (numel(x.shape()) == 0) return aten::log(aten::sum_dim(x, dims, keeps_dims(call)));
-  const Value peak = aten::amax(cast(x, real_part(x.dtype())), dims, true);
+  const Value peak = aten::amax(
+      never_empty(cast(x, real_part(x.dtype())), dims, -std::numeric_limits<double>::infinity()), dims, true);
   const Value unbounded = aten::isinf(peak);
   const Value shift = aten::where(unbounded, scalar_like(peak, 0), peak);
   const Value result = aten::log(aten::sum_dim(aten::exp(x - shift), dims, true)) + shift;
@@ -89,11 +123,16 @@ inline Value log_of_summed_exponentials(const Composite& call) {
 inline Value p_norm(const Value& x, double order, const Ints& dims, bool keepdim) {
   const auto total = [&](const Value& terms) { return aten::sum_dim(terms, dims, keepdim); };
   if (order == 0) return total(cast(aten::ne_scalar(x, 0), real_part(x.dtype())));
+  // PyTorch raises a single element to no power, which might overflow or vanish.
+  bool single = true;
+  for (std::size_t dim = 0; dim < x.rank(); ++dim)
+    single = single && (!is_among_reduced(x, dim, dims) || x.size(dim) == 1);
+  if (single) return total(aten::abs(x));
   const Value magnitude = order == 2 && category(x.dtype()) != Category::complex ? x : aten::abs(x);
   if (std::isinf(order)) return order > 0 ? aten::amax(magnitude, dims, keepdim) : aten::amin(magnitude, dims, keepdim);
   if (order == 1) return total(magnitude);
-  if (order == 2) return aten::sqrt(total(magnitude * magnitude));
-  return aten::pow_tensor_scalar(total(aten::pow_tensor_scalar(magnitude, order)), 1 / order);
+  const Value sum = total(order == 2 ? magnitude * magnitude : aten::pow_tensor_scalar(magnitude, order));
+  return order > 0 ? root_of(sum, 1 / order) : aten::pow_tensor_scalar(sum, 1 / order);
 }
 
 /// The operand in the precision that `dtype` asks for, if that is more.
@@ -126,10 +165,9 @@ inline void define_reductions(Definitions& table) {
   table.add(aten::max, largest_along);
   table.add(aten::aminmax, both_extremes);
   table.add(aten::var, corrected_variance);
-  table.add(ops(aten::std_default, aten::std_dim, aten::std_correction), standard_deviation, Precision::widened);
-  table.add(ops(aten::var_mean, aten::var_mean_dim, aten::var_mean_correction), spread_and_mean<corrected_variance>);
-  table.add(ops(aten::std_mean_dim, aten::std_mean_correction), spread_and_mean<standard_deviation>,
-            Precision::widened);
+  table.add(ops(aten::std_default, aten::std_dim, aten::std_correction), standard_deviation);
+  table.add(ops(aten::var_mean, aten::var_mean_dim, aten::var_mean_correction), spread_and_mean<variance_of>);
+  table.add(ops(aten::std_mean_dim, aten::std_mean_correction), spread_and_mean<deviation_of>);
   table.add(aten::logsumexp, log_of_summed_exponentials, Precision::widened);
   table.add(ops(aten::linalg_vector_norm, aten::norm, aten::norm_dim), vector_norm_along, Precision::widened);
   table.add(aten::linalg_norm, vector_or_matrix_norm, Precision::widened);

@@ -12,7 +12,8 @@ inline Shape with_size_left_open(const Value& x, Sizes shape, std::size_t dim) {
   Shape sizes(shape);
   if (dim >= sizes.size() || sizes[dim].is_constant()) return sizes;
   sizes[dim] = 1;
-  const bool determined = std::ranges::all_of(sizes, [](Size size) { return at_most(1, size) == Truth::yes; }) &&
+  // Another symbol can be 0 in a call, whatever its recorded bounds.
+  const bool determined = std::ranges::all_of(sizes, [](Size size) { return size.constant().value_or(0) > 0; }) &&
                           floor_div(numel(x.shape()), numel(sizes)) == shape[dim];
   sizes[dim] = determined ? -1 : shape[dim];
   return sizes;

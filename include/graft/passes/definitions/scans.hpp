@@ -133,12 +133,22 @@ inline Value kth_smallest(const Composite& call) {
   return order_statistic(call, call["self"], call["k"].as_size() - 1, false);
 }
 
+/// The median of a vector of floats that may be empty. The NaN that it then has is sorted behind any elements.
+inline Value middle_of_any_count(const Value& x) {
+  constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+  const Value sorted = aten::sort(never_empty(x, {}, nan))[0];
+  const Value place = aten::div_tensor_mode(filled(x, Shape{1}, x.size(0) - 1, Dtype::i64), 2, "trunc");
+  const Value middle = aten::squeeze_dim(aten::index_select(sorted, 0, place), 0);
+  return aten::masked_fill(middle, aten::any(aten::isnan(x)), nan);
+}
+
 /// The lower of two middle elements, or the first NaN.
 inline Value middle_element(const Composite& call) {
   const bool of_all = call["dim"].is_none();
   const Value x = of_all ? as_one_line(call["self"]) : call["self"];
   const std::size_t dim = call["dim"].as_dim();
   if (x.size(dim) == 0) return filled(x, {}, std::numeric_limits<double>::quiet_NaN(), Dtype::f32);
+  if (of_all && !x.size(0).is_constant() && category(x.dtype()) == Category::floating) return middle_of_any_count(x);
   const Value middle = order_statistic(call, x, floor_div(x.size(dim) - 1, 2), !of_all);
   if (category(x.dtype()) != Category::floating) return of_all ? middle[0] : middle;
   const Value top = aten::max_dim(x, dim, keeps_dims(call));
@@ -147,13 +157,28 @@ inline Value middle_element(const Composite& call) {
   return of_all ? values : call.build.value(list(values, aten::where(undefined, top[1], middle[1])));
 }
 
-/// Counts the bounds that each value has passed.
+/// Takes the steps of PyTorch's bisection, since the bounds are in no order that a comparison sees if one is NaN.
 inline Value places_among_bounds(const Composite& call) {
+  constexpr std::int64_t longest_in_memory = std::int64_t{1} << 40;
   Value bounds = call[call.op.is(aten::bucketize) ? "boundaries" : "sorted_sequence"];
-  if (bounds.rank() > 1) bounds = aten::unsqueeze(bounds, -2);
-  const Value x = call["self"].rank() == 0 ? call["self"] : aten::unsqueeze(call["self"], -1);
+  if (call["sorter"].is_tensor()) bounds = aten::gather(bounds, -1, call["sorter"]);
+  Value x = call["self"];
+  if (x.rank() == 0 && category(x.dtype()) <= category(bounds.dtype())) x = cast(x, bounds.dtype());
+  if (bounds.rank() == 1) x = as_one_line(x);
   const bool right = call["right"].as_bool() || call["side"].as_string() == "right";
-  return aten::sum_dim(aten::logical_not(right ? aten::gt(bounds, x) : aten::ge(bounds, x)), list(-1));
+  const Size length = bounds.size(-1);
+  // A search that has ended behind the last bound still reads there.
+  bounds = aten::constant_pad_nd(bounds, list(0, 1));
+  Value low = filled(x, x.shape(), 0, Dtype::i64);
+  Value high = filled(x, x.shape(), length, Dtype::i64);
+  for (std::int64_t left = length.constant().value_or(longest_in_memory); left > 0; left /= 2) {
+    const Value middle = aten::div_tensor_mode(low + high, 2, "floor");
+    const Value bound = aten::gather(bounds, -1, middle);
+    const Value is_beyond = right ? aten::gt(bound, x) : aten::ge(bound, x);
+    low = aten::where(is_beyond, low, aten::minimum(middle + 1, high));
+    high = aten::where(is_beyond, middle, high);
+  }
+  return same_shape(low.shape(), call.result().shape) ? low : aten::reshape(low, call.result().shape);
 }
 
 inline Value membership(const Composite& call) {
@@ -178,9 +203,11 @@ inline Value histogram_of_even_bins(const Composite& call) {
   }
   if (x.size(0) == 0) return filled(x, Shape{bins}, 0, call.result().dtype);
   const bool has_range = call["min"].as_double() < call["max"].as_double();
-  Value low = has_range ? scalar_like(x, call["min"]) : aten::amin(x);
-  Value high = has_range ? scalar_like(x, call["max"]) : aten::amax(x);
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  Value low = has_range ? scalar_like(x, call["min"]) : aten::amin(never_empty(x, {}, infinity));
+  Value high = has_range ? scalar_like(x, call["max"]) : aten::amax(never_empty(x, {}, -infinity));
   if (!has_range) {
+    assert_all(aten::isfinite(x), "the range of the histogram is not finite");
     const Value margin = cast(aten::eq(low, high), x.dtype());
     low = low - margin;
     high = high + margin;

@@ -74,12 +74,16 @@ inline Value scattered_diagonal(const Composite& call) {
 }
 
 /// The number of elements of a storage up to the last one of a view that is not empty.
-inline Size storage_reached(Sizes shape, Sizes strides, Size offset) {
-  for (std::size_t dim = 0; dim < shape.size(); ++dim) offset = offset + (shape[dim] - 1) * strides[dim];
-  return offset + 1;
+inline Value storage_reached(Sizes shape, const Value& strides, const Value& offset) {
+  Value end = aten::size_add(offset, 1);
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    if (shape[dim] != 1) end = aten::size_add(end, aten::size_mul(strides[dim], shape[dim] - 1));
+  }
+  return end;
 }
 
-/// Updates the storage as a vector. PyTorch first packs a tensor that is expanded.
+/// Updates the storage as a vector, wherever the operand lies in it in each call. PyTorch first packs a tensor that is
+/// expanded.
 inline Value scattered_into_storage(const Composite& call) {
   Value x = call["self"];
   if (!x.type()->has_strides) return call.build.fail("the strides of its operand are not known");
@@ -87,14 +91,17 @@ inline Value scattered_into_storage(const Composite& call) {
   for (std::size_t dim = 0; dim < x.rank(); ++dim) {
     if (x.type()->strides[dim] == 0 && x.size(dim) != 1) x = aten::clone(x);
   }
-  const Type& type = *x.type();
-  const Size offset = call["storage_offset"].is_none() ? type.offset : call["storage_offset"].as_size();
-  const Size reached = storage_reached(call["size"].as_sizes(), call["stride"].as_sizes(), offset);
-  const Size length = graft::max(reached, storage_reached(type.shape, type.strides, type.offset));
-  const Value places = aten::as_strided(counting(x, reached), call["size"], call["stride"], offset);
-  const Value storage = aten::as_strided(x, Shape{length}, list(1), 0);
+  const Value strides = call.build.value(strides_in_call(x));
+  const Value start = aten::sym_storage_offset(x);
+  const Value offset = call["storage_offset"].is_none() ? start : call["storage_offset"];
+  const Value reached = storage_reached(call["size"].as_sizes(), call["stride"], offset);
+  const Value length = aten::sym_max(reached, storage_reached(x.shape(), strides, start));
+  const Value all =
+      call.build(aten::arange_start_step, 0, reached, 1, "dtype"_a = Dtype::i64, "device"_a = device_of(x));
+  const Value places = aten::as_strided(all, call["size"], call["stride"], offset);
+  const Value storage = aten::as_strided(x, list(length), list(1), 0);
   const Value updated = aten::index_put(storage, list(places), cast(call["src"], x.dtype()));
-  return aten::as_strided(updated, type.shape, type.strides, type.offset);
+  return aten::as_strided(updated, x.shape(), strides, start);
 }
 
 /// Serves `select_backward` too.

@@ -63,7 +63,10 @@ inline Value signal_from_spectrum(const Composite& call) {
   const Value envelope = overlapped(aten::expand(weights * weights, Shape{count, framing.length}));
   const Size start = call["center"].as_bool() ? floor_div(framing.length, 2) : 0;
   const Shape fitting{-start, start + call.result().shape.back() - covered};
-  return aten::constant_pad_nd(overlapped(frames * weights) / envelope, fitting);
+  // Only what is kept is divided, since the windows may vanish at the ends. Padding is divided by 1.
+  const Value divisor = aten::constant_pad_nd(envelope, fitting, 1);
+  assert_all(aten::logical_not(aten::lt_scalar(aten::abs(divisor), 1e-11)), "the windows leave a gap in the signal");
+  return aten::constant_pad_nd(overlapped(frames * weights), fitting) / divisor;
 }
 
 template <bool Forward>

@@ -16,9 +16,33 @@ inline Value narrowed_view(const Composite& call) {
   return aten::slice(aten::slice(x, dim, call["start"]), dim, 0, call["length"]);
 }
 
+/// Windows that do not overlap, each at the start of its own step.
+inline Value separate_windows(const Value& x, std::size_t dim, Size count, Size width, Size step) {
+  Shape split(x.shape());
+  split[dim] = count;
+  split.insert(dim + 1, step);
+  Value windows = aten::view(count * step == x.size(dim) ? x : aten::slice(x, dim, 0, count * step), split);
+  if (width != step) windows = aten::slice(windows, dim + 1, 0, width);
+  return dim + 1 == x.rank() ? windows : aten::movedim(windows, dim + 1, -1);
+}
+
+/// Other windows take `as_strided`. It gets the strides that the operand has in each call, not those that were traced.
 inline Value unfolded_view(const Composite& call) {
-  if (!call.result().has_strides) return call.build.fail("the strides of its operand are not known");
-  return aten::as_strided(call["self"], call.result().shape, call.result().strides);
+  const Value x = call["self"];
+  const Sizes shape = call.result().shape;
+  if (x.rank() == 0) return aten::slice(aten::unsqueeze(x, 0), 0, 0, call["size"]);
+  const std::size_t dim = call["dimension"].as_dim();
+  const Size width = call["size"].as_size();
+  const Size step = call["step"].as_size();
+  const bool steps_fit =
+      shape[dim].is_constant() && x.size(dim).is_constant() && at_most(shape[dim] * step, x.size(dim)) == Truth::yes;
+  if (width == step || (steps_fit && at_most(width, step) == Truth::yes))
+    return separate_windows(x, dim, shape[dim], width, step);
+  std::vector<Value> strides = strides_in_call(x);
+  const Value within = strides[dim];
+  strides.push_back(within);
+  if (step != 1) strides[dim] = aten::size_mul(within, call["step"]);
+  return aten::as_strided(x, shape, strides);
 }
 
 inline Value unbound_views(const Composite& call) {

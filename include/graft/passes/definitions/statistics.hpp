@@ -33,6 +33,7 @@ inline Value quantiles_along(const Composite& call) {
   const Value rows = call["dim"].is_none() || x.rank() == 0 ? aten::flatten(x) : aten::movedim(x, call["dim"], -1);
   const Value sorted = aten::sort(rows)[0];
   const Value levels = call["q"].is_tensor() ? aten::flatten(call["q"]) : filled(x, Shape{1}, call["q"], x.dtype());
+  if (!call["q"].is_number()) assert_all(is_fraction(levels), "the quantiles must lie from 0 to 1");
   const Value found = at_ranks(sorted, levels * (rows.size(-1) - 1), call["interpolation"].as_string());
   const Value last = aten::slice(sorted, -1, -1);
   return aten::reshape(aten::movedim(aten::where(aten::isnan(last), last, found), -1, 0), call.result().shape);

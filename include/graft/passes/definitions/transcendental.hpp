@@ -10,8 +10,9 @@ namespace graft::detail::defined {
 
 inline Value cardinal_sine(const Composite& call) {
   const Value angle = widened_operand(call, "self") * std::numbers::pi;
-  const Value ratio = aten::sin(angle) / angle;
-  return aten::masked_fill(ratio, aten::eq_scalar(angle, 0), 1);
+  const Value is_zero = aten::eq_scalar(angle, 0);
+  const Value divisor = aten::masked_fill(angle, is_zero, 1);
+  return aten::masked_fill(aten::sin(angle) / divisor, is_zero, 1);
 }
 
 inline Value log_odds(const Composite& call) {

@@ -29,6 +29,8 @@ struct TargetTable {
   std::string name;
   std::unordered_map<const OpDef*, std::vector<const Terms*>> listed{};
   std::vector<const Terms*> for_other_ops{};
+  /// The ops that are listed together on each of the terms.
+  std::unordered_map<const Terms*, std::span<const OpDef* const>> sharing{};
   std::set<std::string, std::less<>> by_name{};
   std::span<const Narrowing> narrowings{};
   std::shared_ptr<const TargetTable> within{};
@@ -61,7 +63,9 @@ inline std::shared_ptr<const TargetTable> table_of(TargetView view) {
   const TargetTraits& traits = *view.traits;
   TargetTable table{.name = std::string(traits.name), .narrowings = {traits.narrowings, traits.narrowing_count}};
   if (traits.within != nullptr) table.status = (table.within = table_of(traits.within()))->status;
+  for (std::string_view names = traits.undeclared; !names.empty();) table.by_name.emplace(take_until(names, ' '));
   for (const Row& row : view.rows) {
+    table.sharing[&row.terms] = view.ops.first(row.op_count);
     if (row.for_other_ops) table.for_other_ops.push_back(&row.terms);
     for (const OpDef* op : view.ops.first(row.op_count)) {
       table.listed[op].push_back(&row.terms);

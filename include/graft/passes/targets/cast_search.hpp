@@ -2,13 +2,18 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdio>
+#include <graft/passes/targets/known_numbers.hpp>
 #include <graft/passes/targets/legality.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
 #include <limits>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace graft::detail {
@@ -22,18 +27,29 @@ struct Retyping {
 
 using CastPlan = std::vector<Retyping>;
 
-/// Whether a finite number lies in the range of the dtype.
+/// Whether the dtype has numbers as large. Only floats have infinities and NaN.
 inline bool is_in_range(double number, Dtype dtype) {
-  if (!std::isfinite(number) || category(dtype) == Category::boolean || byte_size(real_part(dtype)) == 8) return true;
-  if (category(dtype) != Category::integer) {
-    const Dtype part = real_part(dtype);
-    const double largest =
-        part == Dtype::f16 ? 65504 : (part == Dtype::bf16 ? 0x1.fep127 : std::numeric_limits<float>::max());
-    return std::abs(number) <= (dtypes::float8.contains(part) ? 240 : largest);
+  if (dtype == Dtype::boolean) return true;
+  if (!std::isfinite(number)) return category(dtype) >= Category::floating;
+  return number >= range_of(dtype).low && number <= range_of(dtype).high;
+}
+
+/// Whether a number other than 0 would become 0 in a floating-point dtype, as a small `eps` does in float16.
+inline bool vanishes_in(double number, Dtype dtype) {
+  const Dtype part = real_part(dtype);
+  if (number == 0 || category(dtype) < Category::floating || part == Dtype::f64) return false;
+  if (dtypes::float8.contains(part)) return std::abs(number) <= (range_of(part).high > 448 ? 0x1p-17 : 0x1p-10);
+  return std::abs(number) <= (part == Dtype::f16 ? 0x1p-25 : (part == Dtype::bf16 ? 0x1p-134 : 0x1p-150));
+}
+
+/// A number of the range that the dtype cannot hold, if there is one.
+inline std::optional<double> misfit_of(const NumberRange& range, Dtype dtype) {
+  if (range.empty()) return std::nullopt;
+  for (const double end : {range.high, range.low}) {
+    if (!is_in_range(end, dtype)) return end;
   }
-  const double count = std::ldexp(1, static_cast<int>(8 * byte_size(dtype)));
-  const double lowest = (dtypes::wide_unsigned | Dtype::u8).contains(dtype) ? 0 : -count / 2;
-  return number >= lowest && number < lowest + count;
+  const double largest = range.high > -range.low ? range.high : range.low;
+  return vanishes_in(largest, dtype) ? std::optional(largest) : std::nullopt;
 }
 
 /// Whether a number is a value of a floating-point dtype, at least as far as its digits go.
@@ -47,7 +63,8 @@ inline bool needs_no_rounding(double number, Dtype dtype) {
 /// Whether a number among the arguments means in `to` what it means in `from`. PyTorch wraps it into an integer dtype
 /// and rounds it to a floating-point one; the latter can change a result that is no float by more than rounding.
 inline bool keeps_meaning(const Arg& number, const Retyping& change, Dtype result) {
-  if (!holds_every_value(change.to, change.from)) return is_in_range(number.as_double(), change.to);
+  if (!holds_every_value(change.to, change.from))
+    return is_in_range(number.as_double(), change.to) && !vanishes_in(number.as_double(), change.to);
   if (category(change.to) == Category::integer)
     return category(change.from) != Category::integer || is_in_range(number.as_double(), change.from);
   return category(change.from) != Category::floating || category(result) >= Category::floating ||
@@ -58,8 +75,11 @@ inline bool keeps_meaning(const Arg& number, const Retyping& change, Dtype resul
 /// `narrows` it to. The plan with the earliest such choices wins.
 class CastSearch {
 public:
-  CastSearch(const TargetTable& target, const PytorchJudge& pytorch, const Slots& slots)
-      : target_(&target), pytorch_(&pytorch), slots_(slots) {
+  CastSearch(Legality& legality, const PytorchJudge& pytorch, const KnownNumbers& known, const Graph& graph,
+             NodeId node)
+      : legality_(&legality), pytorch_(&pytorch), known_(&known), graph_(&graph), node_(node),
+        slots_(Slots::of(graph, node, arena_)) {
+    const Slots& slots = slots_;
     const OpDef& def = *slots.op().def;
     const Call call{slots.op().parameters, slots.arguments()};
     const ResultDtype& rule = def.result_dtypes[0];
@@ -86,6 +106,9 @@ public:
     return std::nullopt;
   }
 
+  /// After a `run` in vain: which number has been in the way of a plan. It is empty if none has.
+  const std::string& misfit() const { return misfit_; }
+
 private:
   static constexpr std::size_t most_trials = 1 << 14;
 
@@ -97,7 +120,7 @@ private:
 
   DtypeSet narrower(Dtype dtype) const {
     DtypeSet found;
-    for (const TargetTable* table = target_; table != nullptr; table = table->within.get()) {
+    for (const TargetTable* table = &legality_->target(); table != nullptr; table = table->within.get()) {
       for (const Narrowing& narrowing : table->narrowings)
         found = narrowing.from == dtype ? found | narrowing.to : found;
     }
@@ -151,7 +174,7 @@ private:
     return slots;
   }
 
-  bool is_faithful_and_legal(const Slots& changed) const {
+  bool is_faithful_and_legal(const Slots& changed) {
     const Result<ResultTypes> inferred = pytorch_->infer(changed);
     const auto recorded = slots_.results();
     if (!inferred || inferred->size() != recorded.size()) return false;
@@ -161,25 +184,57 @@ private:
       if (now.dtype != recorded[i]->dtype && !stand_ins(recorded[i]->dtype).contains(now.dtype)) return false;
     }
     const Slots whole = changed.giving(*inferred);
-    return takes(*target_, whole) && numbers_fit() && pytorch_->blame(whole).empty();
+    return legality_->takes(whole) && pytorch_->blame(whole).empty() && numbers_fit(*inferred);
   }
 
-  bool numbers_fit() const {
+  /// Judges the literals among the arguments, and the numbers that are known to be in the operands and the results.
+  bool numbers_fit(const ResultTypes& results) {
     bool fit = true;
-    for_each_given(slots_.call(), "*", [&](const Arg& arg, std::size_t position, auto) {
-      const Kind kind = slots_.call().parameters[position].kind;
-      if (!arg.is_number() || (kind != Kind::scalar && kind != Kind::tensor)) return;
-      for (const Retyping& change : plan_) fit = fit && keeps_meaning(arg, change, slots_.first_result_dtype());
-    });
+    const auto refuse = [&](std::string_view slot, double number, Dtype dtype) {
+      if (misfit_.empty())
+        misfit_ = concat(slot, " holds ", number_text(number), ", which is not the same in ", to_string(dtype));
+      fit = false;
+    };
+    const auto judge = [&](std::string_view slot, ValueId value, Dtype dtype) {
+      if (holds_every_value(dtype, graph_->type(value).dtype)) return;
+      if (const std::optional<double> number = misfit_of((*known_)[value], dtype)) refuse(slot, *number, dtype);
+    };
+    const Call call = slots_.call();
+    for (const Retyping& change : plan_) {
+      for_each_given(call, "*", [&](const Arg& arg, std::size_t position, auto) {
+        const Parameter& parameter = call.parameters[position];
+        const bool is_element = parameter.kind == Kind::scalar || parameter.kind == Kind::tensor;
+        if (arg.is_number() && is_element && !keeps_meaning(arg, change, slots_.first_result_dtype()))
+          refuse(parameter.name, arg.as_double(), change.to);
+      });
+      graph_->form(node_).for_each_operand_of(Effects::bit(change.argument), [&](std::size_t i) {
+        const ValueId operand = graph_->operand(node_, i);
+        if (graph_->type(operand).dtype == change.from)
+          judge(call.parameters[change.argument].name, operand, change.to);
+      });
+    }
+    for (std::size_t i = 0; i < results.size(); ++i) judge("its result", graph_->result(node_, i), results[i]->dtype);
     return fit;
   }
 
-  const TargetTable* target_;
+  static std::string number_text(double number) {
+    const bool is_whole = std::abs(number) < 0x1p53 && number == std::trunc(number);
+    std::array<char, 32> text{};
+    std::snprintf(text.data(), text.size(), is_whole ? "%.0f" : "%g", number);
+    return text.data();
+  }
+
+  Legality* legality_;
   const PytorchJudge* pytorch_;
+  const KnownNumbers* known_;
+  const Graph* graph_;
+  NodeId node_;
+  Arena arena_;
   Slots slots_;
   std::vector<Group> groups_;
   CastPlan plan_;
   std::size_t trials_ = 0;
+  std::string misfit_;
 };
 
 } // namespace graft::detail

@@ -22,9 +22,10 @@ inline constexpr std::string_view cast_rule = "cast";
 class Caster {
 public:
   /// The graph around a body counts on the strides of its outputs.
-  Caster(Graph& graph, Legality& legality, const PytorchJudge& pytorch, bool is_body)
-      : graph_(&graph), legality_(&legality), pytorch_(&pytorch), build_(graph), storage_(graph), classes_(graph),
-        seen_from_outside_(graph.value_limit(), 0), observed_(graph.value_limit(), false) {
+  Caster(Graph& graph, Legality& legality, const PytorchJudge& pytorch, KnownNumbers known, bool is_body)
+      : graph_(&graph), legality_(&legality), pytorch_(&pytorch), known_(std::move(known)), build_(graph),
+        storage_(graph), classes_(graph), seen_from_outside_(graph.value_limit(), 0),
+        observed_(graph.value_limit(), false) {
     for (const NodeId node : graph.nodes()) {
       const Effects effects = storage_.effects(node);
       has_writes_ = has_writes_ || (effects.written != 0 && !is_write_back(graph, node));
@@ -50,10 +51,8 @@ public:
       if (!lists(legality_->target(), graph_->op(node)) || legality_->own_objection(*graph_, node).empty() ||
           !may_cast(node))
         continue;
-      const std::optional<CastPlan>& plan = plans_.get(*graph_, node, [&] {
-        Arena arena;
-        return CastSearch(legality_->target(), *pytorch_, Slots::of(*graph_, node, arena)).run();
-      });
+      const auto search = [&] { return CastSearch(*legality_, *pytorch_, known_, *graph_, node).run(); };
+      const std::optional<CastPlan> plan = has_known_numbers(node) ? search() : plans_.get(*graph_, node, search);
       if (plan && graph_->allows(cast_rule, {&node, 1}) && apply(node, *plan)) ++count;
     }
     correct_recorded_strides(*graph_, restrided_);
@@ -61,6 +60,15 @@ public:
   }
 
 private:
+  /// The plan for such a node depends on more than its types.
+  bool has_known_numbers(NodeId node) const {
+    const Form& form = graph_->form(node);
+    bool any = false;
+    for (std::size_t i = 0; i < form.operand_count; ++i) any = any || !known_[graph_->operand(node, i)].empty();
+    for (std::size_t i = 0; i < form.result_count; ++i) any = any || !known_[graph_->result(node, i)].empty();
+    return any;
+  }
+
   bool may_cast(NodeId node) {
     const Form& form = graph_->form(node);
     const OpDef* def = form.op->def;
@@ -111,7 +119,10 @@ private:
       while (graph_->previous(node) != previous) graph_->erase(graph_->previous(node));
       return false;
     }
-    for (std::size_t i = 0; i < results.size(); ++i) graph_->replace_uses(graph_->result(node, i), results[i]);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      known_.carry_over(graph_->result(node, i), results[i]);
+      graph_->replace_uses(graph_->result(node, i), results[i]);
+    }
     graph_->erase(node);
     return true;
   }
@@ -138,6 +149,7 @@ private:
   Graph* graph_;
   Legality* legality_;
   const PytorchJudge* pytorch_;
+  KnownNumbers known_;
   SizingBuilder build_;
   Storage<Graph> storage_;
   StorageClasses classes_;

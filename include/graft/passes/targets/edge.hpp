@@ -4,6 +4,7 @@
 #include <graft/aten/core.hpp>
 #include <graft/passes/targets/target.hpp>
 #include <optional>
+#include <string_view>
 
 namespace graft::targets {
 namespace detail {
@@ -92,6 +93,17 @@ constexpr auto testing(DtypeSet allowed, const Operators auto&... listed) {
   return legal(listed...).accepts(any_of("self", allowed), any_of("result", Dtype::boolean));
 }
 
+/// The copying forms of views that graft does not declare.
+inline constexpr std::string_view other_view_copies =
+    "aten.diagonal_copy.default aten.unfold_copy.default aten.narrow_copy.default aten.squeeze_copy.default "
+    "aten.view_copy.dtype aten.view_as_real_copy.default aten.view_as_complex_copy.default "
+    "aten._reshape_alias_copy.default aten._conj_copy.default aten._neg_view_copy.default "
+    "aten._fw_primal_copy.default aten._make_dual_copy.default aten._sparse_broadcast_to_copy.default "
+    "aten.indices_copy.default aten._indices_copy.default aten.values_copy.default aten._values_copy.default "
+    "aten.crow_indices_copy.default aten.col_indices_copy.default aten.ccol_indices_copy.default "
+    "aten.row_indices_copy.default aten._nested_view_from_buffer_copy.default "
+    "aten._nested_view_from_jagged_copy.default aten._nested_get_values_copy.default";
+
 constexpr auto edge_table() {
   using namespace aten;
   constexpr DtypeCondition gives_bool = any_of("result", Dtype::boolean);
@@ -158,20 +170,19 @@ constexpr auto edge_table() {
 }
 
 struct EdgeDtypes : Target<EdgeDtypes> {
-  static constexpr auto def = edge_table();
+  static constexpr auto def = edge_table().and_by_name(other_view_copies);
 };
 
 } // namespace detail
 
-/// Core ATen, the copying forms of its views, and quantisation, in the dtypes of ExecuTorch's table. As a profile for
-/// `check` it speaks of every op.
+/// Core ATen, the copying forms of views, the few other ops that ExecuTorch's verifier lets pass, and quantisation, in
+/// the dtypes of ExecuTorch's table. As a profile for `check` it speaks of every op.
 inline constexpr struct Edge : Target<Edge> {
   static constexpr auto def =
       target("edge",
              legal(aten::core_ops, aten::symbolic_ops, aten::assertion_ops, aten::cond, quantized::quantized_ops),
-             legal(aten::alias_copy, aten::as_strided_copy, aten::expand_copy, aten::permute_copy, aten::select_copy,
-                   aten::slice_copy, aten::split_with_sizes_copy, aten::squeeze_dim_copy, aten::squeeze_dims_copy,
-                   aten::unsqueeze_copy, aten::view_copy))
+             legal(aten::view_copy_ops, aten::lift_fresh_copy, aten::max, aten::min, aten::upsample_bilinear2d_aa))
+          .and_by_name(detail::other_view_copies)
           .within(detail::EdgeDtypes{});
 } edge;
 

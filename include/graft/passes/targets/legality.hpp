@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <graft/aten/control_flow.hpp>
 #include <graft/graph/node_memo.hpp>
+#include <graft/op/name_check.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
 #include <string>
 #include <string_view>
@@ -16,30 +17,40 @@ inline bool lists(const TargetTable& target, const OpInfo& op) {
   return !target.terms_of(op).empty() && (!target.within || lists(*target.within, op));
 }
 
-/// The first that the call does not meet, or null.
-inline const Requirement* unmet_requirement(const Terms& terms, const Slots& slots) {
+/// The first that the call does not meet, or null. One that asks for an argument by a wrong name is not met, and sets
+/// `mistake`.
+inline const Requirement* unmet_requirement(const TargetTable& target, const Terms& terms, const Slots& slots,
+                                            Status& mistake) {
   for (const Requirement& requirement : std::span(terms.requirements, terms.requirement_count)) {
-    if (!requirement.test(slots.call())) return &requirement;
+    NameCheck names(target.sharing.find(&terms)->second);
+    const bool met = requirement.test(names.watched(slots.call()));
+    if (!names.status() && mistake) {
+      mistake = failure("the target ", target.name, " tests ", slots.op().name, " for \"", requirement.wanted,
+                        "\", but ", names.status().error().message);
+    }
+    if (!met || !names.status()) return &requirement;
   }
   return nullptr;
 }
 
-inline bool takes(const TargetTable& target, const Slots& slots) {
+inline bool takes(const TargetTable& target, const Slots& slots, Status& mistake) {
   const auto met = [&](const Terms* terms) {
     Blames blames;
     blame_by_terms(*terms, slots, blames);
-    return blames.empty() && unmet_requirement(*terms, slots) == nullptr;
+    return blames.empty() && unmet_requirement(target, *terms, slots, mistake) == nullptr;
   };
-  return std::ranges::any_of(target.terms_of(slots.op()), met) && (!target.within || takes(*target.within, slots));
+  return std::ranges::any_of(target.terms_of(slots.op()), met) &&
+         (!target.within || takes(*target.within, slots, mistake));
 }
 
 /// For a call of an op that the target lists but does not take.
-inline std::string why_not(const TargetTable& target, const Slots& slots) {
-  if (target.within && !takes(*target.within, slots)) return why_not(*target.within, slots);
+inline std::string why_not(const TargetTable& target, const Slots& slots, Status& mistake) {
+  if (target.within && !takes(*target.within, slots, mistake)) return why_not(*target.within, slots, mistake);
   std::vector<const Terms*> fitting;
   std::vector<const Requirement*> unmet;
   for (const Terms* terms : target.terms_of(slots.op())) {
-    if (const Requirement* requirement = unmet_requirement(*terms, slots)) unmet.push_back(requirement);
+    if (const Requirement* requirement = unmet_requirement(target, *terms, slots, mistake))
+      unmet.push_back(requirement);
     else fitting.push_back(terms);
   }
   if (fitting.empty())
@@ -55,6 +66,10 @@ public:
   explicit Legality(const AnyTarget& target) : target_(&table_of(target)) {}
 
   const TargetTable& target() const { return *target_; }
+  /// An error once a test of the target has asked for an argument by a wrong name.
+  const Status& status() const { return mistake_; }
+
+  bool takes(const Slots& slots) { return detail::takes(*target_, slots, mistake_); }
 
   /// Why the node is not legal, whatever its subgraphs hold; empty if it is.
   std::string_view own_objection(const Graph& graph, NodeId node) {
@@ -71,7 +86,7 @@ public:
     return objections_.get(graph, node, [&] {
       Arena arena;
       const Slots slots = Slots::of(graph, node, arena);
-      return takes(*target_, slots) ? std::string() : why_not(*target_, slots);
+      return takes(slots) ? std::string() : why_not(*target_, slots, mistake_);
     });
   }
 
@@ -103,6 +118,7 @@ private:
   const TargetTable* target_;
   std::vector<Standing> standings_;
   NodeMemo<std::string> objections_;
+  Status mistake_;
 };
 
 } // namespace graft::detail

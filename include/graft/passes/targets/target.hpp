@@ -13,7 +13,8 @@
 namespace graft {
 
 /// A condition on the shapes or the attributes of a call, whose arguments are as `Call` describes. Its results follow
-/// them as `result`, `result1` and so on.
+/// them as `result`, `result1` and so on. To ask for a name that none of the ops beside which it is listed has is an
+/// error, unless the name ends in `?`.
 struct Requirement {
   /// Completes "the target needs".
   const char* wanted = "";
@@ -64,6 +65,7 @@ struct TargetTraits {
   TargetView (*within)() = nullptr;
   Narrowing narrowings[most_narrowings]{};
   std::size_t narrowing_count = 0;
+  std::string_view undeclared{};
 };
 
 /// A target without its type.
@@ -147,7 +149,15 @@ struct TargetDef {
     def.traits.within = detail::view_of<Outer>;
     return def;
   }
-  /// `legalize` may compute in `to` what the graph computes in `from`, although precision or range is lost.
+  /// The target takes every call of these ops, which graft need not declare. The names are as in `OpInfo::name`, and
+  /// separated by spaces.
+  constexpr TargetDef and_by_name(std::string_view op_names) const {
+    TargetDef def = *this;
+    def.traits.undeclared = op_names;
+    return def;
+  }
+  /// `legalize` may compute in `to` what the graph computes in `from`, although precision or range is lost. It leaves a
+  /// node that is known to meet a number which `to` cannot hold.
   constexpr TargetDef narrows(Dtype from, DtypeSet to) const {
     TargetDef def = *this;
     def.traits.narrowings[def.traits.narrowing_count++] = {from, to};
