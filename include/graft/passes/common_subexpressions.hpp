@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/side_table.hpp>
 #include <graft/rewrite/editor.hpp>
 #include <graft/rewrite/site.hpp>
 #include <graft/support/hash_index.hpp>
@@ -22,8 +23,9 @@ public:
   bool merge(NodeId node) {
     const Form& form = graph_->form(node);
     if (!form.effects.removable() || form.has_subgraphs || form.result_count == 0) return false;
-    const Seen current{node,
-                       is_size(node) && !may_feed_assertion(node) ? &graph_->type(graph_->result(node)) : nullptr};
+    const Seen current{node, is_size(node) && !comes_from_strides(node) && !may_feed_assertion(node)
+                                 ? &graph_->type(graph_->result(node))
+                                 : nullptr};
     const std::uint64_t hash = hash_of(current);
     Seen* earlier = seen_.find(
         hash, [&](const Seen& other) { return !graph_->is_erased(other.node) && are_equal(other, current); });
@@ -42,6 +44,15 @@ private:
 
   bool is_size(NodeId node) const {
     return graph_->form(node).result_count == 1 && graph_->type(graph_->result(node)).kind == TypeKind::integer;
+  }
+
+  /// The type of such a number gives only the value that was traced. The nodes must be asked in order.
+  bool comes_from_strides(NodeId size) {
+    const Form& form = graph_->form(size);
+    bool found = form.effects.stride_use == StrideUse::observes;
+    for (std::size_t i = 0; i < form.operand_count; ++i) found = found || from_strides_[graph_->operand(size, i)] != 0;
+    if (found) from_strides_[graph_->result(size)] = 1;
+    return found;
   }
 
   /// Two sizes may have one expression only because an assertion checks that they are equal.
@@ -107,6 +118,7 @@ private:
   Editor<Graph> editor_;
   Arena arena_;
   HashIndex<Seen> seen_;
+  SideTable<ValueId, char> from_strides_;
 };
 
 } // namespace detail
