@@ -78,7 +78,7 @@ TEST_CASE("each lookup computes the same in windows of cut rows, within just the
       GraphBuilder build(graph);
       graft::detail::Arena arena;
       SmallVector<Arg, 12> args(graft::detail::arguments_in(build, graph, node, arena));
-      args.back() = build.value(list(vmem, hbm));
+      args[*find_parameter(graph.op(node).parameters, "capacity")] = build.value(list(vmem, hbm));
       graph.set_output(0, value_id(build.call(graph.op(node), args)));
       return run_on(graph).error().message;
     };
@@ -130,6 +130,43 @@ TEST_CASE("a lookup that is left has the reason") {
                  "serve its gradient");
   Graph graph = graph_of(embedding);
   CHECK(place(graph, scalar_mesh<tiny, "core">()).error().message == "lookups need a vector mesh, not a scalar mesh");
+}
+
+/// The tables of 600 kB each fit the 1 MB of HBM one at a time.
+std::size_t count_placed(const std::function<void(GraphBuilder&, Value, Value, Value)>& body, bool are_tied = false) {
+  Graph graph(graph_of(lookups[0]).store().context());
+  GraphBuilder build(graph);
+  const Value first = build.input("first", Dtype::f32, {1500, 100});
+  const Value second = build.input("second", Dtype::f32, {1500, 100});
+  body(build, first, second, build.input("ids", Dtype::i64, {4}));
+  REQUIRE_MESSAGE(build.status(), build.status().error().message);
+  const std::vector<std::vector<ValueId>> tied(are_tied ? 1 : 0, {value_id(first), value_id(second)});
+  const PlacementReport report = *place(graph, mesh, tied);
+  for (const NodeNote& note : report.left) check_contains(note.reason, "the tables that are placed it needs 1.2 MB");
+  return report.placed.size();
+}
+
+TEST_CASE("HBM holds the placed tables together with the other weights and the live values") {
+  const auto both = [](GraphBuilder& build, Value first, Value second, Value ids) {
+    for (const Value& table : {first, second, aten::view(first, list(-1, 50))})
+      build.output(aten::embedding(table, ids));
+  };
+  CHECK(count_placed(both) == 2);
+  CHECK(count_placed(both, true) == 3);
+  CHECK(count_placed([](GraphBuilder& build, Value first, Value second, Value ids) {
+          build.output(aten::linear(aten::embedding(first, ids), second));
+        }) == 0);
+  CHECK(count_placed([](GraphBuilder& build, Value first, Value, Value ids) {
+          build.output(aten::linear(aten::embedding(first, ids), first));
+        }) == 1);
+  for (const bool is_live : {false, true}) {
+    CHECK(count_placed([&](GraphBuilder& build, Value first, Value, Value ids) {
+            const Value large = aten::neg(first);
+            build.output(aten::sum(large));
+            build.output(aten::embedding(first, ids));
+            if (is_live) build.output(large);
+          }) == (is_live ? 0 : 1));
+  }
 }
 
 TEST_CASE("a skipped position keeps what it had, the last duplicate wins, and a copy must go the right way") {

@@ -277,5 +277,118 @@ class OwnLookups(Placing):
         self.check(rows_and_gradients, inputs(9), ["v5p"], [inputs(2), inputs(300)], dynamic_shapes=shapes)
 
 
+class Refusals(Placing):
+    """What PyTorch refuses in the original is refused in the saved file and in the simulation."""
+
+    table = torch.arange(20.0).reshape(5, 4)
+
+    def placed(self, function, *inputs):
+        source, target = self.folder / "in.pt2", self.folder / "out.pt2"
+        torch.export.save(torch.export.export(Function(function), (self.table, *inputs)), source)
+        self.assertEqual(self.place(source, "v5p", target)["left"], [])
+        return torch.export.load(target).module()
+
+    def simulated(self, *inputs):
+        save_file({f"input.{i}": x for i, x in enumerate(inputs)}, self.folder / "x.safetensors")
+        return run(self.kept, self.folder / "x.safetensors")["output.0"]
+
+    def assert_refused(self, module, *inputs):
+        inputs = (self.table, *map(torch.tensor, inputs))
+        with self.subTest(inputs=inputs[1:]):
+            self.assertRaises((RuntimeError, IndexError), module, *inputs)
+            self.assertRaisesRegex(AssertionError, "gave 2.*(offset|out of range)", self.simulated, *inputs)
+
+    def test_offsets_and_ids(self):
+        for options in ({"mode": "sum"}, {"mode": "max", "padding_idx": 1, "include_last_offset": True}):
+            module = self.placed(
+                lambda table, ids, offsets, options=options: functional.embedding_bag(ids, table, offsets, **options),
+                torch.arange(4),
+                torch.tensor([0, 2, 4]),
+            )
+            for offsets in ([1, 2, 4], [0, 3, 2], [0, 2, 5], [0, -1, 4], [2**32, 2, 4], [0, 2, 2**32 + 4]):
+                self.assert_refused(module, [0, 1, 2, 3], offsets)
+            for wrong in (5, -1, 2**32 + 1, -(2**32)):
+                self.assert_refused(module, [0, 1, 2, wrong], [0, 2, 4])
+
+    @slow
+    def test_a_padding_id_that_is_no_row(self):
+        def padded(table, ids, offsets):
+            return aten._embedding_bag(table, ids, offsets, padding_idx=7)[0]
+
+        self.assert_refused(self.placed(padded, torch.arange(2), torch.tensor([0])), [0, 7], [0])
+
+    @slow
+    def test_a_gradient_keeps_the_checks_of_its_bags(self):
+        def gradient(table, ids, offsets):
+            trained = table.detach().requires_grad_()
+            pooled = functional.embedding_bag(ids, trained, offsets, mode="sum")
+            return torch.autograd.grad(pooled, trained, table[:3])[0]
+
+        inputs = torch.arange(4), torch.tensor([0, 1, 3])
+        module = self.placed(make_fx(gradient)(self.table, *inputs), *inputs)
+        self.assert_refused(module, [0, 1, 2, -1], [0, 1, 3])
+        self.assert_refused(module, [0, 1, 2, 3], [0, 3, 1])
+
+    def test_ids_after_a_closing_offset(self):
+        offsets = torch.tensor([0, 1, 3])
+        for mode, padding, last in (("sum", None, -1), ("sum", 0, 4), ("max", None, 4), ("mean", None, 4)):
+
+            def bag(table, ids, offsets, mode=mode, padding=padding):
+                return functional.embedding_bag(
+                    ids, table, offsets, mode=mode, padding_idx=padding, include_last_offset=True
+                )
+
+            inputs = (self.table, torch.tensor([0, 1, 2, last]), offsets)
+            module = self.placed(bag, *inputs[1:])
+            if mode == "mean":
+                self.assert_refused(module, [0, 1, 2, last], [0, 1, 3])
+            else:
+                torch.testing.assert_close([module(*inputs), self.simulated(*inputs)], [bag(*inputs)] * 2)
+
+
+class Gradients(Placing):
+    def test_the_saved_file_has_those_of_the_original(self):
+        options = ({"padding_idx": 1}, {"scale_grad_by_freq": True}, {"sparse": True, "padding_idx": 0})
+
+        def lookups(table, ids, offsets):
+            return [
+                *(functional.embedding(ids.view(2, -1), table, **given) for given in options),
+                *(functional.embedding_bag(ids, table, offsets, **given) for given in options),
+                functional.embedding_bag(ids, table, offsets, mode="max"),
+            ]
+
+        def gradients(function):
+            results = function(table := inputs[0].clone().requires_grad_(), *inputs[1:])
+            return [torch.autograd.grad(result, table, result.cos())[0] for result in results]
+
+        torch.manual_seed(0)
+        inputs = (torch.randn(5, 4), torch.tensor([1, 3, 3, 0, 1, 3]), torch.tensor([0, 2, 2, 5]))
+        source, target, spelled_out = (self.folder / name for name in ("in.pt2", "out.pt2", "again.pt2"))
+        torch.export.save(torch.export.export(Function(lookups), inputs), source)
+        self.assertEqual(len(self.place(source, "v5p", target)["placed"]), 7)
+        graft("opt", self.kept, "-o", spelled_out)
+        for path in (target, spelled_out):
+            for found, wanted in zip(gradients(torch.export.load(path).module()), gradients(lookups), strict=True):
+                self.assertEqual(found.is_sparse, wanted.is_sparse)
+                torch.testing.assert_close(found.to_dense(), wanted.to_dense())
+
+
+class Memory(Placing):
+    def test_tables_fit_together_and_tied_ones_count_once(self):
+        def model():
+            def looked_up(ids):
+                return [table(ids) for table in tables]
+
+            tables = torch.nn.ModuleList(torch.nn.Embedding(rows, 1000) for rows in (8_000_000,) * 3 + (1_000_000,))
+            tables[2].weight = tables[0].weight
+            return Function(looked_up, tables=tables)
+
+        with torch.device("meta"):
+            torch.export.save(torch.export.export(model(), (torch.arange(4),)), self.kept)
+        plan = graft("place", self.kept, "--chip", "v5p")
+        self.assertEqual([note["module"] for note in plan["placed"]], ["tables.0", "tables.2", "tables.3"])
+        self.assertIn("it needs 64.0 GB, but HBM has 51.5 GB", plan["left"][0]["reason"])
+
+
 if __name__ == "__main__":
     unittest.main()

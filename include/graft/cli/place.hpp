@@ -57,7 +57,9 @@ public:
     if (!mesh) return console.fail(mesh.error().message);
 
     console.progress("placing");
-    const Result<meshes::PlacementReport> report = meshes::place(model->graph(), *mesh);
+    std::vector<std::vector<ValueId>> tied;
+    for (const auto& [payload, weights] : weights_by_payload(*model)) tied.push_back(weights);
+    const Result<meshes::PlacementReport> report = meshes::place(model->graph(), *mesh, tied);
     if (!report) return console.fail(concat(input_, ": ", report.error().message));
     console.progress("saving");
     if (const Status saved = output_.empty() ? Status() : stage_output(*model, input_, output_, save_, console.files());

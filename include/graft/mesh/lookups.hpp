@@ -9,6 +9,7 @@
 #include <graft/passes/definitions/algebra.hpp>
 #include <graft/support/byte_text.hpp>
 #include <limits>
+#include <string_view>
 #include <vector>
 
 namespace graft::detail::placing {
@@ -25,6 +26,13 @@ struct Site {
   }
 
   std::int64_t cores, subcores, lanes, vmem, hbm;
+};
+
+/// The arguments of a lookup that bear only on its gradient.
+struct GradientOptions {
+  Arg padding = -1;
+  Arg by_frequency = false;
+  Arg sparse = false;
 };
 
 /// Each function gives `None` after making the builder fail with the reason.
@@ -51,25 +59,49 @@ public:
   }
 
   /// `table[ids]`.
-  Value rows() const {
+  Value rows(const GradientOptions& gradient = {}) const {
     if (!build_->status()) return failed();
     const Value matrix = as_matrix(table_);
-    const Value gathered = call(MeshGather::def, {matrix, narrowed(flat(ids_))});
+    const Value gathered = call(MeshGather::def, {matrix, narrowed(flat(ids_))},
+                                {gradient.padding, gradient.by_frequency, gradient.sparse});
     return ids_.rank() == 1 && table_.rank() == 2 ? gathered : aten::view(gathered, selection());
   }
 
+  /// The offsets followed by the number of ids. It adds PyTorch's checks of them, which a placed op cannot make: any
+  /// run of its bags is a call of it too.
+  Value checked_bounds(const Value& offsets) const {
+    const Value bounds = aten::cat(list(offsets, id_count_like(offsets)));
+    assert_all(aten::eq_scalar(aten::slice(offsets, 0, 0, 1), 0), "the offsets must start at 0");
+    assert_all(aten::le(offsets, aten::slice(bounds, 0, 1)), "the offsets must ascend within the indices");
+    if (ids_.size(0).range().high > largest_id && bounds.dtype() != Dtype::i32)
+      assert_all(aten::le_scalar(bounds, largest_id), "int32 cannot count the indices");
+    return bounds;
+  }
+
   /// `offsets` are where the bags start; if `is_closed`, the last is where they end.
-  Value bags(const Value& offsets, bool is_closed, const Value& weights, const Arg& mode, const Arg& ignored) const {
+  Value bags(const Value& offsets, bool is_closed, const Value& weights, const Arg& mode, const Arg& ignored,
+             const GradientOptions& gradient) const {
+    using aten::detail::BagMode, aten::detail::has_packed_rows;
     if (ids_.rank() != 1) build_->fail("its ids are no vector");
     if (!build_->status()) return failed();
-    Value bounds = offsets;
-    if (!is_closed) {
-      const Value end = (*build_)(aten::full, list(1), size_of(ids_, 0), "dtype"_a = offsets.dtype(),
-                                  "device"_a = defined::device_of(offsets));
-      bounds = aten::cat(list(offsets, end));
+    Value ids = ids_;
+    Value bounds = checked_bounds(offsets);
+    if (is_closed) {
+      // PyTorch heeds a closing offset only where it sums whole rows directly. Elsewhere the last bag takes the rest.
+      const BagMode how{mode.as_int()};
+      const bool is_direct = how != BagMode::max && ignored.is_none() && has_packed_rows(table_) &&
+                             (weights.is_none() || has_packed_rows(weights));
+      const Value closing = aten::slice(offsets, 0, -1);
+      const Value end = aten::slice(bounds, 0, -1);
+      bounds = is_direct ? offsets : aten::cat(list(aten::slice(offsets, 0, 0, -1), end));
+      if (is_direct && how == BagMode::sum) ids = ids_before(closing);
+      // Such a mean would divide by ids that it does not sum.
+      if (is_direct && how == BagMode::mean)
+        assert_all(aten::eq(closing, end), "the last offset of a mean must be the number of indices");
     }
-    const Value ids = narrowed(ids_);
-    return call(MeshGatherBags::def, {table_, ids, narrowed(bounds), weights, mode, ignored});
+    ids = narrowed(ids);
+    return call(MeshGatherBags::def, {table_, ids, narrowed(bounds), weights, mode, ignored},
+                {gradient.by_frequency, gradient.sparse});
   }
 
   /// The table with `values`, which are broadcast to `table[ids]`, added there. Narrow floats are summed in float32.
@@ -107,6 +139,23 @@ private:
     return sizes;
   }
 
+  /// A vector of the number of ids, in the dtype of `offsets`.
+  Value id_count_like(const Value& offsets) const {
+    return (*build_)(aten::full, list(1), size_of(ids_, 0), "dtype"_a = offsets.dtype(),
+                     "device"_a = defined::device_of(offsets));
+  }
+
+  /// The ids with a harmless one for each that follows the closing offset, since those may hold anything.
+  Value ids_before(const Value& closing) const {
+    const Value positions = (*build_)(aten::arange, size_of(ids_, 0), "dtype"_a = closing.dtype(),
+                                      "device"_a = defined::device_of(closing));
+    return aten::masked_fill(ids_, aten::ge(positions, closing), 0);
+  }
+
+  static void assert_all(const Value& conditions, std::string_view message) {
+    aten::assert_async_msg(aten::all(conditions), message);
+  }
+
   static Value flat(const Value& x) { return x.rank() == 1 ? x : aten::flatten(x); }
   static Value as_matrix(const Value& x) {
     return x.rank() == 2 ? x : x.rank() == 1 ? aten::unsqueeze(x, 1) : aten::flatten(x, 1);
@@ -116,14 +165,15 @@ private:
     return x.dtype() == Dtype::i32 ? x : cast(aten::clamp(x, -largest_id, largest_id), Dtype::i32);
   }
 
-  /// Adds the arguments that say how it runs.
-  Value call(const OpDef& def, SmallVector<Arg, 12> args) const {
+  /// Puts the arguments that say how it runs between `args` and `last`.
+  Value call(const OpDef& def, SmallVector<Arg, 12> args, const SmallVector<Arg, 3>& last = {}) const {
     const OpInfo* op = build_->store().context().find(def);
     if (op == nullptr) return build_->fail(concat(def.name(), " is not in the context"));
     if (!build_->status()) return failed();
     const std::size_t at_mesh = args.size();
     for (const Ints& pair : {Ints{site_.cores, site_.subcores}, Ints{1, 1}, Ints{site_.vmem, site_.hbm}})
       args.push_back(build_->value(pair));
+    args.append(last);
     if (const Result<ResultTypes> types = infer_types(build_->store(), *op, args); !types)
       return build_->fail(types.error().message);
     const Windowed windowed(*op, {op->parameters, args});

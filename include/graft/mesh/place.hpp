@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <graft/mesh/residence.hpp>
 #include <graft/mesh/rules.hpp>
 #include <graft/passes/targets/node_note.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -50,8 +53,6 @@ struct PlacementReport {
 } // namespace meshes
 
 namespace detail::placing {
-
-inline bool is_placed(const Graph& graph, NodeId node) { return std::ranges::count(mesh_ops, graph.op(node).def) > 0; }
 
 /// Why no pattern matches a call; empty unless it is a lookup.
 inline std::string why_unmatched(const Graph& graph, NodeId node) {
@@ -102,7 +103,8 @@ public:
   /// Before the rules run, while the nodes have the names that the user knows.
   explicit Reporter(const Graph& graph) { note_lookups(graph, "", ""); }
 
-  PlacementReport report(Graph& graph, std::span<const BoundRule> rules) && {
+  PlacementReport report(Graph& graph, std::span<const BoundRule> rules, const Overflows& overflows) && {
+    overflows_ = &overflows;
     visit(graph, rules);
     return std::move(report_);
   }
@@ -131,6 +133,8 @@ private:
       });
     }
     for (const NodeId node : graph.nodes()) {
+      if (const auto found = overflows_->find({&graph, node.index}); found != overflows_->end())
+        notes[node.index].reason = found->second;
       if (is_placed(graph, node))
         report_.placed.emplace_back(described(graph, node, notes[graph.sources(node)[0].index])).node.reason.clear();
       else if (notes.contains(node.index)) report_.left.push_back(notes[node.index]);
@@ -140,6 +144,7 @@ private:
   }
 
   std::unordered_map<const Graph*, std::unordered_map<std::uint32_t, NodeNote>> notes_;
+  const Overflows* overflows_ = nullptr;
   PlacementReport report_;
 };
 
@@ -149,7 +154,9 @@ namespace meshes {
 
 /// Rewrites `embedding`, `embedding_bag`, `index_select` and `index` of rows, and the sums that are their gradients, to
 /// `mesh_ops`; in subgraphs too. The context needs the stock ops. After an error the graph is as it was.
-inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh) {
+///
+/// Lookups are placed in order while HBM holds them together. Each group in `tied` has inputs that share a storage.
+inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh, std::span<const std::vector<ValueId>> tied = {}) {
   using namespace detail::placing;
   using detail::failure;
   if (mesh.core_type() != CoreType::vector_subcore)
@@ -159,9 +166,16 @@ inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh) {
   if (detail::any_node(graph, is_placed)) return failure("the graph is placed already");
   const Result<Rewriter> rewriter = Rewriter::make(graph.store().context(), placement_rules(mesh));
   if (!rewriter) return rewriter.error();
+  Graph all_placed = graph;
+  if (const Result<Report> done = (*rewriter)(all_placed); !done) return done.error();
+  const Overflows overflows = Residence(graph, all_placed, tied).overflows(mesh.chip().hbm_bytes);
+  const detail::Gate gate(graph.store().gate(), [&](const Graph& in, std::string_view, std::span<const NodeId> nodes) {
+    const auto found = overflows.find({&in, nodes[0].index});
+    return found != overflows.end() ? std::string_view(found->second) : std::string_view();
+  });
   Reporter reporter(graph);
   if (const Result<Report> done = (*rewriter)(graph); !done) return done.error();
-  return std::move(reporter).report(graph, detail::bound_rules(*rewriter));
+  return std::move(reporter).report(graph, detail::bound_rules(*rewriter), overflows);
 }
 
 } // namespace meshes

@@ -15,6 +15,13 @@ struct Rows {
   }
 };
 
+struct EmbeddedRows {
+  Value operator()(const Value& table, const Value& ids, const Arg& padding, const Arg& by_frequency, const Arg& sparse,
+                   const Ints& site) const {
+    return Lookup(table, ids, site).rows({padding, by_frequency, sparse});
+  }
+};
+
 struct WrappedRows {
   Value operator()(const Value& table, const Value& ids, const Ints& site) const {
     return Lookup(table, ids, site).wrapping().rows();
@@ -26,12 +33,16 @@ struct AsVector {
   Value operator()(const Value& ids) const { return ids.rank() == 0 ? aten::unsqueeze(ids, 0) : ids; }
 };
 
-/// A negative `padding_idx` stands for none.
+/// For a bag, a negative `padding_idx` stands for none, and not for an id that is let through.
+inline Arg ignored_in_bags(const Arg& padding) { return padding.is_none() || padding.as_int() < 0 ? Arg() : padding; }
+
 struct Bags {
   Value operator()(const Value& table, const Value& ids, const Value& offsets, bool is_closed, const Value& weights,
-                   const Arg& mode, const Arg& padding, const Ints& site) const {
+                   const Arg& mode, const Arg& padding, const Arg& by_frequency, const Arg& sparse,
+                   const Ints& site) const {
     return Lookup(table, ids, site)
-        .bags(offsets, is_closed, weights, mode, padding.is_none() || padding.as_int() < 0 ? Arg() : padding);
+        .bags(offsets, is_closed, weights, mode, ignored_in_bags(padding),
+              {.by_frequency = by_frequency, .sparse = sparse});
   }
 };
 
@@ -63,10 +74,12 @@ struct BagsGradient {
     const aten::detail::BagMode how{mode.as_int()};
     if (how == aten::detail::BagMode::max)
       return gradient.builder().fail("the gradient of a maximum goes to single elements, not whole rows");
+    // The forward call, which made the checks, may be of no more use.
+    Lookup(gradient, ids, site).checked_bounds(offsets);
     const Value bags = defined::bag_numbers(ids, offsets);
     const Value rows = widened(Lookup(gradient, bags, site).rows());
     const Value shares = defined::shares_of_bags(rows, bags, ids, offsets, weights, how, padding);
-    return cast(TableGradient{}(shares, ids, count, padding, site), gradient.dtype());
+    return cast(TableGradient{}(shares, ids, count, ignored_in_bags(padding), site), gradient.dtype());
   }
 };
 
@@ -103,6 +116,8 @@ inline auto placement_rules(const Mesh& mesh) {
   constexpr auto mode = capture<"mode">;
   constexpr auto closed = capture<"closed">;
   constexpr auto padding = capture<"padding">;
+  constexpr auto by_frequency = capture<"by_frequency">;
+  constexpr auto sparse = capture<"sparse">;
   constexpr auto alpha = capture<"alpha">;
   constexpr auto old = capture<"old">;
   constexpr auto others = capture<"others">;
@@ -119,22 +134,25 @@ inline auto placement_rules(const Mesh& mesh) {
   const auto site = Site::numbers(mesh);
 
   return rules(
-      rule<"embedding">(aten::embedding(table, ids, etc) >> fn(Rows{})(table, ids, site)),
+      rule<"embedding">(aten::embedding(table, ids, padding, by_frequency, sparse) >>
+                        fn(EmbeddedRows{})(table, ids, padding, by_frequency, sparse, site)),
       rule<"index_select">(as(old, aten::index_select(table, 0, ids)) >>
                            laid_out_as(fn(Rows{})(table, vector(ids), site), old)),
       rule<"index">(as(old, one_of(aten::index, aten::unsafe_index)(table, by_rows)) >>
                     laid_out_as(fn(WrappedRows{})(table, ids, site), old))
           .when(whole_rows),
 
-      rule<"bags">(result<0>(aten::embedding_bag(table, ids, offsets, _, mode, _, weights, closed)) >>
-                   bags(table, ids, offsets, closed, weights, mode, none, site))
+      rule<"bags">(result<0>(aten::embedding_bag(table, ids, offsets, by_frequency, mode, sparse, weights, closed)) >>
+                   bags(table, ids, offsets, closed, weights, mode, none, by_frequency, sparse, site))
           .up_to_rounding(),
-      rule<"padded_bags">(
-          result<0>(aten::embedding_bag_padding_idx(table, ids, offsets, _, mode, _, weights, closed, padding)) >>
-          bags(table, ids, offsets, closed, weights, mode, fn(FromTheFront{})(padding, table), site))
+      rule<"padded_bags">(result<0>(aten::embedding_bag_padding_idx(table, ids, offsets, by_frequency, mode, sparse,
+                                                                    weights, closed, padding)) >>
+                          bags(table, ids, offsets, closed, weights, mode, fn(FromTheFront{})(padding, table),
+                               by_frequency, sparse, site))
           .up_to_rounding(),
-      rule<"bag_kernel">(result<0>(bag_kernel(table, ids, offsets, _, mode, _, weights, closed, padding)) >>
-                         bags(table, ids, offsets, closed, weights, mode, padding, site))
+      rule<"bag_kernel">(
+          result<0>(bag_kernel(table, ids, offsets, by_frequency, mode, sparse, weights, closed, padding)) >>
+          bags(table, ids, offsets, closed, weights, mode, padding, by_frequency, sparse, site))
           .up_to_rounding(),
 
       rule<"embedding_gradient">(aten::embedding_dense_backward(rows, ids, count, padding, false) >>

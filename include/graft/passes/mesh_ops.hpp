@@ -58,14 +58,24 @@ constexpr void mesh_scatter_dims(const Call& call, DimMap& map) {
   map.result(table);
 }
 
+struct RowsOfTable {
+  Value operator()(const Value& table, const Value& ids, const Value&, const Value&, const Value&, const Value& padding,
+                   const Value& by_frequency, const Value& sparse) const {
+    if (padding.as_size() == -1 && !by_frequency.as_bool() && !sparse.as_bool())
+      return aten::index_select(table, 0, ids);
+    return aten::embedding(table, ids, padding, by_frequency, sparse);
+  }
+};
+
 /// PyTorch's bags begin at 0 and end with the ids, so there is one more at each end.
 struct BagsBetweenBounds {
   Value operator()(const Value& table, const Value& ids, const Value& bounds, const Value& weights, const Value& mode,
-                   const Value& ignored, const Value&, const Value&, const Value&) const {
+                   const Value& ignored, const Value&, const Value&, const Value&, const Value& by_frequency,
+                   const Value& sparse) const {
     const Value offsets = aten::constant_pad_nd(bounds, list(1, 0));
     const Value padding = ignored.is_none() ? table.builder().value(-1) : ignored;
-    const Value all = aten::embedding_bag_kernel(table, aten::contiguous(ids), offsets, false, mode, false, weights,
-                                                 false, padding)[0];
+    const Value all = aten::embedding_bag_kernel(table, aten::contiguous(ids), offsets, by_frequency, mode, sparse,
+                                                 weights, false, padding)[0];
     return aten::clone(aten::slice(all, 0, 1, -1));
   }
 };
@@ -89,17 +99,18 @@ constexpr OpDef on_a_mesh(const char* schema, DimRule dims) {
 } // namespace detail
 
 // `mesh` is the cores and the subcores of each; `window` the ids, or bags, and the columns that a subcore handles at a
-// time; `capacity` the bytes of a subcore's VMEM and of HBM. An id that is not `ignored` must be a row of the table.
+// time; `capacity` the bytes of a subcore's VMEM and of HBM. Each id must be a row of the table, but for the
+// `ignored` one of a scatter. The arguments after `capacity` bear only on the gradient, as they do in `embedding`.
 
 /// `table[ids]`.
 inline constexpr struct MeshGather : Op<MeshGather> {
   static constexpr OpDef def =
-      detail::on_a_mesh(
-          "graft::mesh_gather(Tensor table, Tensor ids, int[] mesh, int[] window, int[] capacity) -> Tensor",
-          detail::mesh_gather_dims)
+      detail::on_a_mesh("graft::mesh_gather(Tensor table, Tensor ids, int[] mesh, int[] window, int[] capacity, "
+                        "SymInt padding_idx=-1, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor",
+                        detail::mesh_gather_dims)
           .accepts(any_of("ids", Dtype::i32))
           .linear_in("table")
-          .defined_as([](Value table, Value ids, Value, Value, Value) { return aten::index_select(table, 0, ids); });
+          .defined_as(detail::RowsOfTable{});
 } mesh_gather;
 
 /// For each bag the sum, mean or maximum of the rows `ids[bounds[i]:bounds[i + 1]]`, as in `embedding_bag`.
@@ -107,7 +118,7 @@ inline constexpr struct MeshGatherBags : Op<MeshGatherBags> {
   static constexpr OpDef def =
       detail::on_a_mesh(
           "graft::mesh_gather_bags(Tensor table, Tensor ids, Tensor bounds, Tensor? weights, int mode, int? ignored, "
-          "int[] mesh, int[] window, int[] capacity) -> Tensor",
+          "int[] mesh, int[] window, int[] capacity, bool scale_grad_by_freq=False, bool sparse=False) -> Tensor",
           detail::mesh_bags_dims)
           .accepts(any_of("ids", Dtype::i32), any_of("bounds", Dtype::i32),
                    alike("table weights", dtypes::floats - Dtype::f64))

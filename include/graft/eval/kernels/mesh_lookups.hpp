@@ -218,7 +218,7 @@ private:
     std::ranges::fill(chosen, filler());
     machine.gather(ids, {own.positions, -1}, own.ids);
     for (std::size_t bag = 0; bag < positions.size(); ++bag) {
-      if (positions[bag] >= 0) check(chosen[bag]);
+      if (positions[bag] >= 0) checked_index(chosen[bag], table.tensor.size(0));
     }
     return std::ranges::max(positions) >= 0;
   }
