@@ -13,7 +13,6 @@
 #include <graft/io/model_files.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>
-#include <graft/numerics/shadows.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -75,8 +74,7 @@ public:
         return console.fail(status.error().message);
     }
     console.progress("saving");
-    if (const Status status = stage(*comparer, *a, *b, console.files()); !status)
-      return console.fail(status.error().message);
+    if (const Status status = stage(*comparer, console.files()); !status) return console.fail(status.error().message);
 
     const Comparison& found = comparer->comparison();
     std::string text = numerics::comparison_text(found, top_);
@@ -119,7 +117,7 @@ private:
     return failure(!path.empty() ? path + ": " : inputs ? "" : "--inputs is required: ", status.error().message);
   }
 
-  Status stage(const Comparer& comparer, const Model& a, const Model& b, OutputFiles& files) const {
+  Status stage(const Comparer& comparer, OutputFiles& files) const {
     if (!page_.empty()) {
       const std::string title = concat(printable(b_), " against ", printable(a_));
       if (Status status = files.add_text(page_, to_html(comparer.comparison(), title)); !status) return status;
@@ -127,7 +125,7 @@ private:
     if (Status status = tensors_.empty() ? Status() : stage_tensors(comparer.tensors(), tensors_, files); !status)
       return status;
     if (shadows_.empty()) return {};
-    const Result<Shadowed> shadowed = add_shadows(a, b);
+    const Result<Shadowed> shadowed = comparer.shadowed();
     return shadowed ? stage_model(shadowed->model, shadows_, {}, files) : shadowed.error();
   }
 

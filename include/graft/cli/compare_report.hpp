@@ -53,11 +53,11 @@ inline std::string nodes_text(const Comparison& found, std::size_t top) {
   std::vector<Row> rows{row_of(nullptr, {"accumulated, dB", "clipped", "node", "op", "reference", "its module"})};
   for (const std::size_t i : found.ranking()) {
     const NodeComparison& node = found.nodes[i];
-    if (!node.own || node.own->relative_l2() == 0 || rows.size() > top) break;
+    if (node.blame() == nullptr || node.blame()->relative_l2() == 0 || rows.size() > top) break;
     rows.push_back(
-        row_of(&*node.own, {fixed_text(node.accumulated.sqnr_db(), 2), node.clipped ? share_text(*node.clipped) : "",
-                            node.node.node, node.node.op, node.reference.node,
-                            node.reference.node.empty() ? node.node.module : node.reference.module}));
+        row_of(node.blame(), {fixed_text(node.accumulated.sqnr_db(), 2), node.clipped ? share_text(*node.clipped) : "",
+                              node.node.node, node.node.op, node.reference.node,
+                              node.reference.node.empty() ? node.node.module : node.reference.module}));
   }
   if (rows.size() == 1) return concat('\n', found.nodes.size(), " nodes are paired\n");
   return concat("\nthe worst ", rows.size() - 1, " of ", found.nodes.size(), " paired nodes, by their own error:\n",
@@ -69,7 +69,7 @@ inline std::string weights_text(const Comparison& found, std::size_t top) {
   for (const std::size_t i : weight_ranking(found)) {
     const WeightComparison& weight = found.weights[i];
     if (weight.error.relative_l2() == 0 || rows.size() > top) break;
-    rows.push_back(row_of(&weight.error, {weight.name, weight.node}));
+    rows.push_back(row_of(&weight.error, {weight_label(weight), weight.node}));
   }
   if (rows.size() == 1) return concat('\n', found.weights.size(), " weights are paired, and none differs\n");
   return concat("\nthe worst ", rows.size() - 1, " of ", found.weights.size(), " paired weights:\n", aligned(rows, 4));
@@ -124,6 +124,9 @@ inline void write_node(JsonWriter& json, const NodeComparison& node) {
   if (node.own) json.key("own").object([&] { write_figures(json, *node.own); });
   else json.key("own").null();
   json.key("accumulated").object([&] { write_figures(json, node.accumulated); });
+  json.key("unexplained").boolean(node.is_unexplained);
+  if (node.as_output) json.key("as_output").integer(*node.as_output);
+  else json.key("as_output").null();
   if (node.clipped) json.key("clipped").real(*node.clipped);
   else json.key("clipped").null();
 }
@@ -145,6 +148,7 @@ inline void write_comparison(JsonWriter& json, const Comparison& found) {
          {std::pair("name", &weight.name), {"reference", &weight.reference}, {"node", &weight.node}})
       json.key(key).string(*text);
     write_figures(json, weight.error);
+    json.key("up_to_scales").boolean(weight.is_up_to_scales);
   });
   objects("unpaired_in_a", found.unpaired_in_a, [&](const NodeNote& note) { write_members(json, note); });
   objects("unpaired_in_b", found.unpaired_in_b, [&](const NodeNote& note) { write_members(json, note); });

@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <graft/numerics/candidates.hpp>
 #include <graft/numerics/weight_names.hpp>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -16,13 +18,10 @@ namespace graft::detail::numerics {
 
 class StructureLinker {
 public:
-  explicit StructureLinker(Links& links) : links_(&links), a_(&links.a()), b_(&links.b()) {
+  explicit StructureLinker(Links& links) : links_(&links), a_(&links.a()), b_(&links.b()), candidates_(links) {
     for (const Link& weight : weights_by_name(*a_, *b_)) {
       shared_names_.emplace(weight.b.index, weight.a);
       if (!a_->weight(weight.a) && !b_->weight(weight.b)) links.try_add(weight.a, weight.b);
-    }
-    for (const NodeId node : a_->essential_nodes()) {
-      if (a_->activations(node).empty()) sources_of_a_.push_back(node);
     }
   }
 
@@ -43,13 +42,6 @@ public:
 
 private:
   static std::string_view kin(const Side& side, NodeId node) { return kin_of(side.graph().op(node)); }
-
-  static std::string weight_names(const Side& side, NodeId node) {
-    return join(side.weights(node), "", [&](ValueId weight) {
-      const std::string name = weight_name(side, weight);
-      return name.empty() ? name : name + ' ';
-    });
-  }
 
   /// The batch norm that alone uses the node's result, or null.
   static NodeId batch_norm_after(const Side& side, NodeId node) {
@@ -99,8 +91,10 @@ private:
     };
     auto of_a = ends(*a_);
     for (const auto& [module, nodes] : ends(*b_)) {
-      for (std::size_t i = 0; i < nodes.size() && nodes.size() == of_a[module].size(); ++i)
+      for (std::size_t i = 0; i < nodes.size() && nodes.size() == of_a[module].size(); ++i) {
         link_nodes(of_a[module][i], nodes[i]);
+        module_ends_.push_back({a_->graph().result(of_a[module][i]), b_->graph().result(nodes[i])});
+      }
     }
   }
 
@@ -130,6 +124,14 @@ private:
            weight_names(*a_, a) == weight_names(*b_, b);
   }
 
+  static SmallVector<ValueId, 4> without_constants(const Side& side, const SmallVector<ValueId, 4>& values) {
+    SmallVector<ValueId, 4> kept;
+    for (const ValueId value : values) {
+      if (!side.is_constant(value)) kept.push_back(value);
+    }
+    return kept;
+  }
+
   /// The operands of a node and of its twin side by side, if they are of one kin.
   SmallVector<Link, 4> operand_links(NodeId b) const {
     const ValueId twin = links_->twin_of_b(b_->graph().result(b));
@@ -139,8 +141,13 @@ private:
       a = before_batch_norm(*a_, a);
       b = before_batch_norm(*b_, b);
     }
-    const SmallVector<ValueId, 4> from = a_->activations(a);
+    SmallVector<ValueId, 4> from = a_->activations(a);
     SmallVector<ValueId, 4> to = b_->activations(b);
+    // One model may compute a weight that the other stores.
+    if (from.size() != to.size()) {
+      from = without_constants(*a_, from);
+      to = without_constants(*b_, to);
+    }
     if (from.size() != to.size() || (kin(*a_, a) != kin(*b_, b) && !is_swapped_op(a, b))) return {};
     if (commutes(b) && to.size() == 2 &&
         likeness(from[0], to[1]) + likeness(from[1], to[0]) > likeness(from[0], to[0]) + likeness(from[1], to[1]))
@@ -181,13 +188,11 @@ private:
   }
 
   /// Of the nodes of A that use the twins of its operands.
-  NodeId best_twin(NodeId b, bool only_equal_calls) const {
+  NodeId best_twin(NodeId b, bool only_equal_calls) {
     const SmallVector<ValueId, 4> operands = b_->activations(b);
-    const auto known = std::ranges::find_if(operands, [&](ValueId value) { return links_->has_b(value); });
-    if (known == operands.end() && !operands.empty()) return {};
     NodeId best;
     std::tuple<bool, bool, bool> best_score;
-    for (const NodeId a : operands.empty() ? sources_of_a_ : a_->consumers(links_->twin_of_b(*known))) {
+    for (const NodeId a : candidates_.for_node(b, operands)) {
       const ValueId result = a_->graph().result(a);
       if (links_->has_a(result) || kin(*a_, a) != kin(*b_, b) || !links_->fit(result, b_->graph().result(b))) continue;
       if (!have_like_operands(a, b, operands) || !have_like_weights(a, b)) continue;
@@ -229,19 +234,17 @@ private:
   }
 
   bool have_like_numbers(NodeId a, NodeId b) const {
-    const auto numbers = [](const Form& form) {
-      std::vector<double> all;
-      for_each_leaf(form.call, [&](const Arg& leaf) {
-        if (leaf.is_number()) all.push_back(leaf.as_double());
-      });
-      return all;
-    };
-    return numbers(a_->graph().form(a)) == numbers(b_->graph().form(b));
+    return numbers_in(a_->graph().form(a)) == numbers_in(b_->graph().form(b));
   }
 
   /// Where B has put a node between two that are neighbours in A, its result is a second twin, so that it gets the
   /// blame.
   void link_insertions() {
+    std::ranges::sort(module_ends_, {}, [&](const Link& ends) { return b_->position(b_->graph().producer(ends.b)); });
+    for (const Link& ends : module_ends_) {
+      link_insertion(ends.a, ends.b, a_->graph().producer(ends.a));
+      link_earlier_twin(ends.a, ends.b);
+    }
     for (const NodeId node : b_->essential_nodes()) {
       for (const Link& operands : operand_links(node))
         link_insertion(operands.a, operands.b, a_->graph().producer(links_->twin_of_b(b_->graph().result(node))));
@@ -252,24 +255,56 @@ private:
     }
   }
 
+  /// The twin of the end of a module may lie after ops that B has added to its own end of that module.
+  void link_earlier_twin(ValueId a, ValueId b) {
+    if (links_->has_b(b) || links_->twins_of_a(a).size() != 1 || !links_->fit(a, b)) return;
+    const ValueId later = links_->twins_of_a(a)[0];
+    if (b_->is_rewritten(b_->graph().producer(later)) || a_->is_rewritten(a_->graph().producer(a))) return;
+    links_->add(a, b);
+    if (path_from_twin(a, later).empty()) links_->remove(b);
+  }
+
   /// If A writes the value before its `user` gets it, B's node stands for the write.
   void link_insertion(ValueId a, ValueId b, NodeId user) {
     if (links_->has_b(b) || !links_->has_a(a) || !links_->fit(a, b) || !a_->writes_before(user, a).empty()) return;
-    for (ValueId value = b; b_->graph().producer(value) && !links_->has_b(value);) {
-      const SmallVector<ValueId, 4> operands = b_->activations(b_->graph().producer(value));
-      if (operands.empty()) return;
-      if (std::ranges::any_of(operands, [&](ValueId x) { return links_->twin_of_b(x) == a; })) return links_->add(a, b);
-      value = operands[0];
+    const std::vector<ValueId> path = path_from_twin(a, b);
+    const auto module = [&](ValueId value) { return b_->graph().location(b_->graph().producer(value)).module; };
+    // Each module on the way answers for its own ops.
+    for (std::size_t i = 0; i < path.size(); ++i) {
+      if (i + 1 == path.size() || (module(path[i]) != module(path[i + 1]) && links_->fit(a, path[i])))
+        links_->add(a, path[i]);
     }
+  }
+
+  /// The origins without twins that lead from a twin of `a` to `b`, which is the last; none if there is no short way.
+  std::vector<ValueId> path_from_twin(ValueId a, ValueId b) const {
+    constexpr std::size_t most_visited = 128;
+    std::vector<ValueId> visited{b};
+    std::vector<std::size_t> reached_from{0};
+    for (std::size_t i = 0; i < visited.size(); ++i) {
+      const NodeId producer = b_->graph().producer(visited[i]);
+      for (const ValueId operand : producer ? b_->activations(producer) : SmallVector<ValueId, 4>()) {
+        if (links_->twin_of_b(operand) == a) {
+          std::vector<ValueId> path{visited[i]};
+          for (std::size_t step = i; step > 0;) path.push_back(visited[step = reached_from[step]]);
+          return path;
+        }
+        if (links_->has_b(operand) || visited.size() == most_visited || std::ranges::count(visited, operand) > 0)
+          continue;
+        visited.push_back(operand);
+        reached_from.push_back(i);
+      }
+    }
+    return {};
   }
 
   Links* links_;
   const Side* a_;
   const Side* b_;
+  Candidates candidates_;
   /// By the index of a weight of B, that of A with its name.
   std::unordered_map<std::uint32_t, ValueId> shared_names_;
-  /// Those that use no activation.
-  std::vector<NodeId> sources_of_a_;
+  std::vector<Link> module_ends_;
 };
 
 } // namespace graft::detail::numerics

@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <graft/numerics/false_twins.hpp>
 #include <graft/numerics/joint_run.hpp>
+#include <graft/numerics/shadows.hpp>
 #include <memory>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -48,39 +49,6 @@ inline Result<Batch> fitted(const Side& side, std::span<const Datum> inputs) {
   return batch;
 }
 
-/// The origins of B that only look like their twins, as when a scale has moved from before a product to after it. They
-/// are far from their twins, yet the next node is close to its own, and closer than A's node is when fed with them. Or
-/// they are mere views, as a key and its transpose are, and A's node does not do with them what B's does.
-inline std::vector<ValueId> false_twins(const Twins& twins, const Comparison& found) {
-  constexpr double margin_db = 10;
-  constexpr double far_db = 20;
-  constexpr double clean_db = 90;
-  const Graph& graph = twins.b().graph();
-  std::unordered_map<std::uint32_t, const NodeComparison*> compared;
-  std::vector<ValueId> origins;
-  for (std::size_t i = 0; i < twins.pairs().size(); ++i) {
-    const NodeComparison& node = found.nodes[i];
-    compared[twins.pairs()[i].origins.b.index] = &node;
-    if (!node.own) continue;
-    const double limit = node.accumulated.sqnr_db() - margin_db;
-    const auto is_false = [&](const NodeComparison& source, NodeId producer) {
-      if (node.own->sqnr_db() < limit && source.accumulated.sqnr_db() < std::min(limit, far_db)) return true;
-      const bool is_far_view = graph.form(producer).effects.is_view() && source.nodes.size() == 1 && source.own &&
-                               source.own->sqnr_db() < far_db;
-      return is_far_view &&
-             node.own->sqnr_db() < (node.nodes.size() == node.reference_nodes.size() ? far_db : clean_db);
-    };
-    for (const auto& [source, user] : twins.pairs()[i].a.frontier) {
-      for (const ValueId twin : twins.links().twins_of_a(source)) {
-        const auto known = compared.find(twin.index);
-        if (known != compared.end() && graph.producer(twin) && is_false(*known->second, graph.producer(twin)))
-          origins.push_back(twin);
-      }
-    }
-  }
-  return origins;
-}
-
 } // namespace detail::numerics
 
 /// Takes batch after batch, in memory that does not grow with their number. Each model keeps its state between them.
@@ -97,15 +65,16 @@ public:
   /// change nothing; after any other error it is of no more use.
   Status add(std::span<const Datum> inputs) {
     return detail::catching([&]() -> Status {
-      // The first batch is run again, with fewer pairs, if it shows some to be false.
-      for (int attempt = 1;; ++attempt) {
-        if (Status status = run_once(inputs); !status) return status;
-        if (comparison().batches > 1 || attempt == most_attempts) return {};
-        const std::vector<ValueId> origins = detail::numerics::false_twins(*twins_, comparison());
-        if (origins.empty()) return {};
-        twins_->unlink(origins);
+      if (Status status = run_once(inputs); !status || comparison().batches > 1) return status;
+      // The first batch is run again, with other pairs, as long as it shows some to be false.
+      detail::numerics::FalseTwins false_twins(*twins_);
+      while (false_twins.revise(comparison(), run_->errors_up_to_scales())) {
         restart();
+        if (Status status = run_once(inputs); !status) return status;
       }
+      false_twins.choose_principals(comparison());
+      run_->rename();
+      return {};
     });
   }
 
@@ -116,9 +85,10 @@ public:
   /// `Comparison::nodes`.
   std::span<const NamedDatum> tensors() const { return run_->kept(); }
 
-private:
-  static constexpr int most_attempts = 8;
+  /// As `add_shadows`, for the pairs of `comparison`.
+  Result<Shadowed> shadowed() const { return detail::numerics::with_shadows(*twins_, options_.casts); }
 
+private:
   Comparer(std::unique_ptr<detail::numerics::Twins> twins, const Backend& backend, CompareOptions options)
       : twins_(std::move(twins)), backend_(&backend), options_(std::move(options)) {
     restart();

@@ -25,11 +25,18 @@ struct NodeComparison : NodePair {
   std::optional<double> clipped{};
   Histogram values{};
   Histogram reference_values{};
+  /// Whether the accumulated error arises here although no shadow shows it, as at a random op or after a lost write.
+  bool is_unexplained = false;
+
+  /// The error for which the node is blamed; null if none is known.
+  const ErrorStatistics* blame() const { return is_unexplained ? &accumulated : own ? &*own : nullptr; }
 };
 
 /// The error of one weight.
 struct WeightComparison : WeightPair {
   ErrorStatistics error{};
+  /// Whether B scales the weight's rows or columns elsewhere, so that the error is that after the best such scales.
+  bool is_up_to_scales = false;
 };
 
 namespace detail::numerics {
@@ -55,16 +62,16 @@ struct Comparison {
   std::vector<NodeNote> unpaired_in_a{};
   std::vector<NodeNote> unpaired_in_b{};
 
-  /// The places in `nodes`, the worst error of its own first, and those without a shadow last.
+  /// The places in `nodes`, the worst `blame` first, and those without any last.
   std::vector<std::size_t> ranking() const {
     return detail::numerics::worst_first(
-        nodes, [](const NodeComparison& node) { return node.own ? node.own->relative_l2() : -1; });
+        nodes, [](const NodeComparison& node) { return node.blame() != nullptr ? node.blame()->relative_l2() : -1; });
   }
 
-  /// That with the worst error of its own; null if none has any.
+  /// That with the worst `blame`. It is null only if none has any, and then the outputs are equal.
   const NodeComparison* culprit() const {
     const NodeComparison* worst = nodes.empty() ? nullptr : &nodes[ranking()[0]];
-    return worst != nullptr && worst->own && worst->own->relative_l2() > 0 ? worst : nullptr;
+    return worst != nullptr && worst->blame() != nullptr && worst->blame()->relative_l2() > 0 ? worst : nullptr;
   }
 
   /// The first whose value holds a NaN, or an infinity in only one model; null if none does.

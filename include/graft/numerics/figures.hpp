@@ -1,6 +1,7 @@
 // The figures and findings of a comparison in words, for the terminal and the page alike.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -45,6 +46,10 @@ inline std::vector<std::size_t> weight_ranking(const Comparison& found) {
   return worst_first(found.weights, [](const WeightComparison& weight) { return weight.error.relative_l2(); });
 }
 
+inline std::string weight_label(const WeightComparison& weight) {
+  return weight.name + (weight.is_up_to_scales ? " (up to scales)" : "");
+}
+
 inline std::string with_reason(NodeNote note, std::string reason) {
   note.reason = std::move(reason);
   return to_string(note);
@@ -58,13 +63,22 @@ struct Finding {
 inline Finding culprit_finding(const Comparison& found) {
   constexpr double rounding_db = 120;
   const NodeComparison* culprit = found.culprit();
-  if (culprit == nullptr) return {"culprit", "none; no node with a shadow has an error of its own"};
-  std::string reason = concat(fixed_text(culprit->own->sqnr_db(), 2), " dB of its own");
-  if (culprit->own->sqnr_db() > rounding_db) reason += ", which is as little as rounding in float32";
+  if (culprit == nullptr) return {"culprit", "none; no node has an error of its own"};
+  const double db = culprit->blame()->sqnr_db();
+  std::string reason =
+      concat(fixed_text(db, 2), culprit->is_unexplained ? " dB that its inputs do not explain" : " dB of its own");
+  if (culprit->as_output) reason += concat(" as output ", *culprit->as_output);
+  if (db > rounding_db) reason += ", which is as little as rounding in float32";
   const NodeNote& reference = culprit->reference;
   if (reference.node.empty()) reason += "; the reference has no op there";
-  else if (reference.op != culprit->node.op || reference.module != culprit->node.module)
-    reason += "; it stands for " + located(concat('%', reference.node, " = ", reference.op), reference.module, "");
+  else if (culprit->as_output || reference.op != culprit->node.op || reference.module != culprit->node.module)
+    reason += "; it stands for " + located(concat('%', reference.node, reference.op.empty() ? "" : " = ", reference.op),
+                                           reference.module, "");
+  const auto lost = std::ranges::find_if(found.unpaired_in_a, [&](const NodeNote& note) {
+    return std::ranges::count(culprit->reference_nodes, note.node) > 0;
+  });
+  if (lost != found.unpaired_in_a.end())
+    reason += "; B has no counterpart of " + located(concat('%', lost->node, " = ", lost->op), lost->module, "");
   if (culprit->clipped > 0) reason += concat("; ", share_text(*culprit->clipped), " of its values are clipped");
   return {"culprit", with_reason(culprit->node, reason)};
 }

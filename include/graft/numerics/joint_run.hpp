@@ -4,12 +4,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-
 #include <graft/eval/stepped_call.hpp>
+#include <graft/numerics/channel_scales.hpp>
 #include <graft/numerics/comparison.hpp>
 #include <graft/numerics/loggers.hpp>
 #include <graft/numerics/shadow_builder.hpp>
+#include <graft/numerics/unexplained.hpp>
+#include <graft/numerics/weight_forms.hpp>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,7 +22,8 @@ namespace graft::detail::numerics {
 class JointRun {
 public:
   JointRun(const Twins& twins, const Backend& backend, const CastTable& casts, bool keeps_tensors)
-      : twins_(&twins), a_(twins.a().model()), b_(twins.b().model()), keeps_tensors_(keeps_tensors),
+      : twins_(&twins), weight_forms_(twins), unexplained_(twins), a_(twins.a().model()), b_(twins.b().model()),
+        keeps_tensors_(keeps_tensors),
         backend_of_a_(showing(backend, [this](std::size_t n, const Tensor& x) { hold(n, x); })),
         backend_of_b_(showing(backend, [this](std::size_t n, const Tensor& x) { see(probes_[n], x); })) {
     Pairing pairing = describe(twins);
@@ -29,6 +33,7 @@ public:
     found_.unpaired_in_b = std::move(pairing.unpaired_in_b);
     found_.outputs.resize(twins.b().outputs().size());
     clipped_.resize(found_.nodes.size());
+    errors_up_to_scales_.resize(found_.nodes.size());
     status_ = catching([&] {
       for (const Link& state : twins.states()) compare_state(state);
       return instrument(casts);
@@ -39,6 +44,14 @@ public:
 
   const Comparison& found() const { return found_; }
   std::span<const NamedDatum> kept() const { return kept_; }
+  /// For each pair, of its own error in the first batch. It is not measured where that is small.
+  std::span<const ErrorUpToScales> errors_up_to_scales() const { return errors_up_to_scales_; }
+
+  /// Names the pairs anew, after they got other principals.
+  void rename() {
+    for (std::size_t i = 0; i < twins_->pairs().size(); ++i)
+      static_cast<NodePair&>(found_.nodes[i]) = describe(*twins_, twins_->pairs()[i]);
+  }
 
   /// Each model gets inputs of its own. The run is of no more use after an error.
   Status add(const Batch& for_a, const Batch& for_b, const RunOptions& options) {
@@ -48,7 +61,7 @@ public:
                calls_a_.emplace(
                    named("the first", Interpreter::make(a_, backend_of_a_, {options.threads, options.seed})));
              if (!calls_b_) calls_b_.emplace(named("the second", Interpreter::make(b_, backend_of_b_, options)));
-             reference_.emplace(*calls_a_, for_a);
+             named("the first", catching([&]() -> Status { return reference_.emplace(*calls_a_, for_a), Done{}; }));
              const Result<RunResult> of_b = (*calls_b_)(for_b);
              const std::vector<Datum> of_a = named("the first", reference_->finish());
              const std::vector<Datum> found = named("the second", of_b).outputs;
@@ -57,7 +70,8 @@ public:
                  found_.outputs[i].add(as_tensor(of_a[i]), as_tensor(found[i]));
              }
              reference_.reset();
-             ++found_.batches;
+             if (++found_.batches == 1) weight_forms_.drop_incomparable(found_);
+             unexplained_.mark(found_);
              return {};
            });
   }
@@ -110,10 +124,11 @@ private:
     }
     for (std::size_t i = 0; i < twins_->pairs().size() && in_b.status(); ++i) {
       const Pair& pair = twins_->pairs()[i];
-      move_after(a.reading(pair.origins.a));
+      if (pair.output) in_a.insert_before({});
+      else move_after(a.reading(pair.origins.a));
       log_value(real_reading(in_a, a, pair.origins.a), held_.size());
       held_.push_back({.is_written = a.is_written(a.reading(pair.origins.a))});
-      shadows.move_after(b.reading(pair.origins.b), pair.b.principal);
+      shadows.move_after(pair);
       probe(Role::value, i, real_reading(in_b, b, pair.origins.b));
       const NodeId quantizer = b.quantizer(pair.origins.b);
       if (quantizer && category(b.graph().type(b.graph().result(quantizer)).dtype) == Category::integer)
@@ -161,7 +176,8 @@ private:
 
   void see(const Probe& probe, const Tensor& value) {
     if (probe.role == Role::weight) {
-      if (found_.batches == 0) found_.weights[probe.index].error.add(reference(probe.reference), value);
+      if (found_.batches == 0)
+        weight_forms_.compare(probe.index, reference(probe.reference), value, found_.weights[probe.index]);
       return;
     }
     NodeComparison& node = found_.nodes[probe.index];
@@ -174,17 +190,27 @@ private:
       return;
     }
     keep(probe.index, probe.role == Role::value ? "b" : "shadow", value);
-    if (probe.role == Role::shadow) return node.own->add(numbers_of(value), latest_);
+    if (probe.role == Role::shadow) return see_shadow(probe.index, numbers_of(value));
     const Tensor of_a = reference(probe.reference);
     keep(probe.index, "a", of_a);
     const std::vector<double> wanted = numbers_of(of_a);
     latest_ = numbers_of(value);
+    latest_shape_ = value.shape();
     node.accumulated.add(wanted, latest_);
     node.reference_values.add(wanted);
     node.values.add(latest_);
   }
 
+  void see_shadow(std::size_t index, std::span<const double> shadow) {
+    ErrorStatistics& own = *found_.nodes[index].own;
+    own.add(shadow, latest_);
+    if (found_.batches == 0 && own.relative_l2() > least_moved_scale)
+      errors_up_to_scales_[index] = error_up_to_scales(shadow, latest_, latest_shape_);
+  }
+
   const Twins* twins_;
+  WeightForms weight_forms_;
+  UnexplainedErrors unexplained_;
   Model a_;
   Model b_;
   bool keeps_tensors_;
@@ -197,6 +223,8 @@ private:
   std::vector<Held> held_;
   /// B's value, for the shadow that follows it.
   std::vector<double> latest_;
+  Ints latest_shape_;
+  std::vector<ErrorUpToScales> errors_up_to_scales_;
   std::vector<std::pair<double, double>> clipped_;
   std::optional<Interpreter> calls_a_;
   std::optional<Interpreter> calls_b_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
@@ -72,6 +73,22 @@ inline const OpDef& plainest_spelling(const OpDef& op) {
   alike(normal_tensor_float, normal_functional);
   alike(polygamma, polygamma_);
   return *plainest;
+}
+
+/// Whether a weight of that dtype may be codes, which stand for real numbers or hold several narrower codes.
+inline bool may_be_codes(Dtype dtype) {
+  return category(dtype) == Category::integer ? byte_size(dtype) <= 4
+                                              : category(dtype) == Category::floating && byte_size(dtype) == 1;
+}
+
+/// Whether the op may be a step in decoding its operand of that number. A product applies codes, and a lookup selects
+/// some, unless they are its ids, as those of a codebook are.
+inline bool may_decode(const OpInfo& op, std::size_t operand, Dtype codes) {
+  using namespace aten;
+  static constexpr auto lookups = ops(embedding, aten::index, index_select, gather);
+  static constexpr auto products = ops(mm, convolution, embedding_bag);
+  if (op.def == nullptr || std::ranges::count(products, &plainest_spelling(*op.def)) > 0) return false;
+  return !is_among(op, lookups) || (operand > 0 && byte_size(codes) == 1);
 }
 
 /// A key that the spellings of an op and their overloads share, also across contexts. For an unknown op there is only

@@ -155,7 +155,7 @@ inline std::string weights_section(const Comparison& found) {
   if (found.weights.empty()) return {};
   const auto row = [&](std::size_t i) {
     const WeightComparison& weight = found.weights[i];
-    return concat("<tr>", text_cell(weight.name), text_cell(weight.node), figure_cells(weight.error),
+    return concat("<tr>", text_cell(weight_label(weight)), text_cell(weight.node), figure_cells(weight.error),
                   text_cell(weight.reference), '\n');
   };
   return section(

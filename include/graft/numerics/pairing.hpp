@@ -1,8 +1,10 @@
 // Which nodes of a changed model, B, stand for which of its reference, A.
 #pragma once
 
+#include <cstddef>
 #include <graft/numerics/twins.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,8 @@ struct NodePair {
   /// All of them but casts, copies and reshapes, by name.
   std::vector<std::string> nodes{};
   std::vector<std::string> reference_nodes{};
+  /// The number of an output, if the pair is that output of both models, which no other pair compares.
+  std::optional<std::size_t> as_output{};
 };
 
 /// A weight of B and its counterpart in A.
@@ -40,8 +44,18 @@ struct Pairing {
 namespace detail::numerics {
 
 inline NodePair describe(const Twins& twins, const Pair& pair) {
-  NodePair described{twins.b().notes()(pair.b.principal, "")};
-  if (pair.a.principal) described.reference = twins.a().notes()(pair.a.principal, "");
+  // An output may be an input, which no node makes.
+  const auto note = [](const Side& side, NodeId principal, ValueId value) {
+    return principal ? side.notes()(principal, "") : NodeNote{std::string(side.notes().name(value))};
+  };
+  NodePair described{.node = note(twins.b(), pair.b.principal, pair.origins.b), .as_output = pair.output};
+  if (pair.a.principal || pair.output) described.reference = note(twins.a(), pair.a.principal, pair.origins.a);
+  // A layer that was merged of siblings has the location of just one of them.
+  if (twins.b().is_rewritten(pair.b.principal) && twins.b().is_layer(pair.b.principal) && pair.a.principal &&
+      !twins.a().is_rewritten(pair.a.principal) && twins.a().is_layer(pair.a.principal)) {
+    described.node.module = described.reference.module;
+    described.node.line = described.reference.line;
+  }
   for (const NodeId node : pair.b.nodes) described.nodes.emplace_back(twins.b().notes().name(node));
   for (const NodeId node : pair.a.nodes) described.reference_nodes.emplace_back(twins.a().notes().name(node));
   return described;

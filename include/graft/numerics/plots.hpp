@@ -32,7 +32,7 @@ public:
   explicit ErrorPlot(const Comparison& found) : found_(&found) {
     for (const NodeComparison& node : found.nodes) {
       include(node.accumulated.sqnr_db());
-      if (node.own) include(node.own->sqnr_db());
+      if (node.blame() != nullptr) include(node.blame()->sqnr_db());
     }
     if (low_ > high_) low_ = high_ = 0;
     while (high_ - low_ > 8 * step_) step_ *= 2;
@@ -53,7 +53,7 @@ public:
     svg += "'/>\n";
     const NodeComparison* culprit = found_->culprit();
     for (std::size_t i = 0; i < count; ++i) {
-      if (found_->nodes[i].own) svg += dot(i, &found_->nodes[i] == culprit);
+      if (found_->nodes[i].blame() != nullptr) svg += dot(i, &found_->nodes[i] == culprit);
     }
     return svg + "</svg>\n";
   }
@@ -80,7 +80,7 @@ private:
   /// It leads to the node's row.
   std::string dot(std::size_t index, bool is_culprit) const {
     const NodeComparison& node = found_->nodes[index];
-    const double db = node.own->sqnr_db();
+    const double db = node.blame()->sqnr_db();
     const double radius = found_->nodes.size() > 200 ? 1.8 : 3.5;
     return concat("<a href='#n", index, "'><circle class='", is_culprit ? "culprit" : "own", "' cx='",
                   fixed_text(x(index), 1), "' cy='", fixed_text(y(db), 1), "' r='",

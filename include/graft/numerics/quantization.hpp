@@ -37,8 +37,27 @@ inline Value real_reading(GraphBuilder& build, const Side& side, ValueId origin)
                            build.value(side.graph().result(node)));
 }
 
-/// The same for a weight, which may be stored as integers that several nodes dequantise.
+/// What the first user of a weight gets, before any view of it.
+inline ValueId as_first_used(const Side& side, ValueId weight) {
+  const Graph& graph = side.graph();
+  const NodeId user = side.consumers(weight)[0];
+  std::size_t operand = 0;
+  while (side.weight(graph.operand(user, operand)) != weight) ++operand;
+  ValueId value = side.origin(graph.operand(user, operand));
+  for (NodeId view; (view = graph.producer(value)) && graph.form(view).effects.is_view();) {
+    // A cast counts as a view, since it may give its operand.
+    if (graph.type(value).dtype != graph.type(graph.operand(view, 0)).dtype) break;
+    value = side.origin(graph.operand(view, 0));
+  }
+  return value;
+}
+
+/// The same for a weight that is used. It may be stored as integers, which several nodes dequantise or plain ops
+/// decode.
 inline ValueId real_weight(const Side& side, ValueId weight) {
+  if (may_be_codes(side.graph().type(weight).dtype)) {
+    if (const ValueId decoded = as_first_used(side, weight); decoded != weight) return side.reading(decoded);
+  }
   const ValueId reading = side.reading(weight);
   for (const NodeId user : side.graph().users(reading)) {
     if (user && is_among(side.graph().op(user), dequantizers) && side.graph().operand(user, 0) == reading)

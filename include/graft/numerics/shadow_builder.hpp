@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <graft/numerics/casts.hpp>
 #include <graft/numerics/importer.hpp>
 #include <graft/numerics/quantization.hpp>
@@ -13,6 +14,7 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace graft::detail::numerics {
@@ -40,9 +42,12 @@ public:
   /// Has the builder go on right after that value of B, and after all that has been put there.
   void move_after(ValueId value, NodeId origin) {
     const NodeId producer = b_->graph().producer(value);
-    before_ = producer ? b_->graph().next(producer) : b_->graph().first();
-    origin_ = graph().derive("shadow", {&origin, 1});
-    build_.insert_before(before_, origin_);
+    move_before(producer ? b_->graph().next(producer) : b_->graph().first(), origin);
+  }
+  /// The same for the value of a pair. That of an output is taken at the end.
+  void move_after(const Pair& pair) {
+    if (pair.output) move_before({}, pair.b.principal);
+    else move_after(b_->reading(pair.origins.b), pair.b.principal);
   }
 
   /// What A's nodes of the pair make of B's values, as real numbers; or why that cannot be built.
@@ -61,11 +66,15 @@ public:
       for (NodeId node; (node = before_ ? graph().previous(before_) : graph().last()) != last;) graph().erase(node);
       return status.error();
     }
+    std::unordered_set<std::uint32_t> fed;
+    for (const ShadowStep& step : plan->steps) {
+      if (step.entry) fed.insert(a_->origin(step.entry).index);
+    }
     // The casts of its own value are built once more, on B's.
     for (const auto& [index, value] : own_) {
       const ValueId source = ValueId::at(index);
       const bool is_own_cast = a_->origin(source) == pair.origins.a && source != pair.origins.a;
-      const bool has_twins = a_->graph().type(source).is_tensor() && is_fed(*plan, a_->origin(source));
+      const bool has_twins = a_->graph().type(source).is_tensor() && fed.contains(a_->origin(source).index);
       if (!plan->meets_writes && !is_own_cast && !has_twins) shared_.emplace(index, value);
     }
     return made;
@@ -75,12 +84,13 @@ private:
   Graph& graph() { return model_->graph(); }
 
   bool is_before(ValueId twin, const Pair& pair) const {
-    return reading_position(*b_, twin) <= reading_position(*b_, pair.origins.b);
+    return pair.output || reading_position(*b_, twin) <= reading_position(*b_, pair.origins.b);
   }
 
-  bool is_fed(const ShadowPlan& plan, ValueId origin) const {
-    return std::ranges::any_of(plan.steps,
-                               [&](const ShadowStep& step) { return step.entry && a_->origin(step.entry) == origin; });
+  void move_before(NodeId node, NodeId origin) {
+    before_ = node;
+    origin_ = origin ? graph().derive("shadow", {&origin, 1}) : Origin{};
+    build_.insert_before(before_, origin_);
   }
 
   /// What stands for a value of A.
@@ -112,9 +122,9 @@ private:
 
   /// The value as it is when the pair's first node of B uses it.
   Value unwritten(ValueId value, ValueId origin, const Pair& pair) {
-    const auto use = std::ranges::find(pair.b.frontier, origin, &std::pair<ValueId, NodeId>::first);
-    if (!b_->is_written(value) || use == pair.b.frontier.end()) return build_.value(value);
-    build_.insert_before(use->second, origin_);
+    const NodeId* user = pair.b.first_user(origin);
+    if (!b_->is_written(value) || user == nullptr) return build_.value(value);
+    build_.insert_before(*user, origin_);
     const Value copy = aten::clone(build_.value(value));
     build_.insert_before(before_, origin_);
     return copy;

@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <graft/numerics/twins.hpp>
 #include <string>
-
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -41,6 +42,10 @@ public:
     ShadowPlan plan;
     std::unordered_set<std::uint32_t> seen;
     std::unordered_set<std::uint32_t> copied;
+    Fed fed;
+    if (pair.output &&
+        !(a_->writes_before({}, pair.origins.a).empty() && b_->writes_before({}, pair.origins.b).empty()))
+      return failure("output ", *pair.output, " is written after it is made");
     std::vector<ValueId> pending{a_->reading(pair.origins.a)};
     while (!pending.empty()) {
       const ValueId value = pending.back();
@@ -51,6 +56,7 @@ public:
       std::size_t first_operand = 0;
       if (const ValueId twin = twin_to_feed(value, pair)) {
         plan.steps.push_back({node, value, twin});
+        fed.emplace(value.index, twin);
         plan.meets_writes = plan.meets_writes || b_->is_written(b_->reading(twin));
         if (!node || node != a_->quantizer(a_->origin(value))) continue;
         first_operand = 1;
@@ -70,13 +76,16 @@ public:
     std::ranges::sort(plan.steps, {},
                       [&](const ShadowStep& step) { return std::pair(a_->position(step.node), step.entry.index + 1); });
     for (const ShadowStep& step : plan.steps) {
-      if (const std::string why = step.entry ? "" : objection(step.node, pair, plan, copied); !why.empty())
+      if (const std::string why = step.entry ? "" : objection(step.node, pair, fed, copied); !why.empty())
         return failure('%', a_->notes().name(step.node), ' ', why);
     }
     return plan;
   }
 
 private:
+  /// By the index of a value of A, the twin that is fed in its place.
+  using Fed = std::unordered_map<std::uint32_t, ValueId>;
+
   ValueId twin_to_feed(ValueId value, const Pair& pair) const {
     const ValueId origin = a_->origin(value);
     if (!twins_->links().has_a(origin)) return {};
@@ -86,28 +95,28 @@ private:
     const auto position = [&](ValueId b) { return reading_position(*b_, b); };
     ValueId found;
     for (const ValueId twin : twins_->links().twins_of_a(origin)) {
-      if (!is_own_input && (twin == pair.origins.b || position(twin) > position(pair.origins.b))) continue;
-      const bool is_used = std::ranges::count(pair.b.frontier, twin, &std::pair<ValueId, NodeId>::first) > 0;
-      if (!found || is_used) found = twin;
+      const bool is_late = twin == pair.origins.b || position(twin) > position(pair.origins.b);
+      if (is_late && !is_own_input && !pair.output) continue;
+      if (!found || pair.b.first_user(twin) != nullptr) found = twin;
     }
     return found;
   }
 
   /// Whether the twin is written before B's nodes of the pair use it, and so holds what A's writes make too.
   bool is_written_in_b(ValueId twin, const Pair& pair) const {
-    const auto use = std::ranges::find(pair.b.frontier, twin, &std::pair<ValueId, NodeId>::first);
-    return !b_->writes_before(use != pair.b.frontier.end() ? use->second : pair.b.principal, b_->reading(twin)).empty();
+    const NodeId* user = pair.b.first_user(twin);
+    return !b_->writes_before(user != nullptr ? *user : pair.b.principal, b_->reading(twin)).empty();
   }
 
-  std::string objection(NodeId node, const Pair& pair, const ShadowPlan& plan,
+  std::string objection(NodeId node, const Pair& pair, const Fed& fed,
                         const std::unordered_set<std::uint32_t>& copied) const {
     const Graph& graph = a_->graph();
     if (graph.op(node).def == nullptr) return "is not declared";
     if (Storage(graph).effects(node).random) return "draws random numbers";
     for (std::size_t i = 0; i < graph.form(node).operand_count; ++i) {
       const ValueId operand = graph.operand(node, i);
-      const auto fed = std::ranges::find(plan.steps, operand, &ShadowStep::entry);
-      if (fed != plan.steps.end() && is_written_in_b(fed->twin, pair)) continue;
+      const auto twin = fed.find(operand.index);
+      if (twin != fed.end() && is_written_in_b(twin->second, pair)) continue;
       for (const NodeId write : a_->writes_before(node, operand)) {
         if (!copied.contains(write.index)) return concat("reads what %", a_->notes().name(write), " writes");
       }

@@ -30,18 +30,14 @@ struct Shadowed {
   std::vector<Shadow> shadows;
 };
 
-/// The result is an ordinary model, which can be saved and run. B's own outputs, writes and random numbers do not
-/// change.
-inline Result<Shadowed> add_shadows(const Model& a, const Model& b, const CastTable& casts = stock_casts) {
-  using namespace detail::numerics;
-  const Result<std::unique_ptr<Twins>> made = Twins::make(a, b);
-  if (!made) return made.error();
-  const Twins& twins = **made;
+namespace detail::numerics {
+
+inline Result<Shadowed> with_shadows(const Twins& twins, const CastTable& casts) {
   Shadowed shadowed{twins.b().model(), {}};
   ShadowBuilder shadows(twins, shadowed.model, casts);
   std::size_t outputs = twins.b().outputs().size();
   for (const Pair& pair : twins.pairs()) {
-    shadows.move_after(twins.b().reading(pair.origins.b), pair.b.principal);
+    shadows.move_after(pair);
     const Result<Value> shadow = shadows.shadow(pair);
     shadowed.shadows.push_back(
         {describe(twins, pair), shadow ? std::optional(outputs) : std::nullopt, shadow.error().message});
@@ -56,6 +52,16 @@ inline Result<Shadowed> add_shadows(const Model& a, const Model& b, const CastTa
   }
   if (detail::has_writes(shadowed.model.graph())) shadowed.model.mark_functional(false);
   return shadowed;
+}
+
+} // namespace detail::numerics
+
+/// The result is an ordinary model, which can be saved and run. B's own outputs, writes and random numbers do not
+/// change. The pairs are those of `pair_nodes`; `Comparer::shadowed` has those that a run has confirmed.
+inline Result<Shadowed> add_shadows(const Model& a, const Model& b, const CastTable& casts = stock_casts) {
+  const Result<std::unique_ptr<detail::numerics::Twins>> twins = detail::numerics::Twins::make(a, b);
+  if (!twins) return twins.error();
+  return detail::numerics::with_shadows(**twins, casts);
 }
 
 } // namespace graft

@@ -11,7 +11,6 @@
 #include <graft/passes/storage_classes.hpp>
 #include <graft/passes/targets/node_note.hpp>
 #include <graft/types/size_value.hpp>
-#include <iterator>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -34,6 +33,7 @@ public:
       values_[input.index].origin = input;
       values_[input.index].spec = &model_.inputs()[i];
       if (model_.inputs()[i].weight && !is_written(input)) values_[input.index].weight = input;
+      values_[input.index].is_constant = static_cast<bool>(weight(input));
       if (model_.inputs()[i].kind == InputKind::user) user_inputs_.push_back(input);
     }
     Storage storage(graph());
@@ -41,6 +41,7 @@ public:
       follow(node);
       storage.for_each_written(node, [&](ValueId target) { writes_[classes_.id(target)].push_back(node); });
     }
+    find_readings();
     for (std::size_t i = 0; i < model_.outputs().size(); ++i) {
       const OutputKind kind = model_.outputs()[i].kind;
       if (!is_mutation(kind) && kind != OutputKind::token) outputs_.push_back(graph().output(i));
@@ -60,15 +61,18 @@ public:
   /// Whether one of graft's passes has made it. False for the null node.
   bool is_rewritten(NodeId node) const { return node && !graph().made_by(node).empty(); }
   /// Whether it applies weights that are real numbers, or stand for such, to an activation.
-  bool is_layer(NodeId node) const {
-    const auto is_no_mask = [&](ValueId weight) { return graph().type(weight).dtype != Dtype::boolean; };
-    return std::ranges::any_of(weights(node), is_no_mask) && !activations(node).empty();
+  bool is_layer(NodeId node) const { return nodes_[node.index].is_layer; }
+  /// Whether the weight is more than a vector, as a scale or a bias is.
+  bool is_matrix(ValueId weight) const {
+    return std::ranges::count_if(graph().type(weight).shape, [](Size size) { return size != 1; }) > 1;
   }
   /// From 1; 0 for the null node, which stands for the start.
   std::size_t position(NodeId node) const { return node ? nodes_[node.index].position : 0; }
 
   ValueId origin(ValueId value) const { return values_[value.index].origin; }
-  /// The input that the value shows, if that is a weight which nothing writes.
+  /// Whether it is computed from weights and numbers alone.
+  bool is_constant(ValueId value) const { return values_[value.index].is_constant; }
+  /// The input that the value shows or is decoded from, if that is a weight which nothing writes.
   ValueId weight(ValueId value) const { return values_[value.index].weight; }
   /// Null unless it is an input.
   const InputSpec* spec(ValueId value) const { return values_[value.index].spec; }
@@ -76,31 +80,21 @@ public:
   std::span<const NodeId> consumers(ValueId origin) const { return values_[origin.index].consumers; }
 
   bool is_written(ValueId value) const { return classes_.is_written(value); }
+  /// The same number for all values that may share a storage, below the graph's `value_limit`.
+  std::uint32_t storage(ValueId value) const { return classes_.id(value); }
   /// The nodes that write the value after it is made and before `user`, which is null for the caller.
-  std::vector<NodeId> writes_before(NodeId user, ValueId value) const {
-    std::vector<NodeId> found;
-    const auto writes = writes_.find(classes_.id(value));
-    if (writes == writes_.end()) return found;
-    std::ranges::copy_if(writes->second, std::back_inserter(found), [&](NodeId write) {
-      return position(graph().producer(value)) < position(write) && (!user || position(write) < position(user));
-    });
-    return found;
+  std::span<const NodeId> writes_before(NodeId user, ValueId value) const {
+    const auto found = writes_.find(storage(value));
+    if (found == writes_.end()) return {};
+    const auto place = [&](NodeId write) { return position(write); };
+    const std::vector<NodeId>& all = found->second;
+    const auto first = std::ranges::upper_bound(all, position(graph().producer(value)), {}, place);
+    return {first, user ? std::ranges::lower_bound(first, all.end(), position(user), {}, place) : all.end()};
   }
 
-  ValueId reading(ValueId origin) const {
-    for (ValueId value = origin;;) {
-      const NodeId next = sole_user(value);
-      if (!next || !nodes_[next.index].is_transparent || graph().operand(next, 0) != value) return value;
-      value = graph().result(next);
-    }
-  }
+  ValueId reading(ValueId origin) const { return values_[origin.index].reading; }
   /// The last node between an origin and its reading that quantises, or null.
-  NodeId quantizer(ValueId origin) const {
-    for (ValueId value = reading(origin); value != origin; value = graph().operand(graph().producer(value), 0)) {
-      if (is_among(graph().op(graph().producer(value)), quantizers)) return graph().producer(value);
-    }
-    return {};
-  }
+  NodeId quantizer(ValueId origin) const { return values_[origin.index].quantizer; }
   /// That of the numbers which it stands for.
   Category category_of(ValueId origin) const {
     return quantizer(origin) ? Category::floating : category(graph().type(reading(origin)).dtype);
@@ -157,6 +151,9 @@ private:
   struct ValueFacts {
     ValueId origin{};
     ValueId weight{};
+    ValueId reading{};
+    NodeId quantizer{};
+    bool is_constant = false;
     const InputSpec* spec = nullptr;
     std::vector<NodeId> consumers{};
   };
@@ -164,6 +161,7 @@ private:
     std::size_t position = 0;
     bool is_transparent = false;
     bool is_essential = false;
+    bool is_layer = false;
   };
 
   static Model inlined(Model model) {
@@ -178,21 +176,57 @@ private:
     return any && !is_among(graph().op(node), scale_choosers);
   }
 
+  bool makes_constants(NodeId node) const {
+    const Form& form = graph().form(node);
+    bool all = !form.effects.random && !form.has_subgraphs;
+    for (std::size_t i = 0; i < form.operand_count; ++i) all = all && is_constant(graph().operand(node, i));
+    for (std::size_t i = 0; i < form.result_count; ++i) all = all && !is_written(graph().result(node, i));
+    return all;
+  }
+
+  /// The largest weight of codes that a node of constants converts, unpacks or scales; or null.
+  ValueId decoded_weight(NodeId node) const {
+    ValueId found;
+    for (std::size_t i = 0; i < graph().form(node).operand_count; ++i) {
+      const ValueId codes = weight(graph().operand(node, i));
+      if (!codes || !may_be_codes(graph().type(codes).dtype)) continue;
+      if (!may_decode(graph().op(node), i, graph().type(codes).dtype)) return {};
+      if (!found || product(shape(codes)) > product(shape(found))) found = codes;
+    }
+    return found;
+  }
+
+  void find_readings() {
+    for (std::size_t i = 0; i < values_.size(); ++i) values_[i].reading = ValueId::at(i);
+    for (NodeId node = graph().last(); node; node = graph().previous(node)) {
+      if (!nodes_[node.index].is_transparent || !makes_tensors(node) || sole_user(graph().operand(node, 0)) != node)
+        continue;
+      const ValueFacts& after = values_[graph().result(node).index];
+      ValueFacts& before = values_[graph().operand(node, 0).index];
+      before.reading = after.reading;
+      before.quantizer = !after.quantizer && is_among(graph().op(node), quantizers) ? node : after.quantizer;
+    }
+  }
+
   void follow(NodeId node) {
     const Form& form = graph().form(node);
     const bool transparent = is_transparent(graph(), node);
-    const ValueId shown = transparent || (form.effects.is_view() && form.operand_count > 0)
-                              ? weight(graph().operand(node, 0))
-                              : ValueId{};
+    const bool constant = makes_constants(node);
+    ValueId shown;
+    if (transparent || (form.effects.is_view() && form.operand_count > 0)) shown = weight(graph().operand(node, 0));
+    else if (constant) shown = decoded_weight(node);
     for (std::size_t i = 0; i < form.result_count; ++i) {
       const ValueId result = graph().result(node, i);
       values_[result.index].origin = transparent ? origin(graph().operand(node, 0)) : result;
+      values_[result.index].is_constant = constant;
       if (!is_written(result)) values_[result.index].weight = shown;
     }
     const bool has_purpose = any_result_used(graph(), node) || form.effects.written != 0;
     const bool essential = !transparent && !shown && makes_tensors(node) && has_purpose;
     nodes_.resize(std::max<std::size_t>(nodes_.size(), node.index + 1));
-    nodes_[node.index] = {++count_, transparent, essential};
+    const auto is_no_mask = [&](ValueId weight) { return graph().type(weight).dtype != Dtype::boolean; };
+    const bool layer = std::ranges::any_of(weights(node), is_no_mask) && !activations(node).empty();
+    nodes_[node.index] = {++count_, transparent, essential, layer};
     if (!essential) return;
     essential_.push_back(node);
     for (const auto& used : {activations(node), weights(node)}) {

@@ -3,74 +3,31 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <graft/numerics/by_provenance.hpp>
 #include <graft/numerics/by_structure.hpp>
+#include <graft/numerics/quantization.hpp>
 #include <graft/numerics/signatures.hpp>
+#include <graft/numerics/stretch.hpp>
+#include <iterator>
 #include <memory>
-#include <tuple>
+#include <optional>
+#include <span>
 #include <unordered_set>
 #include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {
 
-/// The nodes that make a reading out of weights and of the readings of other linked values.
-struct Stretch {
-  /// The essential ones, in order.
-  std::vector<NodeId> nodes{};
-  /// The one that answers for it; null if it has no node at all.
-  NodeId principal{};
-  /// The linked origins that it starts from, each with the first node that uses it.
-  std::vector<std::pair<ValueId, NodeId>> frontier{};
-};
-
-inline std::size_t reading_position(const Side& side, ValueId origin) {
-  return side.position(side.graph().producer(side.reading(origin)));
-}
-
-inline Stretch stretch_to(const Side& side, ValueId origin, auto&& is_linked) {
-  const Graph& graph = side.graph();
-  Stretch stretch;
-  std::unordered_set<std::uint32_t> seen;
-  std::vector<NodeId> all;
-  const auto reach = [&](ValueId value) {
-    const NodeId producer = graph.producer(value);
-    if (producer && seen.insert(producer.index).second) all.push_back(producer);
-  };
-  reach(side.reading(origin));
-  for (std::size_t next = 0; next < all.size();) {
-    const NodeId node = all[next++];
-    const std::size_t count =
-        side.is_essential(node) ? graph.form(node).operand_count : std::min(graph.form(node).operand_count, 1U);
-    for (std::size_t i = 0; i < count; ++i) {
-      const ValueId operand = graph.operand(node, i);
-      const ValueId source = side.origin(operand);
-      if (!graph.type(operand).is_tensor() || side.weight(operand)) continue;
-      if (source == origin || !is_linked(source) || operand != side.reading(source)) {
-        reach(operand);
-        continue;
-      }
-      const auto known = std::ranges::find(stretch.frontier, source, &std::pair<ValueId, NodeId>::first);
-      if (known == stretch.frontier.end()) stretch.frontier.emplace_back(source, node);
-      else if (side.position(node) < side.position(known->second)) known->second = node;
-    }
-  }
-  std::ranges::sort(all, {}, [&](NodeId node) { return side.position(node); });
-  std::ranges::copy_if(all, std::back_inserter(stretch.nodes), [&](NodeId node) { return side.is_essential(node); });
-  const auto rank = [&](NodeId node) {
-    const bool computes = side.is_essential(node) && !graph.form(node).effects.is_view();
-    const bool is_layer = computes && side.is_layer(node);
-    return std::tuple(is_layer, computes, side.is_essential(node), is_among(graph.op(node), quantizers),
-                      side.position(node));
-  };
-  if (!all.empty()) stretch.principal = std::ranges::max(all, {}, rank);
-  return stretch;
-}
-
 struct Pair {
   Link origins;
   Stretch a;
   Stretch b;
+  /// Set for two outputs that no other pair compares. `origins` are then those values, and are not linked.
+  std::optional<std::size_t> output{};
+
+  /// Whether B has these nodes where A has none.
+  bool is_insertion() const { return !output && !a.principal && a.frontier.empty(); }
 };
 
 class Twins {
@@ -84,7 +41,7 @@ public:
   const Side& a() const { return a_; }
   const Side& b() const { return b_; }
   const Links& links() const { return links_; }
-  /// In the order of B's readings. An input that B uses as it is has none.
+  /// In the order of B's readings, and then those of outputs. An input that B uses as it is has none.
   const std::vector<Pair>& pairs() const { return pairs_; }
   /// Inputs of the two graphs.
   const std::vector<Link>& weights() const { return weights_; }
@@ -98,12 +55,29 @@ public:
     return found;
   }
 
-  /// Gives up the links of those origins of B.
-  void unlink(std::span<const ValueId> origins) {
-    for (const ValueId b : origins) {
-      if (links_.has_b(b)) links_.remove(b);
+  /// Gives up those links, so that their pairs are merged with the next.
+  void unlink(std::span<const Link> links) {
+    for (const Link& link : links) {
+      if (links_.has_b(link.b)) links_.remove(link.b);
+      absorbed_.insert(b_.graph().producer(link.b).index);
     }
     find_pairs();
+  }
+  /// Undoes that.
+  void relink(std::span<const Link> links) {
+    for (const Link& link : links) {
+      if (!links_.has_b(link.b)) links_.add(link.a, link.b);
+      absorbed_.erase(b_.graph().producer(link.b).index);
+    }
+    find_pairs();
+  }
+  /// Whether the value of that node of B has turned out not to be its twin's.
+  bool is_absorbed(NodeId node) const { return absorbed_.contains(node.index); }
+
+  /// Has two other nodes answer for a pair.
+  void set_principals(std::size_t pair, NodeId a, NodeId b) {
+    pairs_[pair].a.principal = a;
+    pairs_[pair].b.principal = b;
   }
 
   /// The essential nodes of a side that have no twin, and are no part of one node of the other either.
@@ -114,7 +88,7 @@ public:
     for (const Pair& pair : pairs_) {
       const std::vector<NodeId>& own = is_a ? pair.a.nodes : pair.b.nodes;
       const std::vector<NodeId>& facing = is_a ? pair.b.nodes : pair.a.nodes;
-      if (own.empty()) continue;
+      if (own.empty() || pair.output) continue;
       paired.insert(own.back().index);
       const auto is_alike = [&](NodeId node) {
         return kin_of(side.graph().op(node)) == kin_of(other.graph().op(facing[0]));
@@ -183,7 +157,9 @@ private:
       const ValueId a = links_.twin_of_b(b);
       if (!a || !links_.fit(a, b)) continue;
       Pair pair{{a, b}, {}, stretch_to(b_, b, [&](ValueId value) { return links_.has_b(value); })};
-      if (links_.twins_of_a(a)[0] == b) pair.a = stretch_to(a_, a, [&](ValueId value) { return links_.has_a(value); });
+      const auto is_earlier_twin = [&](const auto& use) { return links_.twin_of_b(use.first) == a; };
+      if (std::ranges::none_of(pair.b.frontier, is_earlier_twin))
+        pair.a = stretch_to(a_, a, [&](ValueId value) { return links_.has_a(value); });
       const bool is_plain_input = !b_.graph().producer(b) && !b_.quantizer(b) &&
                                   b_.graph().type(b).dtype == b_.graph().type(b_.reading(b)).dtype;
       if (pair.b.principal && !is_plain_input) pairs_.push_back(std::move(pair));
@@ -191,6 +167,23 @@ private:
     std::ranges::sort(pairs_, {}, [&](const Pair& pair) {
       return std::pair(reading_position(b_, pair.origins.b), pair.origins.b.index);
     });
+    for (std::size_t i = 0; i < a_.outputs().size(); ++i) {
+      if (!a_.outputs()[i].is_tensor()) continue;
+      const Link values{value_id(a_.outputs()[i]), value_id(b_.outputs()[i])};
+      if (are_compared(values)) continue;
+      pairs_.push_back({values, stretch_to_output(a_, values.a, [&](ValueId value) { return links_.has_a(value); }),
+                        stretch_to_output(b_, values.b, [&](ValueId value) { return links_.has_b(value); }), i});
+    }
+  }
+
+  /// Whether two outputs are the readings of twins, and reach the caller as they are made.
+  bool are_compared(const Link& outputs) const {
+    const auto is_final = [](const Side& side, ValueId output) {
+      return side.reading(side.origin(output)) == output && side.writes_before({}, output).empty();
+    };
+    const ValueId a = a_.origin(outputs.a);
+    const ValueId b = b_.origin(outputs.b);
+    return links_.twin_of_b(b) == a && links_.fit(a, b) && is_final(a_, outputs.a) && is_final(b_, outputs.b);
   }
 
   /// By name, and else as the operands of twins.
@@ -198,7 +191,8 @@ private:
     std::unordered_set<std::uint32_t> taken;
     const auto add = [&](ValueId a, ValueId b) {
       const bool are_used = a_.weight(a) && b_.weight(b) && !a_.consumers(a).empty() && !b_.consumers(b).empty();
-      if (are_used && are_regroupings(a_.shape(a), b_.shape(b)) && taken.insert(b.index).second)
+      if (are_used && are_regroupings(a_.shape(real_weight(a_, a)), b_.shape(real_weight(b_, b))) &&
+          taken.insert(b.index).second)
         weights_.push_back({a, b});
     };
     for (const Link& named : weights_by_name(a_, b_)) add(named.a, named.b);
@@ -218,6 +212,7 @@ private:
   Links links_;
   std::vector<Pair> pairs_;
   std::vector<Link> weights_;
+  std::unordered_set<std::uint32_t> absorbed_;
 };
 
 } // namespace graft::detail::numerics

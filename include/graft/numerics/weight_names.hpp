@@ -19,6 +19,14 @@ inline std::string weight_name(const Side& side, ValueId weight) {
   return name;
 }
 
+/// Those of the weights that the node uses, in one text.
+inline std::string weight_names(const Side& side, NodeId node) {
+  return join(side.weights(node), "", [&](ValueId weight) {
+    const std::string name = weight_name(side, weight);
+    return name.empty() ? name : name + ' ';
+  });
+}
+
 /// The weights and buffers that have one name and one number of elements in both, in the order of B.
 inline std::vector<Link> weights_by_name(const Side& a, const Side& b) {
   std::unordered_map<std::string, ValueId> named;
