@@ -63,6 +63,9 @@ class OpLists(ProgramTest):
                 self.assertEqual(self.taken(name), {op})
         self.assertEqual(self.taken("add.Scalar_out"), set())
 
+    def test_a_list_may_be_a_markdown_block(self):
+        self.assertEqual(self.taken('```json\n["permute"]\n```\n'), {"permute.default"})
+
     def test_index_copy_is_no_form_of_a_view(self):
         graph = self.write("i.graft", "input %x: f32[2]\ninput %i: i64[1]\n%y = aten.index.Tensor(%x, [%i])\nreturn %y")
         report = self.output_of("partition", graph, "--ops", self.write("ops.txt", "index_copy"), "--json")

@@ -98,7 +98,7 @@ class Extremes(unittest.TestCase):
     def test_gradients_at_zero_and_far_out(self):
         def curves(x):
             bends = [functional.softplus(x), functional.mish(x), functional.logsigmoid(x), torch.sinc(x[:1])]
-            return [*bends, (x * 0).norm(), (x * 0).norm(3), (x * 0).std()]
+            return [*bends, torch.xlogy(x, tensor([0.5, 2, 3])), (x * 0).norm(), (x * 0).norm(3), (x * 0).std()]
 
         x = tensor([0.0, 100, -3], requires_grad=True)
         for actual, expected in zip(self.decomposed(curves, x)(x), curves(x), strict=True):

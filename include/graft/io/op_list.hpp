@@ -91,6 +91,8 @@ public:
       rest.remove_prefix(line.size());
       if (!consume(rest, "\r\n") && !rest.empty()) rest.remove_prefix(1);
       ++number;
+      // The fence of a Markdown block may name a language.
+      if (line.starts_with("```") && line.find('`', 3) == std::string_view::npos) continue;
       const std::string_view content = line.substr(0, std::min(line.find('#'), line.find("//")));
       std::vector<OpTableCheck::Word> words;
       for (const std::string& word : words_of(content)) words.push_back({word, add(word, number)});

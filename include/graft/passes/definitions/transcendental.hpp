@@ -51,12 +51,15 @@ inline Value log_of_two_exponentials(const Composite& call) {
   return larger + aten::log1p(aten::exp(aten::masked_fill(gap, aten::eq(a, b), 0)));
 }
 
+/// An `x` of 0 gives +0 unless `y` is NaN. It is no constant where the logarithm is finite, which is then its gradient.
 inline Value x_times_log_y(const Composite& call) {
   const Value x = widened_operand(call, "self");
   const Value y = widened_operand(call, "other");
-  const Value product = x * aten::log(y);
   const Value is_zero = aten::eq_scalar(x, 0);
-  return aten::masked_fill(product, aten::logical_and(is_zero, aten::eq(y, y)), 0);
+  const Value not_positive = aten::le_scalar(y, 0);
+  const Value is_idle = aten::logical_and(is_zero, aten::logical_or(not_positive, aten::isinf(y)));
+  const Value product = x * aten::log(aten::where(is_idle, scalar_like(y, 1), y));
+  return aten::where(is_zero, product + 0.0, product);
 }
 
 inline Value multivariate_log_gamma(const Composite& call) {
