@@ -26,6 +26,7 @@ COMMANDS = {
     "graft check": ["check"],
     "graft partition": ["partition", "--target", "edge"],
     "graft chunk": ["chunk", "--pieces", "2", "-o", "chunked.pt2"],
+    "graft chunk --budget": ["chunk", "--budget", "2MB", "--most-pieces", "8", "-o", "chunked.pt2"],
 }
 
 

@@ -90,6 +90,19 @@ void writes(Graph& graph, std::size_t size) {
   *build.status();
 }
 
+/// Each layer is wide inside, and needs a region of its own when it is chunked, since no cut passes both scans.
+void wide_layers(Graph& graph, std::size_t size) {
+  constexpr std::size_t nodes_per_layer = 5;
+  GraphBuilder build(graph);
+  Value x = build.input("x", Dtype::f32, {1024, width});
+  const Value up = build.input("up", Dtype::f32, {width, 1024});
+  const Value down = build.input("down", Dtype::f32, {1024, width});
+  for (std::size_t i = 0; i < size; i += nodes_per_layer)
+    x = aten::cumsum(aten::cumsum(aten::mm(aten::relu(aten::mm(x, up)), down), 0), 1);
+  build.output(x);
+  *build.status();
+}
+
 constexpr std::array all{
     BadShape{"users", 100'000, users<scaled>},
     BadShape{"sibling_linears", 100'000, users<then_scaled<linear>>},
@@ -107,6 +120,7 @@ constexpr std::array all{
     BadShape{"cat_of_cats", 10'000, cat<pair_of_rows>},
     BadShape{"cat_of_symbols", 10'000, cat<nonzero>},
     BadShape{"chain_of_cats", 10'000, chain<joined>},
+    BadShape{"wide_layers", 40'000, wide_layers},
     BadShape{"writes_through_views", 8'000, chain<turned_and_added_to>},
     BadShape{"chain_of_writes", 8'000, chain<added_to>},
     BadShape{"writes_and_reads", 8'000, writes<added_to>},

@@ -5,6 +5,7 @@
 #include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>
 #include <random>
+#include <tuple>
 
 namespace graft::test::chunking_tests {
 namespace {
@@ -19,12 +20,19 @@ inline constexpr struct Gram : Op<Gram> {
       });
 } gram;
 
+/// It has no dim map, and its definition allocates much more than its result.
+inline constexpr struct BestMatch : Op<BestMatch> {
+  static constexpr OpDef def = OpDef("my::best_match(Tensor a, Tensor b) -> Tensor").defined_as([](Value a, Value b) {
+    return amax(mm(a, b), list(1));
+  });
+} best_match;
+
 struct Built {
   Graph graph{context()};
   GraphBuilder build{graph};
 
   static const Context& context() {
-    static const Context made = *Context::make(all_ops, gram);
+    static const Context made = *Context::make(all_ops, gram, best_match);
     return made;
   }
   Value input(const Shape& shape, Dtype dtype = Dtype::f32) {
@@ -213,6 +221,48 @@ TEST_CASE("a user's op is cut by its dim map") {
   CHECK(f.count(gram) == 3);
 }
 
+TEST_CASE("a user's op counts with what its definition allocates, and is spelled out only in a region") {
+  Built f;
+  const Value w = f.input({2, 96});
+  f.build.output(best_match(f.input({61, 2}), w));
+  f.build.output(best_match(f.input({3, 2}), w));
+  CHECK(live_bytes(f.graph)->peak > sizeof(float) * 61 * 96);
+  CHECK(!halved(f).obstacle);
+  CHECK(f.count(best_match) == 1);
+}
+
+TEST_CASE("a write is removed only where a region needs that") {
+  Built f;
+  const Value x = add_(neg(f.input({61, 2})), 1);
+  const Value active = relu_(mm(x, f.input({2, 96})));
+  f.build.output(mul_(amax(active, list(1)), 2));
+  CHECK(!halved(f).obstacle);
+  CHECK(std::tuple(f.count(add_), f.count(relu_), f.count(mul_)) == std::tuple(1U, 0U, 1U));
+}
+
+TEST_CASE("an assertion on a large value is made on its first piece") {
+  Built f;
+  const Value product = f.wide();
+  f.build(assert_tensor_metadata, product, "dtype"_a = Dtype::f64);
+  f.build.output(amax(product, list(1)));
+  CHECK(!auto_chunk(f.graph, {.budget = 9'000})->obstacle);
+  CHECK(f.count(assert_tensor_metadata) == 1);
+  CHECK(verify(f.graph).empty());
+}
+
+TEST_CASE("a deep model gets a region in each layer, and builds their mask per piece") {
+  constexpr std::size_t layers = 100;
+  Built f;
+  const Value positions = f.input({48, 1});
+  const Value mask = sub(positions, t(positions));
+  Value x = f.input({48, 2});
+  for (std::size_t i = 0; i < layers; ++i) x = aten::tanh(mm(softmax_kernel(add(mm(x, t(x)), mask), 1, false), x));
+  f.build.output(x);
+  const ChunkReport report = chunked(f, {.budget = sizeof(float) * 48 * 48});
+  CHECK(!report.obstacle);
+  CHECK(report.regions.size() == layers);
+}
+
 TEST_CASE("a joined value keeps its strides, and a small view of a large one is joined alone") {
   Built f;
   const Value p = softmax_kernel(view(f.wide(60), list(60, 8, 12)), 1, false);
@@ -349,6 +399,15 @@ TEST_CASE("a scale is deferred only where the results are linear in it") {
   CHECK(region({61, 1}, product) == "need_sum need_sum %in0 is no scalar");
 }
 
+TEST_CASE("a scale that is written is not computed again") {
+  Built f;
+  const Value tangent = f.input({});
+  const Value scale = aten::div(tangent, 4);
+  add_(scale, 1);
+  f.build.output(sum_dim(mul(softmax_kernel(f.wide(), 1, false), scale), list(0)));
+  CHECK(!chunked(f, {.pieces = 4, .defer_scale_by = {value_id(tangent)}}).regions.at(0).why_not_deferred.empty());
+}
+
 TEST_CASE("wrong options are refused") {
   Built f;
   const Value product = f.wide();
@@ -411,6 +470,20 @@ TEST_CASE("chunked random graphs compute the same") {
     regions += chunked(f, options).regions.size();
   }
   CHECK(regions > count / 2);
+}
+
+TEST_CASE("long random graphs, which are planned in sections, compute the same") {
+  for (const unsigned seed : {1U, 2U}) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    Built f;
+    // The wide products make sure that many regions are needed.
+    for (int block = 0; block < 40; ++block) {
+      build_at_random(f, random);
+      f.build.output(amax(aten::neg(f.wide(300)), list(1)));
+    }
+    CHECK(chunked(f, {.pieces = 2 + seed}).regions.size() >= 40);
+  }
 }
 
 } // namespace

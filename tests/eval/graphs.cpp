@@ -139,7 +139,7 @@ TEST_CASE("a region with a cond in it is inlined") {
       return %y
     }
     return %y)");
-  CHECK(p.decomposed() == "cond neg");
+  CHECK(p.decomposed(1) == "detach cond neg");
   CHECK(values_of(p.run({*Tensor::of<bool>({}, {false}), floats({2}, {-1, 2})})->outputs[0]) == Floats{-1, -2});
 }
 

@@ -304,11 +304,11 @@ class OtherModels(Chunking):
             x = torch.randn(1, 4)
             self.assert_near(torch.export.load(self.out).module()(x, w), function(x, w))
 
-    def test_a_default_export_is_decomposed_and_keeps_its_writes_and_draws(self):
+    def test_a_default_export_keeps_its_writes_and_draws(self):
         x = torch.randn(2, 96, 8)
         source = self.saved(torch.export.export(Block(), (x,)))
         self.assertTrue(self.chunk_to(source, 4, "--svg", self.out.with_suffix(".svg"))["ok"])
-        self.assert_core_aten()
+        self.assertLessEqual({"aten.add_.Tensor", "aten.scaled_dot_product_attention.default"}, op_names(self.out))
         self.assertIn("budget", "".join(ElementTree.parse(self.out.with_suffix(".svg")).getroot().itertext()))
         outputs = []
         for path in (self.out, source):
@@ -316,12 +316,6 @@ class OtherModels(Chunking):
             torch.manual_seed(1)
             outputs.append([module(x), module(x), module.calls])
         self.assert_near(*outputs)
-
-    def test_spelling_out_does_not_raise_the_peak(self):
-        inputs = tuple(torch.randn(1, 1, 512, 4) for _ in range(3))
-        source = self.saved(torch.export.export(Function(functional.scaled_dot_product_attention), inputs))
-        report = self.chunk(source, "--budget", "1MB")
-        self.assertLessEqual(report["peak_after"], report["peak_before"])
 
     def test_symbolic_sizes(self):
         def attend(x, w):

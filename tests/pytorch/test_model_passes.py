@@ -252,7 +252,7 @@ class Decompose(PassTest):
                 return y.relu_()
 
             left = targets(self.apply(Function(body), (square(),), "-p", "decompose"))
-            self.assertEqual(left == [aten.mm.default, aten.relu.default], not enabled)
+            self.assertEqual(left == [aten.detach.default, aten.mm.default, aten.relu.default], not enabled)
 
     def test_sizes_that_depend_on_data(self) -> None:
         def body(x):

@@ -36,6 +36,15 @@ def observe(archive, program):
     }
 
 
+def writes_state(path, program):
+    """Whether a call writes an input or a buffer."""
+    module, inputs = torch.export.load(path).module(), program.inputs()
+    state = [*inputs, *module.buffers()]
+    versions = [tensor._version for tensor in state]
+    module(*inputs)
+    return versions != [tensor._version for tensor in state]
+
+
 def assert_close(actual, expected):
     torch.testing.assert_close(actual, expected, rtol=1e-4, atol=1e-4, equal_nan=True)
 
@@ -50,16 +59,20 @@ class RandomProgramTest(unittest.TestCase):
             assert_close(tensors, wanted_tensors)
             self.assertEqual(seen, wanted)
         if not any(draw in name for name in op_names(path) for draw in ("rand", "normal", "bernoulli", "dropout")):
-            self.check_values(path, program, wanted_tensors)
+            self.check_values(path, program, wanted_tensors, wanted["sharing"])
         return report["passes"][0]["count"]
 
-    def check_values(self, path, program, wanted_tensors):
-        """For what need not draw the same numbers, nor return views of what it writes."""
+    def check_values(self, path, program, wanted_tensors, wanted_sharing):
+        """For what need not draw the same numbers."""
         changed, inputs = path.with_stem("changed"), path.with_suffix(".safetensors")
         save_file({f"input.{i}": tensor for i, tensor in enumerate(program.inputs())}, inputs)
         opt(path, changed, "-p", "decompose", "--verify", inputs)
-        assert_close(observe(changed.read_bytes(), program)[0], wanted_tensors)
-        self.assertEqual([name for name in op_names(changed) if "_." in name], [])
+        tensors, seen = observe(changed.read_bytes(), program)
+        assert_close(tensors, wanted_tensors)
+        self.assertEqual(seen["sharing"], wanted_sharing)
+        # A write stays only where the caller could tell if it went.
+        if any("_." in name for name in op_names(changed)):
+            self.assertTrue(writes_state(path, program))
         outputs = [tensor for key, tensor in run(path, inputs).items() if key.startswith("output.")]
         assert_close(outputs, wanted_tensors[: len(outputs)])
 

@@ -112,20 +112,28 @@ constexpr std::optional<Placement> flash_attention_strides(const Call& call, Siz
   return index == 0 ? cloned_first(call, shape, 0) : placed(dense_strides(shape, DimOrder{1, 2, 0}));
 }
 
+/// Whether the CPU's fused kernel can do `scaled_dot_product_attention`.
+constexpr bool suits_fused_cpu_kernel(const Call& call) {
+  const Arg& mask = call["attn_mask"];
+  bool fused = !drops_weights(call) && (mask.is_none() || mask.rank() == 2 || mask.rank() == 4);
+  for (const char* name : {"query", "key", "value"}) {
+    const Arg& tensor = call[name];
+    fused = fused && tensor.rank() == 4 && has_packed_rows(tensor) && tensor.size(0) == call[0].size(0) &&
+            tensor.size(-1) == call[0].size(-1);
+  }
+  if (!fused) return false;
+  const Size key_heads = call["key"].size(1);
+  return key_heads == call["value"].size(1) && (key_heads == call[0].size(1) || call["enable_gqa"].as_bool());
+}
+
 /// The CPU takes the fused kernel where it can, and otherwise multiplies matrices, which gives a contiguous result.
 constexpr std::optional<Placement> attention_strides(const Call& call, Sizes shape, std::size_t) {
   const Arg& mask = call["attn_mask"];
   if (!on_cpu(call[0])) return std::nullopt;
-  bool fused = !drops_weights(call) && (mask.is_none() || mask.rank() == 2 || mask.rank() == 4);
   for (const char* name : {"query", "key", "value"}) {
-    const Arg& tensor = call[name];
-    if (!tensor.type()->has_strides) return std::nullopt;
-    fused = fused && tensor.rank() == 4 && has_packed_rows(tensor) && tensor.size(0) == call[0].size(0) &&
-            tensor.size(-1) == call[0].size(-1);
+    if (!call[name].type()->has_strides) return std::nullopt;
   }
-  const Size key_heads = call["key"].size(1);
-  fused = fused && key_heads == call["value"].size(1) && (key_heads == call[0].size(1) || call["enable_gqa"].as_bool());
-  if (!fused) return placed(dense_strides(shape));
+  if (!suits_fused_cpu_kernel(call)) return placed(dense_strides(shape));
   // A mask that needs a gradient rules the fused kernel out, and whether a computed one does is not recorded.
   if (mask.is_tensor() && mask.dtype() != Dtype::boolean)
     return agreed(shape, placed(dense_strides(shape)), cloned_first(call, shape, 0));

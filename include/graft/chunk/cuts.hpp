@@ -213,7 +213,7 @@ constexpr CallCut cut_call(const Call& call, const DimMap& map, Port from, const
     reaches_a_result = reaches_a_result || found.results[i];
   }
   if (!aligned) found.refusal = ChunkRule::regrouped;
-  else if (reaches_a_result == found.reduces()) found.refusal = ChunkRule::needs_whole;
+  else if (!found.results.empty() && reaches_a_result == found.reduces()) found.refusal = ChunkRule::needs_whole;
   return found;
 }
 

@@ -45,7 +45,7 @@ public:
       return concat('%', notes.name(culprit.node),
                     is_narrow ? " has too narrow a dtype to do without " : " is not linear in ", name);
     }
-    // What comes scaled from outside is computed once more, so it must be cheap.
+    // What comes scaled from outside is computed once more, so it must be cheap and no write may lie between.
     std::vector<ValueId> pending(loop.task.reads.begin(), loop.task.reads.end());
     std::vector<bool> seen(values_.size());
     while (!pending.empty()) {
@@ -54,7 +54,8 @@ public:
       if (!scales(value) || value == input_ || seen[value.index]) continue;
       seen[value.index] = true;
       const TaskId id = schedule.producer(value);
-      if (!facts_->is_cheap(id) || (*tasks_)[id].running * least_ratio > tasks_->bytes(loop.seed.value))
+      if (!facts_->is_cheap(id) || (*tasks_)[id].segment != loop.task.segment ||
+          (*tasks_)[id].running * least_ratio > tasks_->bytes(loop.seed.value))
         return concat('%', notes.name(value), " is scaled by ", name, " before the region");
       pending.insert(pending.end(), (*tasks_)[id].reads.begin(), (*tasks_)[id].reads.end());
     }
@@ -96,7 +97,7 @@ private:
     }
     const auto of = [&](const Arg& operand) { return values_[task.reads[operand.id()].index].dependence; };
     first.dependence = worst;
-    if (facts_->objection(id) == ChunkRule::none) {
+    if (facts_->objection(id) == ChunkRule::none && !facts_->is_written(id)) {
       first.dependence = of_fill(tasks_->graph().op(task.node), mapped.call())
                              .value_or(dependence_of_result(mapped.call(), mapped.map(), of));
     }

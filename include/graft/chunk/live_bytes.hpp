@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <graft/chunk/definition_bytes.hpp>
 #include <graft/chunk/rule.hpp>
 #include <graft/chunk/timeline.hpp>
 #include <graft/passes/targets/node_note.hpp>
@@ -11,7 +12,8 @@
 namespace graft {
 
 /// Each input, and each result of a node that is no view, is a buffer. It lives from its node through the last that
-/// uses it or a view of it; inputs live throughout and outputs to the end. Symbols count at their upper bounds.
+/// uses it or a view of it; inputs live throughout and outputs to the end. A composite op counts with what its
+/// definition allocates, unless PyTorch runs it as one kernel. Symbols count at their upper bounds.
 struct LiveBytes {
   /// One for each node, in order.
   std::vector<std::size_t> at_nodes{};
@@ -52,9 +54,10 @@ inline CantChunk why_unbounded(const Tasks& tasks) {
 
 } // namespace detail::chunker
 
-/// An error if a size has no upper bound.
-inline Result<LiveBytes> live_bytes(const Graph& graph) {
-  const detail::chunker::Tasks tasks(graph);
+/// An error if a size has no upper bound. PyTorch's composite ops need `aten_definitions()`; Core ATen and ops that are
+/// declared with a definition do not.
+inline Result<LiveBytes> live_bytes(const Graph& graph, const Definitions& definitions = {}) {
+  const detail::chunker::Tasks tasks = detail::chunker::DefinitionBytes(definitions).tasks_of(graph);
   if (!tasks.is_bounded()) return Error{to_string(detail::chunker::why_unbounded(tasks))};
   return detail::chunker::live_bytes(tasks);
 }

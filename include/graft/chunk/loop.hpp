@@ -103,6 +103,7 @@ public:
       if (region_->member(id) == nullptr) continue;
       if (loop_.task.weight++ == 0) loop_.head = id;
       loop_.task.segment = (*tasks_)[id].segment;
+      loop_.task.is_check = loop_.task.is_check || (*tasks_)[id].is_check;
       const std::uint32_t first = call(id, *region_->member(id));
       for (std::uint32_t piece = first; piece < loop_.pieces.size(); ++piece) {
         const ValueId made = loop_.pieces[piece].value;
@@ -204,6 +205,12 @@ private:
     return all;
   }
 
+  /// What a composite op allocates besides its results.
+  double inner_bytes(const Loop::Instruction& made) const {
+    if (made.task == no_task) return 0;
+    return static_cast<double>((*tasks_)[made.task].running - tasks_->made_bytes((*tasks_)[made.task]));
+  }
+
   /// For the last turn, in which all other pieces of the results are there.
   void estimate() {
     double joined = 0, largest = 0, running = 0, finished = 0, largest_cast = 0;
@@ -227,7 +234,7 @@ private:
         next_total = std::max(next_total, running_bytes(loop_.pieces[made.first_piece + i]));
       }
       live += flows[step].first;
-      loop_.needs.push_back({joined + running + partial, live});
+      loop_.needs.push_back({joined + running + partial, live + inner_bytes(made)});
       live -= flows[step].second;
       if (reduces && !takes_running_sum(tasks_->graph(), (*tasks_)[made.task].node))
         loop_.needs.push_back({joined + running + partial + next_total, live});

@@ -16,8 +16,9 @@ public:
   enum class Placing : bool { early, late };
 
   LoopRegion(NodeFacts& facts, const Schedule& schedule, const Spread& spread)
-      : facts_(&facts), tasks_(&facts.tasks()), schedule_(&schedule), spread_(&spread), members_(tasks_->size()),
-        is_late_(tasks_->size()), is_kept_out_(tasks_->size()), is_needed_(schedule.timeline().lives.size()) {
+      : facts_(&facts), tasks_(&facts.tasks()), schedule_(&schedule), spread_(&spread),
+        members_(tasks_->task_slot_count()), is_late_(tasks_->task_slot_count()),
+        is_kept_out_(tasks_->task_slot_count()), is_needed_(schedule.timeline().lives.size()) {
     if (spread.labelled().empty()) return;
     const auto [first, last] = std::ranges::minmax(spread.labelled(), {}, [&](TaskId id) { return schedule.step(id); });
     begin_ = schedule.step(first);
@@ -32,10 +33,10 @@ public:
   /// The stretch of the schedule that holds the members.
   std::span<const TaskId> window() const { return window_; }
   /// Null unless the task is a member.
-  const CallCut* member(TaskId task) const { return task != no_task ? members_[task] : nullptr; }
+  const CallCut* member(TaskId task) const { return task != no_task ? members_[slot(task)] : nullptr; }
   /// Whether the loop must put the value, which a member makes, together.
   bool is_result(ValueId value) const {
-    return is_needed_[value.index] && !is_rebuilt_view(schedule_->producer(value));
+    return is_needed_[slot(value)] && !is_rebuilt_view(schedule_->producer(value));
   }
   /// Why the first task that the cut has reached is left out; without a task if none is.
   const Refusal& refusal() const { return refusal_; }
@@ -45,7 +46,7 @@ public:
     std::vector<bool> goes_first(window_.size());
     if (placing == Placing::early) goes_first = ancestors((*tasks_)[loop]);
     for (std::size_t i = 0; i < window_.size() && placing == Placing::late; ++i)
-      goes_first[i] = member(window_[i]) == nullptr && !is_late_[window_[i]];
+      goes_first[i] = member(window_[i]) == nullptr && !is_late_[slot(window_[i])];
     const std::span<const TaskId> all = schedule_->order();
     TaskOrder order(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(begin_));
     order.reserve(all.size() + 1);
@@ -63,6 +64,8 @@ public:
 private:
   static constexpr int most_attempts = 4;
 
+  std::size_t slot(auto task_or_value) const { return tasks_->slot(task_or_value); }
+
   /// Null unless a member makes it.
   const Cut* piece(ValueId value) const {
     const TaskId producer = schedule_->producer(value);
@@ -72,7 +75,7 @@ private:
 
   bool is_known_late(ValueId value) const {
     const TaskId producer = schedule_->producer(value);
-    return producer != no_task && (is_late_[producer] || (piece(value) != nullptr && !*piece(value)));
+    return producer != no_task && (is_late_[slot(producer)] || (piece(value) != nullptr && !*piece(value)));
   }
 
   void sort_tasks() {
@@ -80,19 +83,19 @@ private:
     bool effects_are_late = false;
     for (const TaskId id : window_) {
       const Task& task = (*tasks_)[id];
-      members_[id] = nullptr;
-      is_late_[id] = (task.is_ordered && effects_are_late) || !admit(id);
-      effects_are_late = effects_are_late || (task.is_ordered && is_late_[id]);
+      members_[slot(id)] = nullptr;
+      is_late_[slot(id)] = (task.is_ordered && effects_are_late) || !admit(id);
+      effects_are_late = effects_are_late || (task.is_ordered && is_late_[slot(id)]);
     }
     // A small task is a member only if it lies between two others.
     const auto is_member = [&](TaskId user) { return member(user) != nullptr; };
     const auto feeds_a_member = [&](ValueId made) { return std::ranges::any_of(schedule_->users(made), is_member); };
     for (std::size_t i = window_.size(); i-- > 0;) {
       const TaskId id = window_[i];
-      if (!is_member(id) || spread_->label(id) != nullptr) continue;
+      if (!is_member(id) || spread_->label(id) != nullptr || (*tasks_)[id].is_check) continue;
       if (std::ranges::any_of((*tasks_)[id].makes, feeds_a_member)) continue;
-      members_[id] = nullptr;
-      is_late_[id] = true;
+      members_[slot(id)] = nullptr;
+      is_late_[slot(id)] = true;
     }
   }
 
@@ -114,7 +117,8 @@ private:
       if (rule != ChunkRule::none) return refuse(rule, read);
       if (facts_->mapped(id).cut_of_operand(*cut, i) != *piece(read)) return refuse(ChunkRule::two_cuts, read);
     }
-    members_[id] = cut != nullptr || task.viewed || is_kept_out_[id] ? cut : spread_->label(id);
+    const bool may_begin = !task.viewed && !task.is_check && !is_kept_out_[slot(id)];
+    members_[slot(id)] = cut == nullptr && may_begin ? spread_->label(id) : cut;
     return true;
   }
 
@@ -124,32 +128,32 @@ private:
     if (!task.viewed) return false;
     const ValueId view = task.makes[0];
     const bool is_small = task.makes.size() == 1 && 2 * tasks_->bytes(view) <= schedule_->buffer_bytes(view);
-    return !is_small || !is_needed_[view.index] || facts_->is_observed(view);
+    return !is_small || !is_needed_[slot(view)] || facts_->is_observed(view);
   }
 
   void find_results() {
     const auto needs_whole = [&](TaskId user) {
-      const auto is_needed = [&](ValueId made) { return is_needed_[made.index]; };
+      const auto is_needed = [&](ValueId made) { return is_needed_[slot(made)]; };
       return member(user) == nullptr ||
              (is_rebuilt_view(user) && std::ranges::any_of((*tasks_)[user].makes, is_needed));
     };
     for (std::size_t i = window_.size(); i-- > 0;) {
       for (const ValueId made : (*tasks_)[window_[i]].makes)
-        is_needed_[made.index] = schedule_->is_output(made) || std::ranges::any_of(schedule_->users(made), needs_whole);
+        is_needed_[slot(made)] = schedule_->is_output(made) || std::ranges::any_of(schedule_->users(made), needs_whole);
     }
   }
 
   /// A member that reads no piece and makes none that stays one does better to run whole, before the loop.
   bool keep_out_needless_sources() {
     const auto is_piece = [&](ValueId read) { return piece(read) != nullptr; };
-    const auto is_joined = [&](ValueId made) { return is_needed_[made.index] && *piece(made); };
+    const auto is_joined = [&](ValueId made) { return is_needed_[slot(made)] && *piece(made); };
     bool any = false;
     for (const TaskId id : window_) {
       const Task& task = (*tasks_)[id];
       if (member(id) == nullptr || std::ranges::any_of(task.reads, is_piece)) continue;
       if (member(id)->reduces() ? reads_generated(task) : std::ranges::none_of(task.makes, is_joined)) continue;
-      members_[id] = nullptr;
-      any = is_kept_out_[id] = true;
+      members_[slot(id)] = nullptr;
+      any = is_kept_out_[slot(id)] = true;
     }
     return any;
   }

@@ -80,8 +80,6 @@ public:
     for (TaskId task = 0; task < graph.size(); ++task) {
       const NodeId node = tasks[task].node;
       facts_.push_back({alike.get(graph, node, [&] { return &calls_.emplace_back(graph, node, arena_); })});
-      facts_.back().objection = find_objection(task);
-      facts_.back().is_generated = note_sources(task, sources);
       const Form& form = graph.form(node);
       if (form.effects.stride_use != StrideUse::observes && !form.has_subgraphs && form.op->def != nullptr) continue;
       for (const ValueId read : tasks[task].reads) is_observed_[classes_.id(read)] = true;
@@ -92,6 +90,12 @@ public:
       if (!first) first = output;
       if (first != output) is_observed_[classes_.id(output)] = true;
     });
+    for (TaskId task = 0; task < graph.size(); ++task) {
+      facts_[task].is_written =
+          std::ranges::any_of(tasks[task].makes, [&](ValueId made) { return classes_.is_written(made); });
+      facts_[task].objection = find_objection(task);
+      facts_[task].is_generated = note_sources(task, sources);
+    }
   }
 
   const Tasks& tasks() const { return *tasks_; }
@@ -100,8 +104,10 @@ public:
   ChunkRule objection(TaskId task) const { return task < facts_.size() ? facts_[task].objection : ChunkRule::finest; }
   /// Whether it makes much from little at a low price, as masks and fills do. Each piece then makes its own part.
   bool is_generated(TaskId task) const { return task < facts_.size() && facts_[task].is_generated; }
-  /// Whether an op may depend on how the value lies in its buffer, or two outputs share that.
-  bool is_observed(ValueId value) { return is_observed_[classes_.id(value)]; }
+  /// Whether the storage of one of its results is written.
+  bool is_written(TaskId task) const { return facts_[task].is_written; }
+  /// Whether an op may depend on how the value lies in its buffer, or that is written, or two outputs share it.
+  bool is_observed(ValueId value) { return is_observed_[classes_.id(value)] || classes_.is_written(value); }
 
   /// Whether each element of the results comes from few of the operands.
   bool is_cheap(TaskId task) const {
@@ -120,6 +126,7 @@ private:
     MappedCall* mapped = nullptr;
     ChunkRule objection = ChunkRule::none;
     bool is_generated = false;
+    bool is_written = false;
   };
   /// What must be at hand for a value: its buffer, or else the buffers that it is generated from.
   struct Source {
@@ -133,8 +140,11 @@ private:
     const Effects& effects = tasks_->graph().form(task.node).effects;
     if (!mapped(id).has_map()) return ChunkRule::no_dim_map;
     if (effects.random) return ChunkRule::random;
-    const bool is_written = std::ranges::any_of(task.makes, [&](ValueId made) { return classes_.is_written(made); });
-    const bool has_effects = task.is_ordered || is_written || effects.stride_use == StrideUse::observes;
+    // A view is taken again of the joined value, but what may be either a view or a copy would become a copy.
+    const bool may_share = !task.viewed && Storage(tasks_->graph()).aliasing(task.node) != Aliasing::none;
+    const bool shows_sharing =
+        may_share && std::ranges::any_of(task.makes, [&](ValueId made) { return is_observed(made); });
+    const bool has_effects = task.is_ordered || shows_sharing || effects.stride_use == StrideUse::observes;
     return has_effects ? ChunkRule::has_effects : ChunkRule::none;
   }
 
@@ -144,8 +154,9 @@ private:
     Source all;
     for (const ValueId read : task.reads)
       all = {all.bytes + sources[read.index].bytes, std::max(all.chain, sources[read.index].chain)};
-    const bool grows = task.viewed ? all.chain > 0 : task.makes.size() == 1 && all.bytes * least_growth <= task.running;
-    const bool generated = grows && all.chain < longest_chain && is_cheap(id);
+    const bool grows =
+        task.viewed ? all.chain > 0 : task.makes.size() == 1 && all.bytes * least_growth <= tasks_->made_bytes(task);
+    const bool generated = grows && !is_written(id) && all.chain < longest_chain && is_cheap(id);
     for (const ValueId made : task.makes) {
       if (generated) sources[made.index] = {all.bytes, all.chain + 1};
       else sources[made.index] = {task.viewed && all.chain == 0 ? all.bytes : tasks_->bytes(made)};

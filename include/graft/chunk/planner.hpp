@@ -3,16 +3,14 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/chunk/loop.hpp>
+#include <graft/chunk/move_search.hpp>
+#include <graft/chunk/sections.hpp>
+#include <limits>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {
-
-/// A peak within this much of the lowest one is not worth more regions or pieces.
-constexpr std::size_t with_slack(std::size_t peak) { return peak + peak / 50; }
 
 struct ChunkPlan {
   /// The task of loop `i` is the `i`th after the nodes.
@@ -24,177 +22,106 @@ struct ChunkPlan {
   Refusal obstacle{};
 };
 
+/// A move takes time in proportion to the schedule. A long one therefore gets only a few moves as a whole, which find
+/// the regions that reach far, and is otherwise planned section by section.
 class Planner {
 public:
   Planner(Tasks& tasks, NodeFacts& facts, std::size_t budget, std::size_t most_pieces)
-      : tasks_(&tasks), facts_(&facts), budget_(budget), most_pieces_(most_pieces),
-        schedule_(tasks, tasks.nodes_in_order()) {}
+      : tasks_(&tasks), facts_(&facts), budget_(budget), most_pieces_(most_pieces) {}
 
   ChunkPlan run() && {
-    std::vector<ChunkPlan> stages;
-    for (;;) {
-      stages.push_back({{}, schedule_.order(), schedule_.timeline().peak});
-      if (stages.back().peak <= budget_ || schedule_.order().empty()) break;
-      std::optional<Move> move = best_move(stages.back().obstacle);
-      if (!move) break;
-      tasks_->add(move->loop.task);
-      loops_.push_back(std::move(move->loop));
-      schedule_ = Schedule(*tasks_, std::move(move->order));
+    std::vector<Stage> stages;
+    const bool is_long = tasks_->size() > section_lengths[1];
+    bool is_done = improve(tasks_->nodes_in_order(), budget_, is_long ? most_whole_moves : any_number, stages);
+    // The second length is for the regions that the first has cut in two.
+    for (const std::size_t length : section_lengths) {
+      if (!is_done) is_done = improve(by_sections(stages.back(), length), budget_, most_whole_moves, stages);
     }
-    const std::size_t enough = stages.back().peak <= budget_ ? budget_ : with_slack(stages.back().peak);
-    const auto stage = std::ranges::find_if(stages, [&](const ChunkPlan& plan) { return plan.peak <= enough; });
-    loops_.resize(static_cast<std::size_t>(stage - stages.begin()));
-    stage->loops = std::move(loops_);
-    return std::move(*stage);
+    Stage chosen = settle(std::move(stages), budget_);
+    return {std::move(loops_), std::move(chosen.order), chosen.peak, chosen.obstacle};
   }
 
 private:
-  static constexpr std::size_t most_seeds = 4;
-  static constexpr std::size_t most_cuts = 24;
-  /// The least size of a big value is tried in steps of this factor.
-  static constexpr std::size_t size_step = 4;
+  static constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
+  static constexpr std::size_t most_whole_moves = 24;
+  static constexpr std::size_t section_lengths[] = {96, 512};
 
-  /// The lower the better: the peak and the bytes above the budget, and then the numbers of pieces and of nodes.
-  using Score = std::tuple<std::size_t, double, std::size_t, std::size_t>;
-
-  struct Move {
-    Loop loop;
-    TaskOrder order;
-    Score score;
+  struct Stage {
+    TaskOrder order{};
+    std::size_t loop_count = 0;
+    std::size_t peak = 0;
+    Refusal obstacle{};
   };
 
-  /// How many tasks a cut of the largest values reaches, and what ends it, if anything.
-  struct Reach {
-    std::size_t tasks = 0;
-    Refusal limit{};
-  };
-
-  std::optional<Move> best_move(Refusal& obstacle) {
-    const std::size_t step = schedule_.timeline().peak_step;
-    const TaskId at_peak = schedule_.order()[step];
-    const std::vector<ValueId> values = largest_buffers(step);
-    obstacle = {at_peak, values.empty() ? ChunkRule::floor : ChunkRule::no_gain};
-    const bool is_above_floor = schedule_.timeline().peak > with_slack(schedule_.timeline().floor) && values.empty();
-    if (is_above_floor && facts_->objection(at_peak) != ChunkRule::none) obstacle.rule = facts_->objection(at_peak);
-    best_.reset();
-    for (const ValueId value : values) {
-      const auto is_it = [&](const Loop::Piece& piece) { return piece.value == value && !piece.is_result; };
-      if (best_ && std::ranges::any_of(best_->loop.pieces, is_it)) continue;
-      std::vector<Seed> seeds = cuts_of(value);
-      std::vector<Reach> reaches;
-      while (reaches.size() < seeds.size()) reaches.push_back(try_seed(Seed(seeds[reaches.size()]), seeds));
-      // The largest buffer has an obstacle only if every cut of it meets one.
-      const auto is_free = [](const Reach& reach) { return reach.limit.task == no_task; };
-      if (value == values[0] && !seeds.empty() && std::ranges::none_of(reaches, is_free))
-        obstacle = std::ranges::max(reaches, {}, &Reach::tasks).limit;
+  /// Adds a stage for the order, and one after each move. Returns false if it has run out of moves.
+  bool improve(TaskOrder order, std::size_t goal, std::size_t most_moves, std::vector<Stage>& stages) {
+    for (std::size_t moves = 0;; ++moves) {
+      const Schedule schedule(*tasks_, std::move(order));
+      Stage& stage = stages.emplace_back(Stage{schedule.order(), loops_.size(), schedule.timeline().peak});
+      if (stage.peak <= goal || stage.order.empty()) return true;
+      std::optional<MoveSearch::Move> move =
+          MoveSearch(*tasks_, *facts_, schedule, budget_, most_pieces_).run(stage.obstacle);
+      const TaskId at_peak = stage.order[schedule.timeline().peak_step];
+      if (!(*tasks_)[at_peak].node) stage.obstacle = loops_[at_peak - tasks_->graph().size()].limit;
+      if (!move || moves == most_moves) return !move;
+      tasks_->add(move->loop.task);
+      loops_.push_back(std::move(move->loop));
+      order = std::move(move->order);
     }
-    if (best_ && obstacle.value) best_->loop.limit = obstacle;
-    if (!(*tasks_)[at_peak].node) obstacle = loops_[at_peak - tasks_->graph().size()].limit;
-    return std::move(best_);
   }
 
-  /// Of those that are live at the step and not to the end.
-  std::vector<ValueId> largest_buffers(std::size_t step) const {
-    const std::vector<Timeline::Life>& lives = schedule_.timeline().lives;
-    std::vector<ValueId> found;
-    for (std::size_t index = 0; index < lives.size(); ++index) {
-      const Timeline::Life& life = lives[index];
-      const bool is_live = life.owner.index == index && life.first <= step && step <= life.last;
-      if (is_live && life.last < schedule_.order().size() && tasks_->bytes(life.owner) > 0) found.push_back(life.owner);
-    }
-    std::ranges::sort(found, {}, [&](ValueId value) { return std::pair(~tasks_->bytes(value), ~value.index); });
-    found.resize(std::min(found.size(), most_seeds));
-    return found;
+  /// Goes back to the first stage that is as good as the last.
+  Stage settle(std::vector<Stage> stages, std::size_t goal) {
+    const std::size_t enough = stages.back().peak <= goal ? goal : with_slack(stages.back().peak);
+    Stage& stage = *std::ranges::find_if(stages, [&](const Stage& one) { return one.peak <= enough; });
+    keep_loops(stage.loop_count);
+    return std::move(stage);
   }
 
-  /// Along each dim, and along each two neighbours taken as one.
-  std::vector<Seed> cuts_of(ValueId value) const {
-    const Sizes shape = tasks_->graph().type(value).shape;
-    std::vector<Seed> seeds;
-    for (std::size_t dim = 0; dim < shape.size(); ++dim) {
-      if (at_upper_bounds(shape[dim]) > 1U) seeds.push_back({value, {dim, dim}, shape[dim]});
-    }
-    for (std::size_t i = 1, count = seeds.size(); i < count; ++i)
-      seeds.push_back({value, {seeds[i - 1].cut.first, seeds[i].cut.last}, seeds[i - 1].extent * seeds[i].extent});
-    return seeds;
+  void keep_loops(std::size_t count) {
+    for (; loops_.size() > count; loops_.pop_back()) tasks_->remove_last();
   }
 
-  /// Tries regions of growing size, and adds to `seeds` the parts of the extent that refusals suggest.
-  Reach try_seed(const Seed& seed, std::vector<Seed>& seeds) {
-    Reach reach;
-    const std::size_t bytes = tasks_->bytes(seed.value);
-    for (std::size_t least = (bytes + 1) / 2; least > 0;) {
-      const Spread spread(*facts_, schedule_, seed, least);
-      const LoopRegion region(*facts_, schedule_, spread);
-      if (2 * least >= bytes)
-        reach = {spread.labelled().size(), spread.refusal().task != no_task ? spread.refusal() : region.refusal()};
-      for (const SubLoop& part : spread.sub_loops()) {
-        const Cut cut{seed.cut.first, seed.cut.last, seed.cut.outer * part.outer, seed.cut.inner * part.inner};
-        const bool is_new = cut.first == cut.last && std::ranges::count(seeds, cut, &Seed::cut) == 0;
-        // Beyond a slice the parts are not quite those of the seed.
-        const std::optional<Size> extent = exact_quotient(seed.extent, part.outer * part.inner);
-        if (is_new && seeds.size() < most_cuts && extent && at_upper_bounds(*extent) > 1U)
-          seeds.push_back({seed.value, cut, *extent});
+  /// Gives the order after planning each section, or the same order if that raises the peak.
+  TaskOrder by_sections(const Stage& start, std::size_t length) {
+    const std::vector<Section> sections = SectionMaker(*facts_, Schedule(*tasks_, start.order)).make(length);
+    Stage planned = plan_each(sections, budget_);
+    if (planned.peak > budget_) {
+      // No section needs to get below the one that stays highest.
+      keep_loops(start.loop_count);
+      planned = plan_each(sections, planned.peak);
+    }
+    if (tasks_->timeline(planned.order).peak <= start.peak) return std::move(planned.order);
+    keep_loops(start.loop_count);
+    return start.order;
+  }
+
+  /// Gives the order of the whole graph, and the highest peak of a section.
+  Stage plan_each(const std::vector<Section>& sections, std::size_t goal) {
+    Stage all;
+    std::vector<bool> is_placed;
+    for (const Section& section : sections) {
+      tasks_->focus(&section);
+      std::vector<Stage> stages;
+      improve(section.order, goal, any_number, stages);
+      const Stage stage = settle(std::move(stages), goal);
+      all.peak = std::max(all.peak, stage.peak);
+      is_placed.resize(tasks_->size());
+      for (const TaskId id : stage.order) {
+        if (!is_placed[id]) all.order.push_back(id);
+        is_placed[id] = true;
       }
-      try_region(region, seed, reach.limit);
-      least = std::min(least / size_step, spread.largest_left_out());
-      // Last, through values however small, which may lead to other large ones.
-      const bool is_met = best_ && std::get<0>(best_->score) <= budget_;
-      if (least > 0 && least * widest_ratio < bytes) least = is_met ? 0 : 1;
     }
-    return reach;
-  }
-
-  void try_region(const LoopRegion& region, const Seed& seed, const Refusal& limit) {
-    Loop loop = LoopMaker(*facts_, schedule_, region, seed).make();
-    if (loop.body.empty() || loop.rows < 2) return;
-    const std::size_t most = std::min(loop.rows, most_pieces_);
-    loop.task.running = loop.running_bytes(most);
-    const std::size_t saved_by_more = loop.task.running - std::min(loop.task.running, loop.running_bytes(loop.rows));
-    const TaskId id = tasks_->add(loop.task);
-    const Timeline& now = schedule_.timeline();
-    // Other places may be as high as the peak, so it is progress to bring any of them down.
-    const std::size_t level = std::max(budget_, now.peak - now.peak / 50 - 1);
-    for (const LoopRegion::Placing placing : {LoopRegion::Placing::early, LoopRegion::Placing::late}) {
-      TaskOrder order = region.order_with(id, placing);
-      tasks_->drop_unused(order);
-      const Timeline line = tasks_->timeline(order);
-      const auto step = static_cast<std::size_t>(std::ranges::find(order, id) - order.begin());
-      if (step == order.size() || line.peak > now.peak) continue;
-      if (excess(order, line, level) >= excess(schedule_.order(), now, level)) continue;
-      loop.limit = limit.task != no_task ? limit : Refusal{loop.head, limit_at(line.steps[step].peak, saved_by_more)};
-      const std::size_t room = std::max(budget_, line.steps[step].peak) - line.steps[step].held;
-      const Score score{std::max(line.peak, budget_), excess(order, line, budget_), loop.fewest_pieces(room, most),
-                        loop.task.weight};
-      if (!best_ || score < best_->score) best_ = Move{loop, std::move(order), score};
-    }
-    tasks_->remove_last();
-  }
-
-  /// Why a loop does not get below that peak, of which a piece for each row would save `saved_by_more`.
-  ChunkRule limit_at(std::size_t peak, std::size_t saved_by_more) const {
-    const std::size_t lowest = peak - std::min(peak, saved_by_more);
-    const bool more_would_help = peak > with_slack(lowest) || (lowest <= budget_ && budget_ < peak);
-    return more_would_help ? ChunkRule::most_pieces : ChunkRule::finest;
-  }
-
-  /// The bytes above the level, summed over the nodes.
-  double excess(const TaskOrder& order, const Timeline& line, std::size_t level) const {
-    double total = 0;
-    for (std::size_t step = 0; step < order.size(); ++step) {
-      if (line.steps[step].peak <= level) continue;
-      total += static_cast<double>(line.steps[step].peak - level) * static_cast<double>((*tasks_)[order[step]].weight);
-    }
-    return total;
+    tasks_->focus(nullptr);
+    tasks_->drop_unused(all.order);
+    return all;
   }
 
   Tasks* tasks_;
   NodeFacts* facts_;
   std::size_t budget_;
   std::size_t most_pieces_;
-  Schedule schedule_;
   std::vector<Loop> loops_;
-  std::optional<Move> best_;
 };
 
 } // namespace graft::detail::chunker

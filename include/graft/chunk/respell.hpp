@@ -20,23 +20,22 @@ class Respeller {
 public:
   explicit Respeller(Graph& graph) : graph_(&graph), build_(graph), classes_(graph) {}
 
-  /// Returns the number of calls that it has replaced, or 0 if the graph is of no use.
-  std::size_t run() {
-    std::size_t count = 0;
+  /// Returns false if the graph is then of no use.
+  bool run(const NodeTest& wanted) {
     for (NodeId next = graph_->first(); next;) {
       const NodeId node = std::exchange(next, graph_->next(next));
+      if (!wanted(node)) continue;
       build_.insert_before(node, graph_->derive("chunk", {&node, 1}));
       const std::vector<Value> others = respelled(node);
-      if (!build_.status()) return 0;
+      if (!build_.status()) return false;
       if (others.empty()) continue;
       for (std::size_t i = 0; i < others.size(); ++i) {
         graph_->set_name(value_id(others[i]), graph_->name(graph_->result(node, i)));
         graph_->replace_uses(graph_->result(node, i), value_id(others[i]));
       }
       graph_->erase(node);
-      ++count;
     }
-    return count;
+    return true;
   }
 
 private:

@@ -51,8 +51,8 @@ public:
   };
 
   /// The graph has bounded sizes and no dead code. The options must outlive the round.
-  ChunkRound(const Graph& graph, const ChunkOptions& options, std::size_t most_pieces)
-      : options_(&options), most_pieces_(most_pieces), tasks_(graph), facts_(tasks_),
+  ChunkRound(const Graph& graph, const ChunkOptions& options, std::size_t most_pieces, DefinitionBytes& inner)
+      : options_(&options), most_pieces_(most_pieces), inner_(&inner), tasks_(inner.tasks_of(graph)), facts_(tasks_),
         plan_(Planner(tasks_, facts_, options.budget.value_or(0), most_pieces).run()), schedule_(tasks_, plan_.order) {
     for (const ValueId input : options.defer_scale_by) tangents_.emplace_back(facts_, input);
     NodeNotes notes(graph, "");
@@ -149,6 +149,9 @@ private:
           Unroller(facts_, plan_.loops[loop], deferred_[loop], graph, builder, current).run(counts[loop]);
       if (!builder.status()) return builder.status().error();
       restrided.insert(restrided.end(), changed.begin(), changed.end());
+      for (const Loop::Instruction& made : plan_.loops[loop].body) {
+        if (made.task != no_task && tasks_[made.task].is_check) graph.erase(tasks_[made.task].node);
+      }
       loop_ends.emplace_back(graph.value_limit(), loop);
     }
     // The nodes that the loops replace are left at the front, unused. They may use later ones, hence several sweeps.
@@ -156,7 +159,7 @@ private:
     }
     if (!restrided.empty()) correct_recorded_strides(graph, restrided);
 
-    const Tasks built(graph);
+    const Tasks built = inner_->tasks_of(graph);
     outcome.live = live_bytes(built);
     auto loop = loop_ends.begin();
     for (TaskId id = 0; id < built.size(); ++id) {
@@ -169,6 +172,7 @@ private:
 
   const ChunkOptions* options_;
   std::size_t most_pieces_;
+  DefinitionBytes* inner_;
   Tasks tasks_;
   NodeFacts facts_;
   ChunkPlan plan_;

@@ -19,7 +19,7 @@ enum class ChunkRule : std::uint8_t {
   not_linear,  ///< A scale or a sum cannot be put off past the op.
   no_dim_map,  ///< The op is unknown, or its declaration has no dim map.
   random,      ///< Pieces would get other random numbers.
-  has_effects, ///< The op writes, asserts or observes strides, or its result is written.
+  has_effects, ///< The op writes, asserts or observes strides, or may return an operand that is written.
   unbounded,   ///< A size has no upper bound.
   floor,       ///< Little besides the inputs and outputs is live.
   finest,      ///< The node is in a region, and smaller pieces do not help.

@@ -14,37 +14,39 @@ namespace graft::detail::chunker {
 class Schedule {
 public:
   Schedule(const Tasks& tasks, TaskOrder order)
-      : tasks_(&tasks), order_(std::move(order)), timeline_(tasks.timeline(order_)), steps_(tasks.size()),
+      : tasks_(&tasks), order_(std::move(order)), timeline_(tasks.timeline(order_)), steps_(tasks.task_slot_count()),
         producers_(timeline_.lives.size(), no_task), first_user_(producers_.size() + 1), is_output_(producers_.size()) {
     for (std::size_t step = 0; step < order_.size(); ++step) {
-      steps_[order_[step]] = static_cast<std::uint32_t>(step);
-      for (const ValueId made : tasks[order_[step]].makes) producers_[made.index] = order_[step];
-      for (const ValueId read : tasks[order_[step]].reads) ++first_user_[read.index];
+      steps_[tasks.slot(order_[step])] = static_cast<std::uint32_t>(step);
+      for (const ValueId made : tasks[order_[step]].makes) producers_[tasks.slot(made)] = order_[step];
+      for (const ValueId read : tasks[order_[step]].reads) ++first_user_[tasks.slot(read)];
     }
     std::partial_sum(first_user_.begin(), first_user_.end(), first_user_.begin());
     users_.resize(first_user_.back());
     for (std::size_t step = order_.size(); step-- > 0;) {
-      for (const ValueId read : tasks[order_[step]].reads) users_[--first_user_[read.index]] = order_[step];
+      for (const ValueId read : tasks[order_[step]].reads) users_[--first_user_[tasks.slot(read)]] = order_[step];
     }
-    tasks.graph().for_each_output([&](ValueId output) { is_output_[output.index] = true; });
+    for (const ValueId value : tasks.kept()) is_output_[tasks.slot(value)] = true;
   }
 
   const TaskOrder& order() const { return order_; }
   const Timeline& timeline() const { return timeline_; }
-  std::size_t step(TaskId task) const { return steps_[task]; }
+  std::size_t step(TaskId task) const { return steps_[tasks_->slot(task)]; }
 
-  /// `no_task` for an input, and for a value that exists only in pieces.
-  TaskId producer(ValueId value) const { return producers_[value.index]; }
+  /// `no_task` for a value that is given, and for a value that exists only in pieces.
+  TaskId producer(ValueId value) const { return producers_[tasks_->slot(value)]; }
   /// In order, once for each use.
   std::span<const TaskId> users(ValueId value) const {
-    return std::span(users_).first(first_user_[value.index + 1]).subspan(first_user_[value.index]);
+    const std::size_t slot = tasks_->slot(value);
+    return std::span(users_).first(first_user_[slot + 1]).subspan(first_user_[slot]);
   }
-  bool is_output(ValueId value) const { return is_output_[value.index]; }
+  /// Whether it is needed after the last task.
+  bool is_output(ValueId value) const { return is_output_[tasks_->slot(value)]; }
 
+  ValueId owner(ValueId value) const { return timeline_.lives[tasks_->slot(value)].owner; }
   /// The size of the buffer that the value lies in; 0 for that of an input, which no cut makes smaller.
   std::size_t buffer_bytes(ValueId value) const {
-    const ValueId owner = timeline_.lives[value.index].owner;
-    return producer(owner) != no_task ? tasks_->bytes(owner) : 0;
+    return producer(owner(value)) != no_task ? tasks_->bytes(owner(value)) : 0;
   }
 
 private:

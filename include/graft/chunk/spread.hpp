@@ -73,7 +73,7 @@ public:
   /// A value is big if its buffer has `least_bytes`.
   Spread(const NodeFacts& facts, const Schedule& schedule, const Seed& seed, std::size_t least_bytes)
       : facts_(&facts), schedule_(&schedule), seed_(seed), least_bytes_(least_bytes),
-        segment_(facts.tasks()[schedule.producer(seed.value)].segment), labels_(facts.tasks().size()),
+        segment_(facts.tasks()[schedule.producer(seed.value)].segment), labels_(facts.tasks().task_slot_count()),
         is_reached_(schedule.timeline().lives.size()) {
     reach(seed.value, seed.cut);
     for (; !queue_.empty(); queue_.pop()) visit(queue_.front());
@@ -81,7 +81,7 @@ public:
 
   const Seed& seed() const { return seed_; }
   /// Null for a task that touches no big value that is cut, or that refuses.
-  const CallCut* label(TaskId task) const { return labels_[task]; }
+  const CallCut* label(TaskId task) const { return labels_[facts_->tasks().slot(task)]; }
   /// The tasks that have a label.
   const std::vector<TaskId>& labelled() const { return labelled_; }
   /// The first in the graph; without a task if there is none.
@@ -98,13 +98,13 @@ private:
   };
 
   void reach(ValueId value, const Cut& cut) {
-    if (!cut || is_reached_[value.index]) return;
+    if (!cut || is_reached_[facts_->tasks().slot(value)]) return;
     const std::size_t bytes = schedule_->buffer_bytes(value);
     if (bytes < least_bytes_) {
       largest_left_out_ = std::max(largest_left_out_, bytes);
       return;
     }
-    is_reached_[value.index] = true;
+    is_reached_[facts_->tasks().slot(value)] = true;
     queue_.push({value, cut});
   }
 
@@ -120,7 +120,7 @@ private:
   }
 
   void enter(TaskId id, Port port, const Reached& from) {
-    if (labels_[id] != nullptr) return;
+    if (label(id) != nullptr) return;
     const Task& task = facts_->tasks()[id];
     const CallCut* cut = nullptr;
     ChunkRule rule = try_cut(*facts_, id, port, from.cut, seed_.extent, cut);
@@ -134,7 +134,7 @@ private:
     // A small sum, such as a count of targets, is better known before the loop.
     const std::size_t seed_bytes = facts_->tasks().bytes(seed_.value);
     if (cut->reduces() && schedule_->buffer_bytes(from.value) * widest_ratio < seed_bytes) return;
-    labels_[id] = cut;
+    labels_[facts_->tasks().slot(id)] = cut;
     labelled_.push_back(id);
     for (std::size_t i = 0; i < task.makes.size(); ++i) reach(task.makes[i], cut->results[i]);
     for (std::size_t i = 0; i < task.reads.size() && !cut->has_halo(); ++i) {

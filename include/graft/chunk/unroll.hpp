@@ -97,8 +97,9 @@ private:
   }
 
   void call(const Loop::Instruction& instruction) {
-    if (reduce_each_row(instruction)) return;
     const Task& task = (*tasks_)[instruction.task];
+    if (task.is_check && turn_ == 0) build_->call(source().op(task.node), arguments_of(instruction, false));
+    if (task.is_check || reduce_each_row(instruction)) return;
     const bool chains = instruction.cut->reduces() && turn_ > 0 && takes_running_sum(source(), task.node) &&
                         loop_->pieces[instruction.first_piece].is_result;
     const std::span<Arg> args = arguments_of(instruction, chains);

@@ -9,21 +9,17 @@
 #include <graft/passes/expander.hpp>
 #include <graft/passes/functionalize.hpp>
 #include <graft/passes/inline_regions.hpp>
+#include <graft/passes/input_facts.hpp>
+#include <graft/passes/remove_writes.hpp>
 #include <graft/rewrite/recorded_strides.hpp>
 #include <graft/rewrite/report.hpp>
 #include <map>
-#include <span>
 #include <string>
 #include <unordered_set>
 #include <utility>
 
 namespace graft {
 namespace detail {
-
-/// Whether the call writes, or its schema says that it may, which is what PyTorch goes by.
-inline bool is_mutable(const Form& form) {
-  return form.effects.written != 0 || std::ranges::any_of(form.op->parameters, &Parameter::written);
-}
 
 /// Runs `change` and removes dead code. That code may have been in the way of a node for which `is_unwanted` is still
 /// true, so both are repeated while such nodes become fewer.
@@ -48,9 +44,9 @@ public:
     final_ops_.erase(&aten::Item::def);
   }
 
-  Result<Report> run(Graph& graph, std::span<const ValueId> entangled) {
+  Result<Report> run(Graph& graph, const InputFacts& inputs) {
     const Status status = change_and_remove_dead_code(
-        graph, report_, [&] { return decompose(graph, entangled); },
+        graph, report_, [&] { return decompose(graph, inputs); },
         [](const Graph& in, NodeId node) { return in.op(node).def != nullptr && in.form(node).effects.written != 0; });
     if (!status) return status.error();
     count_leftovers(graph);
@@ -63,26 +59,27 @@ public:
 private:
   bool is_final(const Form& form) const { return final_ops_.contains(form.op->def) && !is_mutable(form); }
 
-  Status decompose(Graph& graph, std::span<const ValueId> entangled) {
-    entry_for(report_, "inline").count += inline_regions(graph);
+  Status decompose(Graph& graph, const InputFacts& inputs) {
+    entry_for(report_, "inline").count += inline_regions(graph, inputs.untrained);
     Status status;
     for (const NodeId node : graph.nodes()) {
       for_each_subgraph(graph, node, [&](Graph& body) {
-        // The inputs of a body may be views of each other.
-        if (status && graph.op(node).def != nullptr) status = decompose(body, body.inputs());
+        if (status && graph.op(node).def != nullptr) status = decompose(body, facts_of_body(body));
       });
     }
     if (!status) return status;
     correct_recorded_strides(graph);
 
     const auto expand = [&] {
-      Expander(graph, *definitions_, report_).expand([&](NodeId node) { return !is_final(graph.form(node)); });
+      Expander(graph, *definitions_, report_, inputs.untrained).expand([&](NodeId node) {
+        return !is_final(graph.form(node));
+      });
       complete_strides(graph);
     };
     const std::size_t writes = replace_metadata_writes(graph);
     // First, so that each write is by an op with a twin, and each view is one of few.
     expand();
-    const Result<std::size_t> removed = Functionalizer(graph, entangled).run();
+    const Result<std::size_t> removed = Functionalizer(graph, inputs).run();
     if (!removed) return removed.error();
     if (*removed > 0) expand();
     entry_for(report_, functionalize_rule).count += writes + *removed;
@@ -101,7 +98,8 @@ private:
     if (form.op->def == nullptr) return "it is not declared";
     const auto entry = std::ranges::find(report_.rules, form.op->name, &RuleReport::name);
     if (entry != report_.rules.end() && !entry->refusal.empty()) return entry->refusal;
-    return form.effects.written != 0 ? "not all that shares the storage which it writes can be followed"
+    if (aten::detail::is_region(form.op->def)) return "its body cannot be inlined";
+    return form.effects.written != 0 ? "not all that shares or may share the storage which it writes can be followed"
                                      : "it has no definition in Core ATen";
   }
 
@@ -113,9 +111,10 @@ private:
 
 } // namespace detail
 
-/// Spells out every op but those of Core ATen, quantisation, assertions, size arithmetic, `cond` and training batch
-/// norm, and removes the writes, in subgraphs too. An input that was written gets its new value from a `copy_` at the
-/// end. The report counts by op, and its notes name what had to stay.
+/// Spells out every op but those of Core ATen, quantisation, assertions, size arithmetic, `cond`, training batch norm
+/// and a `detach` that a gradient can reach, and removes the writes, in subgraphs too. An input that was written gets
+/// its new value from a `copy_` at the end, unless that could be told. The report counts by op, and its notes name what
+/// had to stay.
 inline Result<Report> decompose(Graph& graph, const Definitions& definitions) {
   return detail::Decomposer(definitions).run(graph, {});
 }

@@ -3,16 +3,18 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/storage.hpp>
+#include <graft/passes/gradient_flow.hpp>
 #include <graft/passes/layouts.hpp>
+#include <graft/passes/node_test.hpp>
 #include <graft/passes/recorded_symbols.hpp>
 #include <graft/passes/sizing_builder.hpp>
 #include <graft/passes/spell_out.hpp>
 #include <graft/passes/storage_classes.hpp>
 #include <graft/passes/write_backs.hpp>
 #include <graft/rewrite/report.hpp>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -25,13 +27,14 @@ inline std::span<const Arg> arguments_in(GraphBuilder& build, const Graph& graph
 
 class Expander {
 public:
-  /// Counts in `report` by op, where it also says why a node had to stay.
-  Expander(Graph& graph, const Definitions& definitions, Report& report)
-      : graph_(&graph), definitions_(&definitions), report_(&report), build_(graph), storage_(graph),
-        classes_(graph, first_write_back(graph)) {}
+  /// Counts in `report` by op, where it also says why a node had to stay. A `detach` stays if a gradient can reach it
+  /// from an input that is not `untrained`.
+  Expander(Graph& graph, const Definitions& definitions, Report& report, std::span<const ValueId> untrained = {})
+      : graph_(&graph), definitions_(&definitions), report_(&report), untrained_(untrained), build_(graph),
+        storage_(graph), classes_(graph, first_write_back(graph)) {}
 
   /// Goes on into the new nodes, but not into subgraphs.
-  void expand(const std::function<bool(NodeId)>& wanted) {
+  void expand(const NodeTest& wanted) {
     for (NodeId node = graph_->first(); node;) {
       const NodeId previous = graph_->previous(node);
       const OpInfo& op = graph_->op(node);
@@ -58,6 +61,7 @@ private:
     const OpInfo& op = graph_->op(node);
     const Aliasing aliasing = storage_.aliasing(node);
     if (nesting_[node] == deepest_nesting) return failure("its definition does not end");
+    if (stops_a_gradient(node)) return failure("it stops a gradient, which no other op does");
     if (aliasing == Aliasing::maybe && op.def->sharing_rule != nullptr && classes_.is_written(graph_->result(node))) {
       return failure("a write depends on whether it gives a view or a copy, which the strides leave open");
     }
@@ -103,6 +107,12 @@ private:
     return {};
   }
 
+  bool stops_a_gradient(NodeId node) {
+    if (!detaches(graph_->op(node))) return false;
+    if (!gradients_) gradients_.emplace(*graph_, untrained_);
+    return !gradients_->is_idle(node);
+  }
+
   bool takes_parts_of_lazy_tensor(NodeId node) {
     if (graph_->form(node).operand_count == 0 || graph_->form(node).result_count == 0) return false;
     const auto is_complex = [&](ValueId value) { return category(graph_->type(value).dtype) == Category::complex; };
@@ -137,6 +147,8 @@ private:
   Graph* graph_;
   const Definitions* definitions_;
   Report* report_;
+  std::span<const ValueId> untrained_;
+  std::optional<GradientFlow> gradients_;
   SizingBuilder build_;
   Storage<Graph> storage_;
   /// Without the write-backs, which no view in the graph can see.

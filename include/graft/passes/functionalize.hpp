@@ -3,9 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <graft/aten/assertions.hpp>
 #include <graft/aten/copies.hpp>
+#include <graft/aten/sizes.hpp>
 #include <graft/passes/expander.hpp>
+#include <graft/passes/gradient_flow.hpp>
+#include <graft/passes/input_facts.hpp>
 #include <graft/passes/layouts.hpp>
+#include <graft/passes/node_test.hpp>
 #include <graft/passes/storage_classes.hpp>
 #include <graft/passes/view_updates.hpp>
 #include <graft/passes/write_backs.hpp>
@@ -19,7 +24,7 @@ inline constexpr std::string_view functionalize_rule = "functionalize";
 
 /// Replaces `t_`, `unsqueeze_` and their like by views, where the tensor is seen through their result alone from then
 /// on.
-inline std::size_t replace_metadata_writes(Graph& graph) {
+inline std::size_t replace_metadata_writes(Graph& graph, const NodeTest& wanted = every_node) {
   const auto is_out_of_sight = [&](ValueId tensor, NodeId write) {
     for (;;) {
       for (const NodeId user : graph.users(tensor)) {
@@ -37,7 +42,7 @@ inline std::size_t replace_metadata_writes(Graph& graph) {
   for (NodeId next = graph.first(); next;) {
     const NodeId node = std::exchange(next, graph.next(next));
     const Form& form = graph.form(node);
-    if (!form.effects.changes_metadata || form.op->def->twin == nullptr) continue;
+    if (!form.effects.changes_metadata || form.op->def->twin == nullptr || !wanted(node)) continue;
     const OpInfo* twin = graph.store().context().find(*form.op->def->twin);
     const ValueId tensor = graph.operand(node, 0);
     const bool idle = graph.type(tensor) == graph.type(graph.result(node));
@@ -59,13 +64,14 @@ inline std::size_t replace_metadata_writes(Graph& graph) {
 /// strides. An input that was written gets its last version through a `copy_` at the end of the graph.
 class Functionalizer {
 public:
-  /// The storage of the `kept` values stays as it is, as must what is shared with something that the graph cannot see.
-  Functionalizer(Graph& graph, std::span<const ValueId> kept)
+  Functionalizer(Graph& graph, const InputFacts& inputs)
       : graph_(&graph), build_(graph), storage_(graph), classes_(graph), kept_(graph.value_limit(), false),
         values_(graph.value_limit()) {
-    for (const ValueId value : kept) kept_[classes_.id(value)] = true;
+    for (const ValueId value : inputs.entangled) kept_[classes_.id(value)] = true;
     for (const ValueId input : graph.inputs()) admit_owner(input);
     for (const NodeId node : graph.nodes()) admit(node);
+    keep_inputs_that_others_may_see(inputs.weights);
+    keep_inputs_with_returned_views();
     std::vector<bool> asked(kept_.size(), false);
     for (const NodeId node : graph.nodes()) {
       if (!is_write(node) || asked[classes_.id(graph.operand(node, 0))]) continue;
@@ -116,6 +122,8 @@ private:
     bool may_overlap = false;
     /// The number of views between it and the owner.
     std::uint32_t depth = 0;
+    /// Whether it descends from a `detach`. A write through it changes the owner's elements but not its gradient.
+    bool is_detached = false;
   };
 
   /// Past this depth a view is reached by its strides, since each write would otherwise go through all views above it.
@@ -146,7 +154,7 @@ private:
     const auto overlaps = [&](ValueId value) {
       return values_[value.index].may_overlap && !has_distinct_elements(graph_->type(value));
     };
-    if (!plain_write || overlaps(graph_->operand(node, 0)))
+    if (!plain_write || overlaps(graph_->operand(node, 0)) || values_[graph_->operand(node, 0).index].is_detached)
       storage_.for_each_written(node, [&](ValueId target) { kept_[classes_.id(target)] = true; });
     const Aliasing aliasing = storage_.aliasing(node);
     for (std::size_t i = 0; i < form.result_count; ++i) {
@@ -162,11 +170,43 @@ private:
                                (type.has_strides && graph_->type(graph_->operand(node, 0)).has_strides));
       if (!plain_view) kept_[classes_.id(result)] = true;
       else {
+        values_[result.index].is_detached = values_[graph_->operand(node, 0).index].is_detached || detaches(*form.op);
         values_[result.index].may_overlap = values_[graph_->operand(node, 0).index].may_overlap ||
                                             effects.stride_use == StrideUse::observes ||
                                             std::ranges::count(type.strides, Size(0)) > 0;
       }
     }
+  }
+
+  /// A caller may pass one tensor twice, so the write to an input cannot wait for the end if another is used after it.
+  void keep_inputs_that_others_may_see(std::span<const ValueId> weights) {
+    std::vector<bool> is_passed(kept_.size(), false);
+    for (const ValueId input : graph_->inputs()) is_passed[classes_.id(input)] = graph_->type(input).is_tensor();
+    for (const ValueId weight : weights) is_passed[classes_.id(weight)] = false;
+    // Two of the classes that later nodes use are enough to find one that differs from any.
+    SmallVector<std::uint32_t, 2> used_later;
+    for (NodeId node = graph_->last(); node; node = graph_->previous(node)) {
+      storage_.for_each_written(node, [&](ValueId target) {
+        const std::uint32_t id = classes_.id(target);
+        if (is_passed[id] && used_later.size() > (used_later.contains(id) ? 1U : 0U)) kept_[id] = true;
+      });
+      const Form& form = graph_->form(node);
+      if (form.effects.is_view() || form.op->is(aten::sym_size) || form.op->is(aten::assert_tensor_metadata)) continue;
+      for (std::size_t i = 0; i < form.operand_count && used_later.size() < 2; ++i) {
+        const std::uint32_t id = classes_.id(graph_->operand(node, i));
+        if (is_passed[id] && !used_later.contains(id)) used_later.push_back(id);
+      }
+    }
+  }
+
+  /// A view of the last version of an input would no longer share the input's storage.
+  void keep_inputs_with_returned_views() {
+    std::vector<bool> has_input(kept_.size(), false);
+    for (const ValueId input : graph_->inputs()) has_input[classes_.id(input)] = true;
+    graph_->for_each_output([&](ValueId output) {
+      const std::uint32_t id = classes_.id(output);
+      if (has_input[id] && !kept_[id] && graph_->producer(before_writes(*graph_, output))) kept_[id] = true;
+    });
   }
 
   ValueId original(ValueId value) const { return values_[value.index].same_as ? values_[value.index].same_as : value; }

@@ -11,7 +11,6 @@
 #include <graft/rewrite/pipeline.hpp>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,8 +38,7 @@ public:
   Legalizer(Store& store, const AnyTarget& target, const Definitions& definitions, std::optional<Rewriter> rules)
       : legality_(target), pytorch_(store), definitions_(&definitions), rules_(std::move(rules)) {}
 
-  /// The storage of the `entangled` inputs is shared with what the graph cannot see.
-  Status run(Graph& graph, std::span<const ValueId> entangled, const InputRanges& range_of_input) {
+  Status run(Graph& graph, const InputFacts& inputs, const InputRanges& range_of_input) {
     // A mistake in the target shows before anything changes.
     count_nodes_where(graph, [&](const Graph& in, NodeId node) { return is_illegal(in, node); });
     if (!legality_.status()) return legality_.status();
@@ -48,7 +46,7 @@ public:
       input_ranges_.push_back(range_of_input && narrows() ? range_of_input(input) : NumberRange());
     if (Status status = apply_rules(graph, report_); !status) return status;
     return change_and_remove_dead_code(
-        graph, report_, [&] { return legalize(graph, entangled); },
+        graph, report_, [&] { return legalize(graph, inputs); },
         [&](const Graph& in, NodeId node) { return is_illegal(in, node); });
   }
 
@@ -101,78 +99,44 @@ private:
                    join(applied->looping, ", ", [](std::string_view rule) { return rule; }));
   }
 
-  Status legalize(Graph& graph, std::span<const ValueId> entangled) {
+  Status legalize(Graph& graph, const InputFacts& inputs) {
     bool wraps = false;
     for (const NodeId node : graph.nodes())
       wraps = wraps || (aten::detail::is_region(graph.op(node).def) && is_illegal(graph, node));
-    if (wraps) entry_for(report_, "inline").count += inline_regions(graph);
+    if (wraps) entry_for(report_, "inline").count += inline_regions(graph, inputs.untrained);
     Status status;
     ++depth_;
     const KnownNumbers known = known_numbers(graph);
     for (const NodeId node : graph.nodes()) {
       for_each_body(graph, node, known, [&](Graph& body) {
-        if (status) status = legalize(body, body.inputs());
+        if (status) status = legalize(body, facts_of_body(body));
       });
     }
     --depth_;
     correct_recorded_strides(graph);
-    if (status) status = remove_illegal_writes(graph, entangled);
+    if (status) status = remove_illegal_writes(graph, inputs);
     if (!status) return status;
-    const Result<Obstacles> obstacles = try_all_definitions(graph);
-    return obstacles ? mend(graph, *obstacles, report_) : obstacles.error();
+    const Result<Obstacles> obstacles = try_all_definitions(graph, inputs);
+    return obstacles ? mend(graph, inputs, *obstacles, report_) : obstacles.error();
   }
 
-  /// Leaves alone the storages whose writes are all legal.
-  Status remove_illegal_writes(Graph& graph, std::span<const ValueId> entangled) {
-    const auto is_illegal_write = [&](NodeId node) {
-      return graph.op(node).def != nullptr && is_mutable(graph.form(node)) && is_illegal(graph, node);
-    };
-    bool any = false;
-    for (const NodeId node : graph.nodes()) any = any || is_illegal_write(node);
-    if (!any) return {};
-    std::size_t count = replace_metadata_writes(graph);
-    const auto doomed_classes = [&](StorageClasses& classes) {
-      std::vector<bool> doomed(graph.value_limit(), false);
-      for (const NodeId node : graph.nodes()) {
-        if (is_illegal_write(node))
-          Storage(graph).for_each_written(node, [&](ValueId value) { doomed[classes.id(value)] = true; });
-      }
-      return doomed;
-    };
-    // Each write must be by an op with a twin, and each view of what is written one of Core ATen.
-    for (std::size_t before = ~std::size_t{0}; std::exchange(before, report_.total()) != report_.total();) {
-      StorageClasses classes(graph);
-      const std::vector<bool> doomed = doomed_classes(classes);
-      Expander(graph, *definitions_, report_).expand([&](NodeId node) {
-        const Form& form = graph.form(node);
-        if (is_illegal_write(node)) return true;
-        const bool views =
-            form.effects.aliasing != Aliasing::none && form.result_count > 0 && classes.knows(graph.result(node));
-        return views && doomed[classes.id(graph.result(node))] && std::ranges::count(aten::core_ops, form.op->def) == 0;
-      });
-      complete_strides(graph);
-    }
-    StorageClasses classes(graph);
-    const std::vector<bool> doomed = doomed_classes(classes);
-    std::vector<ValueId> kept(entangled.begin(), entangled.end());
-    for (std::size_t i = 0; i < doomed.size(); ++i) {
-      if (!doomed[classes.id(ValueId::at(i))]) kept.push_back(ValueId::at(i));
-    }
-    const Result<std::size_t> removed = Functionalizer(graph, kept).run();
+  Status remove_illegal_writes(Graph& graph, const InputFacts& inputs) {
+    const Result<std::size_t> removed =
+        remove_writes(graph, *definitions_, inputs, report_, [&](NodeId node) { return is_illegal(graph, node); });
     if (!removed) return removed.error();
-    entry_for(report_, functionalize_rule).count += count + *removed;
+    if (*removed > 0) entry_for(report_, functionalize_rule).count += *removed;
     return {};
   }
 
   /// Rules, casts and definitions in turn, until none changes the graph.
-  Status mend(Graph& graph, const Obstacles& obstacles, Report& report) {
+  Status mend(Graph& graph, const InputFacts& inputs, const Obstacles& obstacles, Report& report) {
     for (std::size_t round = 0; round < most_rounds; ++round) {
       const std::size_t before = report.total();
       if (Status status = apply_rules(graph, report); !status) return status;
       entry_for(report, cast_rule).count += Caster(graph, legality_, pytorch_, known_numbers(graph), depth_ > 0).run();
       // One level at a time, so that the rules and the casts get their chance at what a definition makes.
       const std::size_t first_new = graph.value_limit();
-      Expander(graph, *definitions_, report).expand([&](NodeId node) {
+      Expander(graph, *definitions_, report, inputs.untrained).expand([&](NodeId node) {
         const bool is_new = graph.form(node).result_count > 0 && graph.result(node).index >= first_new;
         return !is_new && is_illegal(graph, node) && !obstacles.contains(node.index) && !is_mutable(graph.form(node));
       });
@@ -183,7 +147,7 @@ private:
   }
 
   /// Spells out all that is illegal in a copy, to find the nodes for which that does not end in legal ones.
-  Result<Obstacles> try_all_definitions(const Graph& graph) {
+  Result<Obstacles> try_all_definitions(const Graph& graph, const InputFacts& inputs) {
     Obstacles obstacles;
     SideTable<NodeId, char> is_original;
     bool any = false;
@@ -195,7 +159,7 @@ private:
     Graph trial = graph;
     Report unused;
     const Unwatched quiet(graph.store());
-    if (Status status = mend(trial, obstacles, unused); !status) return status.error();
+    if (Status status = mend(trial, inputs, obstacles, unused); !status) return status.error();
     remove_dead_code(trial);
     for (const NodeId node : trial.nodes()) {
       if (is_original[node] != 0 || !is_illegal(trial, node) || trial.made_by(node) == cast_rule) continue;
@@ -270,7 +234,7 @@ private:
 
 /// `settle` runs between the changes and the listing of what is left.
 Result<Legalization> legalize(Graph& graph, const AnyTarget& target, const Definitions& definitions,
-                              const LegalizeOptions& options, std::span<const ValueId> entangled, auto&& settle,
+                              const LegalizeOptions& options, const InputFacts& inputs, auto&& settle,
                               const InputRanges& range_of_input = {}) {
   if (!target.status()) return target.status().error();
   std::optional<Rewriter> rules;
@@ -280,7 +244,7 @@ Result<Legalization> legalize(Graph& graph, const AnyTarget& target, const Defin
     rules = *std::move(made);
   }
   Legalizer legalizer(graph.store(), target, definitions, std::move(rules));
-  if (const Status status = legalizer.run(graph, entangled, range_of_input); !status) return status.error();
+  if (const Status status = legalizer.run(graph, inputs, range_of_input); !status) return status.error();
   settle();
   return std::move(legalizer).finish(graph);
 }

@@ -7,6 +7,16 @@
 
 namespace graft::detail {
 
+/// The earliest value that is the same tensor, since a write returns what it writes.
+inline ValueId before_writes(const Graph& graph, ValueId value) {
+  for (NodeId node = graph.producer(value); node; node = graph.producer(value)) {
+    const Form& form = graph.form(node);
+    if (form.effects.written == 0 || form.viewed == form.operand_count) break;
+    value = graph.operand(node, form.viewed);
+  }
+  return value;
+}
+
 /// Whatever comes after it.
 inline bool has_form_of_write_back(const Graph& graph, NodeId node) {
   if (!graph.op(node).is(aten::copy_) || graph.form(node).operand_count != 2) return false;

@@ -1,0 +1,99 @@
+"""`decompose` and `legalize` keep gradients, and what a caller can tell of shared storage."""
+
+import unittest
+
+import torch
+from archives import opt
+from test_archives import ArchiveTest, Function, square, targets
+from torch import nn
+
+aten = torch.ops.aten
+PASSES = {"decompose": ["-p", "decompose"], "legalize": ["-p", "legalize", "--target", "core_aten"]}
+
+
+def frozen_scale(x):
+    with torch.no_grad():
+        scale = x.abs().amax()
+    return x / scale
+
+
+def clipped_without_gradient(x):
+    y = x * 3
+    with torch.no_grad():
+        y.clamp_(-1, 1)
+    return y * x
+
+
+def written_through_detach(x):
+    y = x * 3
+    y.detach().mul_(2)
+    return y * x
+
+
+def handed_back(x):
+    with torch.no_grad():
+        y = torch.dropout(x, 0.5, False)
+    return y * x
+
+
+class Keeping(ArchiveTest):
+    def modules(self, module, args, options):
+        """The original, and what the pass makes of it."""
+        torch.export.save(torch.export.export(module, args), self.original)
+        opt(self.original, self.lowered, *options)
+        return [torch.export.load(path).module() for path in (self.original, self.lowered)]
+
+    def test_gradients_stop_where_they_did(self):
+        bodies = [lambda x: x + (x.round() - x).detach(), frozen_scale, clipped_without_gradient]
+        cases = [(body, name) for body in bodies for name in PASSES]
+        for body, name in [*cases, (written_through_detach, "decompose"), (handed_back, "decompose")]:
+            with self.subTest(body.__name__, by=name):
+                x = square().requires_grad_()
+                modules = self.modules(Function(body), (square(),), PASSES[name])
+                wanted, found = (torch.autograd.grad(module(x).square().sum(), x) for module in modules)
+                torch.testing.assert_close(found, wanted)
+
+    def test_no_detach_stays_that_no_gradient_reaches(self):
+        class Averaging(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.register_buffer("mean", torch.ones(4))
+
+            def forward(self, x):
+                with torch.no_grad():
+                    self.mean.mul_(0.5).add_(x.sum(0))
+                return x * self.mean.detach() * torch.tensor(2.0)
+
+        modules = self.modules(Averaging(), (square(),), PASSES["decompose"])
+        done = torch.export.load(self.lowered)
+        self.assertEqual((done.dialect, targets(done).count(aten.detach.default)), ("ATEN", 1))
+        x = square().requires_grad_()
+        wanted, found = (torch.autograd.grad(module(x).sum(), x) for module in modules)
+        torch.testing.assert_close(found, wanted)
+
+    def test_one_tensor_can_be_passed_twice(self):
+        bodies = {
+            "read after a write": lambda a, b: a.add_(1) * b,
+            "written in the other order": lambda a, b: (b.copy_(b.cos()), a.copy_(a.sin()), torch.ones(()))[2],
+        }
+        x = square()
+        for case, body in bodies.items():
+            for name, options in PASSES.items():
+                with self.subTest(case, by=name):
+                    modules = self.modules(Function(body), (square(), square()), options)
+                    wanted, found = ((module(y := x.clone(), y), y) for module in modules)
+                    torch.testing.assert_close(found, wanted)
+
+    def test_a_write_after_the_last_use_of_other_inputs_is_still_removed(self):
+        self.modules(Function(lambda a, b: a.add_(b.cos()).sum()), (square(), square()), PASSES["decompose"])
+        self.assertEqual(torch.export.load(self.lowered).dialect, "ATEN")
+
+    def test_an_output_still_shares_the_storage_of_a_written_input(self):
+        for body in (lambda x: x.add_(1), lambda x: x.add_(1)[0]):
+            x = square()
+            output = self.modules(Function(body), (square(),), PASSES["decompose"])[1](x)
+            self.assertEqual(output.data_ptr(), x.data_ptr())
+
+
+if __name__ == "__main__":
+    unittest.main()
