@@ -102,6 +102,17 @@ class Keeping(Chunking):
         found, wanted = (torch.export.load(path).module()(*2 * [self.x.clone()]) for path in (self.out, self.source))
         self.assert_near([found], [wanted])
 
+    def test_a_shape_that_was_only_traced_is_not_cut(self):
+        def body(x, w):
+            return ((x.squeeze(1) @ w.T).relu().sum(-1),)
+
+        shapes = (({1: torch.export.Dim("length", max=8)}, None),)
+        exported = torch.export.export(Function(body), (self.x.view(12, 8, 8), self.w), dynamic_shapes=shapes)
+        torch.export.save(exported, self.source)
+        self.assertEqual(self.chunk(self.source, "--pieces", 3)["obstacle"]["rule"], "unsettled")
+        x = self.x[:12, None]
+        self.assert_near(torch.export.load(self.out).module()(x, self.w), body(x, self.w))
+
     def assert_budgets_hold(self, bodies):
         inputs = (self.x, self.w, self.targets)
         for name, body in bodies.items():

@@ -88,6 +88,19 @@ class Keeping(ArchiveTest):
         self.modules(Function(lambda a, b: a.add_(b.cos()).sum()), (square(), square()), PASSES["decompose"])
         self.assertEqual(torch.export.load(self.lowered).dialect, "ATEN")
 
+    def test_a_write_does_not_rest_on_the_traced_strides(self):
+        def through_an_expanded_view(x):
+            y = x * 2
+            y.expand(3, 4, 4)[1, 2].zero_()
+            return y
+
+        x = square().t()
+        for body in (lambda x: (x.reshape(-1).add_(1), x * 2)[1], through_an_expanded_view):
+            with self.subTest(body.__name__):
+                modules = self.modules(Function(body), (square(),), PASSES["decompose"])
+                wanted, found = (module(x.clone()) for module in modules)
+                torch.testing.assert_close(found, wanted)
+
     def test_an_output_still_shares_the_storage_of_a_written_input(self):
         for body in (lambda x: x.add_(1), lambda x: x.add_(1)[0]):
             x = square()

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <deque>
+#include <graft/aten/core.hpp>
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/timeline.hpp>
 #include <graft/graph/node_memo.hpp>
+#include <graft/graph/traced/shapes.hpp>
 #include <graft/passes/storage_classes.hpp>
 #include <optional>
 #include <vector>
@@ -70,7 +72,7 @@ private:
 /// For the tasks that are nodes.
 class NodeFacts {
 public:
-  explicit NodeFacts(const Tasks& tasks) : tasks_(&tasks), classes_(tasks.graph()) {
+  explicit NodeFacts(const Tasks& tasks) : tasks_(&tasks), classes_(tasks.graph()), shapes_(tasks.graph()) {
     const Graph& graph = tasks.graph();
     std::vector<Source> sources(graph.value_limit());
     for (const ValueId input : graph.inputs()) sources[input.index].bytes = tasks.bytes(input);
@@ -79,7 +81,11 @@ public:
     facts_.reserve(graph.size());
     for (TaskId task = 0; task < graph.size(); ++task) {
       const NodeId node = tasks[task].node;
-      facts_.push_back({alike.get(graph, node, [&] { return &calls_.emplace_back(graph, node, arena_); })});
+      facts_.push_back({alike.get(graph, node, [&] {
+        constexpr auto core = ops(aten::core_ops, aten::assertion_ops, aten::size_ops);
+        is_core_ = is_core_ && std::ranges::count(core, graph.op(node).def) > 0;
+        return &calls_.emplace_back(graph, node, arena_);
+      })});
       const Form& form = graph.form(node);
       if (form.effects.stride_use != StrideUse::observes && !form.has_subgraphs && form.op->def != nullptr) continue;
       for (const ValueId read : tasks[task].reads) is_observed_[classes_.id(read)] = true;
@@ -99,6 +105,8 @@ public:
   }
 
   const Tasks& tasks() const { return *tasks_; }
+  /// Whether the graph is in Core ATen, which its loops then keep to.
+  bool is_core() const { return is_core_; }
   MappedCall& mapped(TaskId task) const { return *facts_[task].mapped; }
   /// Why no cut can pass, if so. A loop is not cut again.
   ChunkRule objection(TaskId task) const { return task < facts_.size() ? facts_[task].objection : ChunkRule::finest; }
@@ -140,6 +148,7 @@ private:
     const Effects& effects = tasks_->graph().form(task.node).effects;
     if (!mapped(id).has_map()) return ChunkRule::no_dim_map;
     if (effects.random) return ChunkRule::random;
+    if (shapes_.is_unsettled(task.node)) return ChunkRule::unsettled;
     // A view is taken again of the joined value, but what may be either a view or a copy would become a copy.
     const bool may_share = !task.viewed && Storage(tasks_->graph()).aliasing(task.node) != Aliasing::none;
     const bool shows_sharing =
@@ -166,6 +175,8 @@ private:
 
   const Tasks* tasks_;
   StorageClasses classes_;
+  TracedShapes<Graph> shapes_;
+  bool is_core_ = true;
   Arena arena_;
   std::deque<MappedCall> calls_;
   std::vector<Facts> facts_;

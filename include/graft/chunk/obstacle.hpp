@@ -3,6 +3,7 @@
 
 #include <graft/chunk/live_bytes.hpp>
 #include <graft/chunk/planner.hpp>
+#include <graft/graph/traced/shapes.hpp>
 #include <string>
 
 namespace graft::detail::chunker {
@@ -24,6 +25,7 @@ inline std::string reason_for(const Refusal& refusal, NodeNotes& notes) {
   case ChunkRule::no_dim_map: return "no dim map says how it can be cut";
   case ChunkRule::random: return "pieces would get other random numbers";
   case ChunkRule::has_effects: return "a write, an assertion or a use of strides keeps it as it is";
+  case ChunkRule::unsettled: return std::string(unsettled_shape);
   case ChunkRule::floor: return "only inputs and outputs are live there";
   case ChunkRule::finest: return "it begins a region, and smaller pieces do not lower the peak";
   default: return "what is live there is needed whole elsewhere, or too small to matter";

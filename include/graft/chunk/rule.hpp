@@ -24,7 +24,8 @@ enum class ChunkRule : std::uint8_t {
   floor,       ///< Little besides the inputs and outputs is live.
   finest,      ///< The node is in a region, and smaller pieces do not help.
   most_pieces, ///< The node is in a region that has as many pieces as it may.
-  no_gain      ///< Its values can be cut, but are needed whole elsewhere or too small to matter.
+  no_gain,     ///< Its values can be cut, but are needed whole elsewhere or too small to matter.
+  unsettled    ///< Its recorded shapes do not hold at every size, as after `squeeze` of a symbolic dim.
 };
 
 /// The name of the enumerator.
@@ -32,7 +33,7 @@ constexpr std::string_view to_string(ChunkRule rule) {
   constexpr std::string_view names[] = {"none",        "needs_whole", "indexed",     "windowed",   "regrouped",
                                         "two_cuts",    "needs_total", "empty_piece", "not_linear", "no_dim_map",
                                         "random",      "has_effects", "unbounded",   "floor",      "finest",
-                                        "most_pieces", "no_gain"};
+                                        "most_pieces", "no_gain",     "unsettled"};
   return names[static_cast<std::uint8_t>(rule)];
 }
 

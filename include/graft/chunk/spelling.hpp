@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <graft/chunk/definition_bytes.hpp>
 #include <graft/chunk/respell.hpp>
+#include <graft/graph/traced/shapes.hpp>
 #include <graft/passes/inline_regions.hpp>
 #include <graft/passes/remove_writes.hpp>
 #include <iterator>
@@ -68,7 +69,7 @@ public:
       return depth == SpellingDepth::deep || graph_.result(node).index >= first_new || allocates_much(node);
     });
     if (ignored.total() > 0) complete_strides(graph_);
-    if (depth == SpellingDepth::deep && !Respeller(graph_).run(is_chosen)) return false;
+    if (depth == SpellingDepth::deep && !respell(is_chosen)) return false;
     for (const NodeId node : nodes_) changed_.push_back(graph_.is_erased(node));
     first_piece_ = graph_.value_limit();
     return true;
@@ -133,6 +134,11 @@ private:
         storage.for_each_written(node, [&](ValueId target) { facts.entangled.push_back(target); });
     }
     return facts;
+  }
+
+  bool respell(const NodeTest& is_chosen) {
+    TracedShapes shapes(graph_);
+    return Respeller(graph_).run([&](NodeId node) { return is_chosen(node) && !shapes.is_unsettled(node); });
   }
 
   bool may_spell(NodeId node) const {

@@ -60,9 +60,11 @@ private:
     if (!is_slice) return;
     const Loop::Piece& piece = loop_->pieces[instruction.first_piece];
     const Value whole = outside(piece.value);
-    const bool as_it_is = piece.cut.is_plain();
-    across_turns_[instruction.first_piece] = {
-        as_it_is ? whole : in_shape(whole, exposed_shape(whole.shape(), piece.cut, all_rows(*loop_, piece.cut.trim)))};
+    std::vector<Value>& exposed = across_turns_[instruction.first_piece] = {whole};
+    if (piece.cut.is_plain()) return;
+    // Dims that can be merged at the recorded strides may need a copy at the caller's.
+    const Shape shape = exposed_shape(whole.shape(), piece.cut, all_rows(*loop_, piece.cut.trim));
+    exposed = {facts_->is_core() ? in_shape(whole, shape) : aten::reshape(whole, shape)};
   }
 
   /// A value from outside the loop, as it is with a tangent of 1 if that is deferred.

@@ -45,7 +45,6 @@ inline InputFacts input_facts(const Model& model) {
     const InputKind kind = model.inputs()[i].kind;
     const ValueId input = model.graph().inputs()[i];
     if (!is_weight(kind)) continue;
-    facts.weights.push_back(input);
     if (kind != InputKind::parameter && !model.graph().type(input).requires_grad) facts.untrained.push_back(input);
   }
   return facts;

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/storage.hpp>
+#include <graft/graph/traced/shapes.hpp>
+#include <graft/graph/traced/strides.hpp>
 #include <graft/passes/gradient_flow.hpp>
 #include <graft/passes/layouts.hpp>
 #include <graft/passes/node_test.hpp>
@@ -31,7 +33,12 @@ public:
   /// from an input that is not `untrained`.
   Expander(Graph& graph, const Definitions& definitions, Report& report, std::span<const ValueId> untrained = {})
       : graph_(&graph), definitions_(&definitions), report_(&report), untrained_(untrained), build_(graph),
-        storage_(graph), classes_(graph, first_write_back(graph)) {}
+        storage_(graph), classes_(graph, first_write_back(graph)), strides_(graph) {
+    TracedShapes shapes(graph);
+    for (const NodeId node : graph.nodes()) {
+      if (shapes.has_unsettled_operand(node)) has_unsettled_operand_[node] = 1;
+    }
+  }
 
   /// Goes on into the new nodes, but not into subgraphs.
   void expand(const NodeTest& wanted) {
@@ -65,6 +72,9 @@ private:
     if (aliasing == Aliasing::maybe && op.def->sharing_rule != nullptr && classes_.is_written(graph_->result(node))) {
       return failure("a write depends on whether it gives a view or a copy, which the strides leave open");
     }
+    if (aliasing == Aliasing::always && write_shows_strides(node))
+      return failure("a write depends on whether it gives a view or a copy, which the caller's strides decide");
+    if (has_unsettled_operand_[node] != 0) return failure(unsettled_shape);
     if (aliasing != Aliasing::none && takes_parts_of_lazy_tensor(node))
       return failure("its operand may be conjugated lazily");
     const NodeId previous = graph_->previous(node);
@@ -105,6 +115,15 @@ private:
       nesting_[made] = nesting;
     graph_->erase(node);
     return {};
+  }
+
+  /// For a call that gives a view at the recorded strides.
+  bool write_shows_strides(NodeId node) {
+    if (graph_->op(node).def->sharing_rule == nullptr || !classes_.is_written(graph_->result(node))) return false;
+    const ValueId operand = graph_->operand(node, 0);
+    if (strides_.dependence(node).aliasing != Aliasing::maybe || !strides_.follow_caller(operand)) return false;
+    const Storage<Graph>::Audience others = storage_.audience(operand, node);
+    return others.input || others.output || others.later_user;
   }
 
   bool stops_a_gradient(NodeId node) {
@@ -153,6 +172,9 @@ private:
   Storage<Graph> storage_;
   /// Without the write-backs, which no view in the graph can see.
   StorageClasses classes_;
+  TracedStrides<Graph> strides_;
+  /// A definition is built for the recorded shapes of the operands.
+  SideTable<NodeId, char> has_unsettled_operand_;
   SideTable<NodeId, int> nesting_;
   /// The first value that the current definition has made.
   std::size_t first_new_ = 0;

@@ -6,6 +6,8 @@
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/copies.hpp>
 #include <graft/aten/sizes.hpp>
+#include <graft/graph/traced/shapes.hpp>
+#include <graft/graph/traced/strides.hpp>
 #include <graft/passes/expander.hpp>
 #include <graft/passes/gradient_flow.hpp>
 #include <graft/passes/input_facts.hpp>
@@ -14,7 +16,6 @@
 #include <graft/passes/storage_classes.hpp>
 #include <graft/passes/view_updates.hpp>
 #include <graft/passes/write_backs.hpp>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -65,12 +66,13 @@ inline std::size_t replace_metadata_writes(Graph& graph, const NodeTest& wanted 
 class Functionalizer {
 public:
   Functionalizer(Graph& graph, const InputFacts& inputs)
-      : graph_(&graph), build_(graph), storage_(graph), classes_(graph), kept_(graph.value_limit(), false),
-        values_(graph.value_limit()) {
+      : graph_(&graph), build_(graph), strides_(graph), storage_(graph), classes_(graph),
+        kept_(graph.value_limit(), false), values_(graph.value_limit()) {
     for (const ValueId value : inputs.entangled) kept_[classes_.id(value)] = true;
     for (const ValueId input : graph.inputs()) admit_owner(input);
     for (const NodeId node : graph.nodes()) admit(node);
-    keep_inputs_that_others_may_see(inputs.weights);
+    keep_what_rests_on_tracing();
+    keep_inputs_that_others_may_see();
     keep_inputs_with_returned_views();
     std::vector<bool> asked(kept_.size(), false);
     for (const NodeId node : graph.nodes()) {
@@ -124,6 +126,8 @@ private:
     std::uint32_t depth = 0;
     /// Whether it descends from a `detach`. A write through it changes the owner's elements but not its gradient.
     bool is_detached = false;
+    /// For the owner, whether `now` has the recorded strides whichever the caller passes.
+    bool is_pinned = false;
   };
 
   /// Past this depth a view is reached by its strides, since each write would otherwise go through all views above it.
@@ -178,11 +182,37 @@ private:
     }
   }
 
+  /// The new versions are built for the recorded shapes, and for views that show the elements which they did when
+  /// traced.
+  void keep_what_rests_on_tracing() {
+    TracedShapes shapes(*graph_);
+    for (const NodeId node : graph_->nodes()) {
+      const Form& form = graph_->form(node);
+      for (std::size_t i = 0; i < form.result_count; ++i) {
+        const ValueId result = graph_->result(node, i);
+        if (!is_followed(result)) continue;
+        const bool shares = storage_.aliasing(node) != Aliasing::none;
+        const bool goes_by_strides = shares && (form.effects.stride_use == StrideUse::observes ||
+                                                strides_.dependence(node).aliasing == Aliasing::maybe);
+        const bool may_differ = goes_by_strides && strides_.follow_caller(graph_->operand(node, 0));
+        if (may_differ || shapes.is_unsettled(node)) kept_[classes_.id(result)] = true;
+      }
+    }
+  }
+
+  /// The latest version of an owner, with the recorded strides, so that `as_strided` can reach its elements.
+  Value pinned(History& owner) {
+    if (!owner.is_pinned && strides_.follow_caller(owner.owner))
+      owner.now = value_id(copied_like(build_.value(owner.now), graph_->type(owner.owner)));
+    owner.is_pinned = true;
+    return build_.value(owner.now);
+  }
+
   /// A caller may pass one tensor twice, so the write to an input cannot wait for the end if another is used after it.
-  void keep_inputs_that_others_may_see(std::span<const ValueId> weights) {
+  void keep_inputs_that_others_may_see() {
     std::vector<bool> is_passed(kept_.size(), false);
-    for (const ValueId input : graph_->inputs()) is_passed[classes_.id(input)] = graph_->type(input).is_tensor();
-    for (const ValueId weight : weights) is_passed[classes_.id(weight)] = false;
+    for (const ValueId input : graph_->inputs())
+      is_passed[classes_.id(input)] = graph_->type(input).is_tensor() && !graph_->is_weight(input);
     // Two of the classes that later nodes use are enough to find one that differs from any.
     SmallVector<std::uint32_t, 2> used_later;
     for (NodeId node = graph_->last(); node; node = graph_->previous(node)) {
@@ -239,8 +269,7 @@ private:
       const Type& type = graph_->type(value);
       build_.insert_before(position_, graph_->derive(functionalize_rule, {&view, 1}));
       history.version = version;
-      return history.now =
-                 value_id(aten::as_strided(build_.value(owner_of(value).now), type.shape, type.strides, type.offset));
+      return history.now = value_id(aten::as_strided(pinned(owner_of(value)), type.shape, type.strides, type.offset));
     }
     const Form& form = graph_->form(view);
     SmallVector<ValueId, 4> operands{latest(history.source)};
@@ -268,7 +297,7 @@ private:
     const Value before = build_.value(owner.now);
     // On the way back through such a view, the stale copies of an element would overwrite the new one.
     const bool skips_views = values_[target.index].may_overlap || is_deep(target);
-    if (skips_views) updated = updated_in_storage(before, graph_->type(target), updated);
+    if (skips_views) updated = updated_in_storage(pinned(owner), graph_->type(target), updated);
     for (ValueId view = target; !skips_views && values_[view.index].source && build_.status();
          view = values_[view.index].source) {
       const NodeId producer = graph_->producer(view);
@@ -278,6 +307,7 @@ private:
     }
     const Type& type = graph_->type(owner.owner);
     owner.now = value_id(type.has_strides ? laid_out_like(updated, type) : aten::copy(before, updated));
+    owner.is_pinned = skips_views;
     owner.last_write = node;
     ++owner.version;
   }
@@ -298,6 +328,7 @@ private:
 
   Graph* graph_;
   SizingBuilder build_;
+  TracedStrides<Graph> strides_;
   Storage<Graph> storage_;
   StorageClasses classes_;
   /// By class.

@@ -6,12 +6,10 @@
 
 namespace graft::detail {
 
-/// By default the caller passes every input, may pass one tensor twice, and may ask for the gradient of each.
+/// By default the caller may ask for the gradient of every input.
 struct InputFacts {
   /// These share their storage with something that the graph cannot see.
   std::vector<ValueId> entangled{};
-  /// These belong to the module, so the caller does not pass them.
-  std::vector<ValueId> weights{};
   /// No gradient is asked of these.
   std::vector<ValueId> untrained{};
 };
