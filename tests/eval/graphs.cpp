@@ -96,7 +96,7 @@ TEST_CASE("writes through ever deeper views each take a bounded number of nodes"
 
 TEST_CASE("a write through a diagonal, a window or a piece becomes a scatter") {
   Program p;
-  const Value y = neg(p.input("x", {3, 3}));
+  const Value y = neg(clone(p.input("x", {3, 3}), "memory_format"_a = MemoryFormat::contiguous));
   zero_(diagonal(y));
   mul_(as_strided(y, list(2), list(5), 1), 10);
   add_(chunk(y, 2)[1], 100);

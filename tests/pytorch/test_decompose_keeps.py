@@ -101,6 +101,15 @@ class Keeping(ArchiveTest):
                 wanted, found = (module(x.clone()) for module in modules)
                 torch.testing.assert_close(found, wanted)
 
+    def test_an_input_may_have_other_strides(self):
+        def body(x, w):
+            return nn.functional.linear(x, w), x.reshape(-1) * 2, x.triu().view(-1)
+
+        modules = self.modules(Function(body), (torch.randn(4, 4, 4), square()), PASSES["decompose"])
+        self.assertEqual(torch.export.load(self.lowered).dialect, "ATEN")
+        x, w = torch.randn(4, 4, 4).permute(2, 1, 0), square()
+        torch.testing.assert_close(modules[1](x, w), modules[0](x, w))
+
     def test_an_output_still_shares_the_storage_of_a_written_input(self):
         for body in (lambda x: x.add_(1), lambda x: x.add_(1)[0]):
             x = square()

@@ -9,6 +9,7 @@
 #include <graft/chunk/timeline.hpp>
 #include <graft/graph/node_memo.hpp>
 #include <graft/graph/traced/shapes.hpp>
+#include <graft/graph/traced/strides.hpp>
 #include <graft/passes/storage_classes.hpp>
 #include <optional>
 #include <vector>
@@ -77,6 +78,8 @@ public:
     std::vector<Source> sources(graph.value_limit());
     for (const ValueId input : graph.inputs()) sources[input.index].bytes = tasks.bytes(input);
     is_observed_.resize(graph.value_limit());
+    shows_callers_strides_.resize(graph.value_limit());
+    TracedStrides strides(graph);
     NodeMemo<MappedCall*> alike;
     facts_.reserve(graph.size());
     for (TaskId task = 0; task < graph.size(); ++task) {
@@ -88,7 +91,11 @@ public:
       })});
       const Form& form = graph.form(node);
       if (form.effects.stride_use != StrideUse::observes && !form.has_subgraphs && form.op->def != nullptr) continue;
-      for (const ValueId read : tasks[task].reads) is_observed_[classes_.id(read)] = true;
+      for (const ValueId read : tasks[task].reads) {
+        is_observed_[classes_.id(read)] = true;
+        if (form.effects.stride_use == StrideUse::observes && strides.follow_caller(read))
+          shows_callers_strides_[classes_.id(read)] = true;
+      }
     }
     std::vector<ValueId> first_output(graph.value_limit());
     graph.for_each_output([&](ValueId output) {
@@ -151,9 +158,10 @@ private:
     if (shapes_.is_unsettled(task.node)) return ChunkRule::unsettled;
     // A view is taken again of the joined value, but what may be either a view or a copy would become a copy.
     const bool may_share = !task.viewed && Storage(tasks_->graph()).aliasing(task.node) != Aliasing::none;
-    const bool shows_sharing =
-        may_share && std::ranges::any_of(task.makes, [&](ValueId made) { return is_observed(made); });
-    const bool has_effects = task.is_ordered || shows_sharing || effects.stride_use == StrideUse::observes;
+    const bool would_show = std::ranges::any_of(task.makes, [&](ValueId made) {
+      return (may_share && is_observed(made)) || shows_callers_strides_[classes_.id(made)];
+    });
+    const bool has_effects = task.is_ordered || would_show || effects.stride_use == StrideUse::observes;
     return has_effects ? ChunkRule::has_effects : ChunkRule::none;
   }
 
@@ -181,6 +189,8 @@ private:
   std::deque<MappedCall> calls_;
   std::vector<Facts> facts_;
   std::vector<bool> is_observed_;
+  /// By class. A joined value would have the recorded strides instead.
+  std::vector<bool> shows_callers_strides_;
 };
 
 } // namespace graft::detail::chunker

@@ -1,11 +1,13 @@
 // Builds the turns of one loop, and joins their results.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/chunk/deferred_scale.hpp>
 #include <graft/chunk/pieces.hpp>
 #include <graft/graph/copy_node.hpp>
+#include <graft/graph/traced/strides.hpp>
 #include <graft/passes/sizing_builder.hpp>
 #include <optional>
 #include <span>
@@ -64,7 +66,13 @@ private:
     if (piece.cut.is_plain()) return;
     // Dims that can be merged at the recorded strides may need a copy at the caller's.
     const Shape shape = exposed_shape(whole.shape(), piece.cut, all_rows(*loop_, piece.cut.trim));
-    exposed = {facts_->is_core() ? in_shape(whole, shape) : aten::reshape(whole, shape)};
+    const Sizes strides = whole.type()->strides;
+    const bool repeats_one_element = !strides.empty() && std::ranges::all_of(strides, [](Size by) { return by == 0; });
+    const bool may_not_fit = !repeats_one_element && merges_dims(whole.shape(), shape) &&
+                             TracedStrides(*graph_).follow_caller(value_id(whole));
+    if (!may_not_fit) exposed = {in_shape(whole, shape)};
+    else if (!facts_->is_core()) exposed = {aten::reshape(whole, shape)};
+    else exposed = {in_shape(aten::clone(whole, "memory_format"_a = MemoryFormat::contiguous), shape)};
   }
 
   /// A value from outside the loop, as it is with a tangent of 1 if that is deferred.

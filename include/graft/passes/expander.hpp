@@ -15,9 +15,11 @@
 #include <graft/passes/spell_out.hpp>
 #include <graft/passes/storage_classes.hpp>
 #include <graft/passes/write_backs.hpp>
+#include <graft/rewrite/recorded_strides.hpp>
 #include <graft/rewrite/report.hpp>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace graft::detail {
@@ -59,6 +61,7 @@ public:
       build_.note(node);
       node = graph_->next(node);
     }
+    if (!repacked_.empty()) correct_recorded_strides(*graph_, std::exchange(repacked_, {}));
   }
 
 private:
@@ -86,6 +89,9 @@ private:
     if (!results) return results.error();
     if (results->size() != graph_->form(node).result_count) return failure("it gives ", results->size(), " results");
 
+    const bool must_share = aliasing == Aliasing::always && sharing_shows(node);
+    if (op.def->stride_use != StrideUse::must_fit && !must_share) copy_before_views(previous, node);
+
     std::vector<ValueId> owners;
     RecordedSymbols symbols;
     for (std::size_t i = 0; i < results->size(); ++i) {
@@ -99,7 +105,8 @@ private:
       if (!result.is_tensor()) continue;
       const ValueId owner = new_owner(value_id(result));
       const bool shared = !owner || std::ranges::count(owners, owner) > 0;
-      if (!shared) result = laid_out_like(result, recorded);
+      if (!must_share && loses_its_layout(node, result)) result = copied_like(result, recorded);
+      else if (!shared) result = laid_out_like(result, recorded);
       else if (aliasing == Aliasing::none) result = copied_like(result, recorded);
       owners.push_back(owner);
       if (result.is_tensor()) symbols.match(*result.type(), recorded);
@@ -117,13 +124,55 @@ private:
     return {};
   }
 
-  /// For a call that gives a view at the recorded strides.
+  /// This and the next two are for a call that gives a view at the recorded strides.
+  bool may_copy_for_a_caller(NodeId node) {
+    return graph_->op(node).def->sharing_rule != nullptr && strides_.dependence(node).aliasing == Aliasing::maybe &&
+           strides_.follow_caller(graph_->operand(node, 0));
+  }
+
   bool write_shows_strides(NodeId node) {
-    if (graph_->op(node).def->sharing_rule == nullptr || !classes_.is_written(graph_->result(node))) return false;
-    const ValueId operand = graph_->operand(node, 0);
-    if (strides_.dependence(node).aliasing != Aliasing::maybe || !strides_.follow_caller(operand)) return false;
-    const Storage<Graph>::Audience others = storage_.audience(operand, node);
+    if (!may_copy_for_a_caller(node) || !classes_.is_written(graph_->result(node))) return false;
+    const Storage<Graph>::Audience others = storage_.audience(graph_->operand(node, 0), node);
     return others.input || others.output || others.later_user;
+  }
+
+  /// Whether it must stay a view, since it always is one or a copy in its place could be told.
+  bool sharing_shows(NodeId node) {
+    if (!may_copy_for_a_caller(node)) return true;
+    const Storage<Graph>::Audience before = storage_.audience(graph_->operand(node, 0), node);
+    const Storage<Graph>::Audience after = storage_.audience(graph_->result(node), node);
+    const bool is_packed = packing_order(graph_->type(graph_->operand(node, 0))).has_value();
+    return after.observer || (after.output && (before.input || before.output || !is_packed));
+  }
+
+  /// A definition takes views that fit the recorded strides. Each new one that may not fit a caller's gets a copy
+  /// with those strides, or a contiguous one if they have gaps.
+  void copy_before_views(NodeId previous, NodeId node) {
+    const Origin origin = graph_->derive(graph_->op(node).name, {&node, 1});
+    for (NodeId made = previous ? graph_->next(previous) : graph_->first(); made != node; made = graph_->next(made)) {
+      if (!graph_->op(made).is(aten::view)) continue;
+      const ValueId viewed = graph_->operand(made, 0);
+      const Type& type = graph_->type(viewed);
+      const Type& view = graph_->type(graph_->result(made));
+      if (!merges_dims(type.shape, view.shape) || !strides_.follow_caller(viewed)) continue;
+      build_.insert_before(made, origin);
+      const Value copy = copied_like(build_.value(viewed), type);
+      if (!build_.status()) return;
+      graph_->set_operand(made, 0, value_id(copy));
+      if (!packing_order(type)) repacked_.push_back(value_id(copy));
+    }
+    build_.insert_before(node, origin);
+  }
+
+  /// Whether the op gives its result a layout of its own, while that of the definition follows the caller's strides.
+  bool loses_its_layout(NodeId node, const Value& result) {
+    const StrideDependence dependence = strides_.dependence(node);
+    const bool is_operand = graph_->form(node).operand_count > 0 && value_id(result) == graph_->operand(node, 0);
+    const bool has_order = std::ranges::count_if(result.shape(), [](Size size) { return size != 1; }) > 1;
+    const bool settles = dependence.inherits ? is_operand && dependence.aliasing == Aliasing::maybe &&
+                                                   graph_->op(node).def->sharing_rule != nullptr
+                                             : has_order;
+    return settles && strides_.follow_caller(value_id(result));
   }
 
   bool stops_a_gradient(NodeId node) {
@@ -175,6 +224,8 @@ private:
   TracedStrides<Graph> strides_;
   /// A definition is built for the recorded shapes of the operands.
   SideTable<NodeId, char> has_unsettled_operand_;
+  /// The copies whose strides differ from those of what they stand for.
+  std::vector<ValueId> repacked_;
   SideTable<NodeId, int> nesting_;
   /// The first value that the current definition has made.
   std::size_t first_new_ = 0;

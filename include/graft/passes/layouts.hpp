@@ -48,6 +48,19 @@ inline Value copied_like(const Value& x, const Type& model) {
   return packed_copy(x, outermost_first);
 }
 
+/// Whether a view in the shape `to` joins dims, and so does not fit every tensor of the shape `from`.
+inline bool merges_dims(Sizes from, Sizes to) {
+  std::size_t taken = 0;
+  Size covered = 1;
+  Size wanted = 1;
+  for (const Size size : from) {
+    for (wanted = wanted * size; covered != wanted; covered = covered * to[taken++]) {
+      if (taken == to.size()) return true;
+    }
+  }
+  return false;
+}
+
 /// `x`, or else such a copy if `model` is packed in another way.
 inline Value laid_out_like(const Value& x, const Type& model) {
   if (!x.is_tensor() || !packing_order(model) || numel(model.shape) == 0) return x;
