@@ -28,6 +28,10 @@ COMMANDS = {
     "graft chunk": ["chunk", "--pieces", "2", "-o", "chunked.pt2"],
     "graft chunk --budget": ["chunk", "--budget", "2MB", "--most-pieces", "8", "-o", "chunked.pt2"],
 }
+#: It runs the model against itself, and so is timed only on the shapes that are listed with the dtype of their input.
+COMPARE = "graft compare"
+COMPARED_SHAPES = {"tables": "I64", "residual_layers": "F32"}
+INPUTS = "x.safetensors"
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,14 @@ class Growth:
         return [f"`{self.step}`", seconds(self.small), seconds(self.large), exponent]
 
 
+def save_four_zeros(dtype: str, path: Path) -> None:
+    size = 4 * int(dtype[1:]) // 8
+    header = json.dumps({"input.0": {"dtype": dtype, "shape": [4], "data_offsets": [0, size]}}).encode()
+    path.write_bytes(len(header).to_bytes(8, "little") + header + bytes(size))
+
+
 def time_command(graft: Path, model: Path, step: str, limit: int) -> float:
-    command, *options = COMMANDS[step]
+    command, *options = ["compare", model.name, "--inputs", INPUTS] if step == COMPARE else COMMANDS[step]
     words = [str(graft), command, model.name, *options, "--json"]
     start = time.perf_counter()
     try:
@@ -88,9 +98,13 @@ def growths(setup: Setup, shape: str, size: int, limit: int) -> list[Growth]:
         models = {count: Path(folder, f"{count}.pt2") for count in (size // GROWTH, size)}
         for count, model in models.items():
             output_of(program, "save", shape, count, model)
+        commands = list(COMMANDS)
+        if shape in COMPARED_SHAPES:
+            save_four_zeros(COMPARED_SHAPES[shape], Path(folder, INPUTS))
+            commands.append(COMPARE)
 
         def time_step(step: str, count: int, seconds: int) -> float:
-            if step in COMMANDS:
+            if step in commands:
                 return time_command(setup.graft, models[count], step, seconds)
             return time_library(count, seconds, step)[step]
 
@@ -110,7 +124,7 @@ def growths(setup: Setup, shape: str, size: int, limit: int) -> list[Growth]:
             return Growth(first.step, min(first.small, second.small), min(first.large, second.large), second.limit)
 
         smalls, larges = time_library(size // GROWTH, limit), time_library(size, limit)
-        found = [*(Growth(step, smalls[step], larges[step], limit) for step in smalls), *map(time_both, COMMANDS)]
+        found = [*(Growth(step, smalls[step], larges[step], limit) for step in smalls), *map(time_both, commands)]
         return [confirmed(growth) for growth in found]
 
 

@@ -103,6 +103,27 @@ void wide_layers(Graph& graph, std::size_t size) {
   *build.status();
 }
 
+/// One vector of ids is looked up in every table.
+void tables(Graph& graph, std::size_t size) {
+  GraphBuilder build(graph);
+  const Value ids = build.input("ids", Dtype::i64, {width});
+  std::vector<Value> rows;
+  rows.reserve(size);
+  for (std::size_t i = 0; i < size; ++i)
+    rows.push_back(aten::embedding(build(aten::full, list(width, width), static_cast<double>(i)), ids));
+  build.output(aten::cat(rows, 1));
+  *build.status();
+}
+
+/// Its tensors do not grow with its depth, so that running it takes linear time.
+void residual_layers(Graph& graph, std::size_t size) {
+  GraphBuilder build(graph);
+  Value x = build.input("x", Dtype::f32, {width});
+  for (std::size_t i = 0; i < size; ++i) x = aten::add(x, aten::sin(x));
+  build.output(x);
+  *build.status();
+}
+
 constexpr std::array all{
     BadShape{"users", 100'000, users<scaled>},
     BadShape{"sibling_linears", 100'000, users<then_scaled<linear>>},
@@ -125,6 +146,8 @@ constexpr std::array all{
     BadShape{"chain_of_writes", 8'000, chain<added_to>},
     BadShape{"writes_and_reads", 8'000, writes<added_to>},
     BadShape{"writes_to_rows", 8'000, writes<row_added_to>},
+    BadShape{"tables", 10'000, tables},
+    BadShape{"residual_layers", 40'000, residual_layers},
 };
 
 } // namespace
