@@ -103,7 +103,7 @@ class Keeping(ArchiveTest):
 
     def test_an_input_may_have_other_strides(self):
         def body(x, w):
-            return nn.functional.linear(x, w), x.reshape(-1) * 2, x.triu().view(-1)
+            return nn.functional.linear(x, w), torch.group_norm(x, 2), x.reshape(-1) * 2, x.triu().view(-1)
 
         modules = self.modules(Function(body), (torch.randn(4, 4, 4), square()), PASSES["decompose"])
         self.assertEqual(torch.export.load(self.lowered).dialect, "ATEN")

@@ -10,6 +10,7 @@
 #include <graft/passes/gradient_flow.hpp>
 #include <graft/passes/layouts.hpp>
 #include <graft/passes/node_test.hpp>
+#include <graft/passes/open_sharing.hpp>
 #include <graft/passes/recorded_symbols.hpp>
 #include <graft/passes/sizing_builder.hpp>
 #include <graft/passes/spell_out.hpp>
@@ -19,6 +20,7 @@
 #include <graft/rewrite/report.hpp>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -38,8 +40,10 @@ public:
         storage_(graph), classes_(graph, first_write_back(graph)), strides_(graph) {
     TracedShapes shapes(graph);
     for (const NodeId node : graph.nodes()) {
-      if (shapes.has_unsettled_operand(node)) has_unsettled_operand_[node] = 1;
+      if (shapes.has_unsettled_operand(node)) objections_[node] = unsettled_shape;
     }
+    for (const NodeId node : sharing_shown_by_writes(graph, classes_, first_write_back(graph)))
+      objections_[node] = "a write depends on whether it gives a view or a copy, which the caller's strides decide";
   }
 
   /// Goes on into the new nodes, but not into subgraphs.
@@ -75,9 +79,7 @@ private:
     if (aliasing == Aliasing::maybe && op.def->sharing_rule != nullptr && classes_.is_written(graph_->result(node))) {
       return failure("a write depends on whether it gives a view or a copy, which the strides leave open");
     }
-    if (aliasing == Aliasing::always && write_shows_strides(node))
-      return failure("a write depends on whether it gives a view or a copy, which the caller's strides decide");
-    if (has_unsettled_operand_[node] != 0) return failure(unsettled_shape);
+    if (!objections_[node].empty()) return failure(objections_[node]);
     if (aliasing != Aliasing::none && takes_parts_of_lazy_tensor(node))
       return failure("its operand may be conjugated lazily");
     const NodeId previous = graph_->previous(node);
@@ -90,7 +92,7 @@ private:
     if (results->size() != graph_->form(node).result_count) return failure("it gives ", results->size(), " results");
 
     const bool must_share = aliasing == Aliasing::always && sharing_shows(node);
-    if (op.def->stride_use != StrideUse::must_fit && !must_share) copy_before_views(previous, node);
+    if (op.def->stride_use != StrideUse::must_fit && !must_share) copy_what_may_not_fit(previous, node);
 
     std::vector<ValueId> owners;
     RecordedSymbols symbols;
@@ -124,39 +126,28 @@ private:
     return {};
   }
 
-  /// This and the next two are for a call that gives a view at the recorded strides.
-  bool may_copy_for_a_caller(NodeId node) {
-    return graph_->op(node).def->sharing_rule != nullptr && strides_.dependence(node).aliasing == Aliasing::maybe &&
-           strides_.follow_caller(graph_->operand(node, 0));
-  }
-
-  bool write_shows_strides(NodeId node) {
-    if (!may_copy_for_a_caller(node) || !classes_.is_written(graph_->result(node))) return false;
-    const Storage<Graph>::Audience others = storage_.audience(graph_->operand(node, 0), node);
-    return others.input || others.output || others.later_user;
-  }
-
-  /// Whether it must stay a view, since it always is one or a copy in its place could be told.
+  /// Whether a call that gives a view at the recorded strides always gives one, or a copy in its place could be told.
   bool sharing_shows(NodeId node) {
-    if (!may_copy_for_a_caller(node)) return true;
+    if (!caller_decides_sharing(*graph_, node, strides_)) return true;
     const Storage<Graph>::Audience before = storage_.audience(graph_->operand(node, 0), node);
     const Storage<Graph>::Audience after = storage_.audience(graph_->result(node), node);
     const bool is_packed = packing_order(graph_->type(graph_->operand(node, 0))).has_value();
     return after.observer || (after.output && (before.input || before.output || !is_packed));
   }
 
-  /// A definition takes views that fit the recorded strides. Each new one that may not fit a caller's gets a copy
-  /// with those strides, or a contiguous one if they have gaps.
-  void copy_before_views(NodeId previous, NodeId node) {
+  /// A definition makes calls that fit the recorded strides. Each that may not fit a caller's gets a copy with the
+  /// recorded ones, or a contiguous copy if those have gaps.
+  void copy_what_may_not_fit(NodeId previous, NodeId node) {
     const Origin origin = graph_->derive(graph_->op(node).name, {&node, 1});
     for (NodeId made = previous ? graph_->next(previous) : graph_->first(); made != node; made = graph_->next(made)) {
-      if (!graph_->op(made).is(aten::view)) continue;
-      const ValueId viewed = graph_->operand(made, 0);
-      const Type& type = graph_->type(viewed);
-      const Type& view = graph_->type(graph_->result(made));
-      if (!merges_dims(type.shape, view.shape) || !strides_.follow_caller(viewed)) continue;
+      const bool is_view = graph_->op(made).is(aten::view);
+      if (!is_view && !graph_->op(made).is(aten::native_group_norm)) continue;
+      const ValueId operand = graph_->operand(made, 0);
+      const Type& type = graph_->type(operand);
+      const bool always_fits = is_view && !merges_dims(type.shape, graph_->type(graph_->result(made)).shape);
+      if (always_fits || !strides_.follow_caller(operand)) continue;
       build_.insert_before(made, origin);
-      const Value copy = copied_like(build_.value(viewed), type);
+      const Value copy = copied_like(build_.value(operand), type);
       if (!build_.status()) return;
       graph_->set_operand(made, 0, value_id(copy));
       if (!packing_order(type)) repacked_.push_back(value_id(copy));
@@ -222,8 +213,8 @@ private:
   /// Without the write-backs, which no view in the graph can see.
   StorageClasses classes_;
   TracedStrides<Graph> strides_;
-  /// A definition is built for the recorded shapes of the operands.
-  SideTable<NodeId, char> has_unsettled_operand_;
+  /// Why a definition, which is built for the recorded shapes and strides, would not do.
+  SideTable<NodeId, std::string_view> objections_;
   /// The copies whose strides differ from those of what they stand for.
   std::vector<ValueId> repacked_;
   SideTable<NodeId, int> nesting_;

@@ -13,6 +13,7 @@
 #include <graft/passes/input_facts.hpp>
 #include <graft/passes/layouts.hpp>
 #include <graft/passes/node_test.hpp>
+#include <graft/passes/open_sharing.hpp>
 #include <graft/passes/storage_classes.hpp>
 #include <graft/passes/view_updates.hpp>
 #include <graft/passes/write_backs.hpp>
@@ -191,12 +192,14 @@ private:
       for (std::size_t i = 0; i < form.result_count; ++i) {
         const ValueId result = graph_->result(node, i);
         if (!is_followed(result)) continue;
-        const bool shares = storage_.aliasing(node) != Aliasing::none;
-        const bool goes_by_strides = shares && (form.effects.stride_use == StrideUse::observes ||
-                                                strides_.dependence(node).aliasing == Aliasing::maybe);
-        const bool may_differ = goes_by_strides && strides_.follow_caller(graph_->operand(node, 0));
-        if (may_differ || shapes.is_unsettled(node)) kept_[classes_.id(result)] = true;
+        const bool goes_by_strides =
+            form.effects.stride_use == StrideUse::observes && storage_.aliasing(node) != Aliasing::none;
+        if ((goes_by_strides && strides_.follow_caller(graph_->operand(node, 0))) || shapes.is_unsettled(node))
+          kept_[classes_.id(result)] = true;
       }
+    }
+    for (const NodeId node : sharing_shown_by_writes(*graph_, classes_)) {
+      for (const ValueId value : {graph_->operand(node, 0), graph_->result(node)}) kept_[classes_.id(value)] = true;
     }
   }
 
