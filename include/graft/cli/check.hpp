@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <graft/cli/console.hpp>
+#include <graft/cli/model_options.hpp>
 #include <graft/cli/target_option.hpp>
 #include <graft/io/model_check.hpp>
 #include <graft/io/model_files.hpp>
@@ -22,6 +23,7 @@ public:
         app.add_subcommand("check", "Validate a model's structure, types and dtypes without running it");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     command->add_option("--profile", profile_, "Whose rules for dtypes hold: " + listed(profiles()))->type_name("NAME");
+    declare_program(*command, load_);
     return command;
   }
 
@@ -30,7 +32,7 @@ public:
     if (target == targets_.end() && profile_ != default_profile)
       return console.fail(unknown_name("profile", profile_, profiles()).message);
     console.progress("loading");
-    const Result<Model> model = load_model(context, input_);
+    const Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     console.progress("checking");
     const Result<CheckReport> report = target == targets_.end() ? check(*model) : check(*model, *target);
@@ -91,6 +93,7 @@ private:
 
   std::span<const AnyTarget> targets_;
   std::string input_;
+  LoadOptions load_;
   std::string profile_{default_profile};
 };
 

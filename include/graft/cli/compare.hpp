@@ -9,7 +9,7 @@
 #include <graft/cli/model_options.hpp>
 #include <graft/cli/output_paths.hpp>
 #include <graft/cli/run_option.hpp>
-#include <graft/eval/tensor_staging.hpp>
+#include <graft/eval/tensor_files.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>

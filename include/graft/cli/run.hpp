@@ -8,7 +8,6 @@
 #include <graft/cli/output_paths.hpp>
 #include <graft/cli/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
-#include <graft/eval/tensor_staging.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/support/clock.hpp>
 #include <iomanip>

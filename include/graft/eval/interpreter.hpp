@@ -60,8 +60,8 @@ private:
       else if (spec.kind == InputKind::constant && type.kind == TypeKind::integer) held_.back() = Arg(type.value);
       else if (spec.kind != InputKind::user && spec.kind != InputKind::token && detail::is_used(model.graph(), input)) {
         detail::refuse('`', spec.fqn.empty() ? model.graph().name(input) : spec.fqn,
-                       type.device == detail::meta_device ? "` was exported on the meta device, and has no values"
-                                                          : "` is no plain tensor, and cannot be read");
+                       type.device == "meta" ? "` was exported on the meta device, and has no values"
+ : "` has no values, as under FakeTensorMode, or is no plain tensor");
       }
     }
   }

@@ -10,6 +10,7 @@
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/io/model.hpp>
+#include <graft/io/output_files.hpp>
 #include <graft/io/safetensors.hpp>
 #include <memory>
 #include <span>
@@ -137,20 +138,30 @@ struct NamedDatum {
   Datum datum;
 };
 
-/// Saves whole or not at all. A number becomes a zero-dim tensor, and what is neither is left out.
-inline Status save_tensors(std::span<const NamedDatum> entries, const std::filesystem::path& path) {
-  return detail::catching([&] {
+namespace detail {
+
+/// `save_tensors`, but the file appears only when `files` are committed.
+inline Status stage_tensors(std::span<const NamedDatum> entries, const std::filesystem::path& path,
+                            OutputFiles& files) {
+  return catching([&] {
     std::vector<Tensor> packed;
     std::vector<StoredTensor> stored;
     for (const NamedDatum& entry : entries) {
-      const Tensor tensor = detail::as_tensor(entry.datum);
+      const Tensor tensor = as_tensor(entry.datum);
       if (!tensor) continue;
       packed.push_back(dense(tensor, tensor.dtype()));
       const std::size_t size = static_cast<std::size_t>(tensor.numel()) * byte_size(tensor.dtype());
       stored.push_back({entry.name, tensor.dtype(), tensor.shape(), {packed.back().bytes(), size}});
     }
-    return save_safetensors(stored, path);
+    return safetensors::stage(stored, path, files);
   });
+}
+
+} // namespace detail
+
+/// Saves whole or not at all. A number becomes a zero-dim tensor, and what is neither is left out.
+inline Status save_tensors(std::span<const NamedDatum> entries, const std::filesystem::path& path) {
+  return detail::save_files([&](detail::OutputFiles& files) { return detail::stage_tensors(entries, path, files); });
 }
 
 } // namespace graft

@@ -38,16 +38,14 @@ inline UnknownOps unknown_ops_of(Json verifiers) {
   return functional ? UnknownOps::are_functional : UnknownOps::may_write;
 }
 
-/// Gives each weight its entry. One whose entry is empty though it has elements, as a fake tensor's is, has no values.
+/// Gives each weight the entry in which its bytes lie.
 inline void attach_entries(std::span<InputSpec> inputs, const Contents& contents) {
   std::unordered_map<const void*, const ZipEntry*> by_address;
   for (const ZipEntry& entry : contents.entries) {
     if (!entry.bytes.empty()) by_address.emplace(entry.bytes.data(), &entry);
   }
   for (InputSpec& spec : inputs) {
-    if (!spec.weight) continue;
-    if (!spec.weight->storage.empty()) spec.weight->entry = by_address[spec.weight->storage.data()];
-    else if (bytes_reached(*spec.weight->type) > 0) spec.weight.reset();
+    if (spec.weight && !spec.weight->storage.empty()) spec.weight->entry = by_address[spec.weight->storage.data()];
   }
 }
 

@@ -300,9 +300,6 @@ private:
 
 namespace detail {
 
-/// PyTorch's device for tensors that have no elements.
-inline constexpr std::string_view meta_device = "meta";
-
 /// The inputs of the graph that are weights, by payload.
 inline std::unordered_map<const std::byte*, std::vector<ValueId>> weights_by_payload(const Model& model) {
   std::unordered_map<const std::byte*, std::vector<ValueId>> groups;

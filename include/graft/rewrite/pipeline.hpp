@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <graft/graph/graph.hpp>
@@ -36,7 +37,8 @@ struct PassReport {
 namespace detail {
 
 /// Applies the rules, but those that hold only for finite values only if the graph's store allows fast math.
-inline Result<Report> rewrite_as_pass(Graph& graph, const RuleList& set) {
+/// As a template it compiles the walker only where a pass is made.
+Result<Report> rewrite_as_pass(std::same_as<Graph> auto& graph, const RuleList& set) {
   std::vector<std::string_view> inexact;
   for (const RuleTable& rule : span_of(set).tables) {
     if (rule.traits.caveats.finite_only) inexact.push_back(rule.name);
@@ -61,7 +63,7 @@ template <RuleSet Set>
 Pass rule_pass(std::string name, std::string summary, const Set& set) {
   if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
   return {std::move(name), std::move(summary),
-          [all = RuleList(set)](Graph& graph) { return detail::rewrite_as_pass(graph, all); }};
+          [all = RuleList(set)](std::same_as<Graph> auto& graph) { return detail::rewrite_as_pass(graph, all); }};
 }
 
 /// Runs each pass once, in order, up to the first that fails or stops at its limit.

@@ -75,8 +75,8 @@ private:
     if (!(*type)->has_strides || byte_size((*type)->dtype) == 0) return std::optional<Weight>();
     const std::optional<std::int64_t> needed = bytes_reached(**type);
     if (!needed) return failure("its sizes are symbolic");
-    // PyTorch reads any other empty payload as zeros.
-    if (entry->bytes.empty() && *needed > 0 && (*type)->device == meta_device) return std::optional<Weight>();
+    // A fake tensor, or one on the meta device, is saved without its elements.
+    if (entry->bytes.empty() && *needed > 0) return std::optional<Weight>();
     if (!entry->bytes.empty() && static_cast<std::size_t>(*needed) > entry->bytes.size()) {
       return failure("it needs ", *needed, " bytes, but ", path, " has ", entry->bytes.size());
     }
