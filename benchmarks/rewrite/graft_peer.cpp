@@ -98,7 +98,8 @@ public:
       plain.nodes.push_back(std::move(copy));
     }
     plain.outputs.reserve(graph_.output_count());
-    for (std::size_t i = 0; i < graph_.output_count(); ++i) plain.outputs.push_back(numbers[graph_.output(i).id()]);
+    for (std::size_t i = 0; i < graph_.output_count(); ++i)
+      plain.outputs.push_back(numbers[graft::detail::id_of(graph_.output(i))]);
     return plain;
   }
 

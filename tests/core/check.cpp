@@ -16,7 +16,7 @@ Value forced(Fixture& f, const OpDef& def, std::vector<Arg> args, Dtype dtype, c
   const OpInfo& op = *f.graph.store().context().find(def);
   args.insert(args.end(), op.defaults.begin() + static_cast<std::ptrdiff_t>(args.size()), op.defaults.end());
   std::vector<ValueId> operands;
-  Arg::list(args).for_each_operand([&](const Arg& operand) { operands.push_back(value_id(operand)); });
+  Arg::list(args).for_each_operand([&](const Arg& operand) { operands.push_back(graft::detail::value_id(operand)); });
   const Type* type = f.graph.store().intern({.dtype = dtype, .shape = shape});
   return f.build.value(f.graph.result(f.graph.insert({}, f.graph.store().form(op, args, 1), operands, {&type, 1})));
 }

@@ -19,7 +19,8 @@ std::string compact_text(const Graph& graph) {
     for (std::size_t i = 0; i < form.args().size(); ++i) {
       if ((form.non_default & Effects::bit(i)) == 0) continue;
       const Arg& arg = form.args()[i];
-      if (arg.tag() == ArgTag::graph) args.push_back("{" + compact_text(graph.subgraph(arg.id())) + "}");
+      if (arg.tag() == ArgTag::graph)
+        args.push_back("{" + compact_text(graph.subgraph(graft::detail::id_of(arg))) + "}");
       else args.push_back(detail::arg_text(arg, [&](const Arg&) { return texts[graph.operand(node, next++).index]; }));
     }
     const std::string call =

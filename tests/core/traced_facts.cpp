@@ -40,6 +40,20 @@ TEST_CASE_FIXTURE(Fixture, "a function sees both items of a pair that is given a
   CHECK(apply(mark).total() == 2);
 }
 
+TEST_CASE_FIXTURE(Fixture, "a function can tell whether two tensors are one, but not which they are") {
+  const Value x = input("x");
+  build.output(neg(sub(x, input("y"))), neg(sub(x, x)), neg(sub(input("z"), x)));
+  const auto has_id = [](const auto& arg) { return requires { arg.id(); } || requires { value_id(arg); }; };
+  CHECK(!has_id(Arg()));
+  constexpr auto is_first = fn([](const Value& tensor) { return value_id(tensor).index == 0; });
+  const Report asked = apply(rule<"asks">(sub(X, _) >> sin(X)).when(is_first(X)));
+  CHECK(asked.total() == 0);
+  CHECK(asked.rules[0].refusal.find("asks which value") != std::string::npos);
+  constexpr auto differ = fn([](const Arg& a, const Arg& b) { return a != b; });
+  apply(rule<"compares">(sub(X, Y) >> add(X, Y)).when(differ(X, Y)));
+  CHECK(text() == "neg(add(x, y)), neg(sub(x, x)), neg(add(z, x))");
+}
+
 TEST_CASE_FIXTURE(Fixture, "a pass applies a rule for finite values only with fast math") {
   build.output(sin(mul(input("x"), 0)));
   const Pass pass = rule_pass("zero", "", rule<"times_zero">(mul(X, 0) >> zeros_like(X)).for_finite_values());

@@ -1,5 +1,6 @@
 // `legalize` narrows no node that is known to meet a number which the narrower dtype cannot hold.
 #include "fixture.hpp"
+#include <graft/eval/model_passes.hpp>
 
 #include <graft/eval/weight_ranges.hpp>
 #include <graft/graph/from_text.hpp>
@@ -93,6 +94,17 @@ TEST_CASE("a number is followed into a branch and out of it") {
       left_of("%c = aten.full([2], 5000000000) %d = torch.ops.higher_order.cond(True, @0, @1, [%c]) @0 " + branch +
               " @1 " + branch + " %y = aten.neg(%d)");
   CHECK(std::ranges::count(left, '\n') == 3);
+}
+
+TEST_CASE("the constants of a model are known too") {
+  static constexpr std::int64_t elements[] = {1, 5000000000};
+  Model model(graph_of("%y = aten.neg(%n)"), std::vector<InputSpec>(3), std::vector<OutputSpec>(1), nullptr);
+  const Type type = model.graph().type(model.graph().inputs()[0]);
+  model.graph().set_operand(model.graph().first(), 0,
+                            model.add_constant("c", type, std::as_bytes(std::span(elements)), nullptr));
+  const Legalization done = *legalize(model, Small{}, backend().definitions);
+  REQUIRE(done.left.size() == 1);
+  CHECK(done.left[0].reason.ends_with("self holds 5000000000, which is not the same in i32"));
 }
 
 TEST_CASE("the range of a weight is that of its finite elements") {

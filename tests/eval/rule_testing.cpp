@@ -73,7 +73,7 @@ TEST_CASE("the ops that are declared commutative are") {
     if (!call[1].is_tensor()) return std::nullopt;
     std::vector<Arg> args(call.items().begin(), call.items().end());
     std::swap(args[0], args[1]);
-    return call.builder().call(call.builder().store().context().ops()[call.id()], args);
+    return call.builder().call(call.builder().store().context().ops()[graft::detail::id_of(call)], args);
   });
   constexpr auto commuting = any_op([](const OpDef& op) { return op.commutes; });
   CHECK(holds(rule<"commutes">(as_call(Z, commuting(_, _)) >> swapped(Z)).up_to_rounding(), backend(),

@@ -62,7 +62,7 @@ Result<std::string> answer(const Context& context, const Backend& backend, Json 
   std::vector<Datum> inputs;
   const Arg args = detail::map_leaves(Arg::list(given), arena, [&](const Arg& leaf) -> Arg {
     if (!leaf.is_operand()) return leaf;
-    inputs.push_back(read_datum(reader.operands[leaf.id()]));
+    inputs.push_back(read_datum(reader.operands[graft::detail::id_of(leaf)]));
     return build.input("", *leaf.type());
   });
   build.output(build.call(op, args.items()));

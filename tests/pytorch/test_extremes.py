@@ -153,6 +153,21 @@ class Extremes(unittest.TestCase):
         for x in numbers[:30].view(5, 6), numbers[:30].view(6, 5).T, numbers.view(10, 20)[2:7, 3:15:2]:
             self.assert_same(model(x), windows(x))
 
+    def test_reshapes_of_an_input_in_any_layout(self):
+        def layers(x):
+            convolved = functional.conv2d(x, torch.ones(2, 4, 1, 1)).relu().flatten(1)
+            return [
+                convolved * 1,
+                functional.linear(x, torch.ones(2, 3)),
+                functional.group_norm(x, 2),
+                x.reshape(-1).cumsum(0),
+            ]
+
+        model = self.decomposed(layers, torch.zeros(2, 4, 5, 3))
+        x = torch.arange(120.0).sin().view(2, 4, 5, 3)
+        for other in x.contiguous(memory_format=torch.channels_last), x.mT.contiguous().mT:
+            torch.testing.assert_close(model(other), layers(other))
+
 
 if __name__ == "__main__":
     unittest.main()

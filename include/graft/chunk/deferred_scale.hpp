@@ -95,7 +95,7 @@ private:
       if (values_[read.index].dependence >= Dependence::linear) worst = Dependence::other;
       if (values_[read.index].dependence == Dependence::other) first.task = values_[read.index].task;
     }
-    const auto of = [&](const Arg& operand) { return values_[task.reads[operand.id()].index].dependence; };
+    const auto of = [&](const Arg& operand) { return values_[task.reads[id_of(operand)].index].dependence; };
     first.dependence = worst;
     if (facts_->objection(id) == ChunkRule::none && !facts_->is_written(id)) {
       first.dependence = of_fill(tasks_->graph().op(task.node), mapped.call())

@@ -28,7 +28,7 @@ public:
     map_.emplace(dim_map(*form.op->def, call_));
     if (map_->failed() || map_->results().size() != form.result_count) map_.reset();
     for (std::size_t i = 0; map_ && i < map_->operands().size(); ++i)
-      ports_[Slot(map_->operands()[i].argument, map_->operands()[i].item).in(call_).id()] = i;
+      ports_[id_of(Slot(map_->operands()[i].argument, map_->operands()[i].item).in(call_))] = i;
   }
 
   bool has_map() const { return map_.has_value(); }

@@ -102,13 +102,13 @@ private:
   }
 
   static constexpr std::size_t operand(const Node& node, const DimMap::Operand& described) {
-    return Slot(described.argument, described.item).in(node.call).id();
+    return id_of(Slot(described.argument, described.item).in(node.call));
   }
 
   /// From the first of its tensors that is cut; without factors if none is.
   constexpr CallCut cut_of(const Node& node, const DimMap& map) const {
     bool has_cut = false;
-    Arg::list(node.call.args).for_each_operand([&](const Arg& tensor) { has_cut = has_cut || cuts_[tensor.id()]; });
+    Arg::list(node.call.args).for_each_operand([&](const Arg& tensor) { has_cut = has_cut || cuts_[id_of(tensor)]; });
     for (std::size_t i = 0; i < map.operands().size(); ++i) {
       if (const Cut& cut = cuts_[operand(node, map.operands()[i])])
         return checked(node, cut_call(node.call, map, {i}, cut));
@@ -153,8 +153,8 @@ private:
       scales_[i] = given_[i].is_scaled ? Dependence::linear : Dependence::none;
     }
     const DimMap map = dim_map(*node.op, node.call);
-    const Dependence sum = dependence_of_result(node.call, map, [&](const Arg& x) { return sums_[x.id()]; });
-    const Dependence scale = dependence_of_result(node.call, map, [&](const Arg& x) { return scales_[x.id()]; });
+    const Dependence sum = dependence_of_result(node.call, map, [&](const Arg& x) { return sums_[id_of(x)]; });
+    const Dependence scale = dependence_of_result(node.call, map, [&](const Arg& x) { return scales_[id_of(x)]; });
     const bool reads_pieces = !cut_of(node, map).factors.empty();
     if (sum >= Dependence::linear && reads_pieces) refuse(node, ChunkRule::needs_total);
     const bool is_linear = sum == Dependence::linear || scale == Dependence::linear;

@@ -32,7 +32,7 @@ inline bool can_slide(const MappedCall& mapped, const CallCut& cut) {
   const Size sizes[] = {cut.like.size, window.kernel, window.stride, window.dilation, window.padding};
   bool can = std::ranges::all_of(sizes, &Size::is_constant);
   Arg::list(mapped.call().args).for_each_operand([&](const Arg& operand) {
-    const Cut along = mapped.cut_of_operand(cut, operand.id());
+    const Cut along = mapped.cut_of_operand(cut, id_of(operand));
     can = can && (!along || (operand.size(along.first).is_constant() &&
                              (is_finite || category(operand.dtype()) == Category::floating)));
   });

@@ -56,7 +56,7 @@ public:
     for (const CaptureType& capture : captures) add_tensor(capture.dtype, capture.shape);
     const Arg made = argument(root);
     if (!made.is_tensor()) fail("the pattern", "gives no single tensor");
-    result_ = made.id();
+    result_ = id_of(made);
   }
   TypedPattern(const TypedPattern&) = delete;
   TypedPattern& operator=(const TypedPattern&) = delete;

@@ -136,11 +136,11 @@ private:
     const bool must_fit = source().form(task.node).effects.stride_use == StrideUse::must_fit;
     const Arg all = map_leaves(Arg::list(mapped.call().args), arena_, [&](const Arg& leaf) -> Arg {
       if (!leaf.is_operand()) return leaf;
-      const std::uint32_t piece = instruction.operands[leaf.id()];
-      const Value operand = piece == Loop::shared ? outside(task.reads[leaf.id()]) : pieces_[piece];
+      const std::uint32_t piece = instruction.operands[id_of(leaf)];
+      const Value operand = piece == Loop::shared ? outside(task.reads[id_of(leaf)]) : pieces_[piece];
       if (piece != Loop::shared && instruction.cut->shifts()) return shifted(piece, *instruction.cut);
-      if (must_fit && leaf.id() == 0) return viewable_as(operand, shape_of(instruction.first_piece));
-      if (!instruction.cut->reduces() || turn_ == 0 || !mapped.is_addend(leaf.id())) return operand;
+      if (must_fit && id_of(leaf) == 0) return viewable_as(operand, shape_of(instruction.first_piece));
+      if (!instruction.cut->reduces() || turn_ == 0 || !mapped.is_addend(id_of(leaf))) return operand;
       return chains ? across_turns_[instruction.first_piece][0] : aten::full_like(operand, 0);
     });
     const std::span<Arg> args = arena_.copy(all.items());

@@ -70,7 +70,7 @@ public:
       Data all;
       for (std::size_t i = 0; i < graph_->output_count(); ++i) {
         const Arg output = graph_->output(i);
-        all.push_back(output.is_operand() ? values_[output.id()] : Datum(output.is_number() ? output : Arg()));
+        all.push_back(output.is_operand() ? values_[id_of(output)] : Datum(output.is_number() ? output : Arg()));
       }
       return all;
     }
@@ -128,7 +128,7 @@ private:
 
   Data run_body(const Graph& graph, const OpInfo& op, std::span<const Arg> args, std::span<const Tensor> tensors) {
     if (!is_control_flow(op)) refuse("it cannot be run");
-    const auto datum = [&](const Arg& arg) { return arg.is_operand() ? Datum(tensors[arg.id()]) : Datum(arg); };
+    const auto datum = [&](const Arg& arg) { return arg.is_operand() ? Datum(tensors[id_of(arg)]) : Datum(arg); };
     Arg body = args[args.size() - 2];
     if (op.is(aten::cond)) {
       const Datum predicate = datum(args[0]);
@@ -138,7 +138,7 @@ private:
     if (body.tag() != ArgTag::graph) refuse("its body is no graph");
     Data inputs;
     for (const Arg& operand : args.back().items()) inputs.push_back(datum(operand));
-    return run(graph.subgraph(body.id()), std::move(inputs));
+    return run(graph.subgraph(id_of(body)), std::move(inputs));
   }
 
   Data run_call(const OpInfo& op, std::span<const Arg> args, std::span<const Tensor> tensors, RecordedTypes recorded) {

@@ -53,7 +53,7 @@ public:
   /// The tensor that an argument or an item of one is. A number gives a zero-dim tensor, and `None` an undefined one.
   Tensor tensor(const Arg& arg) const {
     if (arg.is_number()) return detail::number_tensor(arg);
-    return arg.is_operand() ? operands_[arg.id()] : Tensor();
+    return arg.is_operand() ? operands_[detail::id_of(arg)] : Tensor();
   }
   Tensor tensor(const char* name) const { return tensor(position(name)); }
   Tensor tensor(std::integral auto position) const {

@@ -4,6 +4,7 @@
 #include <graft/eval/fold.hpp>
 #include <graft/eval/fuse.hpp>
 #include <graft/eval/model_pass.hpp>
+#include <graft/eval/weight_ranges.hpp>
 #include <graft/io/model_decompose.hpp>
 #include <graft/passes/legalize.hpp>
 #include <graft/passes/passes.hpp>
@@ -15,10 +16,14 @@ namespace graft {
 /// `copy_`.
 inline Result<Legalization> legalize(Model& model, const AnyTarget& target, const Definitions& definitions,
                                      const LegalizeOptions& options = {}) {
-  return detail::legalize(model.graph(), target, definitions, options, detail::tied_weights(model), [&] {
-    const NodeId last = model.graph().last();
-    if (last && !detail::Legality(target).own_objection(model.graph(), last).empty()) detail::declare_mutations(model);
-  });
+  return detail::legalize(
+      model.graph(), target, definitions, options, detail::input_facts(model),
+      [&] {
+        const NodeId last = model.graph().last();
+        if (last && !detail::Legality(target).own_objection(model.graph(), last).empty())
+          detail::declare_mutations(model);
+      },
+      detail::weight_ranges(model));
 }
 
 namespace detail {

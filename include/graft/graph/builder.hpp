@@ -43,6 +43,9 @@ public:
   Store& store() const { return *store_; }
   const Status& status() const { return status_; }
 
+  /// Internal: whether its operands are values of a graph, and not stand-ins for any of their types.
+  virtual bool is_of_graph() const { return false; }
+
   /// Calls an op; needed where no argument is a `Value`: `builder(aten::zeros, list(2, 3))`.
   template <Operator O, class... Args>
     requires(!detail::MistakenCall<O, Args...>)
@@ -65,7 +68,7 @@ public:
     if (!types) fail(detail::concat(op.name, ": ", types.error().message));
     if (!status_) return value(none);
     SmallVector<std::size_t, 8> operands;
-    whole.for_each_operand([&](const Arg& operand) { operands.push_back(operand.id()); });
+    whole.for_each_operand([&](const Arg& operand) { operands.push_back(detail::id_of(operand)); });
     const std::size_t first = emit(store_->form(op, whole.items(), types->size()), operands, *types);
     const std::span<Arg> results = arena_.array<Arg>(types->size());
     for (std::size_t i = 0; i < results.size(); ++i) results[i] = Arg::operand((*types)[i], first + i);

@@ -103,7 +103,7 @@ void for_each_subgraph(G& graph, typename G::NodeRef node, auto&& visit) {
   if constexpr (HasSubgraphs<std::remove_const_t<G>>) {
     if (!graph.form(node).has_subgraphs) return;
     for_each_leaf(graph.form(node).call, [&](const Arg& leaf) {
-      if (leaf.tag() == ArgTag::graph) visit(graph.subgraph(leaf.id()));
+      if (leaf.tag() == ArgTag::graph) visit(graph.subgraph(id_of(leaf)));
     });
   }
 }
@@ -137,7 +137,7 @@ std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& 
   const auto fill = [&](const Arg& leaf) -> Arg {
     if (leaf.is_operand()) return operand(next++);
     if constexpr (HasSubgraphs<G>) {
-      if (leaf.tag() == ArgTag::graph) return leaf.with_items(graph.subgraph(leaf.id()).output_args(arena));
+      if (leaf.tag() == ArgTag::graph) return leaf.with_items(graph.subgraph(id_of(leaf)).output_args(arena));
     }
     return leaf;
   };

@@ -32,7 +32,7 @@ inline NodeId copy_node(const Graph& from, NodeId node, Graph& to, NodeId before
     const Arg call = map_leaves(form->call, arena, [&](const Arg& leaf) {
       if (leaf.tag() != ArgTag::graph) return leaf;
       const std::size_t index = to.add_subgraph();
-      to.subgraph(index) = from.subgraph(leaf.id());
+      to.subgraph(index) = from.subgraph(id_of(leaf));
       return Arg::graph(index);
     });
     form = &to.store().form(*form->op, call.items(), form->result_count);

@@ -132,7 +132,7 @@ private:
       node.form->for_each_operand_of(node.form->effects.written,
                                      [&](std::size_t i) { require(node.operands[i], declared.written, "write"); });
     }
-    results.for_each_operand([&](const Arg& result) { require(result.id(), declared.aliased, "alias"); });
+    results.for_each_operand([&](const Arg& result) { require(id_of(result), declared.aliased, "alias"); });
     return status;
   }
 

@@ -18,6 +18,9 @@
 
 namespace graft {
 
+/// An output of a graph: an operand, whose value `value_id` gives, or a constant.
+struct GraphOutput : Arg {};
+
 /// A list of nodes in topological order, with inputs, outputs and subgraphs.
 ///
 /// Ids are never reused: an erased node keeps its form, its results and its provenance, but not its operands. Names are
@@ -101,15 +104,14 @@ public:
   /// In the order in which a caller passes and gets them.
   std::span<const ValueId> inputs() const { return inputs_; }
   std::size_t output_count() const { return outputs_.size(); }
+  GraphOutput output(std::size_t index) const {
+    if (!outputs_[index].use) return {outputs_[index].constant};
+    const ValueId value = uses_[outputs_[index].use.index].value;
+    return {Arg::operand(&type(value), value.index)};
+  }
   /// Whether the input is stored with the model, which settles its dtype and its strides. A caller may pass any other
   /// input in another dtype and with other strides than the recorded ones.
   bool is_weight(ValueId input) const { return input.index < weights_.size() && weights_[input.index]; }
-  /// An operand, whose value `value_id` gives, or a constant.
-  Arg output(std::size_t index) const {
-    if (!outputs_[index].use) return outputs_[index].constant;
-    const ValueId value = uses_[outputs_[index].use.index].value;
-    return Arg::operand(&type(value), value.index);
-  }
   /// The name that the value had when it became an output, which outlasts rewrites.
   std::string_view output_name(std::size_t index) const { return outputs_[index].name; }
   /// Calls `visit` with each output that is not a constant.

@@ -1,6 +1,7 @@
 // Builds a `Graph` in C++, inferring every type.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <graft/graph/builder.hpp>
 #include <graft/graph/draft.hpp>
@@ -11,8 +12,26 @@
 
 namespace graft {
 
-/// The id in the graph of a value that a `GraphBuilder` made.
-inline ValueId value_id(const Arg& operand) { return operand.is_operand() ? ValueId::at(operand.id()) : ValueId{}; }
+/// The id in the graph of a value that a `GraphBuilder` made; null for a constant. The values that a rule's function or
+/// a definition gets stand for any of their types and have none, so asking for it makes their builder fail.
+inline ValueId value_id(const Value& value) {
+  if (!value.is_operand()) return {};
+  if (value.builder().is_of_graph()) return ValueId::at(detail::id_of(value));
+  value.builder().fail(
+      "a function asks which value of the graph it has, but its answer must hold for any of that type");
+  // An id that exists, so that the function gets to its end. What it gives is dropped.
+  return ValueId::at(0);
+}
+
+/// The same for an output of a graph.
+inline ValueId value_id(const GraphOutput& output) {
+  return output.is_operand() ? ValueId::at(detail::id_of(output)) : ValueId{};
+}
+
+namespace detail {
+/// The same for an argument that is known to belong to a graph.
+ValueId value_id(const std::same_as<Arg> auto& operand) { return graft::value_id(GraphOutput{operand}); }
+} // namespace detail
 
 ///     GraphBuilder build(graph);
 ///     const Value x = build.input("x", Dtype::f32, {2, 3});
@@ -21,6 +40,8 @@ inline ValueId value_id(const Arg& operand) { return operand.is_operand() ? Valu
 class GraphBuilder : public Builder {
 public:
   explicit GraphBuilder(Graph& graph) : Builder(graph.store()), graph_(&graph) {}
+
+  bool is_of_graph() const override { return true; }
 
   using Builder::value;
   /// A value that is in the graph already.
@@ -45,7 +66,7 @@ public:
   void output(const std::same_as<Value> auto&... values) {
     if (!status()) return;
     const auto add = [&](const Arg& leaf) {
-      if (leaf.is_operand()) graph_->add_output(value_id(leaf));
+      if (leaf.is_operand()) graph_->add_output(detail::value_id(leaf));
       else graph_->add_constant_output(leaf);
     };
     (detail::for_each_leaf(value(values), add), ...);

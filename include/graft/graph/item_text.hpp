@@ -50,12 +50,12 @@ std::string arg_text(const Arg& arg, auto&& operand, std::size_t* subgraphs = nu
   case ArgTag::real: return float_text(arg.as_double());
   case ArgTag::string: return in_quotes(arg.as_string());
   case ArgTag::dtype: return dtype_text(arg.dtype());
-  case ArgTag::memory_format: return enumerator_text(memory_format_words, "memory_format", arg.id());
-  case ArgTag::layout: return enumerator_text(layout_words, "layout", arg.id());
+  case ArgTag::memory_format: return enumerator_text(memory_format_words, "memory_format", id_of(arg));
+  case ArgTag::layout: return enumerator_text(layout_words, "layout", id_of(arg));
   case ArgTag::device: return concat("device(", in_quotes(arg.as_string()), ')');
   case ArgTag::opaque: return concat("opaque(", in_quotes(arg.as_string()), ')');
   case ArgTag::operand: return operand(arg);
-  case ArgTag::graph: return concat('@', subgraphs != nullptr ? (*subgraphs)++ : arg.id());
+  case ArgTag::graph: return concat('@', subgraphs != nullptr ? (*subgraphs)++ : id_of(arg));
   case ArgTag::list:
   case ArgTag::call: break;
   }

@@ -124,7 +124,7 @@ public:
 private:
   static Arg hollow(const Arg& leaf) {
     if (leaf.is_operand()) return Arg::operand();
-    return leaf.tag() == ArgTag::graph ? Arg::graph(leaf.id()) : leaf;
+    return leaf.tag() == ArgTag::graph ? Arg::graph(detail::id_of(leaf)) : leaf;
   }
 
   static bool fills(const Arg& arg, const Arg& holes) {
@@ -141,7 +141,7 @@ private:
   static void hash(detail::Hasher& hasher, const Arg& arg) {
     detail::for_each_leaf(arg, [&](const Arg& leaf) {
       if (leaf.has_text()) hasher.add_text(leaf.as_string());
-      else hasher.add(hollow(leaf).id() * 16 + static_cast<std::uint64_t>(leaf.tag()));
+      else hasher.add(detail::id_of(hollow(leaf)) * 16 + static_cast<std::uint64_t>(leaf.tag()));
     });
   }
 

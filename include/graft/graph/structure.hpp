@@ -36,7 +36,7 @@ inline Status check_structure(const Graph& graph) {
     Status bodies;
     for_each_leaf(form.call, [&](const Arg& leaf) {
       if (!bodies || leaf.tag() != ArgTag::graph) return;
-      if (leaf.id() < graph.subgraph_count()) bodies = check_structure(graph.subgraph(leaf.id()));
+      if (id_of(leaf) < graph.subgraph_count()) bodies = check_structure(graph.subgraph(id_of(leaf)));
       else bodies = failure("a subgraph is missing");
     });
     if (!bodies) return failure("in ", describe_node(graph, node), ": ", bodies.error().message);

@@ -88,11 +88,11 @@ inline void append_dot(std::string& out, const Graph& graph, const DotOptions& o
     for (std::size_t i = 0; i < form.operand_count; ++i) edge(graph.operand(node, i), node_id(node));
     for_each_leaf(form.call, [&](const Arg& leaf) {
       if (leaf.tag() != ArgTag::graph) return;
-      const std::string inner = concat(node_id(node), 'g', leaf.id());
-      out += concat(indent, "subgraph cluster_", inner, " {\n", indent, "  label=\"@", leaf.id(), "\";\n");
+      const std::string inner = concat(node_id(node), 'g', id_of(leaf));
+      out += concat(indent, "subgraph cluster_", inner, " {\n", indent, "  label=\"@", id_of(leaf), "\";\n");
       GraphPath inner_path = path;
-      inner_path.push_back(leaf.id());
-      append_dot(out, graph.subgraph(leaf.id()), options, inner, indent + "  ", inner_path);
+      inner_path.push_back(id_of(leaf));
+      append_dot(out, graph.subgraph(id_of(leaf)), options, inner, indent + "  ", inner_path);
       out += concat(indent, "}\n", indent, inner, "return -> ", node_id(node), " [style=dashed];\n");
     });
   }

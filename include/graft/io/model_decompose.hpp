@@ -50,8 +50,6 @@ inline InputFacts input_facts(const Model& model) {
   return facts;
 }
 
-inline InputFacts tied_weights(const Model& model) { return input_facts(model); }
-
 } // namespace detail
 
 /// As for a graph, but the writes to buffers and inputs become mutations in the signature, and the archive is marked

@@ -134,15 +134,15 @@ private:
     const std::span<const Arg> passed = args.back().items();
     for (const Arg& arg : args) {
       if (arg.tag() != ArgTag::graph) continue;
-      const Graph& body = graph.subgraph(arg.id());
+      const Graph& body = graph.subgraph(id_of(arg));
       std::vector<std::size_t> inner(body.value_limit());
       for (std::size_t i = 0; i < body.inputs().size(); ++i) {
         const ValueId input = body.inputs()[i];
         const bool is_passed = i < passed.size() && passed[i].is_operand();
         inner[input.index] =
-            is_passed ? owners[graph.operand(node, passed[i].id()).index] : add_buffer(body.type(input), false);
+            is_passed ? owners[graph.operand(node, id_of(passed[i])).index] : add_buffer(body.type(input), false);
       }
-      walk(original.subgraph(arg.id()), body, std::move(inner));
+      walk(original.subgraph(id_of(arg)), body, std::move(inner));
     }
   }
 

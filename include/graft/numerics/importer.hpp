@@ -22,7 +22,7 @@ inline std::vector<Value> import_call(GraphBuilder& build, const Graph& from, No
                                          }).items());
   for (Arg& arg : args) {
     if (arg.tag() != ArgTag::graph || !build.status()) continue;
-    const Graph& body = from.subgraph(arg.id());
+    const Graph& body = from.subgraph(id_of(arg));
     const std::span<const Arg> passed = args.back().items();
     arg = build.subgraph([&](GraphBuilder& inner) {
       std::vector<Arg> values(body.value_limit());
@@ -35,7 +35,7 @@ inline std::vector<Value> import_call(GraphBuilder& build, const Graph& from, No
         for (std::size_t i = 0; i < made.size(); ++i) values[body.result(call, i).index] = made[i];
       }
       for (std::size_t i = 0; i < body.output_count(); ++i)
-        inner.output(Value(inner, body.output(i).is_operand() ? values[body.output(i).id()] : body.output(i)));
+        inner.output(Value(inner, body.output(i).is_operand() ? values[id_of(body.output(i))] : body.output(i)));
     });
   }
   std::vector<Value> results;

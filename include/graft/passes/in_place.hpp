@@ -15,7 +15,7 @@ struct AsTwin {
   Value operator()(const Value& call) const {
     Builder& build = call.builder();
     const Context& context = build.store().context();
-    const OpInfo& op = context.ops()[call.id()];
+    const OpInfo& op = context.ops()[id_of(call)];
     if (effects_of(*op.def, {op.parameters, call.items()}, op.results).random && !is_contiguous(*call[0].type())) {
       return build.fail("the twin may give the elements their random numbers in another order");
     }

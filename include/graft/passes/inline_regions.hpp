@@ -14,7 +14,7 @@
 
 namespace graft::detail {
 
-inline std::size_t body_index(const Form& region) { return region.args()[region.args().size() - 2].id(); }
+inline std::size_t body_index(const Form& region) { return id_of(region.args()[region.args().size() - 2]); }
 
 /// Whether the region holds only declared ops, and takes and gives only values.
 inline bool can_inline(const Graph& graph, NodeId region) {

@@ -139,8 +139,8 @@ inline void add_partition(const Graph& graph, const GraphPath& path, std::span<c
     for_each_leaf(graph.form(node).call, [&](const Arg& leaf) {
       if (leaf.tag() != ArgTag::graph) return;
       GraphPath inner = path;
-      inner.push_back(leaf.id());
-      add_partition(graph.subgraph(leaf.id()), inner, {}, legality, partition);
+      inner.push_back(id_of(leaf));
+      add_partition(graph.subgraph(id_of(leaf)), inner, {}, legality, partition);
     });
   }
 }

@@ -159,8 +159,9 @@ struct Function {
 ///
 /// It takes `Value`, `Arg`, `Type` (a tensor's), `Size`, `Shape`, `Ints`, numbers, `Dtype`, `MemoryFormat` or
 /// `string_view`, and returns such a thing (but no `Type`), a `Truth`, a range of them, or an optional one. The rule
-/// does not fire if an argument is not of the type taken or the result is `std::nullopt`. The result must depend on the
-/// types and attributes of the arguments alone: it is remembered. Explanations call it by the name.
+/// does not fire if an argument is not of the type taken or the result is `std::nullopt`. It can tell whether two
+/// captures are one tensor, but not which, since its result is remembered for the same types. Explanations call it by
+/// the name.
 template <Name Text = "fn", std::default_initializable Lambda>
 constexpr Function<Lambda, Text> fn(Lambda) {
   return {};

@@ -20,7 +20,7 @@ struct CallAgain {
     if (leading.items().size() > call.items().size()) return build.fail("`again` has more arguments than the op");
     SmallVector<Arg, 12> args(leading.items());
     args.append(call.items().subspan(args.size()));
-    return build.call(build.store().context().ops()[call.id()], args);
+    return build.call(build.store().context().ops()[id_of(call)], args);
   }
 };
 
@@ -34,7 +34,7 @@ constexpr auto as(Pattern<Capture>, const Pattern<Tree>& pattern) {
   return detail::compose<typename Capture::template Around<Tree>>(pattern);
 }
 
-/// Likewise, but binds it to the call that makes the value: its `id()` is the op's, and its `items()` are the
+/// Likewise, but binds it to the call that makes the value: `again` repeats it, and its `items()` are the
 /// arguments. Used twice, it matches only the same op with the same attributes.
 template <CapturePattern Capture, class Tree>
 constexpr auto as_call(Pattern<Capture>, const Pattern<Tree>& pattern) {

@@ -65,6 +65,8 @@ struct BoundRule {
   std::uint32_t first_result = 0;
   /// A capture may be a result that is replaced, or come later than one.
   bool may_need_reordering = false;
+  /// A function gets several captures as they are, and so can ask whether two are one value.
+  bool compares_captures = false;
 
   std::span<const BoundCallee> callees_of(const Test& call) const {
     if (call.action == Action::call) return {&call.callee, 1};
@@ -156,6 +158,8 @@ inline Result<BoundRule> bind_rule(const Context& context, RuleSpan one) {
       if (step.action == Action::call && find_op(context, step.op()) == nullptr) {
         return failure("the rule ", table.name, " builds ", step.op().name, ", which is not in the context");
       }
+      if (step.action == Action::function && step.size > 2 && !step.function->like_arguments)
+        rule.compares_captures |= std::ranges::count(step.function->parameters, Kind::any, &Sort::kind) > 0;
       if (step.action != Action::capture || (rule.read & Effects::bit(step.index)) != 0) continue;
       rule.read |= Effects::bit(step.index);
       rule.read_captures.push_back(step.index);

@@ -122,7 +122,7 @@ public:
     const std::span<Plan::Outcome> outcomes = arena_->array<Plan::Outcome>(values.size());
     std::vector<std::size_t> owners_so_far;
     for (std::uint32_t i = 0; i < outcomes.size(); ++i) {
-      const Draft::Sharing& sharing = sharing_[values[i].id()];
+      const Draft::Sharing& sharing = sharing_[id_of(values[i])];
       Numbers bases;
       for (const std::size_t owner : sharing.owners) {
         if (owner < draft_->input_count()) bases.push_back(static_cast<std::uint32_t>(owner));
@@ -132,7 +132,7 @@ public:
       const Type& type = *values[i].type();
       const Type& owner = *draft_->types()[sharing.owners[0]];
       outcomes[i] = {.result = replaced[i].result,
-                     .value = numbers_[values[i].id()],
+                     .value = numbers_[id_of(values[i])],
                      .type = stored(&type),
                      .bases = arena_->copy<std::uint32_t>(bases),
                      .certain = sharing.certain && bases.size() == 1,
@@ -155,7 +155,7 @@ private:
   bool add_nodes(Plan& plan, std::span<const Arg> values) {
     const std::span<const Draft::Node> nodes = draft_->nodes();
     SmallVector<bool, 32> used(draft_->types().size(), false);
-    for (const Arg& value : values) used[value.id()] = true;
+    for (const Arg& value : values) used[id_of(value)] = true;
     const auto is_live = [&](const Draft::Node& node) {
       const bool* results = used.data() + node.first_result;
       return !node.form->effects.removable() || std::count(results, results + node.form->result_count, true) > 0;
@@ -226,8 +226,8 @@ private:
       for (std::size_t i = 0; i < form.result_count; ++i) reach.push_back(made);
     }
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      outcomes[i].stride_sources = reach[values[i].id()].strides;
-      outcomes[i].may_view = reach[values[i].id()].storage;
+      outcomes[i].stride_sources = reach[id_of(values[i])].strides;
+      outcomes[i].may_view = reach[id_of(values[i])].storage;
     }
   }
 

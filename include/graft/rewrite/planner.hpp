@@ -21,6 +21,25 @@ inline Arg widened(const Arg& arg, const Parameter& parameter, Arena& arena) {
   return whole;
 }
 
+/// The first of the rule's captures that is the same value as this one, so that a function can compare the two.
+template <ReadableGraph G>
+std::uint32_t first_capture_of_value(const G& graph, const BoundRule& rule, const Match<G>& match,
+                                     std::uint32_t capture) {
+  const auto is_value = [&](std::uint32_t number) {
+    return ((match.bound & ~rule.gathered) >> number & 1) != 0 && match.site(number).is_value() &&
+           match.site(number).kind != SiteKind::result;
+  };
+  if (!rule.compares_captures || !is_value(capture)) return capture;
+  const auto value = match.site(capture).value(graph);
+  for (const std::uint32_t earlier : rule.read_captures) {
+    if (earlier == capture) break;
+    if (!is_value(earlier)) continue;
+    const auto other = match.site(earlier).value(graph);
+    if (&graph.type(other) == &graph.type(value) && other == value) return earlier;
+  }
+  return capture;
+}
+
 /// The captures that the rule reads, by number, with a new input of the draft for each of their operands in turn.
 template <ReadableGraph G>
 SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const Match<G>& match, Draft& draft) {
@@ -40,7 +59,9 @@ SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const
   for (const std::uint32_t capture : rule.read_captures) {
     if ((match.bound & Effects::bit(capture)) == 0) continue;
     if ((rule.gathered & Effects::bit(capture)) == 0) {
-      captures[capture] = adopt(match.site(capture));
+      const Arg adopted = adopt(match.site(capture));
+      const std::uint32_t first = first_capture_of_value(graph, rule, match, capture);
+      captures[capture] = first == capture ? adopted : captures[first];
       continue;
     }
     const std::span<Arg> all = draft.arena().array<Arg>(match.captures[capture].count);
@@ -73,6 +94,7 @@ public:
       if ((rule.gathered >> capture & 1) != 0) add_gathered(graph, match, capture, inputs);
       else if (site.is_value() && !site.is_dim()) add_input(graph, site.value(graph), inputs);
       else add_attribute(graph, site, inputs);
+      if (rule.compares_captures) key_.push_back(first_capture_of_value(graph, rule, match, capture));
     }
     // Mixed once at the end: a multiplication for each word would chain them all.
     std::uint64_t folded = 0;

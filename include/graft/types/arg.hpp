@@ -31,6 +31,14 @@ enum class ArgTag : std::uint8_t {
   opaque, ///< Text that a reader did not understand and a writer puts back.
 };
 
+class Arg;
+
+namespace detail {
+/// The number by which its builder knows an operand, the id of a call's op, or the index of a subgraph. It is no member
+/// of `Arg`, since the answer of a rule's function is reused for other operands of the same types.
+constexpr std::size_t id_of(const Arg& arg);
+} // namespace detail
+
 /// Borrows its text, items and type. Every accessor is total: asked for what it is not, it gives 0 or nothing.
 class Arg {
 public:
@@ -77,8 +85,6 @@ public:
 
   /// The type of an operand, or null.
   constexpr const Type* type() const { return is_operand() ? type_ : nullptr; }
-  /// The id of an operand or of a call's op, or the index of a subgraph.
-  constexpr std::size_t id() const { return static_cast<std::size_t>(bits_); }
   /// The shape of a tensor. A number has rank 0.
   constexpr Sizes shape() const { return is_tensor() ? type_->shape : Sizes{}; }
   constexpr std::size_t rank() const { return shape().size(); }
@@ -137,7 +143,7 @@ public:
   }
 
   /// Internal: the same list, call or subgraph with other items.
-  constexpr Arg with_items(std::span<const Arg> items) const { return {tag_, id(), items}; }
+  constexpr Arg with_items(std::span<const Arg> items) const { return {tag_, static_cast<std::size_t>(bits_), items}; }
   /// Internal: the same string, device or opaque argument with other text.
   constexpr Arg with_text(std::string_view text) const { return {tag_, text}; }
   constexpr bool has_items() const { return tag_ == ArgTag::list || tag_ == ArgTag::call || tag_ == ArgTag::graph; }
@@ -164,6 +170,8 @@ public:
   }
 
 private:
+  friend constexpr std::size_t detail::id_of(const Arg& arg);
+
   constexpr Arg(ArgTag tag, std::string_view text)
       : tag_(tag), count_(static_cast<std::uint32_t>(text.size())), text_(text.data()) {}
   constexpr Arg(ArgTag tag, std::size_t id, std::span<const Arg> items)
@@ -182,6 +190,8 @@ private:
     const detail::Polynomial* polynomial_;
   };
 };
+
+constexpr std::size_t detail::id_of(const Arg& arg) { return static_cast<std::size_t>(arg.bits_); }
 
 /// Python's `None`, as an argument.
 inline constexpr struct None : Arg {

@@ -81,6 +81,9 @@ inline void combine_bags(KernelCall& call) {
   const Tensor table = call.tensor("weight");
   const BagMode mode{call["mode"].as_int()};
   const std::vector<Long> bounds = bag_bounds(call);
+  // PyTorch's kernels pass over such indices in a plain sum, and disagree on them in every other mode.
+  if (bounds.back() != call.tensor("indices").numel() && (mode != BagMode::sum || call["padding_idx"].as_int() >= 0))
+    call.fail("the last offset must be the number of indices");
   const Long bags = std::ssize(bounds) - 1;
   const Long width = table.size(1);
   const Tensor out = Tensor::zeros(compute_dtype(table.dtype()), {bags, width});

@@ -75,7 +75,7 @@ struct Instance {
   /// Drops the entries that the outputs do not need.
   void prune(Arena& arena) {
     std::vector<bool> needed(entries.size(), false);
-    const auto need = [&](const Arg& operand) { needed[operand.id() / most_results] = true; };
+    const auto need = [&](const Arg& operand) { needed[id_of(operand) / most_results] = true; };
     Arg::list(outputs).for_each_operand(need);
     for (std::size_t at = entries.size(); at-- > 0;) {
       if (needed[at]) Arg::list(entries[at].args).for_each_operand(need);
@@ -85,7 +85,7 @@ struct Instance {
       for (Arg& arg : args) {
         arg = map_leaves(arg, arena, [&](const Arg& leaf) {
           return leaf.is_operand()
-                     ? Arg::operand(nullptr, id(place[leaf.id() / most_results], leaf.id() % most_results))
+                     ? Arg::operand(nullptr, id(place[id_of(leaf) / most_results], id_of(leaf) % most_results))
                      : leaf;
         });
       }
@@ -106,8 +106,8 @@ struct Instance {
     std::vector<Value> made;
     const auto resolve = [&](const Arg& leaf) -> Arg {
       if (!leaf.is_operand()) return leaf;
-      const Value& results = made[leaf.id() / most_results];
-      return results.is_list() ? results[leaf.id() % most_results] : results;
+      const Value& results = made[id_of(leaf) / most_results];
+      return results.is_list() ? results[id_of(leaf) % most_results] : results;
     };
     std::size_t input_count = 0;
     for (const Entry& entry : entries) {

@@ -63,7 +63,7 @@ private:
     const std::size_t place = in_->place();
     CallReader reader(*in_, *items_, store(), values_);
     const Arg arg = reader.argument();
-    if (arg.is_operand()) graph_->add_output(ValueId::at(arg.id()));
+    if (arg.is_operand()) graph_->add_output(ValueId::at(id_of(arg)));
     else if (arg.operand_count() == 0 && reader.labels().empty()) graph_->add_constant_output(arg);
     else in_->fail_at(place, "an output is a value or a constant; list several without brackets");
   }
@@ -84,7 +84,7 @@ private:
     const ResultTypes types = in_->error() ? ResultTypes() : result_types(*op, call.items(), results, place);
     if (in_->error()) return;
     SmallVector<ValueId, 8> operands;
-    call.for_each_operand([&](const Arg& operand) { operands.push_back(ValueId::at(operand.id())); });
+    call.for_each_operand([&](const Arg& operand) { operands.push_back(ValueId::at(id_of(operand))); });
     const NodeId made = graph_->insert({}, store().form(*op, call.items(), types.size()), operands, types);
     for (std::size_t i = 0; i < results.size(); ++i) define(results[i], graph_->result(made, i));
   }
@@ -103,7 +103,7 @@ private:
     }
     return map_leaves(call, arena, [&](const Arg& leaf) {
       if (leaf.tag() != ArgTag::graph) return leaf;
-      return Arg::graph(first + leaf.id(), graph_->subgraph(first + leaf.id()).output_args(arena));
+      return Arg::graph(first + id_of(leaf), graph_->subgraph(first + id_of(leaf)).output_args(arena));
     });
   }
 

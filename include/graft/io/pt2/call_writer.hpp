@@ -151,7 +151,7 @@ private:
     case ArgTag::memory_format: return out_->integer(encode(arg.as_memory_format()));
     case ArgTag::layout: return out_->integer(encode(arg.as_layout()));
     case ArgTag::device: return write_device(*out_, arg.as_string());
-    case ArgTag::graph: return write_subgraph_(arg.id());
+    case ArgTag::graph: return write_subgraph_(id_of(arg));
     case ArgTag::opaque: return write_opaque(arg, [&](Json json) { out_->copy(json.variant().second); });
     case ArgTag::list:
       return out_->array([&] {

@@ -319,8 +319,8 @@ private:
     SmallVector<ValueId, 8> operands;
     SmallVector<Mention, 8> mentions;
     Arg::list(*args).for_each_operand([&](const Arg& operand) {
-      mentions.push_back({references_[operand.id()].name, static_cast<std::uint32_t>(operands.size())});
-      operands.push_back(references_[operand.id()].value);
+      mentions.push_back({references_[id_of(operand)].name, static_cast<std::uint32_t>(operands.size())});
+      operands.push_back(references_[id_of(operand)].value);
     });
     const NodeId node = graph_->insert({}, store().form(*op, *args, types.size()), operands, types);
     for (std::uint32_t i = 0; i < types.size(); ++i) {

@@ -225,10 +225,11 @@ private:
   bool write_read_subgraph(NodeId node, Json json) {
     bool found = false;
     for_each_leaf(graph_->form(node).call, [&](const Arg& leaf) {
-      if (leaf.tag() != ArgTag::graph || facts_->subgraphs[leaf.id()].name.data() != json["name"].text().data()) return;
+      if (leaf.tag() != ArgTag::graph || facts_->subgraphs[id_of(leaf)].name.data() != json["name"].text().data())
+        return;
       found = true;
       out_->copy(json, [&](std::string_view key, Json) {
-        if (key == "graph") write_subgraph(leaf.id());
+        if (key == "graph") write_subgraph(id_of(leaf));
         return key == "graph";
       });
     });
@@ -279,7 +280,7 @@ private:
     const NodeId ancestor = graph_->ancestor(node);
     bool same_op = ancestor.index < facts_->nodes.size() && &graph_->op(ancestor) == &graph_->op(node);
     for_each_leaf(graph_->form(node).call, [&](const Arg& leaf) {
-      same_op &= leaf.tag() != ArgTag::graph || leaf.id() < facts_->subgraphs.size();
+      same_op &= leaf.tag() != ArgTag::graph || id_of(leaf) < facts_->subgraphs.size();
     });
     out_->boolean(same_op && facts_->nodes[ancestor.index].json["is_hop_single_tensor_return"].boolean() == true);
   }

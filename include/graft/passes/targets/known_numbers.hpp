@@ -80,7 +80,7 @@ public:
         const KnownNumbers inner(body, of_body_inputs(graph, node, body));
         for (std::size_t i = 0; i < std::min<std::size_t>(body.output_count(), form.result_count); ++i) {
           if (body.output(i).is_operand())
-            by_class[classes.id(graph.result(node, i))].add(inner[ValueId::at(body.output(i).id())]);
+            by_class[classes.id(graph.result(node, i))].add(inner[ValueId::at(id_of(body.output(i)))]);
         }
       });
     }

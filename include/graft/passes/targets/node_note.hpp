@@ -59,7 +59,7 @@ public:
     const Form& form = graph_->form(node);
     std::string argument = "body";
     for (std::size_t i = 0; i < form.args().size(); ++i) {
-      if (form.args()[i].tag() != ArgTag::graph || &graph_->subgraph(form.args()[i].id()) != &body) continue;
+      if (form.args()[i].tag() != ArgTag::graph || &graph_->subgraph(id_of(form.args()[i])) != &body) continue;
       argument = form.op->parameters[i].name.empty() ? concat(i) : std::string(form.op->parameters[i].name);
     }
     return concat(within_, within_.empty() ? "" : "/", name(node), '/', argument);

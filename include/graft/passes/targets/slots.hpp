@@ -112,7 +112,7 @@ private:
     if (arg.is_tensor()) {
       Type type = *arg.type();
       type.dtype = dtype;
-      return Arg::operand(arena_->make(type), arg.id());
+      return Arg::operand(arena_->make(type), id_of(arg));
     }
     if (dtype == Dtype::boolean) return true;
     return category(dtype) == Category::integer ? Arg(1) : Arg(1.0);
