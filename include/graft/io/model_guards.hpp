@@ -97,8 +97,9 @@ inline void trust_guarded_minima(const Model& model) {
   const InputGuards guards(model);
   for (std::size_t input = 0; input < graph.inputs().size(); ++input) {
     for (const GuardTerm& read : symbolic_reads(graph, input)) {
-      const Atom* symbol = sole_atom(size_read_by(read, graph));
-      if (symbol == nullptr || symbol->kind != AtomKind::symbol || symbol->range.low != 1) continue;
+      const Term* term_of_size = lone_symbol(size_read_by(read, graph));
+      if (term_of_size == nullptr || term_of_size->atoms[0]->range.low != 1) continue;
+      const Atom* symbol = term_of_size->atoms[0];
       const auto at_one = [&](const GuardTerm& term) {
         if (term.op != GuardOp::size && term.op != GuardOp::value) return Arg();
         const std::optional<std::int64_t> size = size_at(size_read_by(term, graph), [&](const Atom& atom) {
