@@ -187,7 +187,7 @@ TEST_CASE("two models are compared") {
   const Backend backend = builtin_backend();
   const Batch inputs{*Tensor::of<float>({3}, {1, 2, 3})};
   const Comparison found = *compare(a, b, backend, inputs);
-  if (const NodeComparison* worst = found.culprit()) std::cout << worst->node.module << ' ' << worst->own->sqnr_db();
+  if (const auto* worst = found.culprit()) std::cout << worst->node.module << ' ' << worst->blame()->sqnr_db();
   const std::string page = to_html(found, "f16 against f32");
   REQUIRE(found.culprit() != nullptr);
   CHECK(found.culprit()->node.node == "e");
