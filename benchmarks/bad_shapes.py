@@ -143,6 +143,6 @@ def measure(setup: Setup) -> Results:
         bad = [growth for growth in found if growth.is_bad]
         bad_steps |= {growth.step for growth in bad}
         for growth in bad or [max(found, key=lambda growth: growth.large)]:
-            rows.append([f"`{shape}`, {size:,}", *growth.cells(), "**MISSED**" if bad else "met"])
-    heads = ["Shape, n", "Step", "n/4, s", "n, s", "Exponent", "Verdict"]
+            rows.append([f"`{shape}`, {size:,}", *growth.cells()])
+    heads = ["Shape, n", "Step", "n/4, s", "n, s", "Exponent"]
     return Results({"shapes": table(heads, rows, text_columns=2)}, {"superlinear": len(bad_steps)})

@@ -1,4 +1,4 @@
-"""The table of goals, which the parts fill in row by row."""
+"""The goals, which a run prints beside the figures that it has measured."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -49,14 +49,12 @@ GOALS = [
 ]
 
 
-def goal_table(figures: Mapping[str, float], previous: str) -> str:
-    """A goal without a figure keeps what it has in the previous table."""
-    old_rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in previous.splitlines() if line]
-    kept = {row[0]: row[3:] for row in old_rows}
+def goal_table(figures: Mapping[str, float]) -> str:
+    """A goal whose part did not run has empty cells for its figure and its verdict."""
 
     def row(goal: Goal) -> list[str]:
         figure = figures.get(goal.key)
-        measured = kept.get(goal.measure, ["", ""]) if figure is None else [goal.text(figure), goal.verdict(figure)]
+        measured = ["", ""] if figure is None else [goal.text(figure), goal.verdict(figure)]
         return [goal.measure, goal.text(goal.required), goal.text(goal.aim), *measured]
 
     return table(["Measure", "Required", "Aim", "Measured", "Verdict"], [row(goal) for goal in GOALS])

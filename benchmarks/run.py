@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs the benchmarks, prints the results, and writes them into docs/performance.md.
+"""Runs the benchmarks, writes their measurements into docs/performance.md, and prints them with the goals.
 
 Most parts need a Python with PyTorch. GRAFT_SHARED names the folder that holds the corpus.
 """
@@ -39,19 +39,18 @@ def run_part(part: str, setup: Setup) -> Results:
     return Results()
 
 
-def split_at(page: str, name: str) -> tuple[str, str, str]:
-    """The text up to a table's opening marker, the table, and the text from its closing marker on."""
-    found = re.fullmatch(rf"(.*<!-- {name} -->\n)(.*)(<!-- /{name} -->.*)", page, re.DOTALL)
+def text_around(page: str, name: str) -> tuple[str, str]:
+    """The text up to a table's opening marker, and the text from its closing marker on."""
+    found = re.fullmatch(rf"(.*<!-- {name} -->\n).*(<!-- /{name} -->.*)", page, re.DOTALL)
     if found is None:
         sys.exit(f"The page has no markers for the table {name}.")
-    return found[1], found[2], found[3]
+    return found[1], found[2]
 
 
 def record(results: Results, path: Path) -> None:
     page = path.read_text(encoding="utf-8")
-    goals = goal_table(results.figures, previous=split_at(page, "goals")[1])
-    for name, table in {**results.tables, "goals": goals}.items():
-        before, _, after = split_at(page, name)
+    for name, table in results.tables.items():
+        before, after = text_around(page, name)
         page = f"{before}\n{table}\n\n{after}"
     path.write_text(page, encoding="utf-8")
     if results.plot is not None:
@@ -86,7 +85,7 @@ def main() -> None:
         if page is not None and results.tables:
             record(results, page)
     if figures:
-        print(f"\n== The goals, as measured in this run\n\n{goal_table(figures, previous='')}")
+        print(f"\n== The goals, as measured in this run\n\n{goal_table(figures)}")
     if skipped:
         print(f"\n== SKIPPED: {' and '.join(skipped)}, because GRAFT_SHARED is not set")
 
