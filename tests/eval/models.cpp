@@ -1,7 +1,7 @@
 // Running, folding and verifying the committed archives, by the library and by the commands.
 #include <eval/fixture.hpp>
-#include <graft/cli/byte_count.hpp>
 #include <graft/cli/driver.hpp>
+#include <graft/cli/options/byte_count.hpp>
 #include <graft/eval/fold.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <graft/eval/tensor_files.hpp>

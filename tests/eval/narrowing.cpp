@@ -2,7 +2,7 @@
 #include "fixture.hpp"
 #include <graft/eval/model_passes.hpp>
 
-#include <graft/eval/weight_ranges.hpp>
+#include <graft/eval/passes/weight_ranges.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/passes/legalize.hpp>
 #include <limits>

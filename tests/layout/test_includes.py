@@ -6,7 +6,8 @@ import unittest
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
-CORE = ["support", "types", "op", "graph", "pattern", "rewrite", "aten", "passes", "chunk", "mesh", "graft.hpp"]
+FRAMEWORK = ["support", "types", "op", "graph", "pattern", "rewrite"]
+CORE = [*FRAMEWORK, "aten", "custom", "define", "passes", "chunk", "mesh", "rules.hpp", "graft.hpp"]
 LAYERS = [*CORE, "io", "eval", "numerics", "adapters", "cli"]
 
 DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])(.+?)[>"]', re.MULTILINE)

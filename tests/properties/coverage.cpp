@@ -1,4 +1,4 @@
-#include <graft/passes/storage_classes.hpp>
+#include <graft/graph/alias/storage_classes.hpp>
 #include <properties/behaviour.hpp>
 #include <properties/motifs.hpp>
 #include <properties/steps.hpp>

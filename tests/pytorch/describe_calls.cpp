@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <exception>
 #include <graft/aten/aten.hpp>
-#include <graft/graph/draft.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/op/possible_dtypes.hpp>
 #include <graft/passes/targets/dtype_judge.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>

@@ -4,7 +4,7 @@
 //     | slice CHIP SPACE OWNER SIZE...
 //
 // A MESH is `CHIP KIND AXIS AXIS CORES SUBCORES`, with the axes in double quotes. `-` is what is left out.
-#include <graft/io/json_writer.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/mesh/refs.hpp>
 #include <iomanip>
 #include <iostream>

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <graft/chunk/plan/round.hpp>
+#include <graft/chunk/plan/spelling.hpp>
 #include <graft/chunk/report.hpp>
-#include <graft/chunk/round.hpp>
-#include <graft/chunk/spelling.hpp>
 #include <optional>
 #include <utility>
 

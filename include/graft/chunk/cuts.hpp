@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/chunk/rule.hpp>
+#include <graft/chunk/chunk_rule.hpp>
 #include <graft/op/dim_map.hpp>
 #include <span>
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/chunk/definition_bytes.hpp>
-#include <graft/chunk/rule.hpp>
-#include <graft/chunk/timeline.hpp>
-#include <graft/passes/targets/node_note.hpp>
+#include <graft/chunk/chunk_rule.hpp>
+#include <graft/chunk/plan/definition_bytes.hpp>
+#include <graft/chunk/plan/timeline.hpp>
+#include <graft/graph/node_note.hpp>
 #include <string>
 #include <vector>
 

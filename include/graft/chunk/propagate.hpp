@@ -3,14 +3,14 @@
 
 // First, so that the compiler's notes show a short chain of includes.
 #include <graft/op/mistake.hpp>
-#include <graft/pattern/ops_in.hpp>
+#include <graft/pattern/table/ops_in.hpp>
 
 #include <array>
 #include <boost/hana/map.hpp>
 #include <boost/hana/pair.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <graft/chunk/pattern_cuts.hpp>
+#include <graft/chunk/static/pattern_cuts.hpp>
 #include <graft/pattern/pattern.hpp>
 #include <type_traits>
 #include <utility>

@@ -3,17 +3,17 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <graft/cli/check.hpp>
-#include <graft/cli/chunk.hpp>
-#include <graft/cli/compare.hpp>
+#include <graft/cli/commands/check.hpp>
+#include <graft/cli/commands/chunk.hpp>
+#include <graft/cli/commands/compare.hpp>
+#include <graft/cli/commands/opt.hpp>
+#include <graft/cli/commands/partition.hpp>
+#include <graft/cli/commands/place.hpp>
+#include <graft/cli/commands/print.hpp>
+#include <graft/cli/commands/run.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
-#include <graft/cli/opt.hpp>
-#include <graft/cli/partition.hpp>
-#include <graft/cli/place.hpp>
-#include <graft/cli/print.hpp>
-#include <graft/cli/run.hpp>
-#include <graft/eval/failure.hpp>
+#include <graft/eval/run/failure.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/suggestion.hpp>

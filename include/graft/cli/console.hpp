@@ -3,8 +3,8 @@
 
 #include <graft/cli/signal_cleanup.hpp>
 #include <graft/cli/streams.hpp>
-#include <graft/io/json_writer.hpp>
-#include <graft/io/output_files.hpp>
+#include <graft/io/file/json_writer.hpp>
+#include <graft/io/file/output_files.hpp>
 #include <graft/support/line_diff.hpp>
 #include <graft/support/quoting.hpp>
 #include <ostream>

@@ -3,7 +3,7 @@
 
 #include <atomic>
 #include <csignal>
-#include <graft/io/output_files.hpp>
+#include <graft/io/file/output_files.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <graft/eval/buffer.hpp>
+#include <graft/define/definitions.hpp>
 #include <graft/eval/kernel.hpp>
+#include <graft/eval/run/buffer.hpp>
 #include <graft/op/op.hpp>
-#include <graft/passes/definitions.hpp>
 #include <span>
 #include <unordered_map>
 #include <utility>

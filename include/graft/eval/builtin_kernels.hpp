@@ -15,7 +15,6 @@
 #include <graft/eval/kernels/grid_sampling.hpp>
 #include <graft/eval/kernels/indexing.hpp>
 #include <graft/eval/kernels/logic.hpp>
-#include <graft/eval/kernels/mesh_lookups.hpp>
 #include <graft/eval/kernels/normalization.hpp>
 #include <graft/eval/kernels/numbers.hpp>
 #include <graft/eval/kernels/pooling.hpp>
@@ -30,6 +29,7 @@
 #include <graft/eval/kernels/transcendental.hpp>
 #include <graft/eval/kernels/unary.hpp>
 #include <graft/eval/kernels/upsampling.hpp>
+#include <graft/eval/mesh/mesh_lookups.hpp>
 #include <utility>
 
 namespace graft::detail {

@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <functional>
 #include <graft/aten/quantized.hpp>
-#include <graft/eval/freezing.hpp>
-#include <graft/eval/runnable.hpp>
-#include <graft/eval/weights.hpp>
+#include <graft/eval/passes/freezing.hpp>
+#include <graft/eval/run/runnable.hpp>
+#include <graft/eval/run/weights.hpp>
+#include <graft/graph/alias/storage_classes.hpp>
 #include <graft/io/model.hpp>
-#include <graft/passes/storage_classes.hpp>
 #include <vector>
 
 namespace graft {

@@ -8,9 +8,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <graft/eval/eigen.hpp>
-#include <graft/eval/failure.hpp>
-#include <graft/eval/float8.hpp>
+#include <graft/eval/kernels/eigen.hpp>
+#include <graft/eval/kernels/float8.hpp>
+#include <graft/eval/run/failure.hpp>
 #include <graft/types/dtype.hpp>
 #include <limits>
 

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/eval/constants.hpp>
-#include <graft/eval/fold_plan.hpp>
-#include <graft/eval/freezing.hpp>
+#include <graft/eval/passes/fold_plan.hpp>
+#include <graft/eval/passes/freezing.hpp>
 #include <graft/eval/run.hpp>
-#include <graft/eval/weights.hpp>
+#include <graft/eval/run/weights.hpp>
+#include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/io/model.hpp>
-#include <graft/rewrite/recorded_strides.hpp>
 #include <graft/rewrite/report.hpp>
 #include <memory>
 #include <span>

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <graft/eval/fold.hpp>
-#include <graft/eval/fusion_check.hpp>
 #include <graft/eval/model_pass.hpp>
+#include <graft/eval/passes/fusion_check.hpp>
 #include <graft/passes/fusion_passes.hpp>
 #include <optional>
 #include <span>

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/eval/guard_check.hpp>
 #include <graft/eval/run.hpp>
-#include <graft/eval/weights.hpp>
+#include <graft/eval/run/guard_check.hpp>
+#include <graft/eval/run/weights.hpp>
+#include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
-#include <graft/io/model_guards.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -61,7 +61,7 @@ private:
       else if (spec.kind != InputKind::user && spec.kind != InputKind::token && detail::is_used(model.graph(), input)) {
         detail::refuse('`', spec.fqn.empty() ? model.graph().name(input) : spec.fqn,
                        type.device == "meta" ? "` was exported on the meta device, and has no values"
- : "` has no values, as under FakeTensorMode, or is no plain tensor");
+                                             : "` has no values, as under FakeTensorMode, or is no plain tensor");
       }
     }
   }

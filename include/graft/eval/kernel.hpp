@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <functional>
 #include <graft/eval/convert.hpp>
-#include <graft/eval/failure.hpp>
 #include <graft/eval/kernel_arg.hpp>
+#include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/op/name_check.hpp>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/eval/failure.hpp>
+#include <graft/eval/run/failure.hpp>
 #include <graft/types/arg.hpp>
 #include <span>
 #include <string_view>

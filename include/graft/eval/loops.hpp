@@ -5,8 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <graft/eval/elements.hpp>
-#include <graft/eval/failure.hpp>
-#include <graft/eval/parallel.hpp>
+#include <graft/eval/run/failure.hpp>
+#include <graft/eval/run/parallel.hpp>
 #include <graft/eval/tensor.hpp>
 #include <span>
 #include <utility>

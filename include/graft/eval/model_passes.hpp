@@ -4,7 +4,7 @@
 #include <graft/eval/fold.hpp>
 #include <graft/eval/fuse.hpp>
 #include <graft/eval/model_pass.hpp>
-#include <graft/eval/weight_ranges.hpp>
+#include <graft/eval/passes/weight_ranges.hpp>
 #include <graft/io/model_decompose.hpp>
 #include <graft/passes/legalize.hpp>
 #include <graft/passes/passes.hpp>

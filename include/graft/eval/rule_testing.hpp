@@ -7,8 +7,8 @@
 #include <functional>
 #include <graft/aten/aten.hpp>
 #include <graft/eval/rule_testing/tester.hpp>
-#include <graft/pattern/ops_in.hpp>
 #include <graft/pattern/rules.hpp>
+#include <graft/pattern/table/ops_in.hpp>
 #include <optional>
 #include <ostream>
 #include <span>

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <functional>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/executor.hpp>
-#include <graft/eval/input_check.hpp>
-#include <graft/eval/runnable.hpp>
+#include <graft/eval/run/executor.hpp>
+#include <graft/eval/run/input_check.hpp>
+#include <graft/eval/run/runnable.hpp>
 #include <limits>
 #include <memory>
 #include <random>

@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <graft/eval/buffer.hpp>
-#include <graft/eval/failure.hpp>
+#include <graft/eval/run/buffer.hpp>
+#include <graft/eval/run/failure.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>

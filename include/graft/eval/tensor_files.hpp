@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <filesystem>
 #include <graft/eval/convert.hpp>
-#include <graft/eval/guard_check.hpp>
-#include <graft/eval/input_keys.hpp>
 #include <graft/eval/kernel.hpp>
+#include <graft/eval/run/guard_check.hpp>
+#include <graft/eval/run/input_keys.hpp>
 #include <graft/eval/tensor.hpp>
+#include <graft/io/file/output_files.hpp>
 #include <graft/io/model.hpp>
-#include <graft/io/output_files.hpp>
 #include <graft/io/safetensors.hpp>
 #include <memory>
 #include <span>

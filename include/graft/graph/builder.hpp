@@ -4,7 +4,7 @@
 #include <boost/hana/unpack.hpp>
 #include <concepts>
 #include <cstddef>
-#include <graft/graph/declared_types.hpp>
+#include <graft/graph/infer/declared_types.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/op/op.hpp>
 #include <graft/support/arena.hpp>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/graph/concept.hpp>
-#include <graft/graph/draft.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/support/result.hpp>
 #include <vector>

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/draft.hpp>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <unordered_map>
 
 namespace graft::detail {

@@ -4,8 +4,8 @@
 #include <concepts>
 #include <cstddef>
 #include <graft/graph/builder.hpp>
-#include <graft/graph/draft.hpp>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/types/strides.hpp>
 #include <span>
 #include <string_view>

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
-#include <graft/graph/node_text.hpp>
+#include <graft/graph/text/node_text.hpp>
 #include <graft/support/result.hpp>
 #include <string_view>
 #include <vector>

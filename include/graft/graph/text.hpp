@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <graft/graph/graph.hpp>
-#include <graft/graph/item_text.hpp>
-#include <graft/graph/value_names.hpp>
+#include <graft/graph/text/item_text.hpp>
+#include <graft/graph/text/value_names.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

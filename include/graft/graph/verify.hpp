@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/graph/draft.hpp>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/size_trials.hpp>

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text.hpp>
-#include <graft/graph/value_names.hpp>
+#include <graft/graph/text/value_names.hpp>
 #include <graft/passes/partition.hpp>
 #include <graft/support/result.hpp>
 #include <span>

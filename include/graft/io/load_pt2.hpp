@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
-#include <graft/io/model_guards.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/graph_reader.hpp>

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
-#include <graft/io/constant_names.hpp>
+#include <graft/io/pt2/constant_names.hpp>
 #include <graft/types/strides.hpp>
 #include <memory>
 #include <optional>

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <graft/io/guards/guard_value.hpp>
+#include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
-#include <graft/io/model_guards.hpp>
-#include <graft/io/pt2/guard_value.hpp>
 #include <graft/passes/check.hpp>
 #include <graft/types/size_trials.hpp>
 #include <optional>

@@ -6,11 +6,11 @@
 #include <graft/aten/copies.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/from_text.hpp>
-#include <graft/io/file_kind.hpp>
-#include <graft/io/guard_assertions.hpp>
+#include <graft/io/file/file_kind.hpp>
+#include <graft/io/file/output_files.hpp>
+#include <graft/io/guards/guard_assertions.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/new_model.hpp>
-#include <graft/io/output_files.hpp>
 #include <graft/io/save_pt2.hpp>
 #include <iostream>
 #include <iterator>

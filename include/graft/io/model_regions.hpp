@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <graft/io/guards/guard_writer.hpp>
 #include <graft/io/new_model.hpp>
-#include <graft/io/pt2/guard_writer.hpp>
 #include <graft/io/pt2/input_symbols.hpp>
 #include <graft/io/region_weights.hpp>
 #include <graft/passes/regions.hpp>

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/io/json_writer.hpp>
+#include <graft/io/file/json_writer.hpp>
+#include <graft/io/file/zip_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/reserved_names.hpp>
 #include <graft/io/pt2/tree_spec.hpp>
-#include <graft/io/zip_writer.hpp>
 #include <memory>
 #include <span>
 #include <string>

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
-#include <graft/io/mapped_file.hpp>
-#include <graft/io/op_forms.hpp>
-#include <graft/io/op_table_check.hpp>
+#include <graft/io/file/mapped_file.hpp>
+#include <graft/io/op_list/op_forms.hpp>
+#include <graft/io/op_list/op_table_check.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/support/lower_case.hpp>
 #include <graft/support/suggestion.hpp>

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <graft/graph/draft.hpp>
+#include <graft/graph/alias/storage_classes.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/io/weight_checksum.hpp>
-#include <graft/passes/storage_classes.hpp>
 #include <span>
 #include <unordered_map>
 #include <utility>

@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <graft/io/file_kind.hpp>
-#include <graft/io/json.hpp>
-#include <graft/io/json_writer.hpp>
-#include <graft/io/mapped_file.hpp>
-#include <graft/io/output_files.hpp>
+#include <graft/io/file/file_kind.hpp>
+#include <graft/io/file/json.hpp>
+#include <graft/io/file/json_writer.hpp>
+#include <graft/io/file/mapped_file.hpp>
+#include <graft/io/file/output_files.hpp>
 #include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/dtype.hpp>

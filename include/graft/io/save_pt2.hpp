@@ -8,14 +8,14 @@
 #include <future>
 #include <graft/graph/expand.hpp>
 #include <graft/graph/structure.hpp>
+#include <graft/io/file/output_files.hpp>
+#include <graft/io/file/zip_writer.hpp>
 #include <graft/io/model.hpp>
-#include <graft/io/output_files.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/entries.hpp>
 #include <graft/io/pt2/input_symbols.hpp>
 #include <graft/io/pt2/mutation_copies.hpp>
 #include <graft/io/pt2/program_writer.hpp>
-#include <graft/io/zip_writer.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
 #include <string>

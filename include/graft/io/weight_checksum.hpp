@@ -1,9 +1,9 @@
 // Whether the bytes of a weight are those that were saved.
 #pragma once
 
+#include <graft/io/file/zip_reader.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
-#include <graft/io/zip_reader.hpp>
 #include <graft/support/result.hpp>
 
 namespace graft {

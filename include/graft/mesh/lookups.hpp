@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <graft/define/expand/algebra.hpp>
 #include <graft/mesh/refs.hpp>
 #include <graft/mesh/windows.hpp>
-#include <graft/passes/definitions/algebra.hpp>
 #include <graft/support/byte_text.hpp>
 #include <limits>
 #include <string_view>

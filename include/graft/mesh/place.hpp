@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <graft/graph/node_note.hpp>
 #include <graft/mesh/residence.hpp>
 #include <graft/mesh/rules.hpp>
-#include <graft/passes/targets/node_note.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <optional>

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/storage.hpp>
-#include <graft/passes/mesh_ops.hpp>
+#include <graft/custom/mesh_ops.hpp>
+#include <graft/graph/alias/storage.hpp>
 #include <graft/support/byte_text.hpp>
 #include <map>
 #include <span>

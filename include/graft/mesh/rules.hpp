@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <graft/define/aten/embeddings.hpp>
+#include <graft/define/expand/layouts.hpp>
 #include <graft/mesh/lookups.hpp>
-#include <graft/passes/definitions/embeddings.hpp>
-#include <graft/passes/layouts.hpp>
 #include <graft/pattern/rules.hpp>
 
 namespace graft::detail::placing {

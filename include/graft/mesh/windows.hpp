@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/meta.hpp>
+#include <graft/custom/mesh_ops.hpp>
 #include <graft/mesh/chips.hpp>
-#include <graft/passes/mesh_ops.hpp>
 #include <optional>
 
 namespace graft::detail::placing {

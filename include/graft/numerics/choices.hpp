@@ -5,8 +5,8 @@
 #include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/pattern/rule.hpp>
-#include <graft/rewrite/bound_rule.hpp>
-#include <graft/rewrite/matcher.hpp>
+#include <graft/rewrite/match/bound_rule.hpp>
+#include <graft/rewrite/match/matcher.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

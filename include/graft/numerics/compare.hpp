@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <graft/numerics/false_twins.hpp>
-#include <graft/numerics/joint_run.hpp>
+#include <graft/numerics/pair/false_twins.hpp>
+#include <graft/numerics/shadow/joint_run.hpp>
 #include <graft/numerics/shadows.hpp>
 #include <memory>
 #include <span>

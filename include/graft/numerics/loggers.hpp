@@ -6,13 +6,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <graft/custom/log_op.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <graft/graph/graph_builder.hpp>
+#include <graft/graph/node_note.hpp>
 #include <graft/numerics/choices.hpp>
 #include <graft/numerics/statistics.hpp>
-#include <graft/passes/log_op.hpp>
-#include <graft/passes/targets/node_note.hpp>
 #include <ranges>
 #include <span>
 #include <string>

@@ -6,7 +6,7 @@
 #include <graft/aten/aten.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
-#include <graft/passes/views.hpp>
+#include <graft/passes/lower/views.hpp>
 #include <string_view>
 
 namespace graft::detail::numerics {

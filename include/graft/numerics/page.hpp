@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/numerics/plots.hpp>
+#include <graft/numerics/report/plots.hpp>
 #include <span>
 #include <string>
 #include <string_view>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/numerics/twins.hpp>
+#include <graft/numerics/pair/twins.hpp>
 #include <memory>
 #include <optional>
 #include <string>

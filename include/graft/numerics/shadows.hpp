@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <graft/io/model_decompose.hpp>
 #include <graft/numerics/pairing.hpp>
-#include <graft/numerics/shadow_builder.hpp>
+#include <graft/numerics/shadow/shadow_builder.hpp>
 #include <memory>
 #include <optional>
 #include <string>

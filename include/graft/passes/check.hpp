@@ -7,8 +7,8 @@
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/control_flow.hpp>
 #include <graft/graph/node_memo.hpp>
+#include <graft/graph/node_note.hpp>
 #include <graft/graph/verify.hpp>
-#include <graft/passes/targets/node_note.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
 #include <graft/types/size_trials.hpp>
 #include <optional>

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/side_table.hpp>
-#include <graft/rewrite/editor.hpp>
-#include <graft/rewrite/site.hpp>
+#include <graft/rewrite/edit/editor.hpp>
+#include <graft/rewrite/match/site.hpp>
 #include <graft/support/hash_index.hpp>
 #include <span>
 #include <utility>

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <graft/graph/alias/storage.hpp>
 #include <graft/graph/graph.hpp>
-#include <graft/graph/storage.hpp>
 #include <graft/graph/traced/dtypes.hpp>
 #include <graft/graph/traced/shapes.hpp>
 #include <graft/graph/traced/strides.hpp>

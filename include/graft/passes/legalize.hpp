@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <graft/graph/node_note.hpp>
 #include <graft/passes/decompose.hpp>
-#include <graft/passes/targets/caster.hpp>
-#include <graft/passes/targets/known_numbers.hpp>
-#include <graft/passes/targets/node_note.hpp>
+#include <graft/passes/legalize/caster.hpp>
+#include <graft/passes/legalize/known_numbers.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <map>

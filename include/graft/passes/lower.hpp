@@ -1,12 +1,12 @@
 // The rules of the `lower` pipeline, for use in sets of one's own.
 #pragma once
 
-#include <graft/passes/chunks.hpp>
-#include <graft/passes/in_place.hpp>
-#include <graft/passes/multi_slice.hpp>
-#include <graft/passes/products.hpp>
-#include <graft/passes/single_result.hpp>
-#include <graft/passes/views.hpp>
+#include <graft/passes/lower/in_place.hpp>
+#include <graft/passes/lower/products.hpp>
+#include <graft/passes/lower/single_result.hpp>
+#include <graft/passes/lower/slices.hpp>
+#include <graft/passes/lower/split_to_chunk.hpp>
+#include <graft/passes/lower/views.hpp>
 
 namespace graft::lowering {
 

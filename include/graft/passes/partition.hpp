@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/passes/targets/dependences.hpp>
+#include <graft/graph/alias/dependences.hpp>
 #include <graft/passes/targets/legality.hpp>
 #include <span>
 #include <string>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <graft/custom/getitem.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/op/op.hpp>
 #include <graft/support/result.hpp>
@@ -9,10 +10,6 @@
 
 namespace graft {
 namespace detail {
-
-struct Itself {
-  Value operator()(const Value& tensor, const Arg&) const { return tensor; }
-};
 
 inline bool is_projected(const Graph& graph, ValueId value, const OpDef& projection) {
   for (const NodeId user : graph.users(value)) {
@@ -53,12 +50,6 @@ inline Result<std::size_t> project_results(Graph& graph, const OpDef& projection
 }
 
 } // namespace detail
-
-/// Result number `index` of the op that made `self`. Stock PyTorch has no need of it, so it vanishes on saving.
-inline constexpr struct Getitem : Op<Getitem> {
-  static constexpr OpDef def =
-      OpDef("graft::getitem(Tensor(a) self, int index) -> Tensor(a)").linear_in("self").defined_as(detail::Itself{});
-} getitem;
 
 /// Sends every use of a tensor that is one of several results, or an item of a list result, through
 /// `projection(tensor, index)`, an op that returns its first argument. Returns the number of nodes added.

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
-#include <graft/passes/fused_ops.hpp>
-#include <graft/passes/log_op.hpp>
-#include <graft/passes/mesh_ops.hpp>
-#include <graft/passes/multi_slice.hpp>
-#include <graft/passes/projections.hpp>
+#include <graft/custom/fused_ops.hpp>
+#include <graft/custom/getitem.hpp>
+#include <graft/custom/log_op.hpp>
+#include <graft/custom/mesh_ops.hpp>
+#include <graft/custom/multi_slice.hpp>
 
 namespace graft {
 

@@ -7,7 +7,7 @@
 #include <concepts>
 #include <cstddef>
 #include <graft/op/op.hpp>
-#include <graft/pattern/tree.hpp>
+#include <graft/pattern/table/tree.hpp>
 #include <type_traits>
 
 namespace graft {

@@ -9,9 +9,9 @@
 #include <boost/hana/map.hpp>
 #include <boost/hana/unpack.hpp>
 #include <cstddef>
-#include <graft/pattern/check.hpp>
-#include <graft/pattern/coverage.hpp>
-#include <graft/pattern/dtype_check.hpp>
+#include <graft/pattern/check/check.hpp>
+#include <graft/pattern/check/dtype_check.hpp>
+#include <graft/pattern/check/subsumption.hpp>
 #include <graft/pattern/query.hpp>
 #include <graft/pattern/words.hpp>
 #include <utility>

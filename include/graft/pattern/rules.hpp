@@ -7,8 +7,8 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <graft/pattern/check/set_check.hpp>
 #include <graft/pattern/rule.hpp>
-#include <graft/pattern/set_check.hpp>
 #include <initializer_list>
 #include <span>
 #include <type_traits>

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <graft/rewrite/fault_text.hpp>
+#include <graft/rewrite/match/fault_text.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <span>
 #include <string>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/graph/node_text.hpp>
+#include <graft/graph/text/node_text.hpp>
 #include <string>
 #include <vector>
 

@@ -5,7 +5,7 @@
 #include <graft/graph/concept.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/rewrite/report.hpp>
-#include <graft/rewrite/walker.hpp>
+#include <graft/rewrite/walk/walker.hpp>
 #include <graft/support/result.hpp>
 #include <span>
 #include <utility>

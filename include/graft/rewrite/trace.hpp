@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <graft/graph/graph.hpp>
-#include <graft/graph/node_text.hpp>
+#include <graft/graph/text/node_text.hpp>
 #include <span>
 #include <string>
 #include <vector>

@@ -7,7 +7,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <cstddef>
 #include <cstdint>
-#include <graft/eval/failure.hpp>
+#include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <memory>
 #include <span>

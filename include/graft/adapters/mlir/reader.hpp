@@ -6,7 +6,7 @@
 #include <graft/adapters/mlir/attributes.hpp>
 #include <graft/adapters/mlir/binding.hpp>
 #include <graft/adapters/mlir/types.hpp>
-#include <graft/graph/draft.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <mlir/IR/Matchers.h>
 #include <mlir/IR/Operation.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>

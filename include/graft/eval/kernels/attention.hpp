@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/aten/attention.hpp>
-#include <graft/eval/eigen.hpp>
+#include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/products.hpp>
 #include <limits>
 #include <random>

@@ -5,9 +5,9 @@
 #include <concepts>
 #include <cstddef>
 #include <graft/aten/convolution.hpp>
+#include <graft/eval/kernels/patches.hpp>
+#include <graft/eval/kernels/plane_filter.hpp>
 #include <graft/eval/kernels/products.hpp>
-#include <graft/eval/patches.hpp>
-#include <graft/eval/plane_filter.hpp>
 #include <numeric>
 #include <span>
 #include <utility>

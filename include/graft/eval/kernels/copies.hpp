@@ -9,7 +9,7 @@
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/scatters.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/parts.hpp>
+#include <graft/eval/kernels/parts.hpp>
 #include <memory>
 #include <new>
 #include <optional>

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <graft/aten/embeddings.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/parts.hpp>
+#include <graft/eval/kernels/parts.hpp>
 #include <span>
 #include <vector>
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <graft/aten/factories.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/parts.hpp>
+#include <graft/eval/kernels/parts.hpp>
 #include <utility>
 
 namespace graft::detail::kernels {

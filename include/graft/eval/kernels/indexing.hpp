@@ -10,7 +10,7 @@
 #include <graft/aten/padding.hpp>
 #include <graft/aten/rearrangements.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/picks.hpp>
+#include <graft/eval/kernels/picks.hpp>
 #include <vector>
 
 namespace graft::detail::kernels {

@@ -6,8 +6,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <graft/eval/eigen.hpp>
 #include <graft/eval/kernel.hpp>
+#include <graft/eval/kernels/eigen.hpp>
 #include <span>
 #include <type_traits>
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/eigen.hpp>
+#include <graft/eval/kernels/eigen.hpp>
 #include <graft/op/dtype_rule.hpp>
 #include <span>
 #include <type_traits>

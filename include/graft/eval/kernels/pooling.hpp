@@ -7,8 +7,8 @@
 #include <concepts>
 #include <cstddef>
 #include <graft/aten/pooling.hpp>
+#include <graft/eval/kernels/patches.hpp>
 #include <graft/eval/kernels/products.hpp>
-#include <graft/eval/patches.hpp>
 #include <limits>
 #include <type_traits>
 #include <vector>

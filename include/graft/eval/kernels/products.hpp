@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <graft/aten/products.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/gemm.hpp>
+#include <graft/eval/kernels/gemm.hpp>
 
 namespace graft::detail::kernels {
 

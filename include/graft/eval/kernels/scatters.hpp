@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <graft/aten/scatters.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/picks.hpp>
+#include <graft/eval/kernels/picks.hpp>
 #include <string_view>
 #include <type_traits>
 

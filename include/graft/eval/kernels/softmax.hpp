@@ -5,7 +5,7 @@
 #include <concepts>
 #include <graft/aten/attention.hpp>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/eigen.hpp>
+#include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>
 #include <limits>
 #include <span>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/eval/rule_testing/tensor_draws.hpp>
-#include <graft/graph/checked_call.hpp>
+#include <graft/graph/infer/checked_call.hpp>
 #include <limits>
 #include <span>
 #include <string_view>

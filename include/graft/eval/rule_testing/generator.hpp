@@ -5,8 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <graft/eval/rule_testing/attribute_draws.hpp>
-#include <graft/graph/draft.hpp>
-#include <graft/pattern/table.hpp>
+#include <graft/graph/infer/draft.hpp>
+#include <graft/pattern/table/table.hpp>
 #include <optional>
 #include <span>
 #include <vector>

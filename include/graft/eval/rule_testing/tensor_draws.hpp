@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <graft/eval/rule_testing/dice.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
-#include <graft/pattern/table.hpp>
+#include <graft/pattern/table/table.hpp>
 #include <limits>
 #include <span>
 #include <vector>

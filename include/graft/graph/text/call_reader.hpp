@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/checked_call.hpp>
+#include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/text/item_reader.hpp>
 #include <graft/support/name_table.hpp>
 #include <span>

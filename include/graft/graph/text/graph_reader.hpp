@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/draft.hpp>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/graph/text/call_reader.hpp>
 #include <span>
 #include <string>

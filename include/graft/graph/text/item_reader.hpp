@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/item_text.hpp>
 #include <graft/graph/store.hpp>
+#include <graft/graph/text/item_text.hpp>
 #include <graft/graph/text/scanner.hpp>
 #include <graft/support/suggestion.hpp>
 #include <graft/types/long_sum.hpp>

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/concept.hpp>
-#include <graft/graph/draft.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>
 
 namespace graft::detail {

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
-#include <graft/io/json.hpp>
+#include <graft/io/file/json.hpp>
+#include <graft/io/file/zip_reader.hpp>
 #include <graft/io/pt2/sympy_reader.hpp>
-#include <graft/io/zip_reader.hpp>
 #include <graft/support/name_table.hpp>
 #include <memory>
 #include <span>

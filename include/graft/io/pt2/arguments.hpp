@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/io/json.hpp>
+#include <graft/io/file/json.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/type_reader.hpp>

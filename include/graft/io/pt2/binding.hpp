@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/checked_call.hpp>
 #include <graft/graph/context.hpp>
+#include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/support/arena.hpp>

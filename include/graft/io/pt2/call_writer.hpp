@@ -8,8 +8,8 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/graph/text.hpp>
-#include <graft/graph/value_names.hpp>
-#include <graft/io/json_writer.hpp>
+#include <graft/graph/text/value_names.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>

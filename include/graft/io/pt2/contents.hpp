@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <filesystem>
 #include <future>
-#include <graft/io/file_kind.hpp>
+#include <graft/io/file/file_kind.hpp>
+#include <graft/io/file/zip_reader.hpp>
 #include <graft/io/pt2/archive.hpp>
-#include <graft/io/zip_reader.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
 #include <span>

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <graft/io/json_writer.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/contents.hpp>

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <functional>
 #include <graft/graph/graph.hpp>
-#include <graft/io/json.hpp>
-#include <graft/io/json_writer.hpp>
+#include <graft/io/file/json.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/binding.hpp>
 #include <graft/io/pt2/codes.hpp>

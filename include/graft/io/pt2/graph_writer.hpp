@@ -7,8 +7,8 @@
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
-#include <graft/graph/value_names.hpp>
-#include <graft/io/json_writer.hpp>
+#include <graft/graph/text/value_names.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/call_writer.hpp>

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/graph/draft.hpp>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <string>
 
 namespace graft::detail {

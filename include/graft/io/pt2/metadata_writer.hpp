@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <graft/graph/graph.hpp>
-#include <graft/graph/value_names.hpp>
-#include <graft/io/json_writer.hpp>
+#include <graft/graph/text/value_names.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/stripping.hpp>
 #include <span>

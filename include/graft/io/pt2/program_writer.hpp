@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
-#include <graft/io/json_writer.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/graph_writer.hpp>

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/graph/value_names.hpp>
+#include <graft/graph/text/value_names.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <string_view>
 #include <vector>

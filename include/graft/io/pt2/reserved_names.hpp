@@ -1,8 +1,8 @@
 // The names in an archive that a new constant must avoid.
 #pragma once
 
-#include <graft/io/constant_names.hpp>
 #include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/constant_names.hpp>
 #include <graft/io/pt2/python_names.hpp>
 #include <span>
 #include <string_view>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/io/json.hpp>
+#include <graft/io/file/json.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/codes.hpp>

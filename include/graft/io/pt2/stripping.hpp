@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/io/json.hpp>
-#include <graft/io/json_writer.hpp>
-#include <graft/io/zip_directory.hpp>
-#include <graft/io/zip_writer.hpp>
+#include <graft/io/file/json.hpp>
+#include <graft/io/file/json_writer.hpp>
+#include <graft/io/file/zip_directory.hpp>
+#include <graft/io/file/zip_writer.hpp>
 #include <graft/support/result.hpp>
 #include <string>
 #include <string_view>

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <graft/graph/store.hpp>
 #include <graft/graph/text.hpp>
-#include <graft/io/json.hpp>
+#include <graft/io/file/json.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/support/result.hpp>

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <graft/io/json_writer.hpp>
+#include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/sympy_writer.hpp>
 #include <graft/op/default_value.hpp>

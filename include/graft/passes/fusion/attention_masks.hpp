@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/passes/definitions/products.hpp>
+#include <graft/define/aten/products.hpp>
 #include <graft/passes/fusion/spellings.hpp>
 #include <optional>
 

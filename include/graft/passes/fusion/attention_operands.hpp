@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <cstddef>
-#include <graft/passes/definitions/products.hpp>
+#include <graft/define/aten/products.hpp>
 #include <graft/passes/fusion/attention_masks.hpp>
 #include <optional>
 

@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <graft/aten/aten.hpp>
-#include <graft/passes/captures.hpp>
-#include <graft/passes/definitions/algebra.hpp>
-#include <graft/passes/single_result.hpp>
+#include <graft/define/expand/algebra.hpp>
+#include <graft/passes/lower/captures.hpp>
+#include <graft/passes/lower/single_result.hpp>
 #include <graft/pattern/rules.hpp>
 
 namespace graft {

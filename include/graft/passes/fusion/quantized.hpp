@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <graft/passes/fused_ops.hpp>
+#include <graft/custom/fused_ops.hpp>
 #include <graft/passes/fusion/spellings.hpp>
 
 namespace graft::detail::stock::fused {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
-#include <graft/passes/captures.hpp>
-#include <graft/passes/definitions/algebra.hpp>
-#include <graft/passes/layouts.hpp>
+#include <graft/define/expand/algebra.hpp>
+#include <graft/define/expand/layouts.hpp>
+#include <graft/passes/lower/captures.hpp>
 
 namespace graft::detail::stock::fused {
 

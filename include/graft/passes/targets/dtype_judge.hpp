@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/graph/draft.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/passes/targets/slots.hpp>
 #include <optional>

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <graft/graph/checked_call.hpp>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/infer/checked_call.hpp>
 #include <graft/support/arena.hpp>
 #include <optional>
 #include <span>

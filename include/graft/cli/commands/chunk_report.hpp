@@ -1,0 +1,91 @@
+// What `graft chunk` prints.
+#pragma once
+
+#include <cstddef>
+#include <graft/chunk/report.hpp>
+#include <graft/cli/console.hpp>
+#include <graft/cli/options/target_option.hpp>
+#include <graft/support/byte_text.hpp>
+#include <optional>
+#include <string>
+
+namespace graft::detail {
+
+inline bool is_unbounded(const ChunkReport& report) {
+  return report.obstacle && report.obstacle->rule == ChunkRule::unbounded;
+}
+
+inline std::string to_text(const ChunkedRegion& region, const Graph& graph) {
+  const auto output = [&](const ChunkedRegion::Output& made) {
+    const ValueId scale = made.meta.scale_by();
+    return concat('%', made.name, ' ', to_string(made.meta), scale ? " by %" : "", scale ? graph.name(scale) : "");
+  };
+  constexpr std::size_t most_shown = 6;
+  const std::size_t shown = std::min(region.outputs.size(), most_shown);
+  std::string text = concat(region.nodes, region.nodes == 1 ? " node from " : " nodes from ",
+                            located('%' + region.first.node, region.first.module, region.first.line), " in ",
+                            region.pieces, " pieces of the ", region.rows, " rows along dim ", region.dim, " of %",
+                            region.value, ", giving ", join(std::span(region.outputs).first(shown), ", ", output));
+  if (shown < region.outputs.size()) text += concat(" and ", region.outputs.size() - shown, " more");
+  if (!region.why_not_deferred.empty()) text += "; the scale is not deferred, since " + region.why_not_deferred;
+  return printable(text);
+}
+
+inline std::string to_text(const ChunkReport& report, const Graph& graph) {
+  std::string text;
+  if (!is_unbounded(report)) {
+    text = concat("peak ", decimal_byte_text(report.before.peak), " before, ", decimal_byte_text(report.after.peak),
+                  " after; the floor of inputs and outputs is ", decimal_byte_text(report.after.floor), '\n');
+  }
+  for (std::size_t i = 0; i < report.regions.size(); ++i)
+    text += concat("region ", i, ": ", to_text(report.regions[i], graph), '\n');
+  if (report.regions.empty()) text += "nothing is chunked\n";
+  if (report.obstacle)
+    text +=
+        concat("in the way (", to_string(report.obstacle->rule), "): ", printable(to_string(*report.obstacle)), '\n');
+  return text;
+}
+
+inline void write_or_null(JsonWriter& json, std::optional<std::size_t> number) {
+  if (number) json.integer(*number);
+  else json.null();
+}
+
+inline void write_members(JsonWriter& json, const ChunkedRegion& region, const Graph& graph) {
+  for (const auto& [key, text] : {std::pair("node", &region.first.node),
+                                  {"module", &region.first.module},
+                                  {"line", &region.first.line},
+                                  {"value", &region.value},
+                                  {"why_not_deferred", &region.why_not_deferred}})
+    json.key(key).string(*text);
+  for (const auto& [key, number] :
+       {std::pair("nodes", region.nodes), {"dim", region.dim}, {"rows", region.rows}, {"pieces", region.pieces}})
+    json.key(key).integer(number);
+  json.key("outputs").array([&] {
+    for (const ChunkedRegion::Output& output : region.outputs) {
+      json.object([&] {
+        json.key("name").string(output.name);
+        write_or_null(json.key("chunk_dim"), output.meta.chunk_dim());
+        json.key("need_sum").boolean(output.meta.need_sum());
+        if (output.meta.scale_by()) json.key("scale_by").string(graph.name(output.meta.scale_by()));
+        else json.key("scale_by").null();
+      });
+    }
+  });
+}
+
+inline void write_members(JsonWriter& json, const ChunkReport& report, const Graph& graph) {
+  for (const auto& [key, bytes] :
+       {std::pair("peak_before", report.before.peak), {"peak_after", report.after.peak}, {"floor", report.after.floor}})
+    write_or_null(json.key(key), is_unbounded(report) ? std::nullopt : std::optional(bytes));
+  json.key("regions").array([&] {
+    for (const ChunkedRegion& region : report.regions) json.object([&] { write_members(json, region, graph); });
+  });
+  if (!report.obstacle) return json.key("obstacle").null();
+  json.key("obstacle").object([&] {
+    write_members(json, static_cast<const NodeNote&>(*report.obstacle));
+    json.key("rule").string(to_string(report.obstacle->rule));
+  });
+}
+
+} // namespace graft::detail

@@ -1,0 +1,149 @@
+// `graft place`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <graft/cli/console.hpp>
+#include <graft/cli/options/model_options.hpp>
+#include <graft/cli/options/output_paths.hpp>
+#include <graft/cli/options/target_option.hpp>
+#include <graft/io/model_files.hpp>
+#include <graft/mesh/place.hpp>
+#include <graft/support/byte_text.hpp>
+#include <graft/support/suggestion.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace graft::detail {
+
+class PlaceCommand {
+public:
+  /// Adds the command, whose options `app` parses into this object.
+  CLI::App* declare(CLI::App& app, std::span<const Chip> chips) {
+    chips_ = chips;
+    CLI::App* command = app.add_subcommand("place", "Put embedding lookups on the SparseCores of a chip");
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
+    command->add_option("--chip", chip_, "One of " + listed(chip_names(true)))->type_name("NAME")->required();
+    command->add_option("--cores", cores_, "The cores of the mesh; by default all")->type_name("N")->check(is_named);
+    command->add_option("--subcores", subcores_, "The subcores of each core; by default all")
+        ->type_name("N")
+        ->check(is_named);
+    CLI::Option* output = command->add_option("-o,--output", output_, "Where to save the model; it may be IN")
+                              ->type_name("OUT")
+                              ->check(is_named);
+    command
+        ->add_flag("--keep-custom-ops", save_.keep_custom_ops,
+                   "Save the placed ops, which `run` simulates; stock PyTorch cannot load those")
+        ->needs(output);
+    declare_strip(*command, save_)->needs(output);
+    declare_program(*command, load_);
+    return command;
+  }
+
+  Exit run(const Context& context, Console& console) const {
+    const std::optional<Chip> chip = chips::named(chip_, chips_);
+    if (!chip) return console.fail(unknown_name("chip", chip_, chip_names(false)).message);
+    if (const Status allowed = check_outputs({output_}); !allowed) return console.fail(allowed.error().message);
+    console.progress("loading");
+    Result<Model> model = load_model(context, input_, load_);
+    if (!model) return console.fail_to_load(model.error());
+    const meshes::Checked<meshes::Mesh> mesh = meshes::vector_mesh(*chip, "core", "subcore", cores_, subcores_);
+    if (mesh.reason() == meshes::Reason::no_sparsecore) {
+      return console.finish(Exit::no, concat(mesh.error().message, "; those that have are ", listed(chip_names(true))),
+                            "", [&](JsonWriter& json) { json.key("chip").string(chip->name); });
+    }
+    if (!mesh) return console.fail(mesh.error().message);
+
+    console.progress("placing");
+    std::vector<std::vector<ValueId>> tied;
+    for (const auto& [payload, weights] : weights_by_payload(*model)) tied.push_back(weights);
+    const Result<meshes::PlacementReport> report = meshes::place(model->graph(), *mesh, tied);
+    if (!report) return console.fail(concat(input_, ": ", report.error().message));
+    console.progress("saving");
+    if (const Status saved = output_.empty() ? Status() : stage_output(*model, input_, output_, save_, console.files());
+        !saved)
+      return console.fail(saved.error().message);
+    return console.finish(Exit::done, "", text(*mesh, *report), [&](JsonWriter& json) { write(json, *mesh, *report); });
+  }
+
+private:
+  std::vector<std::string> chip_names(bool only_with_sparse_cores) const {
+    std::vector<std::string> names;
+    for (const Chip& chip : chips_) {
+      if (chip.has_sparse_cores() || !only_with_sparse_cores) names.emplace_back(chip.name);
+    }
+    return names;
+  }
+
+  static std::string bytes(std::int64_t count) { return byte_count_text(static_cast<std::size_t>(count)); }
+
+  static std::string plan_text(const meshes::PlacedLookup& placed) {
+    NodeNote note = placed.node;
+    note.reason = placed.op;
+
+    return concat(printable(to_string(note)), "\n  ", printable(placed.extent),
+                  placed.has_bags ? " bags in " : " ids in ", placed.windows ? concat(*placed.windows, ' ') : "",
+                  placed.windows == 1 ? "window of " : "windows of ", placed.window, " by ", placed.columns,
+                  " columns, which are ", placed.result.need_sum() ? "summed" : "joined", "; id ", placed.ignored_value,
+                  " is ignored", placed.slab > 0 ? concat("; slabs have ", placed.slab, " rows") : "", "\n  VMEM ",
+                  bytes(placed.vmem_bytes), " per subcore, VMEM_SHARED ", bytes(placed.vmem_shared_bytes),
+                  " per core, HBM ", placed.hbm_bytes ? bytes(*placed.hbm_bytes) : "unbounded", '\n');
+  }
+
+  std::string text(const meshes::Mesh& mesh, const meshes::PlacementReport& report) const {
+    const auto left = [](const NodeNote& note) { return concat("left ", printable(to_string(note)), '\n'); };
+    return concat("chip ", mesh.chip().name, ": a vector mesh ", to_string(mesh.shape()), ", with ",
+                  bytes(mesh.chip().sparse.vmem_bytes), " of VMEM per subcore\n", join(report.placed, "", plan_text),
+                  join(report.left, "", left), report.placed.size(), " placed, ", report.left.size(), " left\n",
+                  output_.empty() ? "nothing written" : "wrote " + printable(output_), '\n');
+  }
+
+  static void write_plan(JsonWriter& json, const meshes::PlacedLookup& placed) {
+    const auto number = [&](std::string_view key, std::optional<std::int64_t> value) {
+      if (value) json.key(key).integer(*value);
+      else json.key(key).null();
+    };
+    write_members(json, placed.node);
+    json.key("placed_as").string(placed.op);
+    json.key("extent").string(placed.extent);
+    json.key("result").string(to_string(placed.result));
+    number("window", placed.window);
+    number("columns", placed.columns);
+    number("windows", placed.windows);
+    number("ignored_value", placed.ignored_value);
+    number("slab", placed.slab);
+    json.key("bytes").object([&] {
+      number("VMEM", placed.vmem_bytes);
+      number("VMEM_SHARED", placed.vmem_shared_bytes);
+      number("HBM", placed.hbm_bytes);
+    });
+  }
+
+  void write(JsonWriter& json, const meshes::Mesh& mesh, const meshes::PlacementReport& report) const {
+    json.key("chip").string(mesh.chip().name);
+    json.key("mesh").object([&] {
+      for (const meshes::MeshAxis& axis : mesh.shape()) json.key(axis.name).integer(axis.count);
+    });
+    json.key("placed").array([&] {
+      for (const meshes::PlacedLookup& placed : report.placed) json.object([&] { write_plan(json, placed); });
+    });
+    json.key("left").array([&] {
+      for (const NodeNote& note : report.left) json.object([&] { write_members(json, note); });
+    });
+    if (output_.empty()) json.key("output").null();
+    else json.key("output").string(printable(output_));
+  }
+
+  std::span<const Chip> chips_;
+  std::string input_;
+  std::string output_;
+  std::string chip_;
+  std::optional<std::int64_t> cores_;
+  std::optional<std::int64_t> subcores_;
+  LoadOptions load_;
+  SaveOptions save_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,120 @@
+// `graft run`.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstddef>
+#include <graft/cli/options/byte_count.hpp>
+#include <graft/cli/options/model_options.hpp>
+#include <graft/cli/options/output_paths.hpp>
+#include <graft/cli/options/run_option.hpp>
+#include <graft/eval/tensor_files.hpp>
+#include <graft/io/model_files.hpp>
+#include <graft/support/clock.hpp>
+#include <iomanip>
+#include <sstream>
+#include <string>
+#include <vector>
+
+namespace graft::detail {
+
+class RunCommand {
+public:
+  /// Adds the command, whose options `app` parses into this object.
+  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
+    CLI::App* command = app.add_subcommand("run", "Run a model on the tensors of a file");
+    command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
+    command->add_option("--inputs", tensors_, "A safetensors file with the inputs, by name or as input.N")
+        ->type_name("X");
+    command
+        ->add_option("-o,--output", output_,
+                     "Where to save output.0, output.1 and so on; without it, nothing is written")
+        ->type_name("Y")
+        ->check(is_named);
+    running_.declare(*command, backends);
+    declare_program(*command, load_);
+    return command;
+  }
+
+  Exit run(const Context& context, Console& console) const {
+    if (const Status allowed = check_outputs({output_}, {input_, tensors_}); !allowed)
+      return console.fail(allowed.error().message);
+    const Result<Backend> backend = running_.backend();
+    if (!backend) return console.fail(backend.error().message);
+    console.progress("loading");
+    const Result<Model> model = load_model(context, input_, load_);
+    if (!model) return console.fail_to_load(model.error());
+    Result<Interpreter> interpreter = Interpreter::make(*model, *backend, running_.with_progress(console));
+    if (!interpreter) return console.fail(concat(input_, ": ", interpreter.error().message));
+    const Result<Safetensors> file = tensors_.empty() ? Safetensors() : load_safetensors(tensors_);
+    if (!file) return console.fail(file.error().message);
+    const Result<std::vector<Datum>> inputs = read_inputs(*model, *file);
+    if (!inputs)
+      return console.fail(concat(tensors_.empty() ? "--inputs is required" : tensors_, ": ", inputs.error().message));
+
+    const Clock::time_point start = Clock::now();
+    const Result<RunResult> result = (*interpreter)(*inputs);
+    if (!result) return console.fail(result.error().message);
+    const double seconds = seconds_since(start);
+
+    std::vector<NamedDatum> entries;
+    for (const Datum& output : result->outputs) entries.push_back({concat("output.", entries.size()), output});
+    const std::vector<std::string> keys = input_keys(*model, *file);
+    for (std::size_t i = 0; i < inputs->size(); ++i) {
+      if (has_changed((*inputs)[i].tensor, *file->find(keys[i]))) entries.push_back({"after." + keys[i], (*inputs)[i]});
+    }
+    if (!output_.empty()) {
+      console.progress("saving");
+      if (const Status saved = stage_tensors(entries, output_, console.files()); !saved)
+        return console.fail(saved.error().message);
+    }
+    return report(console, numbering_text(*model, *file), entries, seconds, result->peak_bytes);
+  }
+
+private:
+  static bool has_changed(const Tensor& input, const StoredTensor& stored) {
+    if (!input) return false;
+    if (input.shape() != stored.shape) return true;
+    const Tensor now = dense(input, input.dtype());
+    return now.bytes() != stored.bytes.data() &&
+           !std::ranges::equal(std::span(now.bytes(), stored.bytes.size()), stored.bytes);
+  }
+
+  Exit report(Console& console, const std::string& numbering, std::span<const NamedDatum> entries, double seconds,
+              std::size_t peak) const {
+    std::ostringstream text;
+    if (!numbering.empty()) text << printable(numbering) << '\n';
+    for (const NamedDatum& entry : entries)
+      text << printable(entry.name) << ": " << describe_datum(entry.datum) << '\n';
+    text << "ran in " << std::fixed << std::setprecision(2) << 1000 * seconds << " ms, with a peak of "
+         << byte_count_text(peak) << '\n';
+    text << (output_.empty() ? "nothing written" : "wrote " + printable(output_)) << '\n';
+    return console.finish(Exit::done, "", text.str(), [&](JsonWriter& json) {
+      json.key("seconds").real(seconds);
+      json.key("peak_bytes").integer(peak);
+      if (output_.empty()) json.key("output").null();
+      else json.key("output").string(printable(output_));
+      json.key("tensors").array([&] {
+        for (const NamedDatum& entry : entries) {
+          const Tensor tensor = as_tensor(entry.datum);
+          if (tensor) json.object([&] { describe(json, entry.name, tensor); });
+        }
+      });
+    });
+  }
+
+  static void describe(JsonWriter& json, std::string_view name, const Tensor& tensor) {
+    json.key("name").string(name);
+    json.key("dtype").string(to_string(tensor.dtype()));
+    json.key("shape").array([&] {
+      for (const Long size : tensor.shape()) json.integer(size);
+    });
+  }
+
+  std::string input_;
+  std::string tensors_;
+  std::string output_;
+  LoadOptions load_;
+  RunOption running_;
+};
+
+} // namespace graft::detail

@@ -1,0 +1,44 @@
+// The options of the commands that run a model.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstddef>
+#include <graft/cli/console.hpp>
+#include <graft/cli/options/backends.hpp>
+#include <graft/eval/interpreter.hpp>
+#include <graft/support/clock.hpp>
+#include <span>
+
+namespace graft::detail {
+
+/// `--backend`, `--threads` and `--seed`.
+class RunOption {
+public:
+  void declare(CLI::App& command, std::span<const NamedBackend> backends) {
+    constexpr std::size_t most_threads = 1024;
+    backend_.declare(command, backends, "What runs the ops");
+    command.add_option("--threads", options_.threads, "By default one per core")
+        ->type_name("N")
+        ->check(CLI::Range(std::size_t{1}, most_threads).description(""));
+    command.add_option("--seed", options_.seed, "For random ops; by default 0")->type_name("N");
+  }
+
+  Result<Backend> backend() const { return backend_.make(); }
+
+  RunOptions with_progress(Console& console) const {
+    RunOptions options = options_;
+    options.progress = [&console, shown = Clock::now()](std::size_t done, std::size_t total) mutable {
+      constexpr double pause = 0.1;
+      if (seconds_since(shown) < pause) return;
+      shown = Clock::now();
+      console.progress(concat("running node ", done + 1, " of ", total));
+    };
+    return options;
+  }
+
+private:
+  BackendOption backend_;
+  RunOptions options_;
+};
+
+} // namespace graft::detail

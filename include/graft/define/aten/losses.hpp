@@ -1,0 +1,208 @@
+// Losses and distances.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/define/aten/reductions.hpp>
+#include <graft/define/expand/algebra.hpp>
+
+namespace graft::detail::defined {
+
+using aten::detail::LossReduction;
+
+inline LossReduction reduction_of_loss(const Composite& call) { return LossReduction{call["reduction"].as_int()}; }
+
+inline Value reduced_loss(const Composite& call, const Value& terms) {
+  if (reduction_of_loss(call) == LossReduction::none) return terms;
+  return reduction_of_loss(call) == LossReduction::mean ? aten::mean(terms) : aten::sum(terms);
+}
+
+/// A loss that has a term for each element, and perhaps a weight.
+template <Value (*Terms)(const Composite&)>
+Value elementwise_loss(const Composite& call) {
+  const Value terms = Terms(call);
+  return reduced_loss(call, call["weight"].is_none() ? terms : terms * call["weight"]);
+}
+
+/// A mask may stand for numbers, although `sub` takes none.
+inline Value signed_errors(const Composite& call) {
+  const auto numeric = [&](const Value& x) { return x.dtype() == Dtype::boolean ? cast(x, call.result().dtype) : x; };
+  const Value predicted = numeric(call["self"]);
+  return predicted - numeric(call["target"]);
+}
+
+inline Value squared_errors(const Composite& call) {
+  const Value error = signed_errors(call);
+  return error * error;
+}
+
+inline Value absolute_errors(const Composite& call) { return aten::abs(signed_errors(call)); }
+
+inline Value huber_terms(const Value& error, const Value& delta) {
+  if (!delta.is_number() || !(delta.as_double() > 0))
+    return error.builder().fail("the threshold is no positive constant");
+  const Value small = aten::lt_scalar(error, delta);
+  const Value quadratic = error * error * 0.5;
+  return aten::where(small, quadratic, (error - delta.as_double() / 2) * delta);
+}
+
+inline Value huber_errors(const Composite& call) { return huber_terms(absolute_errors(call), call["delta"]); }
+
+inline Value smoothed_errors(const Composite& call) {
+  if (call["beta"].is_number() && call["beta"].as_double() == 0) return absolute_errors(call);
+  return huber_terms(absolute_errors(call), call["beta"]) / call["beta"];
+}
+
+inline Value divergence_terms(const Composite& call) {
+  const Value target = call["target"];
+  if (!call["log_target"].as_bool()) {
+    const Value negative_entropy = aten::xlogy(target, target);
+    return negative_entropy - target * call["self"];
+  }
+  const Value probability = aten::exp(target);
+  return probability * (target - call["self"]);
+}
+
+inline Value binary_entropy_terms(const Composite& call) {
+  constexpr int lowest_logarithm = -100;
+  assert_all(is_fraction(call["self"]), "the input of a binary cross entropy must lie from 0 to 1");
+  assert_all(is_fraction(call["target"]), "the target of a binary cross entropy must lie from 0 to 1");
+  const Value of_one = call["target"] * aten::clamp(aten::log(call["self"]), lowest_logarithm);
+  const Value of_zero = aten::clamp(aten::log1p(-call["self"]), lowest_logarithm);
+  return (call["target"] - 1) * of_zero - of_one;
+}
+
+inline Value logit_entropy_terms(const Composite& call) {
+  Value logarithm = aten::log_sigmoid(call["self"]);
+  if (call["pos_weight"].is_tensor()) logarithm = logarithm * ((call["pos_weight"] - 1) * call["target"] + 1);
+  return (1 - call["target"]) * call["self"] - logarithm;
+}
+
+/// The targets of a loss over classes. Each value has the dims of the scores, with one class.
+struct ClassTargets {
+  explicit ClassTargets(const Composite& call)
+      : dim(aten::detail::class_dim(call.call)), classes(with_class_dim(call)),
+        counted(aten::ne_scalar(classes, call["ignore_index"])), weights(call["weight"]) {
+    classes = or_zero(classes);
+    if (weights.is_none()) return;
+    const Value flat = aten::reshape(classes, list(numel(classes.shape())));
+    weights = aten::reshape(aten::index_select(weights, 0, flat), classes.shape());
+  }
+
+  /// Zero where the target is ignored.
+  Value or_zero(const Value& x) const { return aten::where(counted, x, scalar_like(x, 0)); }
+  Value weighted(const Value& x) const { return weights.is_none() ? x : x * weights; }
+  Value terms(const Value& scores) const { return or_zero(weighted(-aten::gather(scores, dim, classes))); }
+  Value total_weight(Dtype dtype) const {
+    return weights.is_none() ? cast(aten::sum(counted), dtype) : aten::sum(or_zero(weights));
+  }
+
+  Value reduced(const Composite& call, const Value& all_terms) const {
+    if (reduction_of_loss(call) == LossReduction::none) return aten::squeeze_dim(all_terms, dim);
+    const Value total = aten::sum(all_terms);
+    return reduction_of_loss(call) == LossReduction::sum ? total : total / total_weight(total.dtype());
+  }
+
+  std::size_t dim;
+  Value classes;
+  Value counted;
+  /// `None` if the classes have none.
+  Value weights;
+
+private:
+  Value with_class_dim(const Composite& call) const {
+    const Value target = cast(call["target"], Dtype::i64);
+    return target.rank() == call["self"].rank() ? target : aten::unsqueeze(target, dim);
+  }
+};
+
+inline Value negative_likelihood(const Composite& call) {
+  const ClassTargets targets(call);
+  const Value scores = call["self"];
+  const Value loss = targets.reduced(call, targets.terms(scores));
+  if (call.results.size() == 1) return loss;
+  const bool has_total = reduction_of_loss(call) != LossReduction::none || scores.rank() == 1;
+  return call.build.value(list(loss, has_total ? targets.total_weight(scores.dtype()) : scalar_like(scores, 0)));
+}
+
+inline Value negative_likelihood_gradient(const Composite& call) {
+  const ClassTargets targets(call);
+  Value gradient = -call["grad_output"];
+  if (reduction_of_loss(call) == LossReduction::mean) gradient = gradient / call["total_weight"];
+  if (reduction_of_loss(call) == LossReduction::none && call["self"].rank() > 1) {
+    gradient = aten::unsqueeze(gradient, targets.dim);
+  }
+  const Value zeros = filled(gradient, call["self"].shape(), 0, gradient.dtype());
+  return aten::scatter(zeros, targets.dim, targets.classes, targets.or_zero(targets.weighted(gradient)));
+}
+
+inline Value weighted_by_class(const Composite& call, const Value& scores) {
+  if (call["weight"].is_none()) return scores;
+  if (scores.rank() <= 2) return scores * call["weight"];
+  Shape shape(scores.rank() - 1, 1);
+  shape[0] = scores.size(1);
+  return scores * aten::reshape(call["weight"], shape);
+}
+
+inline Value cross_entropy(const Composite& call) {
+  const double smoothing = call["label_smoothing"].as_double();
+  if (call["label_smoothing"].is_operand() || smoothing > 1)
+    return call.build.fail("the smoothing is no constant up to 1");
+  const std::size_t dim = aten::detail::class_dim(call.call);
+  const Value scores = aten::log_softmax_kernel(call["self"], dim, false);
+  if (Value target = call["target"]; category(target.dtype()) == Category::floating) {
+    if (smoothing > 0) {
+      const Value share = scalar_like(target, smoothing) / scores.size(dim);
+      target = target * (1 - smoothing) + share;
+    }
+    return reduced_loss(call, -aten::sum_dim(weighted_by_class(call, scores * target), list(dim)));
+  }
+  const ClassTargets targets(call);
+  const Value terms = targets.terms(scores);
+  if (!(smoothing > 0)) return targets.reduced(call, terms);
+  const Value of_all = targets.or_zero(aten::mean_dim(weighted_by_class(call, scores), list(dim), true)) * smoothing;
+  return targets.reduced(call, terms * (1 - smoothing) - of_all);
+}
+
+inline Value cross_distances(const Composite& call) {
+  return aten::cdist_forward(call["x1"], call["x2"], call["p"], call["compute_mode"]);
+}
+
+inline Value pair_distances(const Composite& call) {
+  return aten::pdist_forward(aten::contiguous(call["self"]), call["p"]);
+}
+
+inline Value cosine_of_angle(const Composite& call) {
+  const Dtype dtype = is_narrow_float(call.result().dtype) ? Dtype::f32 : call.result().dtype;
+  Shape shape(std::max(call["x1"].rank(), call["x2"].rank()), 1);
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    const std::int64_t from_end = static_cast<std::int64_t>(dim) - std::ssize(shape);
+    shape[dim] = call[call["x1"].size(from_end) == 1 ? "x2" : "x1"].size(from_end);
+  }
+  const auto direction = [&](const Value& given) {
+    const Value x = cast(same_shape(given.shape(), shape) ? given : aten::expand(given, shape), dtype);
+    return x / aten::clamp(p_norm(x, 2, {call["dim"].as_int()}, true), call["eps"]);
+  };
+  const Value first = direction(call["x1"]);
+  return aten::sum_dim(first * direction(call["x2"]), list(call["dim"]));
+}
+
+inline void define_losses(Definitions& table) {
+  table.add(aten::mse_loss, elementwise_loss<squared_errors>, Precision::widened);
+  table.add(aten::l1_loss, elementwise_loss<absolute_errors>, Precision::widened);
+  table.add(aten::huber_loss, elementwise_loss<huber_errors>, Precision::widened);
+  table.add(aten::smooth_l1_loss, elementwise_loss<smoothed_errors>, Precision::widened);
+  table.add(aten::kl_div, elementwise_loss<divergence_terms>, Precision::widened);
+  table.add(aten::binary_cross_entropy, elementwise_loss<binary_entropy_terms>, Precision::widened);
+  table.add(aten::binary_cross_entropy_with_logits, elementwise_loss<logit_entropy_terms>, Precision::widened);
+  table.add(ops(aten::nll_loss, aten::nll_loss_nd, aten::nll_loss_forward, aten::nll_loss2d_forward),
+            negative_likelihood, Precision::widened);
+  table.add(aten::nll_loss_backward, negative_likelihood_gradient, Precision::widened);
+  table.add(aten::cross_entropy_loss, cross_entropy, Precision::widened);
+  table.add(aten::cdist, cross_distances, Precision::widened);
+  table.add(aten::pdist, pair_distances);
+  table.add(aten::cosine_similarity, cosine_of_angle);
+}
+
+} // namespace graft::detail::defined

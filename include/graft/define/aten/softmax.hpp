@@ -1,0 +1,44 @@
+// The softmaxes and their gradients.
+#pragma once
+
+#include <graft/define/expand/algebra.hpp>
+#include <limits>
+
+namespace graft::detail::defined {
+
+inline Value softmax_operand(const Composite& call) { return cast(call["self"], call.result().dtype); }
+
+inline Value plain_softmax(const Composite& call) {
+  return aten::softmax_kernel(softmax_operand(call), call["dim"], false);
+}
+
+inline Value plain_log_softmax(const Composite& call) {
+  return aten::log_softmax_kernel(softmax_operand(call), call["dim"], false);
+}
+
+/// Zeros where a whole row is masked.
+inline Value softmax_or_zeros(const Composite& call) {
+  const Value weights = plain_softmax(call);
+  const Value unmasked = aten::ne_scalar(call["self"], -std::numeric_limits<double>::infinity());
+  return aten::where(aten::any_dim(unmasked, call["dim"], true), weights, scalar_like(weights, 0));
+}
+
+inline Value softmax_input_gradient(const Composite& call) {
+  const Value weighted = call["grad_output"] * call["output"];
+  return call["output"] * (call["grad_output"] - aten::sum_dim(weighted, list(call["dim"]), true));
+}
+
+inline Value log_softmax_input_gradient(const Composite& call) {
+  const Value total = aten::sum_dim(call["grad_output"], list(call["dim"]), true);
+  return call["grad_output"] - aten::exp(call["output"]) * total;
+}
+
+inline void define_softmax(Definitions& table) {
+  table.add(aten::softmax, plain_softmax);
+  table.add(aten::log_softmax, plain_log_softmax);
+  table.add(aten::safe_softmax, softmax_or_zeros);
+  table.add(aten::softmax_backward_data, softmax_input_gradient, Precision::widened);
+  table.add(aten::log_softmax_backward_data, log_softmax_input_gradient, Precision::widened);
+}
+
+} // namespace graft::detail::defined

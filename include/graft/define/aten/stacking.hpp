@@ -1,0 +1,90 @@
+// NumPy's ways to join and cut tensors, as views, `cat` and `tensor_split`.
+#pragma once
+
+#include <cstddef>
+#include <graft/define/aten/indexing.hpp>
+#include <graft/define/expand/algebra.hpp>
+#include <vector>
+
+namespace graft::detail::defined {
+
+inline Value raised_in_rank(Value x, aten::detail::Raising raise) {
+  if (raise.added_in_front(x.shape()) > 0) x = aten::unsqueeze(x, 0);
+  for (std::size_t dim = x.rank(); dim < raise.rank; ++dim) x = aten::unsqueeze(x, dim);
+  return x;
+}
+
+/// What `change` makes of each item of the first argument.
+std::vector<Value> changed_items(const Composite& call, auto change) {
+  std::vector<Value> changed;
+  for (const Arg& item : call[0].items()) changed.push_back(change(call.build.value(item)));
+  return changed;
+}
+
+template <aten::detail::Raising Raise>
+Value raised_self(const Composite& call) {
+  return raised_in_rank(call["self"], Raise);
+}
+
+template <aten::detail::Raising Raise, std::size_t Dim>
+Value raised_and_joined(const Composite& call) {
+  const std::vector<Value> parts = changed_items(call, [](const Value& x) { return raised_in_rank(x, Raise); });
+  return aten::cat(parts, aten::detail::stacking_dim(Dim, call.result().rank()));
+}
+
+template <std::size_t Dim>
+Value cut_along(const Composite& call) {
+  const std::size_t dim = aten::detail::stacking_dim(Dim, call["self"].rank());
+  return call[1].is_list() ? aten::tensor_split_indices(call[0], call[1], dim)
+                           : aten::tensor_split(call[0], call[1], dim);
+}
+
+inline Value broadcast_together(const Composite& call) {
+  return call.build.value(changed_items(call, [&](const Value& x) { return expanded_to(x, call.result().shape); }));
+}
+
+inline Value blocks_on_diagonal(const Composite& call) {
+  Size before = 0;
+  return aten::cat(changed_items(call, [&](const Value& x) {
+    const Value block = raised_in_rank(x, aten::detail::to_row);
+    const Shape padding{before, call.result().shape[1] - before - block.size(1)};
+    before = before + block.size(1);
+    return aten::constant_pad_nd(block, padding);
+  }));
+}
+
+inline Value all_combinations(const Composite& call) {
+  if (call.result().rank() == 1) return call[0][0];
+  return aten::reshape(aten::stack(aten::meshgrid(call[0]), -1), call.result().shape);
+}
+
+inline Value padded_to_longest(const Composite& call) {
+  const bool batch_first = call["batch_first"].as_bool();
+  const Size longest = call.result().shape[batch_first ? 1 : 0];
+  const auto pad = [&](const Value& x) {
+    if (x.rank() + 1 != call.result().rank()) return call.build.fail("the sequences differ in rank");
+    Shape padding(2 * x.rank(), 0);
+    padding[padding.size() - (call["padding_side"].as_string() == "left" ? 2 : 1)] = longest - x.size(0);
+    return aten::constant_pad_nd(x, padding, call["padding_value"]);
+  };
+  return aten::stack(changed_items(call, pad), batch_first ? 0 : 1);
+}
+
+inline void define_stacking(Definitions& table) {
+  table.add(aten::atleast_1d, raised_self<aten::detail::to_vector>);
+  table.add(aten::atleast_2d, raised_self<aten::detail::to_row>);
+  table.add(aten::atleast_3d, raised_self<aten::detail::to_volume>);
+  table.add(aten::ravel, [](const Composite& call) { return aten::flatten(aten::contiguous(call["self"])); });
+  table.add(aten::broadcast_tensors, broadcast_together);
+  table.add(aten::hstack, raised_and_joined<aten::detail::to_vector, 1>);
+  table.add(ops(aten::vstack, aten::row_stack), raised_and_joined<aten::detail::to_row, 0>);
+  table.add(aten::column_stack, raised_and_joined<aten::detail::to_column, 1>);
+  table.add(aten::dstack, raised_and_joined<aten::detail::to_volume, 2>);
+  table.add(aten::block_diag, blocks_on_diagonal);
+  table.add(aten::cartesian_prod, all_combinations);
+  table.add(aten::pad_sequence, padded_to_longest);
+  table.add(ops(aten::vsplit, aten::vsplit_array), cut_along<0>);
+  table.add(ops(aten::hsplit, aten::hsplit_array), cut_along<1>);
+}
+
+} // namespace graft::detail::defined

@@ -1,0 +1,54 @@
+// Builds the definition of one call.
+#pragma once
+
+#include <cstddef>
+#include <graft/aten/copies.hpp>
+#include <graft/define/definitions.hpp>
+#include <graft/graph/graph_builder.hpp>
+#include <graft/graph/infer/checked_call.hpp>
+#include <graft/graph/infer/draft.hpp>
+#include <span>
+#include <vector>
+
+namespace graft::detail {
+
+/// The value in that dtype. What is no tensor stays as it is.
+inline Value cast(const Value& x, Dtype dtype) {
+  return !x.is_tensor() || x.dtype() == dtype ? x : aten::to_copy(x, "dtype"_a = dtype);
+}
+
+constexpr bool is_narrow_float(Dtype dtype) { return dtype == Dtype::f16 || dtype == Dtype::bf16; }
+
+inline Value widened(const Value& x) { return is_narrow_float(x.dtype()) ? cast(x, Dtype::f32) : x; }
+
+/// Adds the nodes that define a call on the builder's values, and gives one value for each result, of the declared
+/// dtype. After a failure there may be unused nodes.
+inline Result<std::vector<Value>> spell_out(GraphBuilder& build, const Definitions& definitions, const OpInfo& op,
+                                            std::span<const Arg> args) {
+  Arena arena;
+  Result<Call> call = checked_call(op, args, build.store().symbols(), arena);
+  if (!call) return call.error();
+  const Result<ResultTypes> types = infer_types(build.store(), op, args);
+  if (!types) return types.error();
+
+  Value built(build, none);
+  if (const Definition* definition = definitions.find(op.def)) {
+    const auto widen = [&](const Arg& leaf) -> Arg { return widened({build, leaf}); };
+    if (definition->precision == Precision::widened)
+      call->args = map_leaves(Arg::list(call->args), arena, widen).items();
+    built = definition->build({build, op, *call, *types});
+  } else {
+    SmallVector<Value, 8> values;
+    for (const Arg& arg : call->args) values.push_back({build, arg});
+    built = op.def->definition(build, values);
+  }
+
+  std::vector<Value> results;
+  if (!types->empty()) for_each_leaf(built, [&](const Arg& leaf) { results.emplace_back(build, leaf); });
+  if (!build.status()) return build.status().error();
+  if (results.size() != types->size()) return failure("it gives ", results.size(), " results, not ", types->size());
+  for (std::size_t i = 0; i < results.size(); ++i) results[i] = cast(results[i], (*types)[i]->dtype);
+  return results;
+}
+
+} // namespace graft::detail

@@ -1,0 +1,139 @@
+// The result types that an op's dim map, dtype constraint and stride rule give.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/graph/infer/checked_call.hpp>
+#include <graft/graph/store.hpp>
+#include <graft/op/name_check.hpp>
+#include <graft/support/result.hpp>
+#include <optional>
+#include <string_view>
+
+namespace graft {
+
+/// The interned types of a node's results.
+using ResultTypes = SmallVector<const Type*, 3>;
+
+namespace detail {
+
+inline std::string_view result_device(const OpDef& def, const Call& call) {
+  if (def.device_source != nullptr && call[def.device_source].is_tensor())
+    return call[def.device_source].type()->device;
+  std::string_view device = Type{}.device;
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    if (call.parameters[i].kind == Kind::device && !call[i].is_none()) return call[i].as_string();
+    call[i].for_each_operand([&](const Arg& operand) {
+      if (operand.is_tensor() && device == Type{}.device) device = operand.type()->device;
+    });
+  }
+  return device;
+}
+
+constexpr std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& call, std::size_t index) {
+  index = std::min(index, OpDef::most_clauses - 1);
+  while (index > 0 && is_null(def.result_dtypes[index].names)) --index;
+  if (!is_null(def.result_dtypes[index].names)) return result_dtype(def.result_dtypes[index], call);
+  return call[0].items().empty() ? call[0].dtype() : call[0].items()[0].dtype();
+}
+
+inline Status check_conditions(const OpDef& def, const Call& call, Dtype result) {
+  std::optional<Blame> first;
+  for (const DtypeCondition& condition : def.conditions) {
+    check_dtypes(condition, call, result, [&](const Blame& found) { first = first.value_or(found); });
+  }
+  if (!first) return {};
+  return failure('`', call.parameters[first->argument].name, "` cannot be ", to_string(first->found));
+}
+
+/// Whether the first argument's strides and sizes, and `shape`, are all plain numbers.
+inline bool all_constant(const Call& call, Sizes shape) {
+  const auto constant = [](Sizes sizes) {
+    return std::all_of(sizes.begin(), sizes.end(), [](Size s) { return s.is_constant(); });
+  };
+  const Type* source = call[0].type();
+  return source != nullptr && source->has_strides && constant(source->strides) && constant(source->shape) &&
+         constant(shape);
+}
+
+inline Status check_limits(const Type& type) {
+  if (type.rank() > highest_rank) return failure("the rank of its result is above the limit of ", highest_rank);
+  for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
+    for (const Size size : sizes) {
+      if (size.is_constant()) continue;
+      if (const Status bulk = check_bulk(size); !bulk) return failure("a size of its result ", bulk.error().message);
+    }
+  }
+  return {};
+}
+
+/// The rules of PyTorch's ops each serve many overloads, and so may ask for what one of them lacks.
+constexpr bool shares_rules_freely(const OpDef& def) {
+  const std::string_view schema = def.schema_text;
+  return schema.starts_with("aten::") || schema.starts_with("quantized_decomposed::") ||
+         schema.starts_with("transformers::") || def.name().find("::") == std::string_view::npos;
+}
+
+inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Call& given) {
+  NameCheck names;
+  const Call call = shares_rules_freely(def) ? given : names.watched(given);
+  const DimMap map = dim_map(def, call);
+  if (!names.status()) return failure("in its dim map, ", names.status().error().message);
+  if (map.failed()) {
+    return map.culprit().empty() ? failure(map.complaint()) : failure('`', map.culprit(), "` ", map.complaint());
+  }
+  const std::optional<Dtype> first_dtype = dtype_of_result(def, call, 0);
+  if (Status legal = check_conditions(def, call, first_dtype.value_or(Dtype::c128)); !legal) return legal.error();
+  ResultTypes types;
+  for (const DimMap::Output& output : map.results()) {
+    const Shape shape = map.shape(output.axes);
+    if (output.type) {
+      Type type = *output.type;
+      if (!shape.empty()) type.shape = shape;
+      types.push_back(store.intern(type));
+      continue;
+    }
+    const std::optional<Dtype> dtype = dtype_of_result(def, call, types.size());
+    if (!dtype) return failure("the dtypes of its arguments cannot be promoted to one");
+    Type type{.dtype = *dtype, .shape = shape, .device = result_device(def, call)};
+    const auto placement = def.stride_rule != nullptr ? def.stride_rule(call, shape, types.size()) : std::nullopt;
+    if (!names.status()) return failure("in its stride or dtype rule, ", names.status().error().message);
+    if (placement && placement->strides.size() == shape.size()) {
+      type.has_strides = true;
+      type.strides = placement->strides;
+      type.offset = placement->offset;
+    } else if (def.stride_use == StrideUse::must_fit && def.stride_rule != nullptr && all_constant(call, shape)) {
+      return failure("the strides or offsets of its arguments do not allow it");
+    }
+    types.push_back(store.intern(type));
+  }
+  for (const Type* type : types) {
+    if (const Status within = check_limits(*type); !within) return within.error();
+  }
+  return types;
+}
+
+/// What an in-place op returns, given what its twin would.
+inline Result<ResultTypes> written_types(Store& store, const OpInfo& op, const Call& call,
+                                         const ResultTypes& functional) {
+  if (functional.size() != 1 || !call[0].is_tensor()) return failure("it does not fit its twin");
+  const Type& target = *call[0].type();
+  const Type& computed = *functional[0];
+  if (Status legal = check_conditions(*op.def, call, target.dtype); !legal) return legal.error();
+  if (effects_of(*op.def, call, op.results).changes_metadata) return functional;
+  const bool fits = may_be_same_shape(target.shape, computed.shape);
+  if (!fits || !can_cast(computed.dtype, target.dtype)) {
+    return failure("it cannot write ", to_string(computed), " into ", to_string(target));
+  }
+  return ResultTypes{store.intern(target)};
+}
+
+/// For an op with a dim map or a twin.
+inline Result<ResultTypes> declared_types(Store& store, const OpInfo& op, const Call& call) {
+  if (!op.def->is_typed_by_twin()) return mapped_types(store, *op.def, call);
+  const Result<ResultTypes> functional = mapped_types(store, *op.def->twin, call);
+  return functional ? written_types(store, op, call, *functional) : functional;
+}
+
+} // namespace detail
+} // namespace graft

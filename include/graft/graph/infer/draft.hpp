@@ -1,0 +1,173 @@
+// Nodes that are built and typed but not yet in any graph, and type inference, which runs definitions on them.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/graph/builder.hpp>
+#include <graft/graph/infer/erased.hpp>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace graft {
+namespace detail {
+
+/// Values are numbered in the order of their creation; all inputs are made first.
+class Draft final : public Builder {
+public:
+  struct Node {
+    const Form* form;
+    SmallVector<std::size_t, 4> operands;
+    std::size_t first_result;
+  };
+
+  /// The inputs and fresh values in whose storage a value may lie.
+  struct Sharing {
+    SmallVector<std::size_t, 2> owners;
+    bool certain = true;
+  };
+
+  explicit Draft(Store& store, int nesting = 0) : Builder(store), nesting_(nesting) {}
+
+  Arg add_input(const Type* type) {
+    types_.push_back(type);
+    return Arg::operand(type, input_count_++);
+  }
+
+  /// A copy of `arg` in which each operand, of the type that `type_of` gives it, is a new input.
+  Value adopt(const Arg& arg, auto&& type_of) {
+    return {*this, map_leaves(arg, arena(),
+                              [&](const Arg& leaf) { return leaf.is_operand() ? add_input(type_of(leaf)) : leaf; })};
+  }
+
+  /// Builds the definition of the call's op on new inputs, one for each operand of the call.
+  Value expand(const OpDef& def, const Call& call) {
+    SmallVector<Value, 8> args;
+    for (const Arg& arg : call.args) args.push_back(adopt(arg, [](const Arg& operand) { return operand.type(); }));
+    return def.definition(*this, args);
+  }
+
+  /// Keeps the inputs alone.
+  void discard_nodes() {
+    nodes_.clear();
+    types_.resize(input_count_);
+  }
+
+  /// One for each value.
+  std::vector<Sharing> sharing() {
+    std::vector<Sharing> all;
+    all.reserve(types_.size());
+    for (std::size_t id = 0; id < input_count_; ++id) all.push_back({{id}});
+    for (const Node& node : nodes_) {
+      const Aliasing aliasing = aliasing_of(node);
+      Sharing shared{{}, aliasing == Aliasing::always};
+      node.form->for_each_operand_of(aliasing == Aliasing::none ? 0 : node.form->effects.aliased, [&](std::size_t i) {
+        const Sharing& operand = all[node.operands[i]];
+        shared.certain &= operand.certain;
+        for (const std::size_t owner : operand.owners) {
+          if (!shared.owners.contains(owner)) shared.owners.push_back(owner);
+        }
+      });
+      for (std::size_t i = 0; i < node.form->result_count; ++i) {
+        all.push_back(shared.owners.empty() ? Sharing{{all.size()}} : shared);
+      }
+    }
+    return all;
+  }
+
+  std::size_t input_count() const { return input_count_; }
+  std::span<const Node> nodes() const { return nodes_; }
+  std::span<const Type* const> types() const { return types_; }
+  using Builder::arena;
+
+  Result<ResultTypes> infer(const OpInfo& op, std::span<const Arg> args) override {
+    const Result<Call> call = checked_call(op, args, store().symbols(), arena());
+    if (!call) return call.error();
+    if (!op.def->is_typed_by_definition()) return declared_types(store(), op, *call);
+    if (nesting_ == deepest_nesting) return failure("its definition does not end");
+    Draft inner(store(), nesting_ + 1);
+    const Value results = inner.expand(*op.def, *call);
+    if (!inner.status()) return inner.status().error();
+    if (Status honest = inner.check_declared(effects_of(*op.def, *call, op.results), *call, results); !honest)
+      return honest.error();
+    ResultTypes types;
+    results.for_each_operand([&](const Arg& result) { types.push_back(result.type()); });
+    if (Status legal = check_conditions(*op.def, *call, types.empty() ? Dtype::c128 : types[0]->dtype); !legal) {
+      return legal.error();
+    }
+    return types;
+  }
+
+private:
+  static constexpr int deepest_nesting = 32;
+
+  Aliasing aliasing_of(const Node& node) {
+    if (node.form->effects.aliasing != Aliasing::maybe) return node.form->effects.aliasing;
+    std::size_t next = 0;
+    const Arg call = map_leaves(node.form->call, arena(), [&](const Arg& leaf) {
+      return leaf.is_operand() ? Arg::operand(types_[node.operands[next++]]) : leaf;
+    });
+    return refined_aliasing(store().symbols(), *node.form->op, call.items(), arena());
+  }
+
+  /// Whether this draft, the definition of `call`, does no more than its op declares.
+  Status check_declared(const Effects& declared, const Call& call, const Arg& results) {
+    std::vector<std::size_t> position_of_input;
+    for (std::size_t i = 0; i < call.args.size(); ++i)
+      position_of_input.insert(position_of_input.end(), call[i].operand_count(), i);
+    const std::vector<Sharing> shared = sharing();
+    Status status;
+    const auto require = [&](std::size_t value, std::uint64_t positions, std::string_view verb) {
+      for (const std::size_t owner : shared[value].owners) {
+        if (owner >= input_count_ || !types_[owner]->is_tensor() ||
+            (positions & Effects::bit(position_of_input[owner])) != 0)
+          continue;
+        status = failure("its definition may ", verb, " `", call.parameters[position_of_input[owner]].name,
+                         "`, which it does not declare");
+      }
+    };
+    for (const Node& node : nodes_) {
+      if (node.form->effects.random && !declared.random)
+        return failure("its definition is random, which it does not declare");
+      node.form->for_each_operand_of(node.form->effects.written,
+                                     [&](std::size_t i) { require(node.operands[i], declared.written, "write"); });
+    }
+    results.for_each_operand([&](const Arg& result) { require(id_of(result), declared.aliased, "alias"); });
+    return status;
+  }
+
+  std::size_t emit(const Form& form, std::span<const std::size_t> operands, const ResultTypes& types) override {
+    Node node{&form, operands, types_.size()};
+    // A right side names an op once for each result that it uses; those are one node.
+    if (form.result_count > 1 && form.effects.removable()) {
+      for (const Node& earlier : nodes_) {
+        if (earlier.form == &form && earlier.operands == node.operands) return earlier.first_result;
+      }
+    }
+    types_.insert(types_.end(), types.begin(), types.end());
+    nodes_.push_back(std::move(node));
+    return nodes_.back().first_result;
+  }
+
+  std::optional<Arg> find_size(Size size) override {
+    for (std::size_t id = 0; id < types_.size(); ++id) {
+      if (types_[id]->kind == TypeKind::integer && types_[id]->value == size) return Arg::operand(types_[id], id);
+    }
+    return std::nullopt;
+  }
+
+  int nesting_;
+  std::size_t input_count_ = 0;
+  std::vector<Node> nodes_;
+  std::vector<const Type*> types_;
+};
+
+} // namespace detail
+
+/// Internal: the types of an op's results, or why the call is illegal. `args` has one argument per parameter; its
+/// operands have types and its subgraphs outputs.
+inline Result<ResultTypes> infer_types(Store& store, const OpInfo& op, std::span<const Arg> args) {
+  return detail::Draft(store).infer(op, args);
+}
+
+} // namespace graft

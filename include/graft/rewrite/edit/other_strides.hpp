@@ -1,0 +1,80 @@
+// Whether a rewrite that the traced strides allow is also right when the caller passes inputs with others.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/alias/storage.hpp>
+#include <graft/graph/alias/write_order.hpp>
+#include <graft/graph/traced/strides.hpp>
+#include <graft/rewrite/edit/proposal.hpp>
+#include <graft/rewrite/edit/restride.hpp>
+#include <string_view>
+
+namespace graft::detail {
+
+template <RewritableGraph G>
+class OtherStrides {
+public:
+  using Node = typename G::NodeRef;
+  using Val = typename G::ValueRef;
+
+  OtherStrides(const G& graph, TracedStrides<G>& strides, Storage<G>& storage, WriteOrder<G>& order)
+      : graph_(&graph), strides_(&strides), storage_(&storage), order_(&order), restride_(graph, storage, order) {}
+
+  /// Returns why the rewrite is not right for them, if so.
+  [[gnu::noinline]] std::string_view check(const Proposal<G>& proposal) {
+    const auto minds_strides = [&](Node node) {
+      return graph_->form(node).effects.stride_use != StrideUse::indifferent;
+    };
+    if (follow_caller(proposal, proposal.plan.must_fit) && std::ranges::none_of(proposal.matched, minds_strides))
+      return "a new op would rely on the traced strides of an input";
+    for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
+      if (!follow_caller(proposal, outcome.stride_sources)) continue;
+      const Val result = graph_->result(proposal.root_of(outcome), outcome.result);
+      const bool is_view = follow_caller(proposal, outcome.may_view);
+      if (is_view ? only_views(proposal) : strides_->follow_caller(result)) continue;
+      if (is_view && outcome.bases.empty() && sharing_may_show(proposal, outcome, result))
+        return "with other strides of an input, a copy would become a view that can be seen";
+      if (!restride_.tolerates_any_strides(proposal, result))
+        return "a later op would rely on the traced strides of an input";
+    }
+    return {};
+  }
+
+private:
+  /// `inputs` has a bit for each input of the plan.
+  bool follow_caller(const Proposal<G>& proposal, std::uint64_t inputs) {
+    for (std::size_t i = 0; inputs != 0 && i < proposal.inputs.size(); ++i) {
+      if ((inputs & Plan::input_bit(i)) != 0 && strides_->follow_caller(proposal.inputs[i])) return true;
+    }
+    return false;
+  }
+
+  /// Whether no node of the match copies, whatever the strides.
+  bool only_views(const Proposal<G>& proposal) const {
+    return std::ranges::all_of(proposal.matched,
+                               [&](Node node) { return strides_->dependence(node).aliasing == Aliasing::always; });
+  }
+
+  bool sharing_may_show(const Proposal<G>& proposal, const Plan::Outcome& outcome, Val result) {
+    const Node root = proposal.root_of(outcome);
+    const auto own = storage_->audience(result, root);
+    bool shows = own.observer || order_->written_between(result, root);
+    for (std::size_t i = 0; i < proposal.inputs.size(); ++i) {
+      if ((outcome.may_view & Plan::input_bit(i)) == 0) continue;
+      const auto other = storage_->audience(proposal.inputs[i], root);
+      shows =
+          shows || order_->written_between(proposal.inputs[i], root) || (own.output && (other.input || other.output));
+    }
+    return shows;
+  }
+
+  const G* graph_;
+  TracedStrides<G>* strides_;
+  Storage<G>* storage_;
+  WriteOrder<G>* order_;
+  Restride<G> restride_;
+};
+
+} // namespace graft::detail

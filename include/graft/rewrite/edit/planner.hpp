@@ -1,0 +1,181 @@
+// Makes the plan for a match, or remembers it: models repeat their layers, and so their types.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <graft/rewrite/edit/plan.hpp>
+#include <graft/rewrite/match/evaluate.hpp>
+#include <graft/rewrite/match/match.hpp>
+#include <graft/support/hash_index.hpp>
+#include <span>
+
+namespace graft::detail {
+
+/// An `int[2]` that is given as one number, or as a list of one, with both its items.
+inline Arg widened(const Arg& arg, const Parameter& parameter, Arena& arena) {
+  Arg whole = arg;
+  if (parameter.dim_role == DimRole::none) normalize_argument(whole, parameter, 0, arena);
+  else if (parameter.length > 0 && !arg.is_none() && !arg.is_list()) whole = Arg::list(arena.copy<Arg>({&arg, 1}));
+  return whole;
+}
+
+/// The first of the rule's captures that is the same value as this one, so that a function can compare the two.
+template <ReadableGraph G>
+std::uint32_t first_capture_of_value(const G& graph, const BoundRule& rule, const Match<G>& match,
+                                     std::uint32_t capture) {
+  const auto is_value = [&](std::uint32_t number) {
+    return ((match.bound & ~rule.gathered) >> number & 1) != 0 && match.site(number).is_value() &&
+           match.site(number).kind != SiteKind::result;
+  };
+  if (!rule.compares_captures || !is_value(capture)) return capture;
+  const auto value = match.site(capture).value(graph);
+  for (const std::uint32_t earlier : rule.read_captures) {
+    if (earlier == capture) break;
+    if (!is_value(earlier)) continue;
+    const auto other = match.site(earlier).value(graph);
+    if (&graph.type(other) == &graph.type(value) && other == value) return earlier;
+  }
+  return capture;
+}
+
+/// The captures that the rule reads, by number, with a new input of the draft for each of their operands in turn.
+template <ReadableGraph G>
+SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const Match<G>& match, Draft& draft) {
+  const auto adopt = [&](const Site<G>& site) -> Arg {
+    const auto counted_from_front = [&](const Arg& dim) { return normalized(dim, site.dim_count(graph)); };
+    const Arg arg = site.is_dim() ? map_leaves(site.content(), draft.arena(), counted_from_front) : site.content();
+    std::size_t next = 0;
+    const Arg adopted = draft.adopt(arg, [&](const Arg&) { return &graph.type(site.value(graph, next++)); });
+    if (site.kind != SiteKind::argument) return adopted;
+    if (site.parameter != nullptr) return widened(adopted, *site.parameter, draft.arena());
+    const std::span<Arg> args = draft.arena().copy(adopted.items());
+    for (std::size_t i = 0; i < args.size(); ++i)
+      args[i] = widened(args[i], graph.form(site.owner).op->parameters[i], draft.arena());
+    return adopted.with_items(args);
+  };
+  SmallVector<Arg, 16> captures(rule.table.capture_count, none);
+  for (const std::uint32_t capture : rule.read_captures) {
+    if ((match.bound & Effects::bit(capture)) == 0) continue;
+    if ((rule.gathered & Effects::bit(capture)) == 0) {
+      const Arg adopted = adopt(match.site(capture));
+      const std::uint32_t first = first_capture_of_value(graph, rule, match, capture);
+      captures[capture] = first == capture ? adopted : captures[first];
+      continue;
+    }
+    const std::span<Arg> all = draft.arena().array<Arg>(match.captures[capture].count);
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = adopt(match.site(capture, i));
+    captures[capture] = Arg::list(all);
+  }
+  return captures;
+}
+
+/// `Strided` if the types of the graph that is to be edited carry strides.
+template <ReadableGraph G, bool Strided = HasStrides<G>>
+class Planner {
+public:
+  using Values = SmallVector<typename G::ValueRef, 16>;
+
+  /// Also sets `inputs` to the values that the plan's inputs stand for.
+  const Plan& plan(const G& graph, const BoundRule& rule, const Match<G>& match, Values& inputs) {
+    key_.clear();
+    inputs.clear();
+    add(&rule);
+    key_.push_back(match.bound & rule.read);
+    for (const auto& root : match.roots) {
+      add(&graph.form(root.node));
+      key_.push_back(root.result);
+    }
+    for_each_replaced(graph, match, [&](const Replaced& replaced) { add(replaced.type); });
+    for (const std::uint32_t capture : rule.read_captures) {
+      if ((match.bound >> capture & 1) == 0) continue;
+      const Site<G>& site = match.site(capture);
+      if ((rule.gathered >> capture & 1) != 0) add_gathered(graph, match, capture, inputs);
+      else if (site.is_value() && !site.is_dim()) add_input(graph, site.value(graph), inputs);
+      else add_attribute(graph, site, inputs);
+      if (rule.compares_captures) key_.push_back(first_capture_of_value(graph, rule, match, capture));
+    }
+    // Mixed once at the end: a multiplication for each word would chain them all.
+    std::uint64_t folded = 0;
+    for (const std::uintptr_t word : key_) folded = std::rotl(folded, 11) + word;
+    const std::uint64_t hash = Hasher().add(folded).value();
+    const Entry* known = known_.find(hash, [&](const Entry& entry) { return std::ranges::equal(entry.key, key_); });
+    return known != nullptr ? known->plan : remember(graph, rule, match, hash);
+  }
+
+private:
+  struct Entry {
+    std::span<const std::uintptr_t> key;
+    Plan plan;
+  };
+
+  void add(const void* address) { key_.push_back(reinterpret_cast<std::uintptr_t>(address)); }
+
+  void add_input(const G& graph, typename G::ValueRef value, Values& inputs) {
+    inputs.push_back(value);
+    add(&graph.type(value));
+  }
+
+  void add_attribute(const G& graph, const Site<G>& site, Values& inputs) {
+    add(site.arg);
+    key_.push_back(std::uintptr_t{site.length} << 2 | static_cast<std::uintptr_t>(site.kind));
+    if (site.is_dim()) key_.push_back(site.dim_count(graph));
+    if (site.first_operand == graph.form(site.owner).operand_count) return;
+    for (std::size_t i = 0, count = site.content().operand_count(); i < count; ++i)
+      add_input(graph, site.value(graph, i), inputs);
+  }
+
+  [[gnu::noinline]] void add_gathered(const G& graph, const Match<G>& match, std::uint32_t capture, Values& inputs) {
+    key_.push_back(match.captures[capture].count);
+    for (std::size_t i = 0; i < match.captures[capture].count; ++i)
+      add_attribute(graph, match.site(capture, i), inputs);
+  }
+
+  static void for_each_replaced(const G& graph, const Match<G>& match, auto&& visit) {
+    for (std::uint32_t number = 0; number < match.roots.size(); ++number) {
+      const auto [node, only] = match.roots[number];
+      const std::uint32_t end = only != all_results ? only + 1 : graph.form(node).result_count;
+      for (std::uint32_t i = only != all_results ? only : 0; i < end; ++i)
+        visit(Replaced{number, i, &graph.type(graph.result(node, i))});
+    }
+  }
+
+  [[gnu::noinline]] const Plan& remember(const G& graph, const BoundRule& rule, const Match<G>& match,
+                                         std::uint64_t hash) {
+    const std::size_t symbols_before = graph.store().symbols().fresh_count();
+    const Entry* entry = arena_.make(Entry{arena_.copy<std::uintptr_t>(key_), make(graph, rule, match)});
+    // A size that depends on data belongs to one node.
+    if (graph.store().symbols().fresh_count() == symbols_before) known_.insert(hash, entry);
+    return entry->plan;
+  }
+
+  Plan make(const G& graph, const BoundRule& rule, const Match<G>& match) {
+    Draft draft(graph.store());
+    PlanMaker maker(draft, arena_, Strided);
+    SmallVector<Arg, 16> captures = adopt_captures(graph, rule, match, draft);
+    if (!rule.table.guard.empty()) {
+      const Value holds = Evaluator{draft, captures, match.bound, rule.guard_literals()}(rule.table.guard.front());
+      if (!draft.status()) return maker.refuse("the guard has no answer: ", draft.status().error().message);
+      if (truth_of(holds) != Truth::yes) return {.refusal = "the guard does not hold"};
+      draft.discard_nodes();
+    }
+    const Evaluator build{draft, captures, match.bound, rule.right_literals()};
+    const Value replacement = build(rule.table.right.front());
+    if (!draft.status()) {
+      const bool is_named = !build.failed_function.empty() && build.failed_function != "fn";
+      return maker.refuse(draft.status().error().message, is_named ? concat(", in `", build.failed_function, '`') : "");
+    }
+    SmallVector<Replaced, 4> replaced;
+    for_each_replaced(graph, match, [&](const Replaced& one) { replaced.push_back(one); });
+    SmallVector<Arg, 4> values;
+    for_each_leaf(replacement, [&](const Arg& value) { values.push_back(value); });
+    return maker.make(graph.form(match.nodes.front()), replaced, values);
+  }
+
+  SmallVector<std::uintptr_t, 32> key_;
+  Arena arena_;
+  HashIndex<const Entry> known_;
+};
+
+} // namespace graft::detail

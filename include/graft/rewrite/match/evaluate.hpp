@@ -1,0 +1,97 @@
+// The interpreter of a rule's guard and right side.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <graft/graph/builder.hpp>
+#include <graft/pattern/query.hpp>
+#include <graft/pattern/table/table.hpp>
+#include <span>
+#include <string_view>
+
+namespace graft::detail {
+
+struct Evaluator {
+  Builder& builder;
+  /// By capture number.
+  std::span<Arg> captures;
+  /// Those that the match has bound, as bits.
+  std::uint64_t bound;
+  /// Those of the side that is evaluated.
+  std::span<const Arg> literals;
+
+  /// The name of the function that has made the builder fail, if one has.
+  mutable std::string_view failed_function{};
+
+  Value operator()(const Step& step) const {
+    switch (step.action) {
+    case Action::capture: return {builder, captures[step.index]};
+    case Action::literal: return {builder, literals[step.index]};
+    case Action::call: return call(step);
+    case Action::function: {
+      const SmallVector<Value, 8> args = children(step);
+      if (!builder.status()) return {builder, none};
+      const Value returned = step.function->call(builder, args);
+      if (!builder.status()) failed_function = step.name;
+      return returned;
+    }
+    case Action::both: return connective(step, Truth::no);
+    case Action::either: return connective(step, Truth::yes);
+    case Action::or_else:
+      return (*this)((bound & Effects::bit(first_child(step).index)) != 0 ? first_child(step) : last_child(step));
+    case Action::named: return (*this)(first_child(step));
+    case Action::each: return for_each_item(step);
+    default: return builder.value(children(step));
+    }
+  }
+
+private:
+  SmallVector<Value, 8> children(const Step& step) const {
+    SmallVector<Value, 8> values;
+    for_each_child(step, [&](const Step& child) {
+      if (child.action != Action::items) return values.push_back((*this)(child));
+      const Value run = (*this)(first_child(child));
+      if (!run.is_list()) builder.fail("`items` needs a list");
+      for (const Arg& item : run.items()) values.push_back({builder, item});
+    });
+    return values;
+  }
+
+  Value for_each_item(const Step& step) const {
+    const std::span<const Step> varying(&step + 1, &last_child(step));
+    SmallVector<Arg, 4> lists;
+    for (const Step& capture : varying) lists.push_back(captures[capture.index]);
+    for (const Arg& list : lists) {
+      if (!list.is_list() || list.items().size() != lists[0].items().size())
+        return builder.fail("`each` needs lists of one length");
+    }
+    SmallVector<Value, 8> values;
+    for (std::size_t item = 0; item < lists[0].items().size(); ++item) {
+      for (std::size_t i = 0; i < lists.size(); ++i) captures[varying[i].index] = lists[i].items()[item];
+      values.push_back((*this)(last_child(step)));
+    }
+    for (std::size_t i = 0; i < lists.size(); ++i) captures[varying[i].index] = lists[i];
+    return builder.value(values);
+  }
+
+  Value call(const Step& step) const {
+    SmallVector<std::size_t, 8> positions;
+    SmallVector<Arg, 8> args;
+    for_each_child(step, [&](const Step& child) {
+      positions.push_back(child.position);
+      args.push_back((*this)(child));
+    });
+    const Value results = builder.call(*find_op(builder.store().context(), step.op())->def, positions, args);
+    return step.index != all_results && results.is_list() ? results[step.index] : results;
+  }
+
+  /// Three-valued: `decisive` from either child is the answer.
+  Value connective(const Step& step, Truth decisive) const {
+    const Value first = (*this)(first_child(step));
+    if (truth_of(first) == decisive) return first;
+    const Value second = (*this)(last_child(step));
+    return truth_of(second) == decisive || truth_of(first) != Truth::unknown ? second : first;
+  }
+};
+
+} // namespace graft::detail

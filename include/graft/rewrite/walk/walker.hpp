@@ -1,0 +1,125 @@
+// Applies a set of rules to a graph until none applies.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <graft/rewrite/edit/editor.hpp>
+#include <graft/rewrite/match/decision_tree.hpp>
+#include <graft/rewrite/report.hpp>
+#include <graft/rewrite/walk/search.hpp>
+#include <graft/rewrite/walk/worklist.hpp>
+#include <graft/support/clock.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace graft::detail {
+
+template <RewritableGraph G>
+class Walker {
+public:
+  using Node = typename G::NodeRef;
+
+  Walker(std::span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options)
+      : rules_(rules), tree_(&tree), options_(options), tallies_(rules.size()), limit_(options.spare_rewrites) {}
+
+  Report run(G& graph) {
+    walk(graph);
+    Report report{.stop = stopped_ ? Stop::limit : Stop::fixed_point};
+    report.rules.resize(rules_.size());
+    for (std::size_t i = 0; i < rules_.size(); ++i) {
+      const Tally& tally = tallies_[i];
+      report.rules[rules_[i].number] = {rules_[i].table.name, tally.count, tally.seconds, std::string(tally.refusal)};
+      // New nodes are visited first, so a loop has the end of the run to itself.
+      const bool recent = tally.count > 0 && total_ - tally.last < std::min(loop_window, total_ / 2 + 1);
+      if (stopped_ && (recent || i == unapplied_)) report.looping.push_back(rules_[i].table.name);
+    }
+    return report;
+  }
+
+private:
+  struct Tally {
+    std::size_t count = 0;
+    /// The number of its latest rewrite among all.
+    std::size_t last = 0;
+    double seconds = 0;
+    std::string_view refusal;
+  };
+
+  /// The state for one graph or subgraph, and the client of its search.
+  struct Scope {
+    Walker& walker;
+    Editor<G> editor;
+    Worklist<G> worklist;
+    Search<G> search;
+
+    void refuse(const Refusal& refusal) { walker.tallies_[refusal.rule].refusal = refusal.reason; }
+    bool attempt(std::uint32_t rule, const Proposal<G>& proposal) { return walker.attempt(*this, rule, proposal); }
+  };
+
+  static constexpr std::size_t loop_window = 256;
+
+  void walk(G& graph) {
+    if constexpr (HasSubgraphs<G>) walk_subgraphs(graph);
+    Scope scope{*this, Editor<G>(graph), {graph, *tree_}, {graph, rules_, *tree_, memory_}};
+    limit_ += options_.rewrites_per_node * scope.editor.order().node_count();
+    for (;;) {
+      const std::size_t before = total_;
+      drain(scope);
+      if (stopped_ || total_ == before || !scope.worklist.retry_deferred()) return;
+      scope.editor.order().rebuild();
+    }
+  }
+
+  /// The subgraphs of an unknown op are left alone, since it may change what the ops in them mean. So are those whose
+  /// inputs may not have their recorded shapes.
+  void walk_subgraphs(G& graph) {
+    if (graph.subgraph_count() == 0) return;
+    TracedShapes<G> shapes(graph);
+    for (Node node = graph.first(); node != Node{}; node = graph.next(node)) {
+      if (graph.form(node).op->def == nullptr || shapes.has_unsettled_operand(node)) continue;
+      for_each_subgraph(graph, node, [&](G& body) { walk(body); });
+    }
+  }
+
+  // The common path is this function and `attempt`; what is rare is marked noinline.
+  [[gnu::flatten, gnu::noinline]] void drain(Scope& scope) {
+    for (Node node = scope.worklist.pop(); node != Node{} && !stopped_; node = scope.worklist.pop()) {
+      if (scope.search.is_blocked_after(node, scope)) scope.worklist.defer(node);
+    }
+  }
+
+  /// Whether the search at this node is over.
+  [[gnu::flatten, gnu::noinline]] bool attempt(Scope& scope, std::uint32_t rule, const Proposal<G>& proposal) {
+    Tally& tally = tallies_[rule];
+    const Clock::time_point start = options_.timed ? Clock::now() : Clock::time_point();
+    std::string_view refusal = scope.editor.check(proposal);
+    if (refusal.empty() && total_ == limit_) {
+      unapplied_ = rule;
+      return stopped_ = true;
+    }
+    if (refusal.empty()) refusal = scope.editor.objection(proposal);
+    if (refusal.empty()) {
+      scope.editor.apply(proposal, scope.worklist);
+      ++tally.count;
+      tally.last = ++total_;
+    } else {
+      tally.refusal = refusal;
+    }
+    if (options_.timed) tally.seconds += seconds_since(start);
+    return refusal.empty();
+  }
+
+  std::span<const BoundRule> rules_;
+  const DecisionTree* tree_;
+  RewriteOptions options_;
+
+  std::vector<Tally> tallies_;
+  std::size_t total_ = 0;
+  std::size_t limit_;
+  bool stopped_ = false;
+  std::size_t unapplied_ = 0;
+  SearchMemory<G> memory_;
+};
+
+} // namespace graft::detail
