@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(graft VERSION 0.1.0 DESCRIPTION "Compile-time checked rewriting of tensor graphs" LANGUAGES CXX)
+file(STRINGS include/graft/support/version.hpp release REGEX " release = ")
+string(REGEX MATCH "[0-9]+[.][0-9]+[.][0-9]+" release "${release}")
+project(graft VERSION ${release} DESCRIPTION "Compile-time checked rewriting of tensor graphs" LANGUAGES CXX)
 
 include(CMakeDependentOption)
 
@@ -79,7 +81,7 @@ endif()
 function(graft_sources variable folder)
   file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
   if(NOT sources)
-    message(WARNING "SKIPPED: ${folder} has no sources")
+    message(FATAL_ERROR "${folder} has no sources")
   endif()
   set(${variable} "${sources}" PARENT_SCOPE)
 endfunction()

@@ -1,5 +1,6 @@
 project('graft', 'cpp',
-  version: '0.1.0',
+  version: run_command('sed', '-n', 's/.* release = "\\(.*\\)";/\\1/p', 'include/graft/support/version.hpp',
+    check: true).stdout().strip(),
   meson_version: '>=0.61',
   # Level 3 is -Wall -Wextra -Wpedantic.
   default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=3', 'werror=true'],
@@ -38,7 +39,7 @@ compiler = meson.get_compiler('cpp')
 
 if with_eval
   graft_eval_dep = declare_dependency(
-    dependencies: [graft_io_dep, dependency('eigen3', include_type: 'system')])
+    dependencies: [graft_io_dep, dependency('eigen3', version: ['>=3.4', '<3.5'], include_type: 'system')])
   meson.override_dependency('graft-eval', graft_eval_dep)
 endif
 
@@ -70,7 +71,7 @@ if with_install
     'graft-io': [with_io, 'graft simdjson zlib', '-pthread', '-pthread'],
     'graft-eval': [with_eval, 'graft-io eigen3', '', ''],
     'graft-cli': [with_cli, 'graft-eval CLI11', '', ''],
-    'graft-driver': [with_driver, 'graft-cli', '', '-L${libdir} -lgraft_driver'],
+    'graft-driver': [with_driver, 'graft-cli', '-DGRAFT_COMPILED', '-L${libdir} -lgraft_driver'],
   }
   pkg_config_dir = get_option('libdir') / 'pkgconfig'
   to_includedir = run_command(find_program('python3'), '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
@@ -103,9 +104,9 @@ foreach folder : [
     'import pathlib, sys; print(*sorted(pathlib.Path(sys.argv[1]).glob("*.cpp")), sep=";")',
     meson.current_source_dir() / folder, check: true).stdout().strip()
   if listing == ''
-    warning('SKIPPED:', folder, 'has no sources')
+    error(folder, 'has no sources')
   endif
-  sources += {folder: listing == '' ? [] : listing.split(';')}
+  sources += {folder: listing.split(';')}
 endforeach
 
 if with_driver
@@ -114,12 +115,12 @@ if with_driver
   if get_option('native') and not meson.is_cross_build()
     flags += compiler.get_supported_arguments('-march=native')
   endif
-  part_settings = declare_dependency(compile_args: flags, include_directories: 'tools/graft', dependencies: graft_cli_dep)
+  part_settings = declare_dependency(compile_args: flags + ['-DGRAFT_COMPILED'], include_directories: 'tools/graft', dependencies: graft_cli_dep)
   # A warning of a newer compiler must not stop a parent project.
   own = {'install': with_install, 'override_options': meson.is_subproject() ? ['werror=false'] : []}
   driver = static_library('graft_driver', sources['tools/graft/parts'],
     dependencies: part_settings, pic: true, kwargs: own)
-  graft_driver_dep = declare_dependency(dependencies: graft_cli_dep, link_with: driver)
+  graft_driver_dep = declare_dependency(compile_args: '-DGRAFT_COMPILED', dependencies: graft_cli_dep, link_with: driver)
   meson.override_dependency('graft-driver', graft_driver_dep)
 
   parts_dep = declare_dependency(dependencies: [part_settings, graft_driver_dep])

@@ -22,7 +22,7 @@ MOVES = {
     "narrow": ", d, i, n",
 }
 
-OPENING = """#include <graft/graft.hpp>
+OPENING = """#include <graft/rules.hpp>
 using namespace graft;
 namespace mine {
 constexpr auto x = capture<"x">;
@@ -34,10 +34,6 @@ constexpr auto d = capture<"d">;
 constexpr auto e = capture<"e">;
 constexpr auto i = capture<"i">;
 constexpr auto n = capture<"n">;
-"""
-
-REWRITING = """Context my_context() { return *Context::make(aten::all_ops); }
-Result<Report> run_my_rules(Graph& graph) { return rewrite(graph, my_rules()); }
 """
 
 
@@ -65,10 +61,10 @@ def all_rules() -> list[str]:
     return rules
 
 
-def rule_source(count: int, rewrites: bool = False) -> str:
-    """Returns its rules as a `RuleList`. If it `rewrites`, it also makes a context of all ops and applies them."""
+def rule_source(count: int) -> str:
+    """Returns its rules as a `RuleList`."""
     rules = all_rules()
     lines = [f'constexpr auto r{i} = rule<"rule_{i}">{rules[i]};\n' for i in range(count)]
     joined = f"constexpr auto all = rules({', '.join(f'r{i}' for i in range(count))});\n"
     closing = "}\nRuleList my_rules() { return mine::all; }\n"
-    return "".join([OPENING, *lines, joined, closing, REWRITING if rewrites else ""])
+    return "".join([OPENING, *lines, joined, closing])

@@ -47,7 +47,8 @@ def flags_of(build: Path, folder: str) -> list[str]:
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     command = next(entry["command"] for entry in entries if Path(entry["file"]).parent == Path(folder).resolve())
     words = shlex.split(command)
-    return words[1 : words.index("-o")]
+    # From headers alone, so that the bodies of the entries are read too.
+    return [word for word in words[1 : words.index("-o")] if word != "-DGRAFT_COMPILED"]
 
 
 def plan(build: Path, sources: list[Path]) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <graft/pattern/rules.hpp>
+#include <graft/rules.hpp>
 
 /// Capitals, to tell them from the values in a test's graph.
 namespace graft::test::captures {

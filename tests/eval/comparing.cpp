@@ -221,7 +221,7 @@ TEST_CASE("a random op has no shadow, and the rest goes on") {
 TEST_CASE("a model is paired with what the passes make of it, many nodes with one") {
   const Model a = *load_pt2(context(), sample("demo"));
   Model b = a;
-  const std::vector<ModelPass> passes = program::stock_passes();
+  const std::vector<ModelPass> passes = stock_model_passes();
   for (const char* name : {"lower", "fuse"})
     REQUIRE(std::ranges::find(passes, name, &ModelPass::name)->run(b, {backend()}));
   const Pairing pairing = *pair_nodes(a, b);

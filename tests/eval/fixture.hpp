@@ -3,9 +3,10 @@
 
 #include <doctest/doctest.h>
 #include <graft/aten/aten.hpp>
+#include <graft/eval/builtin.hpp>
+#include <graft/eval/model_passes.hpp>
 #include <graft/eval/run.hpp>
 #include <ostream>
-#include <parts.hpp>
 #include <vector>
 
 namespace graft::test {
@@ -13,7 +14,7 @@ namespace graft::test {
 using Floats = std::vector<float>;
 
 inline const Backend& backend() {
-  static const Backend made = program::builtin_backend();
+  static const Backend made = builtin_backend();
   return made;
 }
 

@@ -4,6 +4,7 @@
 #include <graft/graph/verify.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/io/model_files.hpp>
+#include <graft/io/models/files.hpp>
 #include <graft/io/op_list.hpp>
 #include <graft/io/safetensors.hpp>
 

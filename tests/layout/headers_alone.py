@@ -25,7 +25,9 @@ def closure(header: str) -> frozenset[str]:
     """The header, and all that it includes of graft and directly of others."""
     if not header.startswith("graft/"):
         return frozenset([header])
-    named = re.findall(r"^#include <(.+)>", (INCLUDE / header).read_text(encoding="utf-8"), re.MULTILINE)
+    # The machinery of an entry is left out under GRAFT_COMPILED.
+    text = (INCLUDE / header).read_text(encoding="utf-8").partition("#ifndef GRAFT_COMPILED")[0]
+    named = re.findall(r"^#include <(.+)>", text, re.MULTILINE)
     return frozenset([header]).union(*map(closure, named))
 
 

@@ -1,5 +1,7 @@
 """A header includes only its own folder and earlier ones; the core, only the standard library and Boost.Hana."""
 
+import functools
+import graphlib
 import posixpath
 import re
 import unittest
@@ -13,6 +15,28 @@ LAYERS = [*CORE, "io", "eval", "numerics", "adapters", "cli"]
 DIRECTIVE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])(.+?)[>"]', re.MULTILINE)
 # Standard headers are the only ones with neither a folder nor an extension.
 ALLOWED_IN_CORE = re.compile(r"[a-z_]+|boost/hana\.hpp|boost/hana/.+")
+
+
+#: Headers, and what they must not reach through any chain of includes.
+APART = [
+    ("rules.hpp", "graph/graph|graph/infer/draft|rewrite/"),
+    ("aten/*.hpp", "graph/|pattern/|rewrite/"),
+    ("io/file/*.hpp", "pattern/|rewrite/|aten/"),
+    ("io/pt2/*.hpp", "pattern/|rewrite/|aten/|passes/"),
+    ("eval/run.hpp", "passes/|chunk/|mesh/|io/"),
+    ("eval/holds.hpp", "io/"),
+]
+
+
+@functools.cache
+def included_by(header: str) -> list[str]:
+    names = (name for _, name in DIRECTIVE.findall((INCLUDE / header).read_text(encoding="utf-8")))
+    return [name for name in names if name.startswith("graft/")]
+
+
+@functools.cache
+def closure(header: str) -> frozenset[str]:
+    return frozenset(included_by(header)).union(*map(closure, included_by(header)))
 
 
 def layer(header: str) -> str:
@@ -46,6 +70,19 @@ class Includes(unittest.TestCase):
         for path in headers:
             found += violations(path.relative_to(INCLUDE).as_posix(), path.read_text(encoding="utf-8"))
         self.assertEqual(found, [])
+
+    def test_each_part_keeps_to_what_it_needs(self) -> None:
+        for sources, forbidden in APART:
+            with self.subTest(sources):
+                headers = [path.relative_to(INCLUDE).as_posix() for path in (INCLUDE / "graft").glob(sources)]
+                self.assertTrue(headers)
+                reached = {name for header in headers for name in closure(header)}
+                self.assertEqual(sorted(name for name in reached if re.match(f"graft/({forbidden})", name)), [])
+
+    def test_no_header_includes_itself(self) -> None:
+        """An entry's machinery is included at the end of its header, so a cycle would change the order."""
+        headers = [path.relative_to(INCLUDE).as_posix() for path in (INCLUDE / "graft").rglob("*.hpp")]
+        graphlib.TopologicalSorter({header: included_by(header) for header in headers}).prepare()
 
     def test_some_source_includes_each_header(self) -> None:
         """Otherwise neither the compiler nor the linter would see it."""

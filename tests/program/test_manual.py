@@ -93,10 +93,9 @@ class Commands(ProgramTest):
                 done = self.graft(*command)
                 self.assertIn(done.returncode, (0, 1), done.stderr)
 
-    def test_the_version_is_that_of_the_packages(self):
+    def test_the_changelog_has_the_version(self):
         version = self.output_of("--version").removeprefix("graft ").strip()
-        self.assertIn(f"project(graft VERSION {version} ", (ROOT / "CMakeLists.txt").read_text(encoding="utf-8"))
-        self.assertIn(f" version: '{version}',", (ROOT / "meson.build").read_text(encoding="utf-8"))
+        self.assertIn(f"\n## {version}\n", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"))
 
     def test_the_sample_of_the_text_format_reads(self):
         text = re.search(r"^    graft 1\n.*?\n\n", PAGES[ROOT / "docs/text-format.md"], re.MULTILINE | re.DOTALL)[0]

@@ -3,6 +3,7 @@
 #include <graft/eval/interpreter.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/io/new_model.hpp>
+#include <graft/io/pt2/empty_archive.hpp>
 #include <properties/behaviour.hpp>
 #include <properties/steps.hpp>
 

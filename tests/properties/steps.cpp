@@ -105,7 +105,7 @@ std::vector<Step> all() {
   std::vector<AnyTarget> targets = stock_targets();
   targets.emplace_back(float64);
   std::vector<Step> made;
-  for (const ModelPass& pass : program::stock_passes()) {
+  for (const ModelPass& pass : stock_model_passes()) {
     if (pass.name != "legalize") made.push_back(pass_step(pass));
     else
       for (const AnyTarget& target : targets) made.push_back(pass_step(pass, target));

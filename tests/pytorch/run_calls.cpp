@@ -8,11 +8,12 @@
 
 #include <charconv>
 #include <exception>
+#include <graft/eval/builtin.hpp>
 #include <graft/eval/run.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/decompose.hpp>
 #include <iostream>
-#include <parts.hpp>
+#include <libtorch/backend.hpp>
 
 namespace {
 
@@ -88,7 +89,7 @@ Result<std::string> answer(const Context& context, const Backend& backend, Json 
 
 int main() try {
   const Context context = *Context::make(aten::all_ops);
-  const Backend builtin = program::builtin_backend();
+  const Backend builtin = builtin_backend();
   const Backend libtorch = program::libtorch_backend();
   std::cout << "[]\n";
   simdjson::dom::parser parser;

@@ -4,13 +4,14 @@
 //
 //     second_opinion SEED CALLS_PER_OP
 #include <cstdint>
+#include <graft/eval/builtin.hpp>
 #include <graft/eval/rule_testing/generator.hpp>
 #include <graft/eval/rule_testing/trial.hpp>
 #include <graft/eval/rule_testing/variations.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/pattern/rule.hpp>
 #include <iostream>
-#include <parts.hpp>
+#include <libtorch/backend.hpp>
 #include <string>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -144,7 +145,7 @@ private:
   std::uint64_t seed_;
   std::size_t wanted_;
   Context context_ = *Context::make(aten::all_ops);
-  Backend builtin_ = program::builtin_backend();
+  Backend builtin_ = builtin_backend();
   Backend libtorch_ = program::libtorch_backend();
   Arena arena_;
   Progress* progress_ = static_cast<Progress*>(

@@ -258,8 +258,9 @@ class DefaultProfile(unittest.TestCase):
     def test_it_agrees_with_pytorch(self) -> None:
         ops = list(filter(re.compile(os.environ.get("GRAFT_OPS", "")).search, declared.ops()))
         if os.environ.get("GRAFT_QUICK"):
-            print("\nSKIPPED: three ops in four; `tools/dev pytorch` takes all")
-            ops = ops[::4]
+            quarter = int(os.environ.get("GRAFT_QUARTER", "0")) % 4
+            print(f"\nSKIPPED: all ops but those of GRAFT_QUARTER={quarter}; `tools/dev pytorch` takes all")
+            ops = ops[quarter::4]
         seed = os.environ.get("GRAFT_SEED", "0")
         legal: Counter[bool] = Counter()
         excused: Counter[Excuse] = Counter()

@@ -41,7 +41,7 @@ graft_install_pkg_config(core graft "" "-I\${includedir}" "")
 graft_install_pkg_config(io graft-io "graft simdjson zlib" -pthread -pthread)
 graft_install_pkg_config(eval graft-eval "graft-io eigen3" "" "")
 graft_install_pkg_config(cli graft-cli "graft-eval CLI11" "" "")
-graft_install_pkg_config(driver graft-driver graft-cli "" "-L\${libdir} -lgraft_driver")
+graft_install_pkg_config(driver graft-driver graft-cli -DGRAFT_COMPILED "-L\${libdir} -lgraft_driver")
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

@@ -11,11 +11,11 @@ graft_sources(parts tools/graft/parts)
 add_library(graft_driver STATIC ${parts})
 add_library(graft::driver ALIAS graft_driver)
 set_target_properties(graft_driver PROPERTIES EXPORT_NAME driver POSITION_INDEPENDENT_CODE ON)
-target_include_directories(graft_driver PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(graft_driver PUBLIC GRAFT_COMPILED)
 target_compile_options(graft_driver PRIVATE ${flags})
 target_link_libraries(graft_driver PUBLIC graft::cli)
 
-# The same library for graft's own programs, which share its flags and its private header.
+# The same library for graft's own programs, which share its flags and the header of its libtorch back end.
 add_library(graft_parts INTERFACE)
 target_include_directories(graft_parts INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(graft_parts INTERFACE ${flags})

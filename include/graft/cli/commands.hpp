@@ -3,6 +3,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <graft/cli/commands/check.hpp>
 #include <graft/cli/commands/chunk.hpp>
 #include <graft/cli/commands/compare.hpp>
@@ -18,6 +20,7 @@
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/suggestion.hpp>
 #include <graft/support/version.hpp>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -37,16 +40,43 @@ inline std::string usage_error(const CLI::App& app, std::span<const std::string>
   return unknown_name("command", *word, commands).message;
 }
 
-inline std::vector<NamedBackend> backends_with_kernels(const Toolset& tools) {
-  std::vector<NamedBackend> backends = tools.backends;
-  for (NamedBackend& backend : backends) {
+/// The same tools, but each back end gets the kernels that were added.
+inline Toolset with_kernels(const Toolset& tools) {
+  Toolset joined = tools;
+  for (NamedBackend& backend : joined.backends) {
     backend.make = [&tools, plain = std::move(backend.make)] {
       Result<Backend> made = plain();
       for (std::size_t i = 0; made && i < tools.kernels.size(); ++i) tools.kernels[i](*made);
       return made;
     };
   }
-  return backends;
+  return joined;
+}
+
+/// A command that has been added to a command line.
+struct DeclaredCommand {
+  CLI::App* line;
+  std::function<Exit(const Context&, Console&)> run;
+};
+
+/// The tools must outlive the command.
+template <class Command>
+DeclaredCommand declare_command(CLI::App& app, const Toolset& tools) {
+  const auto command = std::make_shared<Command>();
+  return {command->declare(app, tools),
+          [command](const Context& context, Console& console) { return command->run(context, console); }};
+}
+
+/// In the order of the help.
+inline constexpr std::array command_table{declare_command<OptCommand>,       declare_command<PrintCommand>,
+                                          declare_command<RunCommand>,       declare_command<CheckCommand>,
+                                          declare_command<PartitionCommand>, declare_command<ChunkCommand>,
+                                          declare_command<CompareCommand>,   declare_command<PlaceCommand>};
+
+inline void declare_json(CLI::App& line) {
+  line.add_flag("--json")
+      ->description("Print one JSON object on standard output, also for an error")
+      ->disable_flag_override();
 }
 
 inline Exit run_command(const Toolset& tools, std::span<const std::string> arguments, Streams streams) {
@@ -60,29 +90,10 @@ inline Exit run_command(const Toolset& tools, std::span<const std::string> argum
   app.require_subcommand(1);
   app.set_version_flag("--version", std::string(release), "Show the release of graft");
   app.footer("Exit status: 0 done, 1 the answer is no, 2 bad input or usage.");
-  const std::vector<NamedBackend> backends = backends_with_kernels(tools);
-  OptCommand opt;
-  PrintCommand print;
-  RunCommand runner;
-  CheckCommand checker;
-  PartitionCommand partitioner;
-  ChunkCommand chunker;
-  CompareCommand comparer;
-  PlaceCommand placer;
-  CLI::App* const opt_line = opt.declare(app, backends, tools.targets);
-  CLI::App* const print_line = print.declare(app);
-  CLI::App* const run_line = runner.declare(app, backends);
-  CLI::App* const check_line = checker.declare(app, tools.targets);
-  CLI::App* const partition_line = partitioner.declare(app, tools.targets);
-  CLI::App* const chunk_line = chunker.declare(app, backends);
-  CLI::App* const compare_line = comparer.declare(app, backends);
-  CLI::App* const place_line = placer.declare(app, tools.chips);
-  for (CLI::App* line :
-       {&app, opt_line, print_line, run_line, check_line, partition_line, chunk_line, compare_line, place_line}) {
-    line->add_flag("--json")
-        ->description("Print one JSON object on standard output, also for an error")
-        ->disable_flag_override();
-  }
+  declare_json(app);
+  const Toolset offered = with_kernels(tools);
+  std::vector<DeclaredCommand> commands;
+  for (const auto declare : command_table) declare_json(*commands.emplace_back(declare(app, offered)).line);
 
   try {
     app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
@@ -98,13 +109,8 @@ inline Exit run_command(const Toolset& tools, std::span<const std::string> argum
   const Result<Exit> exit = catching([&]() -> Result<Exit> {
     const Result<Context> context = Context::make(tools.ops);
     if (!context) return context.error();
-    if (run_line->parsed()) return runner.run(*context, console);
-    if (check_line->parsed()) return checker.run(*context, console);
-    if (partition_line->parsed()) return partitioner.run(*context, console);
-    if (chunk_line->parsed()) return chunker.run(*context, console);
-    if (compare_line->parsed()) return comparer.run(*context, console);
-    if (place_line->parsed()) return placer.run(*context, console);
-    return opt_line->parsed() ? opt.run(*context, tools.passes, console) : print.run(*context, console);
+    const auto is_chosen = [](const DeclaredCommand& command) { return command.line->parsed(); };
+    return std::ranges::find_if(commands, is_chosen)->run(*context, console);
   });
   return exit ? *exit : console.fail(exit.error().message);
 }

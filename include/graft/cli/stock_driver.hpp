@@ -1,18 +1,39 @@
 // The whole `graft` command line from headers alone. It takes minutes to compile, so give it a source file of its own.
 #pragma once
 
-#include <graft/cli/stock_parts.hpp>
+#include <algorithm>
+#include <graft/cli/commands.hpp>
 #include <graft/eval/builtin.hpp>
 #include <graft/eval/model_passes.hpp>
+#include <graft/passes/stock_ops.hpp>
+#include <graft/passes/targets/stock_targets.hpp>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace graft {
+namespace detail {
+
+inline OptionsRead options_read_by_stock_pass(std::string_view name) {
+  constexpr std::string_view folding[] = {"fold", "fuse", "conv_batch_norm", "sibling_linears"};
+  const bool folds = std::ranges::count(folding, name) > 0;
+  return {.backend = folds || name == "decompose" || name == "legalize", .fold = folds, .target = name == "legalize"};
+}
+
+} // namespace detail
 
 /// The driver with graft's ops, passes, built-in back end, targets and chips. `program` is the name in its help and its
 /// errors.
 inline Driver stock_driver(std::string program) {
-  return detail::stock_driver(std::move(program), stock_model_passes(), builtin_backend);
+  Driver driver = bare_driver(std::move(program));
+  driver.add_ops(stock_ops).add_backend("builtin", builtin_backend);
+  for (ModelPass& pass : stock_model_passes()) {
+    const detail::OptionsRead reads = detail::options_read_by_stock_pass(pass.name);
+    driver.add_pass(std::move(pass), reads);
+  }
+  for (AnyTarget& target : stock_targets()) driver.add_target(std::move(target));
+  for (const Chip& chip : chips::all) driver.add_chip(chip);
+  return driver;
 }
 
 } // namespace graft

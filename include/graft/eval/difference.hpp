@@ -6,6 +6,7 @@
 #include <complex>
 #include <cstddef>
 #include <graft/eval/convert.hpp>
+#include <graft/eval/elements.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/graph/text.hpp>
 #include <optional>

@@ -11,12 +11,12 @@
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/float8.hpp>
 #include <graft/eval/run/failure.hpp>
+#include <graft/eval/tensor.hpp>
 #include <graft/types/dtype.hpp>
 #include <limits>
 
 namespace graft::detail {
 
-using Long = std::int64_t;
 using Complex = std::complex<double>;
 
 /// Few, so that a kernel is compiled few times: bool and the integers compute as `Long`, and the floats up to 32 bits

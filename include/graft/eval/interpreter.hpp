@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <graft/eval/run.hpp>
 #include <graft/eval/run/guard_check.hpp>
+#include <graft/eval/run/runtime.hpp>
 #include <graft/eval/run/weights.hpp>
 #include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>

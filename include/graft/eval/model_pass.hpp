@@ -3,7 +3,7 @@
 
 #include <functional>
 #include <graft/eval/backend.hpp>
-#include <graft/eval/constants.hpp>
+#include <graft/eval/passes/fold_options.hpp>
 #include <graft/io/model.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/rewrite/pipeline.hpp>

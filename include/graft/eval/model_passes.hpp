@@ -4,61 +4,25 @@
 #include <graft/eval/fold.hpp>
 #include <graft/eval/fuse.hpp>
 #include <graft/eval/model_pass.hpp>
-#include <graft/eval/passes/weight_ranges.hpp>
+#include <graft/eval/run.hpp>
 #include <graft/io/model_decompose.hpp>
 #include <graft/passes/legalize.hpp>
 #include <graft/passes/passes.hpp>
+#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {
 
 /// As for a graph, but the writes to buffers and inputs become mutations in the signature unless the target has
 /// `copy_`.
-inline Result<Legalization> legalize(Model& model, const AnyTarget& target, const Definitions& definitions,
-                                     const LegalizeOptions& options = {}) {
-  return detail::legalize(
-      model.graph(), target, definitions, options, detail::input_facts(model),
-      [&] {
-        const NodeId last = model.graph().last();
-        if (last && !detail::Legality(target).own_objection(model.graph(), last).empty())
-          detail::declare_mutations(model);
-      },
-      detail::weight_ranges(model));
-}
-
-namespace detail {
-
-inline Result<Report> legalize_pass(Model& model, const PassOptions& options) {
-  if (options.target == nullptr) return failure("it needs a target; give --target or --ops");
-  Result<Legalization> done = legalize(model, *options.target, options.backend.definitions);
-  if (!done) return done.error();
-  for (const NodeNote& note : done->left) done->report.notes.push_back("left " + to_string(note));
-  return done->report;
-}
-
-} // namespace detail
+GRAFT_ENTRY Result<Legalization> legalize(Model& model, const AnyTarget& target, const Definitions& definitions,
+                                          const LegalizeOptions& options = {});
 
 /// What `graft opt --list` shows: `fold`, `fuse`, `decompose`, `legalize`, `stock_passes()` and the parts of `fuse`.
-inline std::vector<ModelPass> stock_model_passes() {
-  std::vector<ModelPass> passes{
-      {"fold", "replace what depends only on constants and weights by new constants",
-       [](Model& model, const PassOptions& options) { return fold(model, options.backend, options.fold); }},
-      {"fuse", "the passes from `attention` to `sibling_linears`, until none changes the graph",
-       [](Model& model, const PassOptions& options) { return fuse(model, options.backend, options.fold); }},
-      {"decompose", "down to functional Core ATen",
-       [](Model& model, const PassOptions& options) { return decompose(model, options.backend.definitions); }},
-      {"legalize", "definitions and casts, until the target takes every node", detail::legalize_pass}};
-  for (Pass& pass : stock_passes()) passes.emplace_back(std::move(pass));
-  for (Pass& pass : fusion_passes()) passes.emplace_back(std::move(pass));
-  passes.emplace_back("conv_batch_norm", "fold inference batch norm into the convolution before it",
-                      [](Model& model, const PassOptions& options) {
-                        return detail::batch_norm_fusion(model, options).run(model.graph());
-                      });
-  passes.emplace_back("sibling_linears", "merge the linear layers on one input",
-                      [](Model& model, const PassOptions& options) {
-                        return detail::sibling_fusion(model, options).run(model.graph());
-                      });
-  return passes;
-}
+GRAFT_ENTRY std::vector<ModelPass> stock_model_passes();
 
 } // namespace graft
+
+#ifndef GRAFT_COMPILED
+#include <graft/eval/passes/stock.hpp>
+#endif

@@ -21,6 +21,8 @@
 namespace graft {
 namespace detail {
 
+using Long = std::int64_t;
+
 template <class T>
 consteval std::optional<Dtype> dtype_of_element() {
   using enum Dtype;

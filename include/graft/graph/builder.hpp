@@ -4,6 +4,7 @@
 #include <boost/hana/unpack.hpp>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <graft/graph/infer/declared_types.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/op/op.hpp>
@@ -12,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace graft {
@@ -51,7 +53,12 @@ public:
     requires(!detail::MistakenCall<O, Args...>)
   Value operator()(O, const Args&... args) {
     const std::array<Arg, sizeof...(Args)> given{arg(detail::Unnamed<std::decay_t<const Args>>::value(args))...};
-    return call(O::def, detail::ArgumentPositions<O, std::decay_t<const Args>...>::positions, given);
+    // By its schema and not its address, or each op that is called would compile all its functions.
+    constexpr std::string_view name = O::def.name();
+    constexpr std::string_view schema = O::def.schema_text;
+    constexpr std::uint64_t hash = detail::fnv_hash(name);
+    return call(store_->context().find(hash, schema), name,
+                detail::ArgumentPositions<O, std::decay_t<const Args>...>::positions, given);
   }
 
   template <Operator O, class... Args>
@@ -78,11 +85,7 @@ public:
 
   /// Calls an op with the arguments at those positions, and defaults for the rest.
   Value call(const OpDef& def, std::span<const std::size_t> positions, std::span<const Arg> given) {
-    const OpInfo* op = store_->context().find(def);
-    if (op == nullptr) return fail(detail::concat(def.name(), " is not in the context"));
-    SmallVector<Arg, 12> args(op->defaults);
-    for (std::size_t i = 0; i < given.size(); ++i) args[positions[i]] = given[i];
-    return call(*op, args);
+    return call(store_->context().find(def), def.name(), positions, given);
   }
 
   /// A constant, a list or a range of such things as a value of this builder.
@@ -108,6 +111,15 @@ protected:
   detail::Arena& arena() { return arena_; }
 
 private:
+  /// `op` is null if the context lacks the op of that name.
+  Value call(const OpInfo* op, std::string_view name, std::span<const std::size_t> positions,
+             std::span<const Arg> given) {
+    if (op == nullptr) return fail(detail::concat(name, " is not in the context"));
+    SmallVector<Arg, 12> args(op->defaults);
+    for (std::size_t i = 0; i < given.size(); ++i) args[positions[i]] = given[i];
+    return call(*op, args);
+  }
+
   Arg size_value(Size size) {
     if (const std::optional<Arg> found = find_size(size)) return *found;
     return fail(detail::concat("no value at hand is the size ", to_string(size), "; read it with sym_size"));

@@ -6,6 +6,7 @@
 #include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
 #include <graft/passes/check.hpp>
+#include <graft/passes/check/checker.hpp>
 #include <graft/types/size_trials.hpp>
 #include <optional>
 

@@ -3,6 +3,7 @@
 
 #include <graft/chunk/auto_chunk.hpp>
 #include <graft/io/model_decompose.hpp>
+#include <graft/io/models/mutations.hpp>
 #include <vector>
 
 namespace graft {

@@ -1,65 +1,18 @@
 // Takes a model down to functional Core ATen.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <graft/io/model.hpp>
 #include <graft/passes/decompose.hpp>
-#include <optional>
-#include <vector>
+#include <graft/support/compiled.hpp>
 
 namespace graft {
-namespace detail {
-
-inline bool has_writes(const Graph& graph) {
-  return any_node(graph, [](const Graph& in, NodeId node) { return is_mutable(in.form(node)); });
-}
-
-/// Moves the `copy_`s with which the graph ends into the signature.
-inline void declare_mutations(Model& model) {
-  Graph& graph = model.graph();
-  std::vector<bool> mutated(model.inputs().size(), false);
-  for (std::size_t i = 0; i < model.outputs().size(); ++i) {
-    if (const std::optional<std::size_t> input = model.mutated_input(i)) mutated[*input] = true;
-  }
-  // PyTorch carries them out in the order of the inputs, which shows if a caller passes one tensor twice.
-  std::size_t first_passed = mutated.size();
-  for (NodeId node = graph.last(); node && is_write_back(graph, node); node = graph.last()) {
-    const auto input =
-        static_cast<std::size_t>(std::ranges::find(graph.inputs(), graph.operand(node, 0)) - graph.inputs().begin());
-    const bool is_passed = !is_weight(model.inputs()[input].kind);
-    if (mutated[input] || (is_passed && input > first_passed)) return;
-    if (is_passed) first_passed = input;
-    mutated[input] = true;
-    model.add_mutation(input, graph.operand(node, 1));
-    graph.erase(node);
-  }
-}
-
-inline InputFacts input_facts(const Model& model) {
-  InputFacts facts;
-  for (const auto& [payload, weights] : weights_by_payload(model)) {
-    if (weights.size() > 1) facts.entangled.insert(facts.entangled.end(), weights.begin(), weights.end());
-  }
-  for (std::size_t i = 0; i < model.inputs().size(); ++i) {
-    const InputKind kind = model.inputs()[i].kind;
-    const ValueId input = model.graph().inputs()[i];
-    if (!is_weight(kind)) continue;
-    if (kind != InputKind::parameter && !model.graph().type(input).requires_grad) facts.untrained.push_back(input);
-  }
-  return facts;
-}
-
-} // namespace detail
 
 /// As for a graph, but the writes to buffers and inputs become mutations in the signature, and the archive is marked
 /// functional if no other write is left.
-inline Result<Report> decompose(Model& model, const Definitions& definitions) {
-  Result<Report> report = detail::Decomposer(definitions).run(model.graph(), detail::input_facts(model));
-  if (!report) return report;
-  detail::declare_mutations(model);
-  if (!detail::has_writes(model.graph())) model.mark_functional();
-  return report;
-}
+GRAFT_ENTRY Result<Report> decompose(Model& model, const Definitions& definitions);
 
 } // namespace graft
+
+#ifndef GRAFT_COMPILED
+#include <graft/io/models/mutations.hpp>
+#endif

@@ -1,6 +1,8 @@
 // PyTorch's .pt2 archives, in and out.
 #pragma once
 
+#include <graft/graph/from_text.hpp>
+#include <graft/graph/text.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/model_files.hpp>

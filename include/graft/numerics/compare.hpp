@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <graft/eval/run/runtime.hpp>
 #include <graft/numerics/pair/false_twins.hpp>
 #include <graft/numerics/shadow/joint_run.hpp>
 #include <graft/numerics/shadows.hpp>

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <graft/io/model_decompose.hpp>
+#include <graft/io/models/mutations.hpp>
 #include <graft/numerics/pairing.hpp>
 #include <graft/numerics/shadow/shadow_builder.hpp>
 #include <memory>

@@ -7,10 +7,24 @@
 #include <graft/custom/log_op.hpp>
 #include <graft/custom/mesh_ops.hpp>
 #include <graft/custom/multi_slice.hpp>
+#include <graft/graph/graph_builder.hpp>
 
 namespace graft {
 
+namespace detail {
+
+/// A template, so that the compiled library can hold the list. A source that holds it compiles every op in it.
+template <class = void>
+struct StockOps {
+  static constexpr auto list = ops(aten::all_ops, multi_slice, getitem, fused_ops, log_value, mesh_ops);
+};
+#ifdef GRAFT_COMPILED
+extern template struct StockOps<>;
+#endif
+
+} // namespace detail
+
 /// PyTorch's ops, and graft's own that the stock passes make.
-inline constexpr auto stock_ops = ops(aten::all_ops, multi_slice, getitem, fused_ops, log_value, mesh_ops);
+inline constexpr const auto& stock_ops = detail::StockOps<>::list;
 
 } // namespace graft

@@ -23,6 +23,20 @@ inline Result<Rewriter> rewriter_of(const Context& context, RuleSpan set);
 /// In the order in which they are tried.
 inline std::span<const BoundRule> bound_rules(const Rewriter& rewriter);
 
+template <RewritableGraph G>
+Report walk(G& graph, std::span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options) {
+  return Walker<G>(rules, tree, options).run(graph);
+}
+
+/// `Rewriter::make` and one run, for a set without its type.
+template <RewritableGraph G>
+Result<Report> rewrite_once(G& graph, RuleSpan set, RewriteOptions options);
+
+#ifdef GRAFT_COMPILED
+extern template Report walk(Graph&, std::span<const BoundRule>, const DecisionTree&, RewriteOptions);
+extern template Result<Report> rewrite_once(Graph&, RuleSpan, RewriteOptions);
+#endif
+
 inline Status check_set(RuleSpan set) {
   constexpr std::size_t most_rivals = 64;
   std::vector<IndexEntry> index(set.tables.size());
@@ -65,7 +79,7 @@ public:
   Result<Report> operator()(G& graph, RewriteOptions options = {}) const {
     if (graph.store().context() != context_)
       return detail::failure("the graph and the rules are of different contexts");
-    Report report = detail::Walker<G>(rules_, tree_, options).run(graph);
+    Report report = detail::walk<G>(graph, rules_, tree_, options);
     if constexpr (std::same_as<G, Graph>) {
       const detail::Inspector* inspector = graph.store().inspector();
       if (inspector != nullptr && report.stop == Stop::fixed_point) inspector->inspect(rules_, graph);
@@ -104,11 +118,19 @@ inline Result<Rewriter> detail::rewriter_of(const Context& context, RuleSpan set
   return Rewriter(context, std::move(rules));
 }
 
+template <RewritableGraph G>
+Result<Report> detail::rewrite_once(G& graph, RuleSpan set, RewriteOptions options) {
+  const Status sound = check_set(set);
+  const Result<Rewriter> rewriter = sound ? rewriter_of(graph.store().context(), set) : sound.error();
+  return rewriter ? (*rewriter)(graph, options) : rewriter.error();
+}
+
 /// Makes a `Rewriter` and runs it once.
 template <RewritableGraph G, RuleSet Set>
 Result<Report> rewrite(G& graph, const Set& set, RewriteOptions options = {}) {
-  const Result<Rewriter> rewriter = Rewriter::make(graph.store().context(), set);
-  return rewriter ? (*rewriter)(graph, options) : rewriter.error();
+  if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
+  using detail::span_of;
+  return detail::rewrite_once(graph, span_of(set), options);
 }
 
 } // namespace graft

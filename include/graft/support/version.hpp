@@ -1,4 +1,4 @@
-// The release that these headers are of.
+// The release that these headers are of. CMake and Meson read it from here.
 #pragma once
 
 #include <string_view>

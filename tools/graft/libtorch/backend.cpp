@@ -1,6 +1,7 @@
 // The back end that runs ops with libtorch.
 #include <graft/adapters/libtorch.hpp>
-#include <parts.hpp>
+#include <graft/eval/builtin.hpp>
+#include <libtorch/backend.hpp>
 
 graft::Backend graft::program::libtorch_backend() {
   Backend backend = builtin_backend();

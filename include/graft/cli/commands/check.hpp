@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <graft/cli/console.hpp>
+#include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/model_check.hpp>
@@ -17,8 +18,8 @@ namespace graft::detail {
 class CheckCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app, std::span<const AnyTarget> targets) {
-    targets_ = targets;
+  CLI::App* declare(CLI::App& app, const Toolset& tools) {
+    targets_ = tools.targets;
     CLI::App* command =
         app.add_subcommand("check", "Validate a model's structure, types and dtypes without running it");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();

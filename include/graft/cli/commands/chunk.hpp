@@ -22,8 +22,8 @@ namespace graft::detail {
 class ChunkCommand {
 public:
   /// Adds the command, whose options `app` parses into this object. The first back end has the definitions.
-  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
-    backends_ = backends;
+  CLI::App* declare(CLI::App& app, const Toolset& tools) {
+    backends_ = tools.backends;
     CLI::App* command = app.add_subcommand("chunk", "Make large intermediates exist only a piece at a time");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     CLI::Option* budget =

@@ -11,6 +11,7 @@
 #include <graft/cli/options/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <graft/io/model_files.hpp>
+#include <graft/io/models/files.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>
 #include <optional>
@@ -24,7 +25,7 @@ namespace graft::detail {
 class CompareCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
+  CLI::App* declare(CLI::App& app, const Toolset& tools) {
     constexpr std::size_t most_rows = 1'000'000'000;
     CLI::App* command = app.add_subcommand("compare", "Find where a changed model departs from its reference");
     command->add_option("A", a_, "The reference, a .pt2 archive or a graph as text")->required();
@@ -47,7 +48,7 @@ public:
     command->add_option("--save-shadows", shadows_, "Where to save B with A's shadows, as a model")
         ->type_name("FILE")
         ->check(is_named);
-    running_.declare(*command, backends);
+    running_.declare(*command, tools.backends);
     declare_program(*command, load_);
     command->add_option("--program-b", program_b_, "Which program of B, if it is another than that of A")
         ->type_name("NAME")

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <graft/cli/commands/opt_report.hpp>
 #include <graft/cli/console.hpp>
+#include <graft/cli/driver.hpp>
 #include <graft/cli/options/backends.hpp>
 #include <graft/cli/options/byte_count.hpp>
 #include <graft/cli/options/model_options.hpp>
@@ -15,6 +16,7 @@
 #include <graft/eval/model_pass.hpp>
 #include <graft/graph/structure.hpp>
 #include <graft/io/model_files.hpp>
+#include <graft/io/pt2/checksums.hpp>
 #include <graft/io/weight_checksum.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
@@ -32,7 +34,7 @@ namespace graft::detail {
 class OptCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends, std::span<const AnyTarget> targets) {
+  CLI::App* declare(CLI::App& app, const Toolset& tools) {
     CLI::App* command = app.add_subcommand("opt", "Run passes over a model, and save it");
     CLI::Option* input = command->add_option("IN", input_, "A .pt2 archive, or a graph as text");
     CLI::Option* passes =
@@ -57,8 +59,8 @@ public:
         ->type_name("RULE")
         ->check(is_named);
     command->add_flag("--trace", traced_, "List each change that the passes make");
-    backend_.declare(*command, backends, "What runs the ops for folding and --verify");
-    target_.declare(*command, targets);
+    backend_.declare(*command, tools.backends, "What runs the ops for folding and --verify");
+    target_.declare(*command, tools.targets);
     command->add_option("--fold-limit", fold_limit_, "By how much folding may grow the archive; by default 1MiB")
         ->type_name("SIZE");
     command->add_flag("!--no-fold-weights", fold_.weights,
@@ -74,12 +76,13 @@ public:
     declare_program(*command, load_);
     command->add_flag("--list", list_, "Show every pass, and do nothing else")->excludes(input, passes, output);
     command_ = command;
+    available_ = tools.passes;
     return command;
   }
 
-  Exit run(const Context& context, std::span<const OfferedPass> available, Console& console) const {
-    if (list_) return list(available, console);
-    const Result<std::vector<ModelPass>> passes = chosen(available, console);
+  Exit run(const Context& context, Console& console) const {
+    if (list_) return list(available_, console);
+    const Result<std::vector<ModelPass>> passes = chosen(available_, console);
     if (!passes) return console.fail(passes.error().message);
     if (input_.empty()) return console.fail("IN is required");
     if (const Status allowed = check_outputs({output_}, {verify_, target_.file()}); !allowed)
@@ -87,7 +90,7 @@ public:
 
     if (const Status named = target_.is_given() ? target_.check() : Status(); !named)
       return console.fail(named.error().message);
-    if (const Status read = check_options_are_read(available); !read) return console.fail(read.error().message);
+    if (const Status read = check_options_are_read(available_); !read) return console.fail(read.error().message);
     const Result<Backend> backend = backend_.make();
     if (!backend) return console.fail(backend.error().message);
     const Result<std::size_t> limit = fold_limit_ ? parse_byte_count(*fold_limit_) : fold_.most_growth;
@@ -254,6 +257,7 @@ private:
   }
 
   const CLI::App* command_ = nullptr;
+  std::span<const OfferedPass> available_;
   std::string input_;
   std::string output_;
   std::string verify_;

@@ -7,12 +7,15 @@
 #include <graft/cli/commands/partition_report.hpp>
 #include <graft/cli/commands/region_folder.hpp>
 #include <graft/cli/console.hpp>
+#include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/io/model_regions.hpp>
+#include <graft/io/models/regions.hpp>
+#include <graft/io/pt2/model_writer.hpp>
 #include <graft/io/weight_checksum.hpp>
 #include <span>
 #include <string>
@@ -24,10 +27,10 @@ namespace graft::detail {
 class PartitionCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app, std::span<const AnyTarget> targets) {
+  CLI::App* declare(CLI::App& app, const Toolset& tools) {
     CLI::App* command = app.add_subcommand("partition", "Group the nodes that a target takes into regions");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
-    target_.declare(*command, targets);
+    target_.declare(*command, tools.targets);
     command->add_option("-o,--output", output_, "Where to save the model with a subgraph for each region; it may be IN")
         ->type_name("OUT")
         ->check(is_named);

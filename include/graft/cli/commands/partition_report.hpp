@@ -6,6 +6,7 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/model_regions.hpp>
+#include <graft/io/models/regions.hpp>
 #include <map>
 #include <string>
 #include <utility>

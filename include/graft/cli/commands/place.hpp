@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/cli/console.hpp>
+#include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/cli/options/target_option.hpp>
@@ -21,8 +22,8 @@ namespace graft::detail {
 class PlaceCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app, std::span<const Chip> chips) {
-    chips_ = chips;
+  CLI::App* declare(CLI::App& app, const Toolset& tools) {
+    chips_ = tools.chips;
     CLI::App* command = app.add_subcommand("place", "Put embedding lookups on the SparseCores of a chip");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     command->add_option("--chip", chip_, "One of " + listed(chip_names(true)))->type_name("NAME")->required();

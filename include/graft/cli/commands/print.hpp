@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <graft/cli/console.hpp>
+#include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/io/dot.hpp>
@@ -16,7 +17,7 @@ namespace graft::detail {
 class PrintCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app) {
+  CLI::App* declare(CLI::App& app, const Toolset&) {
     CLI::App* command = app.add_subcommand("print", "Show a model's graph");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     CLI::Option* dot = command->add_flag("--dot", dot_, "Write Graphviz's DOT instead of text");

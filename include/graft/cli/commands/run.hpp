@@ -20,7 +20,7 @@ namespace graft::detail {
 class RunCommand {
 public:
   /// Adds the command, whose options `app` parses into this object.
-  CLI::App* declare(CLI::App& app, std::span<const NamedBackend> backends) {
+  CLI::App* declare(CLI::App& app, const Toolset& tools) {
     CLI::App* command = app.add_subcommand("run", "Run a model on the tensors of a file");
     command->add_option("IN", input_, "A .pt2 archive, or a graph as text")->required();
     command->add_option("--inputs", tensors_, "A safetensors file with the inputs, by name or as input.N")
@@ -30,7 +30,7 @@ public:
                      "Where to save output.0, output.1 and so on; without it, nothing is written")
         ->type_name("Y")
         ->check(is_named);
-    running_.declare(*command, backends);
+    running_.declare(*command, tools.backends);
     declare_program(*command, load_);
     return command;
   }

@@ -5,6 +5,8 @@
 #include <graft/cli/console.hpp>
 #include <graft/io/file/output_files.hpp>
 #include <graft/io/model_files.hpp>
+#include <graft/io/models/files.hpp>
+#include <graft/io/pt2/model_writer.hpp>
 #include <string>
 #include <string_view>
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <graft/aten/normalization.hpp>
+#include <graft/aten/reshapes.hpp>
 #include <graft/define/expand/gradient_flow.hpp>
 #include <graft/define/expand/layouts.hpp>
 #include <graft/define/expand/node_test.hpp>

@@ -6,6 +6,7 @@
 #include <graft/aten/embeddings.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/parts.hpp>
+#include <graft/eval/run/parallel.hpp>
 #include <span>
 #include <vector>
 

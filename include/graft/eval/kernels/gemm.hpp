@@ -8,6 +8,9 @@
 #include <graft/eval/kernels/eigen.hpp>
 #include <type_traits>
 
+static_assert(EIGEN_WORLD_VERSION == 3 && EIGEN_MAJOR_VERSION == 4,
+              "graft: its matrix products use the internals of Eigen 3.4");
+
 namespace graft::detail {
 
 /// Borrows its elements. One of the steps is 1.

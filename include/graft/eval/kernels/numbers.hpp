@@ -5,6 +5,7 @@
 #include <compare>
 #include <graft/aten/sizes.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/elements.hpp>
 
 namespace graft::detail::kernels {
 

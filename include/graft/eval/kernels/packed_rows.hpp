@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/kernels/eigen.hpp>
+#include <graft/eval/run/parallel.hpp>
 #include <span>
 #include <type_traits>
 

@@ -8,6 +8,8 @@
 #include <graft/aten/indexing.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/kernels/parts.hpp>
+#include <graft/eval/loops.hpp>
+#include <graft/eval/run/copy_loops.hpp>
 #include <optional>
 #include <span>
 #include <vector>

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/eigen.hpp>
+#include <graft/eval/loops.hpp>
 #include <graft/op/dtype_rule.hpp>
 #include <span>
 #include <type_traits>

@@ -6,6 +6,7 @@
 #include <graft/aten/products.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/gemm.hpp>
+#include <graft/eval/loops.hpp>
 
 namespace graft::detail::kernels {
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <graft/aten/random.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/elements.hpp>
 #include <graft/types/exact_bits.hpp>
 #include <numbers>
 #include <random>

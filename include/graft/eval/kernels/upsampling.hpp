@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <graft/aten/resampling.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/loops.hpp>
 #include <span>
 #include <vector>
 

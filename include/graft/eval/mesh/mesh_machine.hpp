@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/eval/convert.hpp>
+#include <graft/eval/run/copy_loops.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/mesh/copies.hpp>
 #include <graft/mesh/windows.hpp>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/eval/constants.hpp>
+#include <graft/eval/passes/constants.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/support/disjoint_sets.hpp>
 #include <map>

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <graft/eval/constants.hpp>
 #include <graft/eval/convert.hpp>
+#include <graft/eval/passes/constants.hpp>
 #include <graft/eval/run/weights.hpp>
 #include <string_view>
 #include <vector>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <graft/eval/convert.hpp>
+#include <graft/eval/loops.hpp>
 #include <graft/eval/run/weights.hpp>
 #include <graft/passes/legalize/known_numbers.hpp>
 #include <span>

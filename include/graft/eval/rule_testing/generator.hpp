@@ -79,8 +79,15 @@ private:
     case Action::family:
       if (step.optional && dice_->percent(step.size > 16 ? 70 : 40)) return make(*children[0], parameter, frame);
       return make_value(step, children, parameter.is_list);
-    default: return draw(parameter, frame);
+    case Action::wildcard:
+    case Action::items:
+    case Action::function:
+    case Action::both:
+    case Action::either:
+    case Action::or_else:
+    case Action::results: break;
     }
+    return draw(parameter, frame);
   }
 
   std::optional<Arg> make_value(const Step& call, std::span<const Step* const> children, bool as_list) {

@@ -6,6 +6,7 @@
 #include <graft/eval/difference.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
 #include <graft/eval/run.hpp>
+#include <graft/eval/run/runtime.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <string>

@@ -9,6 +9,7 @@
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
+#include <graft/io/pt2/checksums.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/io/pt2/stripping.hpp>

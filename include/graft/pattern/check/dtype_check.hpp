@@ -187,8 +187,19 @@ private:
     }
     case Action::call:
     case Action::family: return follow_call(step, step.index == all_results ? result : step.index);
-    default: return Possible::anything();
+    case Action::wildcard:
+    case Action::about:
+    case Action::list:
+    case Action::items:
+    case Action::each:
+    case Action::roots:
+    case Action::function:
+    case Action::both:
+    case Action::either:
+    case Action::or_else:
+    case Action::results: break;
     }
+    return Possible::anything();
   }
 
   constexpr Possible follow_capture(const Step& step, std::size_t result) {

@@ -57,8 +57,14 @@ inline std::string step_text(const Step& step, std::span<const Arg> literals) {
   case Action::function:
     if (is_operator && parts.size() == 2) return all(concat(' ', step.name, ' '));
     return concat(step.name, '(', all(", "), ')');
-  default: return parts.back();
+  case Action::each:
+  case Action::shaped:
+  case Action::named:
+  case Action::roots:
+  case Action::root:
+  case Action::results: break;
   }
+  return parts.back();
 }
 
 } // namespace graft::detail

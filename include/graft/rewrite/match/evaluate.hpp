@@ -41,8 +41,18 @@ struct Evaluator {
       return (*this)((bound & Effects::bit(first_child(step).index)) != 0 ? first_child(step) : last_child(step));
     case Action::named: return (*this)(first_child(step));
     case Action::each: return for_each_item(step);
-    default: return builder.value(children(step));
+    case Action::wildcard:
+    case Action::about:
+    case Action::list:
+    case Action::items:
+    case Action::shaped:
+    case Action::family:
+    case Action::choice:
+    case Action::roots:
+    case Action::root:
+    case Action::results: break;
     }
+    return builder.value(children(step));
   }
 
 private:

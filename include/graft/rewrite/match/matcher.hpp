@@ -126,9 +126,21 @@ private:
     case Action::choice: return choose(test, site, state, option);
     case Action::root:
       if (test.index != all_results) return further_root(test, state, option);
-      [[fallthrough]];
-    default: for_each_child(test, [&](const Test& child) { site_of(child, state) = site; }); return enter(state);
+      break;
+    case Action::capture:
+    case Action::wildcard:
+    case Action::call:
+    case Action::family:
+    case Action::named:
+    case Action::roots:
+    case Action::function:
+    case Action::both:
+    case Action::either:
+    case Action::or_else:
+    case Action::results: break;
     }
+    for_each_child(test, [&](const Test& child) { site_of(child, state) = site; });
+    return enter(state);
   }
 
   /// Goes on with the children of the test.

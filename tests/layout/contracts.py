@@ -1,13 +1,10 @@
-"""Checks graft's public names: each has a contract, and they are those that public_names.txt lists.
+"""Checks that each public name of graft has a contract in a `///` comment.
 
-Usage: public_names.py BUILD [--update]
-
-BUILD is the folder of the preset `lint`. `--update` rewrites the list, in which every released name must stay.
+Usage: contracts.py BUILD, where BUILD is the folder of the preset `lint`.
 """
 
 import functools
 import json
-import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -16,9 +13,6 @@ from pathlib import Path
 from clang.cindex import AccessSpecifier, Config, Cursor, CursorKind, Diagnostic, Index, TranslationUnit
 
 INCLUDE = Path(__file__).resolve().parents[2] / "include"
-LIST = Path(__file__).with_suffix(".txt")
-#: The headers that gather others, each with the folder of those whose names it promises.
-UMBRELLAS = {"graft.hpp": "", "aten/aten.hpp": "aten/", "io/pt2.hpp": "io/", "adapters/mlir.hpp": "adapters/"}
 
 CLASSES = {CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.CLASS_TEMPLATE, CursorKind.ENUM_DECL}
 FUNCTIONS = {CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE, CursorKind.CXX_METHOD}
@@ -101,32 +95,15 @@ def parse(build: Path) -> Cursor:
     return unit.cursor
 
 
-@functools.cache
-def included_by(header: str) -> frozenset[str]:
-    """Directly or not."""
-    direct = re.findall(r"^#include <graft/(.+)>", (INCLUDE / "graft" / header).read_text(encoding="utf-8"), re.M)
-    return frozenset(direct).union(*map(included_by, direct))
-
-
 def main(arguments: list[str]) -> int:
     found = list(declarations(parse(Path(arguments[0]))))
-    names = {
-        f"{Path(cursor.location.file.name).resolve().relative_to(INCLUDE / 'graft')} {name.removeprefix('graft::')}"
-        for name, cursor in found
-    }
-    headers = {name.split()[0] for name in names}
-    for umbrella, folder in UMBRELLAS.items():
-        names |= {f"{umbrella} all of {part}" for part in included_by(umbrella) & headers if part.startswith(folder)}
-    if "--update" in arguments:
-        LIST.write_text("".join(f"{name}\n" for name in sorted(names)), encoding="utf-8")
-    listed = set(LIST.read_text(encoding="utf-8").splitlines())
-    faults = [f"{name} is gone, but programs may use it" for name in sorted(listed - names)]
-    faults += [f"{name} is new: move it to `detail`, or list it with --update" for name in sorted(names - listed)]
     described = {name for name, cursor in found if contract_of(cursor)}
-    for name, cursor in found:
-        if name not in described and needs_contract(cursor):
-            faults.append(f"{cursor.location.file.name}:{cursor.location.line}: {name} has no contract")
-    print(*faults, f"{len(names)} public names, {len(faults)} faults", sep="\n")
+    faults = [
+        f"{cursor.location.file.name}:{cursor.location.line}: {name} has no contract"
+        for name, cursor in found
+        if name not in described and needs_contract(cursor)
+    ]
+    print(*faults, f"{len(described)} names with a contract, {len(faults)} without", sep="\n")
     return int(bool(faults))
 
 

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <graft/aten/quantized.hpp>
+#include <graft/eval/passes/fold_options.hpp>
 #include <graft/eval/passes/freezing.hpp>
 #include <graft/eval/run/runnable.hpp>
 #include <graft/eval/run/weights.hpp>
@@ -12,22 +12,7 @@
 #include <graft/io/model.hpp>
 #include <vector>
 
-namespace graft {
-
-/// What `fold` takes for constant, and how much it may store.
-struct FoldOptions {
-  /// Whether parameters, and buffers that nothing writes, may be frozen and count as constant. Tensor constants always
-  /// do. Without it, the model keeps every key of its `state_dict`.
-  bool weights = true;
-  /// Whether dequantisations are folded too, which leaves a quantised model with float weights.
-  bool dequantize = false;
-  /// The bytes by which the archive may grow.
-  std::size_t most_growth = std::size_t{1} << 20;
-  /// If given, the nodes for which it is true stay, and so do those that depend on them.
-  std::function<bool(const Graph&, NodeId)> exempt{};
-};
-
-namespace detail {
+namespace graft::detail {
 
 /// The bytes that a tensor of static sizes is stored in, gaps included.
 inline std::optional<std::size_t> stored_bytes(const Type& type) {
@@ -127,5 +112,4 @@ private:
   std::vector<NodeId> nodes_;
 };
 
-} // namespace detail
-} // namespace graft
+} // namespace graft::detail

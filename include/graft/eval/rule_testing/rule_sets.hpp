@@ -1,0 +1,81 @@
+// Tests each rule of a set.
+#pragma once
+
+#include <graft/aten/aten.hpp>
+#include <graft/eval/rule_testing/tester.hpp>
+#include <graft/eval/rule_testing/verdict.hpp>
+#include <graft/pattern/rules.hpp>
+#include <graft/support/compiled.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace graft::detail {
+
+inline Result<Context> context_for(std::span<const OpDef* const> named, const HoldsOptions& options) {
+  constexpr auto always = ops(aten::all_ops, given, seen);
+  std::vector<const OpDef*> defs(always.begin(), always.end());
+  defs.insert(defs.end(), named.begin(), named.end());
+  for (const OpInfo& op : options.context ? options.context->ops() : std::span<const OpInfo>()) defs.push_back(op.def);
+  return Context::make(defs);
+}
+
+inline Result<std::vector<Instance>> examples_for(std::string_view rule, const Context& context,
+                                                  const HoldsOptions& options, Arena& arena) {
+  std::vector<Instance> instances;
+  for (const Example& example : options.examples) {
+    if (example.rule != rule) continue;
+    Graph graph(context);
+    GraphBuilder build(graph);
+    example.build(build);
+    Result<Instance> instance = build.status() ? instance_of(graph, arena) : build.status().error();
+    if (!instance) return failure("an example is of no use: ", instance.error().message);
+    instances.push_back(*std::move(instance));
+  }
+  return instances;
+}
+
+inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& backend, RuleSpan one,
+                                 const HoldsOptions& options) {
+  const RuleTable& rule = one.tables.front();
+  const auto untested = [&](const auto&... why) {
+    return Verdict::OfRule{rule.name, Verdict::Finding::untested, 0,
+                           concat("the rule ", rule.name, " is untested: ", why..., '\n')};
+  };
+  if (!context) return untested(context.error().message);
+  for (const std::span<const Step> side : {rule.left, rule.right, rule.guard}) {
+    for (const Step& step : side) {
+      for (const Callee& callee : step.callees) {
+        if (find_op(*context, *callee.op) == nullptr)
+          return untested("give the options a context with ", callee.op->name);
+      }
+    }
+  }
+  const Result<Rewriter> rewriter = rewriter_of(*context, one);
+  if (!rewriter) return untested(rewriter.error().message);
+  RuleTester tester(*context, backend, *rewriter, rule, one.literals, options.seed);
+  const Result<std::vector<Instance>> examples = examples_for(rule.name, *context, options, tester.arena());
+  if (!examples) return untested(examples.error().message);
+
+  if (const std::optional<std::string> counterexample = tester.search(*examples, options.instances)) {
+    return {rule.name, Verdict::Finding::refuted, tester.fired(),
+            concat("the rule ", rule.name, " does not hold (seed ", options.seed, "):\n", *counterexample)};
+  }
+  if (tester.fired() > 0) return {rule.name, Verdict::Finding::holds, tester.fired()};
+  return untested("it fired on no instance (seed ", options.seed, "), mostly because ", tester.main_obstacle(),
+                  "; give it an example");
+}
+
+#ifdef GRAFT_DEFINES_EVAL
+GRAFT_ENTRY Verdict test_rules(RuleSpan set, std::span<const OpDef* const> named, const Backend& backend,
+                               const HoldsOptions& options) {
+  const Result<Context> context = context_for(named, options);
+  const Backend extended = with_edge_kernels(backend);
+  Verdict verdict;
+  set.for_each([&](RuleSpan one) { verdict.rules.push_back(test_rule(context, extended, one, options)); });
+  return verdict;
+}
+#endif
+
+} // namespace graft::detail

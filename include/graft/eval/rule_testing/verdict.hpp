@@ -1,0 +1,62 @@
+// What `holds` takes and gives.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <graft/graph/graph_builder.hpp>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace graft {
+
+/// A graph on which a rule fires, for one whose instances are too rare to be found at random.
+struct Example {
+  /// The rule's name.
+  std::string rule;
+  /// Adds tensor inputs, nodes and outputs. The values are drawn, and the sizes, dtypes, strides and attributes varied.
+  std::function<void(GraphBuilder&)> build;
+};
+
+/// How `holds` searches.
+struct HoldsOptions {
+  std::uint64_t seed = 0;
+  /// The number of instances on which each rule is to fire. The search for them gives up after 40 times as many.
+  std::size_t instances = 200;
+  std::vector<Example> examples{};
+  /// Further ops: those that only callbacks or definitions build, and those of a `RuleList`. PyTorch's need not be in
+  /// it.
+  std::optional<Context> context{};
+};
+
+/// What `holds` has found. As a condition it is true if every rule holds, and it prints as those that do not.
+struct Verdict {
+  enum class Finding : std::uint8_t { holds, refuted, untested };
+  struct OfRule {
+    std::string_view name;
+    Finding finding = Finding::holds;
+    /// The number of instances on which it fired and held.
+    std::size_t instances = 0;
+    /// The seed and a counterexample, or why it is untested; empty if it holds.
+    std::string text{};
+  };
+
+  /// In the order of the set.
+  std::vector<OfRule> rules{};
+
+  explicit operator bool() const {
+    return std::ranges::count(rules, Finding::holds, &OfRule::finding) == std::ssize(rules);
+  }
+
+  friend std::ostream& operator<<(std::ostream& out, const Verdict& verdict) {
+    if (verdict) return out << "every rule holds";
+    for (const OfRule& rule : verdict.rules) out << (rule.text.empty() ? "" : "\n") << rule.text;
+    return out;
+  }
+};
+
+} // namespace graft

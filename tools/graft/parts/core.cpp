@@ -1,0 +1,17 @@
+// The entries of the core, the walker of the stock graph, and the declarations of the stock ops.
+#define GRAFT_DEFINES_CORE
+
+#include <graft/passes/check/checker.hpp>
+#include <graft/passes/decompose/decomposer.hpp>
+#include <graft/passes/legalize/legalizer.hpp>
+#include <graft/passes/partition/outlining.hpp>
+#include <graft/passes/partition/partitioner.hpp>
+#include <graft/passes/stock/definitions.hpp>
+#include <graft/passes/stock/passes.hpp>
+#include <graft/passes/stock_ops.hpp>
+#include <graft/rewrite/rewrite.hpp>
+
+template struct graft::aten::detail::AllOps<>;
+template struct graft::detail::StockOps<>;
+template graft::Report graft::detail::walk(Graph&, std::span<const BoundRule>, const DecisionTree&, RewriteOptions);
+template graft::Result<graft::Report> graft::detail::rewrite_once(Graph&, RuleSpan, RewriteOptions);
