@@ -28,15 +28,22 @@ APART = [
 ]
 
 
-@functools.cache
-def included_by(header: str) -> list[str]:
-    names = (name for _, name in DIRECTIVE.findall((INCLUDE / header).read_text(encoding="utf-8")))
-    return [name for name in names if name.startswith("graft/")]
+#: Headers that must not reach any of the machinery if the compiled library is linked.
+SPARED = ["cli/driver.hpp", "eval/holds.hpp", "eval/model_passes.hpp", "io/pt2.hpp", "passes/legalize.hpp"]
+MACHINERY = "eval/kernels/|eval/run/executor|io/file/|define/aten/(?!products)|cli/commands"
 
 
 @functools.cache
-def closure(header: str) -> frozenset[str]:
-    return frozenset(included_by(header)).union(*map(closure, included_by(header)))
+def included_by(header: str, compiled: bool = False) -> list[str]:
+    text = (INCLUDE / header).read_text(encoding="utf-8")
+    found = DIRECTIVE.findall(text.partition("#ifndef GRAFT_COMPILED")[0] if compiled else text)
+    return [name for _, name in found if name.startswith("graft/")]
+
+
+@functools.cache
+def closure(header: str, compiled: bool = False) -> frozenset[str]:
+    direct = included_by(header, compiled)
+    return frozenset(direct).union(*(closure(name, compiled) for name in direct))
 
 
 def layer(header: str) -> str:
@@ -78,6 +85,12 @@ class Includes(unittest.TestCase):
                 self.assertTrue(headers)
                 reached = {name for header in headers for name in closure(header)}
                 self.assertEqual(sorted(name for name in reached if re.match(f"graft/({forbidden})", name)), [])
+
+    def test_the_compiled_library_spares_its_users_the_machinery(self) -> None:
+        for header in SPARED:
+            with self.subTest(header):
+                reached = closure(f"graft/{header}", compiled=True)
+                self.assertEqual(sorted(name for name in reached if re.match(f"graft/({MACHINERY})", name)), [])
 
     def test_no_header_includes_itself(self) -> None:
         """An entry's machinery is included at the end of its header, so a cycle would change the order."""

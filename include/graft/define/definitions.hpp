@@ -44,7 +44,7 @@ struct Definition {
 /// The definitions of PyTorch's ops, see `aten_definitions`. Your own ops have theirs in `OpDef::defined_as`.
 class Definitions {
 public:
-  /// For the headers in passes/definitions.
+  /// For the headers in define/aten.
   void add(const Operators auto& defined, Value (*build)(const detail::Composite&),
            detail::Precision precision = detail::Precision::as_given) {
     add_to_each(detail::as_op_list(defined), {build, precision});

@@ -1,4 +1,4 @@
-// The built-in back end. It takes long to compile, so include it in one source file and pass the `Backend` around.
+// The built-in back end. From headers alone it takes long to compile, so include it in one source file.
 #pragma once
 
 #include <graft/eval/backend.hpp>

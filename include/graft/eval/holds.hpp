@@ -1,4 +1,4 @@
-// `CHECK(holds(my_rules))`. It compiles all built-in kernels, so include it in one source file.
+// `CHECK(holds(my_rules))`. From headers alone it compiles all built-in kernels, so include it in one source file.
 #pragma once
 
 #include <graft/eval/builtin.hpp>

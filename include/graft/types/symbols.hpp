@@ -74,12 +74,6 @@ public:
     return atom(std::move(call));
   }
 
-  /// Internal: raises the lower bound of a symbol, which a check outside the graph has been found to enforce.
-  void raise_minimum(const detail::Atom& symbol, std::int64_t low) {
-    atoms_[symbol.id]->range.low = low;
-    for (const auto& polynomial : polynomials_) polynomial->range = range_of(polynomial->terms);
-  }
-
   /// Internal: whether it has no symbol, so that every size is constant.
   bool empty() const { return atoms_.empty(); }
 

@@ -89,11 +89,11 @@ private:
   std::vector<InputGuard> traced_sizes_;
 };
 
-/// Gives a minimum of 2 to each symbol of an input for which a guard refuses 1. The reader has not believed that bound,
-/// since PyTorch does not enforce it by itself.
-inline void trust_guarded_minima(const Model& model) {
+/// The symbols of the inputs that may be 1 by their ranges, but for which a guard refuses that.
+inline std::vector<std::string> symbols_guarded_against_one(const Model& model) {
   const Graph& graph = model.graph();
-  if (graph.store().symbols().empty()) return;
+  std::vector<std::string> names;
+  if (graph.store().symbols().empty()) return names;
   const InputGuards guards(model);
   for (std::size_t input = 0; input < graph.inputs().size(); ++input) {
     for (const GuardTerm& read : symbolic_reads(graph, input)) {
@@ -108,10 +108,10 @@ inline void trust_guarded_minima(const Model& model) {
         return size ? Arg(*size) : Arg();
       };
       const auto refuses = [&](const InputGuard& guard) { return !guard_holds(guard, at_one).value_or(true); };
-      if (symbol->range.high > 1 && std::ranges::any_of(guards.all(), refuses))
-        graph.store().symbols().raise_minimum(*symbol, 2);
+      if (std::ranges::any_of(guards.all(), refuses)) names.push_back(symbol->name);
     }
   }
+  return names;
 }
 
 } // namespace graft::detail

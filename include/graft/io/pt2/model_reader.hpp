@@ -20,6 +20,7 @@
 #include <string>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 namespace graft {
 namespace detail {
@@ -44,15 +45,9 @@ inline void attach_entries(std::span<InputSpec> inputs, const Contents& contents
   }
 }
 
-inline Result<Model> read_model(const Context& context, const std::filesystem::path& path, const LoadOptions& options) {
-  Result<Contents> contents = read_contents(path, options.program);
-  if (!contents) return contents.error();
-  Result<JsonDocument> document = read_json(*contents, contents->program_entry());
-  if (!document) return document.error();
-  const auto archive = std::make_shared<Archive>();
-  archive->contents = *std::move(contents);
-  archive->document = *std::move(document);
-
+/// `archive` has its contents and its document. `guarded` is as for `TypeReader`.
+inline Result<Model> model_in(const Context& context, const std::shared_ptr<Archive>& archive,
+                              std::span<const std::string> guarded) {
   const Json program = archive->document.root();
   const std::optional<std::int64_t> major = program["schema_version"]["major"].integer();
   if (!major) return failure("its program has no schema_version");
@@ -62,7 +57,7 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
   Graph graph(context, unknown_ops_of(program["verifiers"]));
   graph.store().keep_alive(archive);
   archive->store = &graph.store();
-  TypeReader types(graph.store(), program, archive->spellings);
+  TypeReader types(graph.store(), program, archive->spellings, guarded);
   const Json module = program["graph_module"];
   if (Status read = GraphReader(graph, archive->graph, types).read(module["graph"]); !read) return read.error();
 
@@ -77,9 +72,27 @@ inline Result<Model> read_model(const Context& context, const std::filesystem::p
   Result<std::vector<OutputSpec>> outputs = read_output_specs(module["signature"]["output_specs"], graph);
   if (!outputs) return outputs.error();
   archive->reserved_names = reserved_names(*archive, payloads.fqns());
-  Model model(std::move(graph), *std::move(inputs), *std::move(outputs), archive, archive->reserved_names);
-  trust_guarded_minima(model);
-  return model;
+  return Model(std::move(graph), *std::move(inputs), *std::move(outputs), archive, archive->reserved_names);
+}
+
+inline Result<Model> read_model(const Context& context, const std::filesystem::path& path, const LoadOptions& options) {
+  Result<Contents> contents = read_contents(path, options.program);
+  if (!contents) return contents.error();
+  Result<JsonDocument> document = read_json(*contents, contents->program_entry());
+  if (!document) return document.error();
+  const auto archive = std::make_shared<Archive>();
+  archive->contents = *std::move(contents);
+  archive->document = *std::move(document);
+
+  Result<Model> model = model_in(context, archive, {});
+  const std::vector<std::string> guarded = model ? symbols_guarded_against_one(*model) : std::vector<std::string>();
+  if (guarded.empty()) return model;
+
+  // Guards are read against the graph, but their bounds shape its canonical sizes. So the graph is read again.
+  const auto again = std::make_shared<Archive>();
+  again->contents = std::move(archive->contents);
+  again->document = std::move(archive->document);
+  return model_in(context, again, guarded);
 }
 
 } // namespace detail

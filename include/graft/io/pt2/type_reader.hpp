@@ -1,6 +1,7 @@
 // Reads the types that model.json records.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/store.hpp>
@@ -11,6 +12,7 @@
 #include <graft/support/result.hpp>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -36,9 +38,10 @@ inline std::optional<std::string> read_device(Json json) {
 
 class TypeReader {
 public:
-  /// `program` is all of model.json, from which symbols get their bounds and hints.
-  TypeReader(Store& store, Json program, Spellings& spellings)
-      : store_(&store), program_(program), sympy_(store.symbols(), symbol_facts_, spellings) {}
+  /// `program` is all of model.json, from which symbols get their bounds and hints. A minimum of 2 counts only for
+  /// the `guarded` symbols.
+  TypeReader(Store& store, Json program, Spellings& spellings, std::span<const std::string> guarded = {})
+      : store_(&store), program_(program), guarded_(guarded), sympy_(store.symbols(), symbol_facts_, spellings) {}
   TypeReader(const TypeReader&) = delete;
   TypeReader& operator=(const TypeReader&) = delete;
 
@@ -134,7 +137,8 @@ private:
     program_["range_constraints"].for_each_member([&](std::string_view name, Json bounds) {
       // A tracer takes every size for 2 or more and records that, but PyTorch enforces no such bound.
       const std::int64_t low = bounds["min_val"].integer().value_or(Range{}.low);
-      symbol_facts_.add(name, {.range = {low == 2 ? 1 : low, bounds["max_val"].integer().value_or(Range{}.high)}});
+      const bool is_nominal = low == 2 && std::ranges::count(guarded_, name) == 0;
+      symbol_facts_.add(name, {.range = {is_nominal ? 1 : low, bounds["max_val"].integer().value_or(Range{}.high)}});
     });
     Symbols scratch;
     Spellings unused;
@@ -161,6 +165,7 @@ private:
 
   Store* store_;
   Json program_;
+  std::span<const std::string> guarded_;
   bool knows_symbols_ = false;
   bool plain_ = false;
   NameTable<SymbolFacts> symbol_facts_;
