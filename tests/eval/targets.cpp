@@ -1,6 +1,7 @@
 // Legalising and partitioning, judged by running the graphs.
 #include "fixture.hpp"
 
+#include <graft/graph/alias/dependences.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/legalize.hpp>

@@ -9,6 +9,8 @@ UNSPECIFIED = {
 }
 
 LEFT = {
+    "no op of Core ATen stops a gradient": "detach|detach_copy",
+    "a caller may pass one tensor twice, so a write to an input cannot wait past the use of another": "copy_",
     "no view in Core ATen changes the dtype": r"view\.dtype|view_as_real|view_as_complex",
     "it changes the sizes or strides of an input": r"(t|transpose|swapaxes|swapdims|unsqueeze|as_strided|resize)_"
     r"|squeeze_(\.dims?)?",

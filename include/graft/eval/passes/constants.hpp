@@ -30,13 +30,16 @@ public:
       : graph_(&model.graph()), storage_(*graph_), classes_(*graph_), known_(graph_->value_limit(), false),
         exposed_(graph_->value_limit(), false) {
     mark_written_weights(model);
-    mark_exposed();
+    graph_->for_each_output([&](ValueId output) { exposed_[classes_.id(output)] = true; });
     const bool freezes = options.weights && can_freeze(model);
     for (std::size_t i = 0; i < model.inputs().size(); ++i) {
       const InputSpec& spec = model.inputs()[i];
       const bool counts = spec.weight && (freezes || spec.kind == InputKind::tensor_constant);
-      known_[graph_->inputs()[i].index] = counts && !classes_.is_written(graph_->inputs()[i]);
+      // The caller may write to a weight whose storage is returned.
+      const ValueId input = graph_->inputs()[i];
+      known_[input.index] = counts && !classes_.is_written(input) && !is_exposed(input);
     }
+    mark_observed();
     for (const NodeId node : graph_->nodes()) {
       if (!is_function_of_constants(node) || (!options.dequantize && is_dequantization(graph_->op(node)))) continue;
       if (options.exempt && options.exempt(*graph_, node)) continue;
@@ -73,8 +76,7 @@ private:
     }
   }
 
-  void mark_exposed() {
-    graph_->for_each_output([&](ValueId output) { exposed_[classes_.id(output)] = true; });
+  void mark_observed() {
     for (const NodeId node : graph_->nodes()) {
       if (storage_.effects(node).stride_use != StrideUse::observes) continue;
       for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i)

@@ -192,8 +192,8 @@ private:
       for (std::size_t i = 0; i < form.result_count; ++i) {
         const ValueId result = graph_->result(node, i);
         if (!is_followed(result)) continue;
-        const bool goes_by_strides =
-            form.effects.stride_use == StrideUse::observes && storage_.aliasing(node) != Aliasing::none;
+        const bool goes_by_strides = form.effects.stride_use == StrideUse::observes && form.effects.written == 0 &&
+                                     storage_.aliasing(node) != Aliasing::none;
         if ((goes_by_strides && strides_.follow_caller(graph_->operand(node, 0))) || shapes.is_unsettled(node))
           kept_[classes_.id(result)] = true;
       }
