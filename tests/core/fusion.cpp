@@ -32,7 +32,8 @@ TEST_CASE_FIXTURE(Fusing, "attention is fused with all its scales and masks") {
   const Value scores = div(matmul(mul_scalar(q, 3), permute(k, list(0, 1, 3, 2))), 4.0);
   build.output(sin(matmul(softmax(add(input("m"), add(scores, input("b", {4}))), 3), v)));
   CHECK(fuse().count("attention") == 1);
-  CHECK(text() == "sin(scaled_dot_product_attention(q, k, v, add(b, m), 0.75))");
+  CHECK(text() == "v0 = add(b, m); v1 = nan_to_num(amax(v0, [-1], True), 0.0, 0.0, 0.0); v2 = gt(v1, -536870912.0); "
+                  "sin(scaled_dot_product_attention(mul(q, v2), k, v, sub(v0, masked_fill(v1, v2, 0)), 0.75))");
 }
 
 TEST_CASE_FIXTURE(Fusing, "attention with other dims is not fused, though all sizes are equal") {

@@ -119,6 +119,15 @@ TEST_CASE("statistics are those of all batches together") {
   CHECK(std::tuple(bins[14], bins[64], bins[65], bins[67]) == std::tuple(1, 3, 2, 1));
 }
 
+TEST_CASE("integers differ also where a double cannot tell them apart") {
+  constexpr std::int64_t large = std::int64_t{1} << 60;
+  ErrorStatistics error;
+  error.add(*Tensor::of<std::int64_t>({1}, std::vector{large}),
+            *Tensor::of<std::int64_t>({1}, std::vector{large + 50}));
+  CHECK(error.largest_difference() == 50);
+  CHECK(error.relative_l2() > 0);
+}
+
 TEST_CASE("the figures of an error, also where it is not finite") {
   const ErrorStatistics plain = error_of({3, 4}, {3, 3.5});
   CHECK(plain.sqnr_db() == Approx(20));

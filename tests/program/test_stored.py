@@ -13,7 +13,7 @@ from program import DATA, ProgramTest, contents_of
 MODELS = sorted(path for path in DATA.glob("stored/*/*") if path.suffix in (".pt2", ".graft"))
 TEXTS = [path for path in MODELS if path.suffix == ".graft"]
 ARCHIVES = [path for path in MODELS if path.suffix == ".pt2"]
-PASSES = DATA.parents[1] / "include/graft/passes"
+OWN_OPS = DATA.parents[1] / "include/graft/custom"
 
 
 def outputs_in(path):
@@ -36,7 +36,7 @@ def without_comments(text):
 
 class Stored(ProgramTest):
     def test_each_of_grafts_own_ops_is_stored_in_both_formats(self):
-        sources = "".join(path.read_text(encoding="utf-8") for path in PASSES.rglob("*.hpp"))
+        sources = "".join(path.read_text(encoding="utf-8") for path in OWN_OPS.rglob("*.hpp"))
         declared = set(re.findall(r'"graft::(\w+)\(', sources))
         self.assertIn("multi_slice", declared)
         for models in (TEXTS, ARCHIVES):

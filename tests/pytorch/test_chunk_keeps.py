@@ -133,6 +133,24 @@ class Keeping(Chunking):
             }
         )
 
+    def test_the_budget_counts_the_copies_of_operands(self):
+        self.assert_budgets_hold(
+            {
+                "count": lambda x, w, _: (x @ w.T > 0).sum(1),
+                "wider sum": lambda x, w, _: (x @ w.T).sum(1, dtype=torch.float64),
+                "promotion": lambda x, w, _: ((y := x @ w.T) * (y > 0)).amax(1),
+                "softmax across": lambda x, w, _: (w @ x.T).T.softmax(1).amax(1),
+            }
+        )
+
+    def test_a_gradient_scaled_by_frequency_counts_all_indices(self):
+        self.assert_chunked_alike(
+            lambda x, w, ids: ((functional.embedding(ids, x, scale_grad_by_freq=True) @ w.T).tanh()).mean(1),
+            self.x,
+            self.w,
+            self.targets % 3,
+        )
+
     @slow
     def test_the_budget_counts_the_insides_of_further_ops(self):
         self.assert_budgets_hold(

@@ -100,7 +100,17 @@ class Extremes(unittest.TestCase):
             bends = [functional.softplus(x), functional.mish(x), functional.logsigmoid(x), torch.sinc(x[:1])]
             return [*bends, torch.xlogy(x, tensor([0.5, 2, 3])), (x * 0).norm(), (x * 0).norm(3), (x * 0).std()]
 
-        x = tensor([0.0, 100, -3], requires_grad=True)
+        self.assert_same_gradients(curves, tensor([0.0, 100, -3]))
+
+    def test_gradients_at_corners_and_poles(self):
+        def curves(x):
+            entropies = [functional.binary_cross_entropy((x * 70).sigmoid(), tensor([t] * 3)) for t in (0.0, 1.0)]
+            return [functional.hardswish(x), functional.hardsigmoid(x), *entropies]
+
+        self.assert_same_gradients(curves, tensor([0.0, 3, -3]))
+
+    def assert_same_gradients(self, curves, x):
+        x.requires_grad_()
         for actual, expected in zip(self.decomposed(curves, x)(x), curves(x), strict=True):
             torch.testing.assert_close(
                 *(torch.autograd.grad(y.sum(), x, retain_graph=True) for y in (actual, expected))

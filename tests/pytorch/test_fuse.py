@@ -87,6 +87,21 @@ class Attention(FuseTest):
                     args = cube(), cube().masked_fill(padding.mT, junk), cube(), padding
                     torch.testing.assert_close(fused(*args), body(*args))
 
+    def test_a_row_that_is_all_padding_has_the_gradient_of_its_values(self) -> None:
+        padding = torch.tensor([[0, 0, 0, 0], [0, 0, 1, 1], [1, 0, 0, 0], [1, 1, 1, 1]]).bool().view(4, 1, 1, 4)
+        cases = [
+            (lambda q, k, v, p: (q @ k.mT).masked_fill(p, -1e9).softmax(-1) @ v, padding, (0, 1, 2)),
+            (lambda q, k, v, m: (q @ k.mT + m).softmax(-1) @ v, padding * -1e9, (2,)),
+            (lambda q, k, v, m: (q @ k.mT + m).softmax(-1) @ v, padding * LOWEST, (2,)),
+        ]
+        for body, mask, compared in cases:
+            self.fired(Function(body), cube(), cube(), cube(), mask)
+            self.assertIn("aten.scaled_dot_product_attention.default", op_names(self.lowered))
+            args = [cube().requires_grad_() for _ in range(3)]
+            outputs = [model(*args, mask) for model in (torch.export.load(self.lowered).module(), body)]
+            gradients = [torch.autograd.grad(y.square().sum(), [args[i] for i in compared]) for y in outputs]
+            torch.testing.assert_close(*gradients, rtol=1e-4, atol=1e-4)
+
     def test_a_mask_has_the_dtype_of_the_queries(self) -> None:
         def body(q, k, m):
             return ((q.float() @ k.float().mT + m).softmax(-1) @ k.float()).to(q.dtype)

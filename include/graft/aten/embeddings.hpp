@@ -18,7 +18,10 @@ constexpr Axis table_columns(const Call& call, DimMap& map) {
 }
 
 constexpr void embedding_dims(const Call& call, DimMap& map) {
-  const Axes positions = map.kept(call["indices"].shape());
+  // A gradient that is scaled by frequency depends on all the indices.
+  const Role role = call["scale_grad_by_freq"].as_bool() ? Role::whole : Role::kept;
+  Axes positions;
+  for (const Size size : call["indices"].shape()) positions.push_back(factor_of(map, role, size));
   map.operand("indices", positions);
   map.result(followed_by(positions, {table_columns(call, map)}));
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <complex>
 #include <cstddef>
+#include <cstdint>
 #include <graft/eval/convert.hpp>
 #include <limits>
 #include <span>
@@ -111,7 +112,9 @@ private:
 class ErrorStatistics {
 public:
   void add(const Tensor& reference, const Tensor& found) {
-    add(detail::numerics::numbers_of(reference), detail::numerics::numbers_of(found));
+    if (reference.dtype() == Dtype::i64 && found.dtype() == Dtype::i64 && reference.numel() == found.numel())
+      add_integers(elements<std::int64_t>(reference), elements<std::int64_t>(found));
+    else add(detail::numerics::numbers_of(reference), detail::numerics::numbers_of(found));
   }
 
   void add(std::span<const double> reference, std::span<const double> found) {
@@ -120,7 +123,7 @@ public:
       const double x = reference[i];
       const double y = found[i];
       if (!std::isunordered(x, y) && detail::numerics::are_both_masked(x, y)) continue;
-      if (std::isfinite(x) && std::isfinite(y)) add_finite(x, y);
+      if (std::isfinite(x) && std::isfinite(y)) add_finite(x, y, std::abs(x - y));
       else if (std::isnan(x) && std::isnan(y)) ++shared_nans_;
       else if (x != y) ++non_finite_, non_finite_in_reference_ += std::isfinite(x) ? 0U : 1U;
     }
@@ -151,12 +154,21 @@ public:
 private:
   bool is_broken() const { return non_finite_ > 0 || sizes_differ_; }
 
-  void add_finite(double x, double y) {
+  /// Takes the differences before they are converted, since a double cannot tell large integers apart.
+  void add_integers(std::span<const std::int64_t> reference, std::span<const std::int64_t> found) {
+    for (std::size_t i = 0; i < reference.size(); ++i) {
+      const auto [low, high] = std::minmax(reference[i], found[i]);
+      add_finite(static_cast<double>(reference[i]), static_cast<double>(found[i]),
+                 static_cast<double>(static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low)));
+    }
+  }
+
+  void add_finite(double x, double y, double distance) {
     signal_ += x * x;
     power_ += y * y;
     product_ += x * y;
-    noise_ += (x - y) * (x - y);
-    largest_ = std::max(largest_, std::abs(x - y));
+    noise_ += distance * distance;
+    largest_ = std::max(largest_, distance);
   }
 
   double signal_ = 0;

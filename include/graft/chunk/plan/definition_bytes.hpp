@@ -1,9 +1,10 @@
-// What a composite op allocates while it runs, by its definition.
+// What an op allocates while it runs: by its definition, if it is a composite.
 #pragma once
 
 #include <cstddef>
 #include <functional>
 #include <graft/chunk/plan/kernel_ops.hpp>
+#include <graft/chunk/plan/operand_copies.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/define/expand/sizing_builder.hpp>
 #include <graft/define/expand/spell_out.hpp>
@@ -22,16 +23,26 @@ public:
 
   std::size_t operator()(const Graph& graph, NodeId node) {
     const Form& form = graph.form(node);
-    if (!definitions_->has(form.op->def) || form.has_subgraphs || depth_ == deepest_nesting) return 0;
+    if (form.op->def == nullptr || form.has_subgraphs || depth_ == deepest_nesting) return 0;
     ++depth_;
-    const std::size_t bytes =
-        known_.get(graph, node, [&] { return runs_as_one_kernel(graph, node) ? 0 : measure(graph, node); });
+    const std::size_t bytes = known_.get(graph, node, [&] {
+      const bool is_composite = definitions_->has(form.op->def) && !runs_as_one_kernel(graph, node);
+      return is_composite ? measure(graph, node) : kernel_bytes(graph, node);
+    });
     --depth_;
     return bytes;
   }
 
 private:
   static constexpr int deepest_nesting = 16;
+
+  /// The results together with the copies of the operands, or 0 if there are no copies.
+  static std::size_t kernel_bytes(const Graph& graph, NodeId node) {
+    std::size_t bytes = OperandCopies(graph, node).bytes();
+    for (std::size_t i = 0; bytes > 0 && i < graph.form(node).result_count; ++i)
+      bytes += bytes_of(graph.type(graph.result(node, i))).value_or(0);
+    return bytes;
+  }
 
   /// Spells the call out in a graph of its own. Gives 0 if its definition does not apply.
   std::size_t measure(const Graph& graph, NodeId node) {

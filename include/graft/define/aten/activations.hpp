@@ -28,8 +28,10 @@ inline Value mish_curve(const Composite& call) {
   return call["self"] * aten::tanh(aten::log1p(aten::exp(aten::clamp(call["self"], none, 40))));
 }
 
-inline Value hard_sigmoid_curve(const Composite& call) { return aten::clamp(call["self"] + 3, 0, 6) / 6; }
-inline Value hard_swish_curve(const Composite& call) { return call["self"] * aten::clamp(call["self"] + 3, 0, 6) / 6; }
+/// Unlike `clamp`, `hardtanh` has no slope at its corners, and neither have the two curves.
+inline Value hard_gate(const Value& x) { return aten::hardtanh(x + 3, 0, 6); }
+inline Value hard_sigmoid_curve(const Composite& call) { return hard_gate(call["self"]) / 6; }
+inline Value hard_swish_curve(const Composite& call) { return call["self"] * hard_gate(call["self"]) / 6; }
 
 inline Value softplus_curve(const Composite& call) {
   const Value scaled = times_unless_one(call["self"], call["beta"]);

@@ -68,8 +68,14 @@ inline Value binary_entropy_terms(const Composite& call) {
   constexpr int lowest_logarithm = -100;
   assert_all(is_fraction(call["self"]), "the input of a binary cross entropy must lie from 0 to 1");
   assert_all(is_fraction(call["target"]), "the target of a binary cross entropy must lie from 0 to 1");
-  const Value of_one = call["target"] * aten::clamp(aten::log(call["self"]), lowest_logarithm);
-  const Value of_zero = aten::clamp(aten::log1p(-call["self"]), lowest_logarithm);
+  // The logarithms never see their poles, whose infinite slope would make the gradient NaN.
+  const auto bounded = [&](const auto& logarithm, const Value& x, int pole) {
+    const Value is_pole = aten::eq_scalar(x, pole);
+    const Value finite = aten::clamp(logarithm(aten::masked_fill(x, is_pole, pole + 1)), lowest_logarithm);
+    return aten::masked_fill(finite, is_pole, lowest_logarithm);
+  };
+  const Value of_one = call["target"] * bounded(aten::log, call["self"], 0);
+  const Value of_zero = bounded(aten::log1p, -call["self"], -1);
   return (call["target"] - 1) * of_zero - of_one;
 }
 

@@ -26,6 +26,7 @@ public:
     const auto ops = static_cast<std::size_t>(std::ranges::count(words, true, &Word::is_op));
     const bool has_cells = line.find_first_of(",;\t|") != std::string_view::npos;
     if (ops > 0 && line.find("[ ]") != std::string_view::npos) object(number, "an op has a check box");
+    if (line.find("/*") != std::string_view::npos) object(number, "`/*` may hide an op");
     const Word* beside = nullptr;
     for (const Word& word : words) {
       const bool follows_op = &word != words.data() && (&word - 1)->is_op;
@@ -66,8 +67,9 @@ private:
     return std::ranges::find(listed, word) != listed.end();
   }
   static bool is_denial(std::string_view word) {
-    return is_one_of(word, {"no", "not", "false"}) || word.starts_with("unsupported") ||
-           word.starts_with("not_supported");
+    return is_one_of(word, {"no", "not", "false", "planned", "todo", "missing", "excluded", "blocklist", "blacklist",
+                            "denylist"}) ||
+           word.starts_with("unsupported") || word.starts_with("not_supported");
   }
   static bool is_heading(std::string_view word) {
     return is_one_of(word, {"op", "ops", "operator", "name", "op_name", "supported", "support"});

@@ -17,6 +17,7 @@
 #include <graft/graph/traced/strides.hpp>
 #include <graft/passes/functionalize/input_facts.hpp>
 #include <graft/passes/functionalize/view_updates.hpp>
+#include <map>
 #include <string_view>
 #include <vector>
 
@@ -75,13 +76,7 @@ public:
     keep_what_rests_on_tracing();
     keep_inputs_that_others_may_see();
     keep_inputs_with_returned_views();
-    std::vector<bool> asked(kept_.size(), false);
-    for (const NodeId node : graph.nodes()) {
-      if (!is_write(node) || asked[classes_.id(graph.operand(node, 0))]) continue;
-      const std::uint32_t id = classes_.id(graph.operand(node, 0));
-      asked[id] = true;
-      kept_[id] = is_write_back(graph, node) || !graph.allows(functionalize_rule, {&node, 1});
-    }
+    ask_the_gate();
   }
 
   /// Gives the number of writes that it removed. After a failure the graph is of no use.
@@ -181,6 +176,20 @@ private:
                                             std::ranges::count(type.strides, Size(0)) > 0;
       }
     }
+  }
+
+  /// The writes to one storage are one change, since they all go or all stay.
+  void ask_the_gate() {
+    std::map<std::uint32_t, std::vector<NodeId>> writes;
+    std::vector<std::uint32_t> in_order;
+    for (const NodeId node : graph_->nodes()) {
+      if (!is_write(node)) continue;
+      const std::uint32_t id = classes_.id(graph_->operand(node, 0));
+      if (writes[id].empty()) in_order.push_back(id);
+      writes[id].push_back(node);
+    }
+    for (const std::uint32_t id : in_order)
+      kept_[id] = is_write_back(*graph_, writes[id].front()) || !graph_->allows(functionalize_rule, writes[id]);
   }
 
   /// The new versions are built for the recorded shapes, and for views that show the elements which they did when

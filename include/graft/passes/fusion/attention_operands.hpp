@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <graft/define/aten/products.hpp>
 #include <graft/passes/fusion/attention_masks.hpp>
+#include <limits>
 #include <optional>
 
 namespace graft::detail::stock::fused {
@@ -84,14 +85,33 @@ struct Attention {
     if (filled.size(-2) == 1) keys = where(transpose(filled, -2, -1), defined::scalar_like(keys, 0), keys);
   }
 
+  /// In a row whose whole mask is so low that rounding loses the scores, PyTorch's backward kernel also loses the sum
+  /// of the weights, and gives gradients that are too large by the number of keys. Such a row gets the same weights
+  /// from a query of 0 and a mask that is raised to 0.
+  void raise_swamped_rows() {
+    while (mask.is_tensor() && mask.rank() < 2) mask = unsqueeze(mask, 0);
+    if (!mask.is_tensor() || category(mask.dtype()) != Category::floating || mask.dtype() == Dtype::f16) return;
+    const double swamping = widest_dtype() == Dtype::f64 ? -0x1p58 : -0x1p29;
+    const bool has_keys = mask.size(-1).constant().value_or(0) > 0;
+    const Value row = has_keys ? mask : constant_pad_nd(mask, list(0, 1), -std::numeric_limits<double>::infinity());
+    const Value peak = nan_to_num(amax(row, list(-1), true), 0.0, 0.0, 0.0);
+    const Value has_scores = gt_scalar(peak, swamping);
+    mask = sub(mask, masked_fill(peak, has_scores, 0));
+    queries = mul(queries, has_scores);
+  }
+
   /// The op takes a mask only in the dtype of the queries, so it runs in the widest dtype among its operands.
-  Value fused(double scale) const {
+  Dtype widest_dtype() const {
     Dtype dtype = queries.dtype();
     for (const Value& operand : {values, mask}) {
       if (operand.is_tensor()) dtype = promote_types(dtype, operand.dtype()).value_or(dtype);
     }
-    Value added = cast(mask, dtype);
-    while (added.is_tensor() && added.rank() < 2) added = unsqueeze(added, 0);
+    return dtype;
+  }
+
+  Value fused(double scale) const {
+    const Dtype dtype = widest_dtype();
+    const Value added = cast(mask, dtype);
     const Value own_queries = cast(queries, dtype);
     const Value own_keys = cast(keys, dtype);
     return scaled_dot_product_attention(own_queries, own_keys, cast(values, dtype), added, "scale"_a = scale);
@@ -117,6 +137,7 @@ struct Attend {
     const Value scaled_mask = mask.is_tensor() && last_scale != 1 ? mul(at_least_float(mask), last_scale) : mask;
     Attention attention{batched(queries), batched(keys), values, scaled_mask, filled};
     attention.clear_filled();
+    attention.raise_swamped_rows();
     return attention.fused(scale * last_scale);
   }
 };

@@ -3,12 +3,14 @@
 
 #include <graft/passes/fusion/attention_operands.hpp>
 #include <limits>
+#include <optional>
 
 namespace graft::detail::stock::fused {
 
 inline constexpr auto added = capture<"added">;
 inline constexpr auto scale = capture<"scale">;
 inline constexpr auto causal = capture<"causal">;
+inline constexpr auto kept_rows = capture<"kept_rows">;
 inline constexpr auto heads = capture<"heads">;
 inline constexpr auto key_heads = capture<"key_heads">;
 
@@ -34,6 +36,16 @@ struct SuitsQueries {
 };
 inline constexpr auto suits_queries = fn<"suits_queries">(SuitsQueries{});
 
+/// The queries, with zeros in the rows that `kept` leaves out. It may be `None`, and must otherwise be of bools.
+struct WithRows {
+  std::optional<Value> operator()(const Value& queries, const Value& kept) const {
+    if (kept.is_none()) return queries;
+    if (!kept.is_tensor() || kept.dtype() != Dtype::boolean) return std::nullopt;
+    return mul(queries, kept);
+  }
+};
+inline constexpr auto with_rows = fn<"with_rows">(WithRows{});
+
 inline constexpr auto& sdpa = scaled_dot_product_attention;
 
 inline constexpr auto attention_part_rules = rules(
@@ -55,10 +67,10 @@ inline constexpr auto attention_part_rules = rules(
         .up_to_rounding(),
     // The op computes 16-bit floats in float32 by itself.
     rule<"narrow_attention">(
-        as(y, casting(as_call(call, single_use(sdpa(as(a, casting(q, etc)), casting(k, etc), casting(v, etc),
-                                                    as(added, maybe(casting(mask, etc))), etc))),
+        as(y, casting(as_call(call, single_use(sdpa(as(a, maybe(mul(casting(q, etc), kept_rows))), casting(k, etc),
+                                                    casting(v, etc), as(added, maybe(casting(mask, etc))), etc))),
                       etc)) >>
-        in_place_of(again(call, q, k, v, mask), y))
+        in_place_of(again(call, with_rows(q, or_else(kept_rows, none)), k, v, mask), y))
         .when(dtype(y) == dtype(q) && dtype(a) == Dtype::f32 && widens(q, a))
         .when(mask == none || (suits_queries(mask, q) && is_float(mask) == is_float(added)))
         .up_to_rounding());
