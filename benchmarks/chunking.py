@@ -19,7 +19,7 @@ RUN_CASES = ["linear_ce", "attention"]
 ROUNDS = 3
 PLAN_BUDGETS = {
     "linear_ce": "135MB",
-    "linear_ce_bf16": "600MB",
+    "linear_ce_bf16": "760MB",
     "linear_ce_softcap": "140MB",
     "two_heads": "180MB",
     "matmul_softmax": "64MB",

@@ -24,7 +24,7 @@ CASES = CORPUS / "chunking"
 NOT_HALVED = {"refuse_sort", "refuse_scans", "logits_returned", "unchanged_narrow"}
 MEGABYTES = {
     "linear_ce": 135,
-    "linear_ce_bf16": 600,
+    "linear_ce_bf16": 760,
     "linear_ce_softcap": 140,
     "two_heads": 180,
     "matmul_softmax": 64,

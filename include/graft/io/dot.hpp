@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
+#include <graft/graph/side_table.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/text/value_names.hpp>
 #include <graft/passes/partition.hpp>

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <graft/custom/mesh_ops.hpp>
 #include <graft/graph/alias/storage.hpp>
+#include <graft/graph/graph.hpp>
 #include <graft/support/byte_text.hpp>
 #include <map>
 #include <span>

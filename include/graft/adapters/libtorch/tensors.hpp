@@ -7,6 +7,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <cstddef>
 #include <cstdint>
+#include <graft/eval/elements.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <memory>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <graft/aten/aten.hpp>
 #include <graft/aten/core.hpp>
+#include <graft/chunk/plan/timeline.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 
@@ -15,7 +16,7 @@ inline bool is_fused_attention(const Graph& graph, NodeId node) {
   const Result<Call> call = checked_call(graph.op(node), arguments(graph, node, arena), graph.store().symbols(), arena);
   if (!call) return false;
   const Arg& query = (*call)["query"];
-  if (query.type()->device.starts_with("cuda")) return query.rank() == 4 && query.dtype() != Dtype::f64;
+  if (is_on_gpu(*query.type())) return query.rank() == 4 && query.dtype() != Dtype::f64;
   return aten::detail::suits_fused_cpu_kernel(*call);
 }
 

@@ -176,6 +176,12 @@ private:
     return bytes(piece) * static_cast<double>(byte_size(running_dtype(dtype))) / static_cast<double>(byte_size(dtype));
   }
 
+  /// The next running result, and the copy into which the CPU first widens a partial one.
+  double combining_bytes(const Loop::Piece& piece) const {
+    const bool is_copied = running_bytes(piece) > bytes(piece) && !is_on_gpu(tasks_->graph().type(piece.value));
+    return running_bytes(piece) * (is_copied ? 2 : 1);
+  }
+
   /// For each instruction, the bytes of whole values whose pieces it makes, and those whose pieces die after it.
   std::vector<std::pair<double, double>> turnover() const {
     std::vector<std::pair<double, double>> all(loop_.body.size() + 1);
@@ -231,7 +237,7 @@ private:
       double partial = 0, next_total = 0;
       for (std::size_t i = 0; reduces && i < (*tasks_)[made.task].makes.size(); ++i) {
         partial += bytes(loop_.pieces[made.first_piece + i]);
-        next_total = std::max(next_total, running_bytes(loop_.pieces[made.first_piece + i]));
+        next_total = std::max(next_total, combining_bytes(loop_.pieces[made.first_piece + i]));
       }
       live += flows[step].first;
       loop_.needs.push_back({joined + running + partial, live + inner_bytes(made)});

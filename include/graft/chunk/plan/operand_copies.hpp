@@ -21,9 +21,8 @@ public:
     const Form& form = graph_->form(node_);
     if (form.operand_count == 0 || form.result_count == 0 || !operand(0).is_tensor()) return 0;
     const Dtype result = graph_->type(graph_->result(node_)).dtype;
-    const bool is_on_gpu = operand(0).device.starts_with("cuda");
     if (is_among(ops(sum, sum_dim, nansum, prod, prod_dim, mean, mean_dim, cumsum, cumprod))) {
-      if (is_on_gpu && is_narrow_float(operand(0).dtype) && result != Dtype::f64) return 0;
+      if (is_on_gpu(operand(0)) && is_narrow_float(operand(0).dtype) && result != Dtype::f64) return 0;
       const bool widens = is_among(ops(mean, mean_dim)) && is_narrow_float(result);
       return converted(operand(0), widens ? Dtype::f32 : result);
     }
@@ -31,7 +30,7 @@ public:
       return packed(operand(0)) + converted(operand(0), result);
     // The fourth operand is the mask, which the kernel adds.
     if (is_among(ops(scaled_dot_product_attention))) return form.operand_count > 3 ? converted(operand(3), result) : 0;
-    return !is_on_gpu && is_among(ops(arithmetic_ops, comparison_ops)) ? promoted(result) : 0;
+    return !is_on_gpu(operand(0)) && is_among(ops(arithmetic_ops, comparison_ops)) ? promoted(result) : 0;
   }
 
 private:

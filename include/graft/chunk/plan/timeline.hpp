@@ -42,6 +42,8 @@ inline std::optional<std::size_t> bytes_of(const Type& type) {
   return at_upper_bounds(bytes);
 }
 
+inline bool is_on_gpu(const Type& type) { return type.device.starts_with("cuda"); }
+
 using TaskId = std::uint32_t;
 using TaskOrder = std::vector<TaskId>;
 inline constexpr TaskId no_task = ~TaskId{0};

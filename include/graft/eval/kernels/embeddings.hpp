@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <graft/aten/embeddings.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/elements.hpp>
 #include <graft/eval/kernels/parts.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <span>

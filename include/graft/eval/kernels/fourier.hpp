@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <graft/aten/fourier.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/elements.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <numbers>
 #include <span>

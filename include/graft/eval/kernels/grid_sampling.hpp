@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <graft/aten/resampling.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/elements.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <vector>
 

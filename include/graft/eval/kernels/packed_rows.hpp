@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <graft/eval/elements.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/run/parallel.hpp>

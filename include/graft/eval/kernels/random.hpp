@@ -10,6 +10,7 @@
 #include <graft/aten/random.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/elements.hpp>
+#include <graft/eval/run/parallel.hpp>
 #include <graft/types/exact_bits.hpp>
 #include <numbers>
 #include <random>

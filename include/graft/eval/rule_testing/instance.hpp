@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <graft/eval/convert.hpp>
+#include <graft/eval/run/parallel.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <span>
 #include <vector>
