@@ -38,7 +38,7 @@ inline Tensor dense(const Tensor& tensor, Dtype dtype) {
 namespace detail {
 
 /// For a kernel that computes in `std::int64_t` and depends on the sign, as all do that compare or divide.
-inline const Tensor& within_long(const Tensor& tensor) {
+inline Tensor within_long(const Tensor& tensor) {
   if (!tensor || tensor.dtype() != Dtype::u64) return tensor;
   const Tensor bits = copy_of(tensor, Dtype::i64);
   if (std::any_of(bits.data<std::int64_t>(), bits.data<std::int64_t>() + bits.numel(),

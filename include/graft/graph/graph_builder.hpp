@@ -41,6 +41,7 @@ class GraphBuilder : public Builder {
 public:
   explicit GraphBuilder(Graph& graph) : Builder(graph.store()), graph_(&graph) {}
 
+  /// Its values are those of a graph, so `value_id` works on them.
   bool is_of_graph() const override { return true; }
 
   using Builder::value;

@@ -109,9 +109,9 @@ private:
       if (!result.is_tensor()) continue;
       const ValueId owner = new_owner(value_id(result));
       const bool shared = !owner || std::ranges::count(owners, owner) > 0;
-      if (!must_share && loses_its_layout(node, result)) result = copied_like(result, recorded);
+      if ((!must_share && loses_its_layout(node, result)) || (shared && aliasing == Aliasing::none))
+        result = copied_like(result, recorded);
       else if (!shared) result = laid_out_like(result, recorded);
-      else if (aliasing == Aliasing::none) result = copied_like(result, recorded);
       owners.push_back(owner);
       if (result.is_tensor()) symbols.match(*result.type(), recorded);
     }

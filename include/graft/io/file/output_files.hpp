@@ -94,7 +94,8 @@ public:
     std::filesystem::path part;
     for (const std::filesystem::path& step : folder) {
       std::error_code error;
-      if (std::filesystem::create_directory(part /= step, error)) note_leftover(part);
+      part /= step;
+      if (std::filesystem::create_directory(part, error)) note_leftover(part);
       if (error) return failure(folder.string(), ": the folder cannot be made: ", error.message());
     }
     return {};
