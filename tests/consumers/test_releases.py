@@ -11,10 +11,13 @@ RELEASES = {"0.1.0": "2fe8afd"}
 
 
 class Releases(unittest.TestCase):
-    def test_their_programs_keep_working(self):
+    def setUp(self):
         for release, commit in RELEASES.items():
             if attempt("git", "cat-file", "-e", commit, cwd=CHECKOUT).returncode != 0:
                 self.skipTest(f"SKIPPED: this checkout lacks the commit of release {release}")
+
+    def test_their_programs_keep_working(self):
+        for release, commit in RELEASES.items():
             folder = empty_folder()
             run("git", "archive", "-o", folder / "release.tar", commit, "docs", "tests/data", cwd=CHECKOUT)
             run("tar", "xf", "release.tar", cwd=folder)
@@ -29,11 +32,11 @@ class Releases(unittest.TestCase):
                 self.assertRegex(output, r"fuse_swish +1 ")
 
     def test_the_headers_that_their_manuals_name_are_there(self):
-        for release, commit in RELEASES.items():
-            found = attempt("git", "grep", "-hoE", "<graft/[a-z0-9_/]+.hpp>", commit, "docs", "README.md", cwd=CHECKOUT)
-            if found.returncode != 0:
-                self.skipTest(f"SKIPPED: this checkout lacks the commit of release {release}")
-            headers = set(re.findall("<(.*)>", found.stdout))
+        for commit in RELEASES.values():
+            found = run(
+                "git", "grep", "-hoE", "<graft/[a-z0-9_/]+.hpp>", commit, "--", "docs", "README.md", cwd=CHECKOUT
+            )
+            headers = set(re.findall("<(.*)>", found))
             self.assertEqual([name for name in sorted(headers) if not (package() / "include" / name).is_file()], [])
 
     def build_and_run(self, folder, source, *arguments):
