@@ -18,7 +18,7 @@ constexpr Arg two_by_three[] = {2, 3};
 
 template <Operator O>
 constexpr DimMap map_of(O, std::initializer_list<Arg> args) {
-  return dim_map(O::def, {detail::Signature<O>::parsed.parameters, args});
+  return dim_map(O::def, {detail::Signature<O>::parameters, {args.begin(), args.size()}});
 }
 
 constexpr bool gives(const DimMap& map, const Shape& shape, std::initializer_list<Role> roles) {

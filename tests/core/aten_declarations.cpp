@@ -21,7 +21,7 @@ std::string complaint(const OpDef& def) {
 
 template <Operator O>
 std::optional<Placement> placement(O, std::initializer_list<Arg> args, const Shape& shape) {
-  return O::def.stride_rule({detail::Signature<O>::parsed.parameters, args}, shape, 0);
+  return O::def.stride_rule({detail::Signature<O>::parameters, {args.begin(), args.size()}}, shape, 0);
 }
 
 constexpr OpDef binary = pointwise("my::op(Tensor a, Tensor b, ScalarType? dtype=None) -> Tensor");
@@ -56,7 +56,7 @@ TEST_CASE("the eager form of a view takes one argument, and is found for each op
   CHECK(complaint(binary.eager_form_of("my::lazy")) ==
         "my.op.default is the eager form of a view, so it needs one parameter and one result");
   static constexpr OpDef eager = pointwise("my::eager(Tensor x) -> Tensor").eager_form_of("my::lazy my::lazier.x");
-  Store store(*Context::make(OpList<1>{&eager}));
+  Store store(*Context::make(std::array{&eager}));
   CHECK(store.unknown_op("my.lazy.default", {}).eager_form == store.context().find(eager));
   CHECK(store.unknown_op("my.lazier.x", {}).eager_form == store.context().find(eager));
   CHECK(store.unknown_op("my.lazier.default", {}).eager_form == nullptr);

@@ -15,7 +15,7 @@ constexpr std::int64_t huge = std::numeric_limits<std::int64_t>::max();
 
 template <class O>
 constexpr DimMap map_of(O, std::span<const Arg> args) {
-  return dim_map(O::def, {detail::Signature<O>::parsed.parameters, args});
+  return dim_map(O::def, {detail::Signature<O>::parameters, args});
 }
 
 constexpr Shape first_shape(const DimMap& map) { return map.shape(map.results()[0].axes); }

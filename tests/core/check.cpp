@@ -33,7 +33,7 @@ constexpr std::optional<Dtype> sum_of(Dtype dtype, Dtype zero_dim) {
   const Type vector{.dtype = dtype, .shape = sizes};
   const Type scalar{.dtype = zero_dim};
   const Arg args[] = {Arg::operand(&vector), Arg::operand(&scalar), 1};
-  return result_dtype(aten::Add::def.result_dtypes[0], {detail::Signature<aten::Add>::parsed.parameters, args});
+  return result_dtype(aten::Add::def.result_dtypes[0], {detail::Signature<aten::Add>::parameters, args});
 }
 static_assert(sum_of(i32, i64) == i32 && sum_of(i32, f16) == f16 && sum_of(f8_e5m2, f32) == f8_e5m2);
 
@@ -92,7 +92,7 @@ TEST_CASE("a violation has the allowed dtypes and the smallest cast that mends i
     CHECK(std::get<0>(only_violation()) == "alpha");
   }
   SUBCASE("what an in-place op cannot write") {
-    forced(f, aten::MulInPlace::def, {f.input("n", {4, 4}, i32), x}, i32);
+    forced(f, aten::mul_.def, {f.input("n", {4, 4}, i32), x}, i32);
     CHECK(only_violation() == std::tuple("other", dtypes::integers | boolean, i64));
   }
   SUBCASE("operands that cannot be promoted") {

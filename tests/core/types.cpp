@@ -17,9 +17,9 @@ static_assert(promote_types(Dtype::i64, Dtype::f16) == Dtype::f16 &&
 static_assert(!promote_types(Dtype::u16, Dtype::i32) && !promote_types(Dtype::f8_e5m2, Dtype::f32));
 static_assert(DtypeSet(dtype_set<Dtype::i32, Dtype::i64>) == dtypes::indices && !dtypes::floats.contains(Dtype::i8));
 static_assert(Arg(1) != Arg(1.0) && Arg(0.0) != Arg(-0.0) && Arg(true) != Arg(1));
-static_assert(!parse_schema("a::b(Tensr x) -> Tensor").malformed.empty() &&
-              !parse_schema("a::b(Tensor x)").malformed.empty());
-static_assert(parse_schema("a::b(Tensor(a!) x, *, Dim[2]? d=[0, 1]) -> ()").parameters[1].default_text == "[0, 1]");
+static_assert(!OpDef("a::b(Tensr x) -> Tensor").schema().malformed.empty() &&
+              !OpDef("a::b(Tensor x)").schema().malformed.empty());
+static_assert(OpDef("a::b(Tensor(a!) x, *, Dim[2]? d=[0, 1]) -> ()").schema().parameters[1].default_text == "[0, 1]");
 
 TEST_CASE("sizes have one canonical form") {
   Symbols symbols;

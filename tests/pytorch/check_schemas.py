@@ -94,10 +94,11 @@ def in_place_overloads() -> set[str]:
 
 def op_structs() -> set[str]:
     """The name of every op that a header in aten/ declares."""
-    names = set()
+    names = {}
     for header in HEADERS.glob("*.hpp"):
         for struct, body in re.findall(r"struct (\w+) : Op<\w+> \{(.*?)\n\} \w+;", header.read_text(), re.DOTALL):
             found = re.search(r'"(\w+::\w+(?:\.\w+)?|\w+(?:\.\w+)+)["(]', body)
             name = found[1] if found else f"{struct} in {header.name}, whose schema was not found"
-            names.add(name.replace("::", ".") + (".default" if "::" in name and "." not in name else ""))
-    return names
+            names[struct] = name.replace("::", ".") + (".default" if "::" in name and "." not in name else "")
+    twins = [twin for header in HEADERS.glob("*.hpp") for twin in re.findall(r"InPlace<(\w+)>", header.read_text())]
+    return {*names.values(), *("_.".join(names[twin].rsplit(".", 1)) for twin in twins)}

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <graft/aten/pointwise.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -63,81 +62,57 @@ constexpr OpDef activation_gradient(DtypeSet allowed, const char* schema) {
 inline constexpr struct Relu : Op<Relu> {
   static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::relu(Tensor self) -> Tensor");
 } relu;
-inline constexpr struct ReluInPlace : Op<ReluInPlace> {
-  static constexpr OpDef def = in_place(relu, "aten::relu_");
-} relu_;
+inline constexpr InPlace<Relu> relu_;
 inline constexpr struct Relu6 : Op<Relu6> {
   static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::relu6(Tensor self) -> Tensor");
 } relu6;
-inline constexpr struct Relu6InPlace : Op<Relu6InPlace> {
-  static constexpr OpDef def = in_place(relu6, "aten::relu6_");
-} relu6_;
+inline constexpr InPlace<Relu6> relu6_;
 inline constexpr struct Threshold : Op<Threshold> {
   static constexpr OpDef def = detail::closed_over(
       detail::real_numbers, "aten::threshold(Tensor self, Scalar threshold, Scalar value) -> Tensor");
 } threshold;
-inline constexpr struct ThresholdInPlace : Op<ThresholdInPlace> {
-  static constexpr OpDef def = in_place(threshold, "aten::threshold_");
-} threshold_;
+inline constexpr InPlace<Threshold> threshold_;
 inline constexpr struct Hardtanh : Op<Hardtanh> {
   static constexpr OpDef def =
       detail::closed_over(detail::real_numbers,
                           "aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor")
           .dims(detail::hardtanh_dims);
 } hardtanh;
-inline constexpr struct HardtanhInPlace : Op<HardtanhInPlace> {
-  static constexpr OpDef def = in_place(hardtanh, "aten::hardtanh_");
-} hardtanh_;
+inline constexpr InPlace<Hardtanh> hardtanh_;
 inline constexpr struct Silu : Op<Silu> {
   static constexpr OpDef def = detail::closed_over(detail::inexact, "aten::silu(Tensor self) -> Tensor");
 } silu;
-inline constexpr struct SiluInPlace : Op<SiluInPlace> {
-  static constexpr OpDef def = in_place(silu, "aten::silu_");
-} silu_;
+inline constexpr InPlace<Silu> silu_;
 inline constexpr struct LeakyRelu : Op<LeakyRelu> {
   static constexpr OpDef def =
       detail::activation("aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor");
 } leaky_relu;
-inline constexpr struct LeakyReluInPlace : Op<LeakyReluInPlace> {
-  static constexpr OpDef def = in_place(leaky_relu, "aten::leaky_relu_");
-} leaky_relu_;
+inline constexpr InPlace<LeakyRelu> leaky_relu_;
 inline constexpr struct Elu : Op<Elu> {
   static constexpr OpDef def =
       detail::activation("aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor");
 } elu;
-inline constexpr struct EluInPlace : Op<EluInPlace> {
-  static constexpr OpDef def = in_place(elu, "aten::elu_");
-} elu_;
+inline constexpr InPlace<Elu> elu_;
 inline constexpr struct Selu : Op<Selu> {
   static constexpr OpDef def = detail::activation("aten::selu(Tensor self) -> Tensor");
 } selu;
-inline constexpr struct SeluInPlace : Op<SeluInPlace> {
-  static constexpr OpDef def = in_place(selu, "aten::selu_");
-} selu_;
+inline constexpr InPlace<Selu> selu_;
 inline constexpr struct Celu : Op<Celu> {
   static constexpr OpDef def = detail::activation("aten::celu(Tensor self, Scalar alpha=1.0) -> Tensor");
 } celu;
-inline constexpr struct CeluInPlace : Op<CeluInPlace> {
-  static constexpr OpDef def = in_place(celu, "aten::celu_");
-} celu_;
+inline constexpr InPlace<Celu> celu_;
 inline constexpr struct Mish : Op<Mish> {
   static constexpr OpDef def = detail::activation("aten::mish(Tensor self) -> Tensor");
 } mish;
-inline constexpr struct MishInPlace : Op<MishInPlace> {
-  static constexpr OpDef def = in_place(mish, "aten::mish_");
-} mish_;
+inline constexpr InPlace<Mish> mish_;
 inline constexpr struct Hardsigmoid : Op<Hardsigmoid> {
   static constexpr OpDef def = detail::activation("aten::hardsigmoid(Tensor self) -> Tensor");
 } hardsigmoid;
-inline constexpr struct HardsigmoidInPlace : Op<HardsigmoidInPlace> {
-  static constexpr OpDef def = in_place(hardsigmoid, "aten::hardsigmoid_");
-} hardsigmoid_;
+inline constexpr InPlace<Hardsigmoid> hardsigmoid_;
 inline constexpr struct Hardswish : Op<Hardswish> {
   static constexpr OpDef def = detail::activation("aten::hardswish(Tensor self) -> Tensor");
 } hardswish;
-inline constexpr struct HardswishInPlace : Op<HardswishInPlace> {
-  static constexpr OpDef def = in_place(hardswish, "aten::hardswish_");
-} hardswish_;
+inline constexpr InPlace<Hardswish> hardswish_;
 inline constexpr struct Softplus : Op<Softplus> {
   static constexpr OpDef def =
       detail::activation("aten::softplus(Tensor self, Scalar beta=1, Scalar threshold=20) -> Tensor");
@@ -152,15 +127,11 @@ inline constexpr struct Gelu : Op<Gelu> {
   static constexpr OpDef def =
       detail::activation("aten::gelu(Tensor self, *, str approximate='none') -> Tensor").dims(detail::gelu_dims);
 } gelu;
-inline constexpr struct GeluInPlace : Op<GeluInPlace> {
-  static constexpr OpDef def = in_place(gelu, "aten::gelu_");
-} gelu_;
+inline constexpr InPlace<Gelu> gelu_;
 inline constexpr struct Sigmoid : Op<Sigmoid> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::sigmoid(Tensor self) -> Tensor");
 } sigmoid;
-inline constexpr struct SigmoidInPlace : Op<SigmoidInPlace> {
-  static constexpr OpDef def = in_place(sigmoid, "aten::sigmoid_");
-} sigmoid_;
+inline constexpr InPlace<Sigmoid> sigmoid_;
 inline constexpr struct SpecialExpit : Op<SpecialExpit> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::special_expit(Tensor self) -> Tensor");
 } special_expit;

@@ -76,30 +76,22 @@ inline constexpr struct Add : Op<Add> {
   static constexpr OpDef def =
       detail::addition("aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor").commutative();
 } add;
-inline constexpr struct AddInPlace : Op<AddInPlace> {
-  static constexpr OpDef def = in_place(add, "aten::add_.Tensor");
-} add_;
+inline constexpr InPlace<Add> add_;
 inline constexpr struct AddScalar : Op<AddScalar> {
   static constexpr OpDef def =
       detail::addition("aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
 } add_scalar;
-inline constexpr struct AddScalarInPlace : Op<AddScalarInPlace> {
-  static constexpr OpDef def = in_place(add_scalar, "aten::add_.Scalar");
-} add_scalar_;
+inline constexpr InPlace<AddScalar> add_scalar_;
 inline constexpr struct Sub : Op<Sub> {
   static constexpr OpDef def =
       detail::subtraction("aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
 } sub;
-inline constexpr struct SubInPlace : Op<SubInPlace> {
-  static constexpr OpDef def = in_place(sub, "aten::sub_.Tensor");
-} sub_;
+inline constexpr InPlace<Sub> sub_;
 inline constexpr struct SubScalar : Op<SubScalar> {
   static constexpr OpDef def =
       detail::subtraction("aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
 } sub_scalar;
-inline constexpr struct SubScalarInPlace : Op<SubScalarInPlace> {
-  static constexpr OpDef def = in_place(sub_scalar, "aten::sub_.Scalar");
-} sub_scalar_;
+inline constexpr InPlace<SubScalar> sub_scalar_;
 inline constexpr struct Rsub : Op<Rsub> {
   static constexpr OpDef def =
       detail::subtraction("aten::rsub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor")
@@ -115,96 +107,72 @@ inline constexpr struct Mul : Op<Mul> {
                                    .linear_in("self, other")
                                    .commutative();
 } mul;
-inline constexpr struct MulInPlace : Op<MulInPlace> {
-  static constexpr OpDef def = in_place(mul, "aten::mul_.Tensor");
-} mul_;
+inline constexpr InPlace<Mul> mul_;
 inline constexpr struct MulScalar : Op<MulScalar> {
   static constexpr OpDef def =
       detail::arithmetic(dtypes::all, "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor").linear_in("self, other");
 } mul_scalar;
-inline constexpr struct MulScalarInPlace : Op<MulScalarInPlace> {
-  static constexpr OpDef def = in_place(mul_scalar, "aten::mul_.Scalar");
-} mul_scalar_;
+inline constexpr InPlace<MulScalar> mul_scalar_;
 inline constexpr struct Multiply : Op<Multiply> {
   static constexpr OpDef def =
       detail::arithmetic(dtypes::all, "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor")
           .linear_in("self, other")
           .commutative();
 } multiply;
-inline constexpr struct MultiplyInPlace : Op<MultiplyInPlace> {
-  static constexpr OpDef def = in_place(multiply, "aten::multiply_.Tensor");
-} multiply_;
+inline constexpr InPlace<Multiply> multiply_;
 
 inline constexpr struct Div : Op<Div> {
   static constexpr OpDef def = detail::division("aten::div.Tensor(Tensor self, Tensor other) -> Tensor");
 } div;
-inline constexpr struct DivInPlace : Op<DivInPlace> {
-  static constexpr OpDef def = in_place(div, "aten::div_.Tensor");
-} div_;
+inline constexpr InPlace<Div> div_;
 inline constexpr struct DivScalar : Op<DivScalar> {
   static constexpr OpDef def = detail::division("aten::div.Scalar(Tensor self, Scalar other) -> Tensor");
 } div_scalar;
-inline constexpr struct DivScalarInPlace : Op<DivScalarInPlace> {
-  static constexpr OpDef def = in_place(div_scalar, "aten::div_.Scalar");
-} div_scalar_;
+inline constexpr InPlace<DivScalar> div_scalar_;
 inline constexpr struct Divide : Op<Divide> {
   static constexpr OpDef def = detail::division("aten::divide.Tensor(Tensor self, Tensor other) -> Tensor");
 } divide;
-inline constexpr struct DivideInPlace : Op<DivideInPlace> {
-  static constexpr OpDef def = in_place(divide, "aten::divide_.Tensor");
-} divide_;
+inline constexpr InPlace<Divide> divide_;
 inline constexpr struct TrueDivide : Op<TrueDivide> {
   static constexpr OpDef def = detail::division("aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor");
 } true_divide;
-inline constexpr struct TrueDivideInPlace : Op<TrueDivideInPlace> {
-  static constexpr OpDef def = in_place(true_divide, "aten::true_divide_.Tensor");
-} true_divide_;
+inline constexpr InPlace<TrueDivide> true_divide_;
 inline constexpr struct DivTensorMode : Op<DivTensorMode> {
   static constexpr OpDef def =
       detail::rounded_division("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } div_tensor_mode;
-inline constexpr struct DivTensorModeInPlace : Op<DivTensorModeInPlace> {
-  static constexpr OpDef def = in_place(div_tensor_mode, "aten::div_.Tensor_mode");
-} div_tensor_mode_;
+inline constexpr InPlace<DivTensorMode> div_tensor_mode_;
 inline constexpr struct DivScalarMode : Op<DivScalarMode> {
   static constexpr OpDef def =
       detail::rounded_division("aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } div_scalar_mode;
-inline constexpr struct DivScalarModeInPlace : Op<DivScalarModeInPlace> {
-  static constexpr OpDef def = in_place(div_scalar_mode, "aten::div_.Scalar_mode");
-} div_scalar_mode_;
+inline constexpr InPlace<DivScalarMode> div_scalar_mode_;
 inline constexpr struct FloorDivide : Op<FloorDivide> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::floor_divide(Tensor self, Tensor other) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } floor_divide;
 inline constexpr struct FloorDivideInPlace : Op<FloorDivideInPlace> {
-  static constexpr OpDef def = in_place(floor_divide, "aten::floor_divide_.Tensor");
+  static constexpr OpDef def = in_place(FloorDivide::def, "aten::floor_divide_.Tensor");
 } floor_divide_;
 inline constexpr struct FloorDivideScalar : Op<FloorDivideScalar> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } floor_divide_scalar;
-inline constexpr struct FloorDivideScalarInPlace : Op<FloorDivideScalarInPlace> {
-  static constexpr OpDef def = in_place(floor_divide_scalar, "aten::floor_divide_.Scalar");
-} floor_divide_scalar_;
+inline constexpr InPlace<FloorDivideScalar> floor_divide_scalar_;
 inline constexpr struct Remainder : Op<Remainder> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor");
 } remainder;
-inline constexpr struct RemainderInPlace : Op<RemainderInPlace> {
-  static constexpr OpDef def = in_place(remainder, "aten::remainder_.Tensor");
-} remainder_;
+inline constexpr InPlace<Remainder> remainder_;
 inline constexpr struct RemainderScalar : Op<RemainderScalar> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor");
 } remainder_scalar;
-inline constexpr struct RemainderScalarInPlace : Op<RemainderScalarInPlace> {
-  static constexpr OpDef def = in_place(remainder_scalar, "aten::remainder_.Scalar");
-} remainder_scalar_;
+inline constexpr InPlace<RemainderScalar> remainder_scalar_;
 inline constexpr struct RemainderScalarTensor : Op<RemainderScalarTensor> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor");
@@ -213,29 +181,25 @@ inline constexpr struct Fmod : Op<Fmod> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor");
 } fmod;
-inline constexpr struct FmodInPlace : Op<FmodInPlace> {
-  static constexpr OpDef def = in_place(fmod, "aten::fmod_.Tensor");
-} fmod_;
+inline constexpr InPlace<Fmod> fmod_;
 inline constexpr struct FmodScalar : Op<FmodScalar> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::fmod.Scalar(Tensor self, Scalar other) -> Tensor");
 } fmod_scalar;
-inline constexpr struct FmodScalarInPlace : Op<FmodScalarInPlace> {
-  static constexpr OpDef def = in_place(fmod_scalar, "aten::fmod_.Scalar");
-} fmod_scalar_;
+inline constexpr InPlace<FmodScalar> fmod_scalar_;
 
 inline constexpr struct Pow : Op<Pow> {
   static constexpr OpDef def = detail::power("aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor")
                                    .accepts(result_in("self", detail::non_bool));
 } pow;
 inline constexpr struct PowInPlace : Op<PowInPlace> {
-  static constexpr OpDef def = in_place(pow, "aten::pow_.Tensor");
+  static constexpr OpDef def = in_place(Pow::def, "aten::pow_.Tensor");
 } pow_;
 inline constexpr struct PowTensorScalar : Op<PowTensorScalar> {
   static constexpr OpDef def = detail::power("aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor");
 } pow_tensor_scalar;
 inline constexpr struct PowTensorScalarInPlace : Op<PowTensorScalarInPlace> {
-  static constexpr OpDef def = in_place(pow_tensor_scalar, "aten::pow_.Scalar");
+  static constexpr OpDef def = in_place(PowTensorScalar::def, "aten::pow_.Scalar");
 } pow_tensor_scalar_;
 inline constexpr struct PowScalar : Op<PowScalar> {
   static constexpr OpDef def = detail::power("aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor")
@@ -246,17 +210,13 @@ inline constexpr struct Copysign : Op<Copysign> {
       detail::floating(detail::non_complex, "aten::copysign.Tensor(Tensor self, Tensor other) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } copysign;
-inline constexpr struct CopysignInPlace : Op<CopysignInPlace> {
-  static constexpr OpDef def = in_place(copysign, "aten::copysign_.Tensor");
-} copysign_;
+inline constexpr InPlace<Copysign> copysign_;
 inline constexpr struct CopysignScalar : Op<CopysignScalar> {
   static constexpr OpDef def =
       detail::floating(detail::non_complex, "aten::copysign.Scalar(Tensor self, Scalar other) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } copysign_scalar;
-inline constexpr struct CopysignScalarInPlace : Op<CopysignScalarInPlace> {
-  static constexpr OpDef def = in_place(copysign_scalar, "aten::copysign_.Scalar");
-} copysign_scalar_;
+inline constexpr InPlace<CopysignScalar> copysign_scalar_;
 
 inline constexpr struct Lerp : Op<Lerp> {
   static constexpr OpDef def =
@@ -265,17 +225,13 @@ inline constexpr struct Lerp : Op<Lerp> {
           .yields(promote("self end weight"))
           .linear_in("self end");
 } lerp;
-inline constexpr struct LerpInPlace : Op<LerpInPlace> {
-  static constexpr OpDef def = in_place(lerp, "aten::lerp_.Tensor");
-} lerp_;
+inline constexpr InPlace<Lerp> lerp_;
 inline constexpr struct LerpScalar : Op<LerpScalar> {
   static constexpr OpDef def = pointwise("aten::lerp.Scalar(Tensor self, Tensor end, Scalar weight) -> Tensor")
                                    .accepts(alike("self end", detail::inexact))
                                    .linear_in("self end");
 } lerp_scalar;
-inline constexpr struct LerpScalarInPlace : Op<LerpScalarInPlace> {
-  static constexpr OpDef def = in_place(lerp_scalar, "aten::lerp_.Scalar");
-} lerp_scalar_;
+inline constexpr InPlace<LerpScalar> lerp_scalar_;
 inline constexpr struct Addcmul : Op<Addcmul> {
   static constexpr OpDef def =
       pointwise("aten::addcmul(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor")
@@ -283,9 +239,7 @@ inline constexpr struct Addcmul : Op<Addcmul> {
           .accepts(result_in("self", detail::non_bool))
           .linear_in("self tensor1, self tensor2");
 } addcmul;
-inline constexpr struct AddcmulInPlace : Op<AddcmulInPlace> {
-  static constexpr OpDef def = in_place(addcmul, "aten::addcmul_");
-} addcmul_;
+inline constexpr InPlace<Addcmul> addcmul_;
 inline constexpr struct Addcdiv : Op<Addcdiv> {
   static constexpr OpDef def =
       pointwise("aten::addcdiv(Tensor self, Tensor tensor1, Tensor tensor2, *, Scalar value=1) -> Tensor")
@@ -293,9 +247,7 @@ inline constexpr struct Addcdiv : Op<Addcdiv> {
           .accepts(result_in("self", detail::inexact), any_of("tensor2", detail::divisor_dtypes))
           .linear_in("self tensor1");
 } addcdiv;
-inline constexpr struct AddcdivInPlace : Op<AddcdivInPlace> {
-  static constexpr OpDef def = in_place(addcdiv, "aten::addcdiv_");
-} addcdiv_;
+inline constexpr InPlace<Addcdiv> addcdiv_;
 
 inline constexpr struct Complex : Op<Complex> {
   static constexpr OpDef def =
@@ -303,7 +255,7 @@ inline constexpr struct Complex : Op<Complex> {
 } complex;
 inline constexpr struct Polar : Op<Polar> {
   static constexpr OpDef def = detail::complex_from("abs angle", "aten::polar(Tensor abs, Tensor angle) -> Tensor")
-                                   .accepts(alike("abs angle", dtype_set<Dtype::f32, Dtype::f64>))
+                                   .accepts(alike("abs angle", graft::detail::set_of({Dtype::f32, Dtype::f64})))
                                    .linear_in("abs");
 } polar;
 

@@ -29,22 +29,19 @@ namespace graft::aten {
 
 namespace detail {
 
-/// A template, so that the compiled library can hold the list. A source that holds it compiles every op in it.
-template <class = void>
-struct AllOps {
-  static constexpr auto list =
-      ops(unary_ops, transcendental_ops, arithmetic_ops, comparison_ops, logic_ops, activation_ops, selection_ops,
-          reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops, control_flow_ops, structural_ops,
-          synonym_ops, special_ops, distribution_ops, update_ops, signal_ops, statistic_ops, quantized::quantized_ops,
-          transformers::transformers_ops);
-};
-#ifdef GRAFT_COMPILED
-extern template struct AllOps<>;
-#endif
+/// A short name for a long type.
+struct AllOps : decltype(ops(unary_ops, transcendental_ops, arithmetic_ops, comparison_ops, logic_ops, activation_ops,
+                             selection_ops, reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops,
+                             control_flow_ops, structural_ops, synonym_ops, special_ops, distribution_ops, update_ops,
+                             signal_ops, statistic_ops, quantized::quantized_ops, transformers::transformers_ops)){};
 
 } // namespace detail
 
 /// For `Context::make`.
-inline constexpr const auto& all_ops = detail::AllOps<>::list;
+inline constexpr detail::AllOps all_ops{};
 
 } // namespace graft::aten
+
+#ifdef GRAFT_COMPILED
+extern template graft::detail::OpDefs graft::detail::defs_of<graft::aten::detail::AllOps>();
+#endif

@@ -10,118 +10,86 @@ inline constexpr struct Eq : Op<Eq> {
                                    .takes_numbers()
                                    .commutative();
 } eq;
-inline constexpr struct EqInPlace : Op<EqInPlace> {
-  static constexpr OpDef def = in_place(eq, "aten::eq_.Tensor");
-} eq_;
+inline constexpr InPlace<Eq> eq_;
 inline constexpr struct EqScalar : Op<EqScalar> {
   static constexpr OpDef def =
       detail::predicate(dtypes::all, "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
 } eq_scalar;
-inline constexpr struct EqScalarInPlace : Op<EqScalarInPlace> {
-  static constexpr OpDef def = in_place(eq_scalar, "aten::eq_.Scalar");
-} eq_scalar_;
+inline constexpr InPlace<EqScalar> eq_scalar_;
 inline constexpr struct Ne : Op<Ne> {
   static constexpr OpDef def = detail::predicate(dtypes::all, "aten::ne.Tensor(Tensor self, Tensor other) -> Tensor")
                                    .takes_numbers()
                                    .commutative();
 } ne;
-inline constexpr struct NeInPlace : Op<NeInPlace> {
-  static constexpr OpDef def = in_place(ne, "aten::ne_.Tensor");
-} ne_;
+inline constexpr InPlace<Ne> ne_;
 inline constexpr struct NeScalar : Op<NeScalar> {
   static constexpr OpDef def =
       detail::predicate(dtypes::all, "aten::ne.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
 } ne_scalar;
-inline constexpr struct NeScalarInPlace : Op<NeScalarInPlace> {
-  static constexpr OpDef def = in_place(ne_scalar, "aten::ne_.Scalar");
-} ne_scalar_;
+inline constexpr InPlace<NeScalar> ne_scalar_;
 inline constexpr struct Lt : Op<Lt> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::lt.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
 } lt;
-inline constexpr struct LtInPlace : Op<LtInPlace> {
-  static constexpr OpDef def = in_place(lt, "aten::lt_.Tensor");
-} lt_;
+inline constexpr InPlace<Lt> lt_;
 inline constexpr struct LtScalar : Op<LtScalar> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::lt.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
 } lt_scalar;
-inline constexpr struct LtScalarInPlace : Op<LtScalarInPlace> {
-  static constexpr OpDef def = in_place(lt_scalar, "aten::lt_.Scalar");
-} lt_scalar_;
+inline constexpr InPlace<LtScalar> lt_scalar_;
 inline constexpr struct Le : Op<Le> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::le.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
 } le;
-inline constexpr struct LeInPlace : Op<LeInPlace> {
-  static constexpr OpDef def = in_place(le, "aten::le_.Tensor");
-} le_;
+inline constexpr InPlace<Le> le_;
 inline constexpr struct LeScalar : Op<LeScalar> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::le.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
 } le_scalar;
-inline constexpr struct LeScalarInPlace : Op<LeScalarInPlace> {
-  static constexpr OpDef def = in_place(le_scalar, "aten::le_.Scalar");
-} le_scalar_;
+inline constexpr InPlace<LeScalar> le_scalar_;
 inline constexpr struct Gt : Op<Gt> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::gt.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
 } gt;
-inline constexpr struct GtInPlace : Op<GtInPlace> {
-  static constexpr OpDef def = in_place(gt, "aten::gt_.Tensor");
-} gt_;
+inline constexpr InPlace<Gt> gt_;
 inline constexpr struct GtScalar : Op<GtScalar> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::gt.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
 } gt_scalar;
-inline constexpr struct GtScalarInPlace : Op<GtScalarInPlace> {
-  static constexpr OpDef def = in_place(gt_scalar, "aten::gt_.Scalar");
-} gt_scalar_;
+inline constexpr InPlace<GtScalar> gt_scalar_;
 inline constexpr struct Ge : Op<Ge> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::ge.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
 } ge;
-inline constexpr struct GeInPlace : Op<GeInPlace> {
-  static constexpr OpDef def = in_place(ge, "aten::ge_.Tensor");
-} ge_;
+inline constexpr InPlace<Ge> ge_;
 inline constexpr struct GeScalar : Op<GeScalar> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::ge.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
 } ge_scalar;
-inline constexpr struct GeScalarInPlace : Op<GeScalarInPlace> {
-  static constexpr OpDef def = in_place(ge_scalar, "aten::ge_.Scalar");
-} ge_scalar_;
+inline constexpr InPlace<GeScalar> ge_scalar_;
 inline constexpr struct Greater : Op<Greater> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::greater.Tensor(Tensor self, Tensor other) -> Tensor")
           .takes_numbers();
 } greater;
-inline constexpr struct GreaterInPlace : Op<GreaterInPlace> {
-  static constexpr OpDef def = in_place(greater, "aten::greater_.Tensor");
-} greater_;
+inline constexpr InPlace<Greater> greater_;
 inline constexpr struct GreaterScalar : Op<GreaterScalar> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::greater.Scalar(Tensor self, Scalar other) -> Tensor")
           .takes_numbers();
 } greater_scalar;
-inline constexpr struct GreaterScalarInPlace : Op<GreaterScalarInPlace> {
-  static constexpr OpDef def = in_place(greater_scalar, "aten::greater_.Scalar");
-} greater_scalar_;
+inline constexpr InPlace<GreaterScalar> greater_scalar_;
 inline constexpr struct GreaterEqual : Op<GreaterEqual> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::greater_equal.Tensor(Tensor self, Tensor other) -> Tensor")
           .takes_numbers();
 } greater_equal;
-inline constexpr struct GreaterEqualInPlace : Op<GreaterEqualInPlace> {
-  static constexpr OpDef def = in_place(greater_equal, "aten::greater_equal_.Tensor");
-} greater_equal_;
+inline constexpr InPlace<GreaterEqual> greater_equal_;
 inline constexpr struct Less : Op<Less> {
   static constexpr OpDef def =
       detail::predicate(detail::non_complex, "aten::less.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
 } less;
-inline constexpr struct LessInPlace : Op<LessInPlace> {
-  static constexpr OpDef def = in_place(less, "aten::less_.Tensor");
-} less_;
+inline constexpr InPlace<Less> less_;
 inline constexpr struct Isclose : Op<Isclose> {
   static constexpr OpDef def = pointwise("aten::isclose(Tensor self, Tensor other, float rtol=1e-05, float atol=1e-08, "
                                          "bool equal_nan=False) -> Tensor")

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <graft/aten/shaping.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft::aten {
@@ -14,7 +13,7 @@ namespace detail {
 constexpr Size spatial_item(const Call& call, DimMap& map, const char* name, std::size_t dim, std::size_t count,
                             Size low) {
   if (!call[name].is_list()) return low;
-  const std::span<const Arg> items = call[name].items();
+  const Span<const Arg> items = call[name].items();
   if (!demand(map, items.size() == 1 || items.size() == count, "has the wrong length", name)) return low;
   const Size item = items[dim % items.size()].as_size();
   return demand(map, !surely_below(item, low), "is too small", name) ? item : low;

@@ -81,7 +81,7 @@ constexpr OpDef casting(const char* schema) {
 constexpr std::optional<Placement> overwritten_first(const Call& call, Sizes, std::size_t) {
   if (call[0].type()->offset != 0) return std::nullopt;
   const Sizes strides = call[0].type()->strides;
-  return std::find(strides.begin(), strides.end(), Size(0)) == strides.end() ? placement_of(call[0]) : std::nullopt;
+  return lean::find(strides, Size(0)) == strides.end() ? placement_of(call[0]) : std::nullopt;
 }
 
 } // namespace detail
@@ -111,9 +111,7 @@ inline constexpr struct Copy : Op<Copy> {
                                    .on_device_of("self");
 } copy;
 
-inline constexpr struct CopyInPlace : Op<CopyInPlace> {
-  static constexpr OpDef def = in_place(copy, "aten::copy_");
-} copy_;
+inline constexpr InPlace<Copy> copy_;
 
 inline constexpr struct ToCopy : Op<ToCopy> {
   static constexpr OpDef def =

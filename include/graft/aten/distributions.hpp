@@ -31,9 +31,7 @@ inline constexpr struct Cauchy : Op<Cauchy> {
           "aten::cauchy(Tensor self, float median=0.0, float sigma=1.0, *, Generator? generator=None) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } cauchy;
-inline constexpr struct CauchyInPlace : Op<CauchyInPlace> {
-  static constexpr OpDef def = in_place(cauchy, "aten::cauchy_");
-} cauchy_;
+inline constexpr InPlace<Cauchy> cauchy_;
 inline constexpr struct LogNormal : Op<LogNormal> {
   static constexpr OpDef def =
       detail::drawn_like(
@@ -41,44 +39,34 @@ inline constexpr struct LogNormal : Op<LogNormal> {
           "aten::log_normal(Tensor self, float mean=1.0, float std=2.0, *, Generator? generator=None) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } log_normal;
-inline constexpr struct LogNormalInPlace : Op<LogNormalInPlace> {
-  static constexpr OpDef def = in_place(log_normal, "aten::log_normal_");
-} log_normal_;
+inline constexpr InPlace<LogNormal> log_normal_;
 inline constexpr struct Geometric : Op<Geometric> {
   static constexpr OpDef def =
       detail::drawn_like(detail::real_numbers,
                          "aten::geometric(Tensor self, float p, *, Generator? generator=None) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } geometric;
-inline constexpr struct GeometricInPlace : Op<GeometricInPlace> {
-  static constexpr OpDef def = in_place(geometric, "aten::geometric_");
-} geometric_;
+inline constexpr InPlace<Geometric> geometric_;
 inline constexpr struct Random : Op<Random> {
   static constexpr OpDef def =
       detail::drawn_like(detail::non_complex, "aten::random(Tensor self, *, Generator? generator=None) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } random;
-inline constexpr struct RandomInPlace : Op<RandomInPlace> {
-  static constexpr OpDef def = in_place(random, "aten::random_");
-} random_;
+inline constexpr InPlace<Random> random_;
 inline constexpr struct RandomTo : Op<RandomTo> {
   static constexpr OpDef def =
       detail::drawn_like(detail::non_complex,
                          "aten::random.to(Tensor self, int to, *, Generator? generator=None) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } random_to;
-inline constexpr struct RandomToInPlace : Op<RandomToInPlace> {
-  static constexpr OpDef def = in_place(random_to, "aten::random_.to");
-} random_to_;
+inline constexpr InPlace<RandomTo> random_to_;
 
 inline constexpr struct Rrelu : Op<Rrelu> {
   static constexpr OpDef def =
       detail::randomly_leaky("aten::rrelu(Tensor self, Scalar lower=0.125, Scalar upper=0.3333333333333333, bool "
                              "training=False, Generator? generator=None) -> Tensor");
 } rrelu;
-inline constexpr struct RreluInPlace : Op<RreluInPlace> {
-  static constexpr OpDef def = in_place(rrelu, "aten::rrelu_");
-} rrelu_;
+inline constexpr InPlace<Rrelu> rrelu_;
 /// It writes two tensors, which no twin can stand for.
 inline constexpr struct RreluWithNoiseInPlace : Op<RreluWithNoiseInPlace> {
   static constexpr OpDef def =

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

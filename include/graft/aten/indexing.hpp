@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <graft/aten/shaping.hpp>
 #include <optional>
-#include <span>
 
 namespace graft::aten {
 namespace detail {
@@ -120,7 +119,7 @@ struct IndexedAxes {
 
 /// Describes `indices`, whose dims get the given role. A mask stands for a vector of the positions that it holds true.
 constexpr IndexedAxes indexed_axes(const Call& call, DimMap& map, Role role) {
-  const std::span<const Arg> items = call["indices"].items();
+  const Span<const Arg> items = call["indices"].items();
   const IndexPlan plan = index_plan(call);
   if (plan.indexed.empty() || items.size() > call[0].rank() || plan.indexed.back() >= std::ssize(call[0].shape())) {
     map.fail("holds no tensor, or too many", "indices");

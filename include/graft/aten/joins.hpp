@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/shaping.hpp>
+#include <graft/support/concat.hpp>
 #include <optional>
-#include <span>
 
 namespace graft::aten {
 namespace detail {
@@ -15,21 +15,21 @@ namespace detail {
 constexpr bool is_empty_vector(const Arg& tensor) { return tensor.rank() == 1 && tensor.size(0) == 0; }
 
 /// By halves: each partial sum of symbols is sorted and kept.
-constexpr Size total_size(std::span<const Arg> parts, std::size_t dim) {
+constexpr Size total_size(Span<const Arg> parts, std::size_t dim) {
   const std::size_t half = parts.size() / 2;
   if (half > 0) return total_size(parts.first(half), dim) + total_size(parts.subspan(half), dim);
   return is_empty_vector(parts[0]) ? 0 : parts[0].size(dim);
 }
 
 constexpr void join_along(const Call& call, DimMap& map, std::size_t dim) {
-  const std::span<const Arg> parts = call[0].items();
+  const Span<const Arg> parts = call[0].items();
   if (parts.empty()) return map.fail("is empty", 0);
-  const auto model = std::find_if_not(parts.begin(), parts.end(), is_empty_vector);
+  const auto model = lean::find_if(parts, [](const Arg& part) { return !is_empty_vector(part); });
   if (model == parts.end()) return map.result({map.whole(0)});
   if (dim >= model->rank()) return map.fail("has the wrong rank", 0);
   const Size length = model->size(dim);
-  const bool even = std::all_of(parts.begin(), parts.end(),
-                                [&](const Arg& part) { return !is_empty_vector(part) && part.size(dim) == length; });
+  const bool even =
+      lean::all_of(parts, [&](const Arg& part) { return !is_empty_vector(part) && part.size(dim) == length; });
   const Axes axes = kept_except(map, model->shape(), either(even, Ints{}, Ints{static_cast<std::int64_t>(dim)}));
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (is_empty_vector(parts[i])) continue;
@@ -58,7 +58,7 @@ constexpr OpDef joining(const char* schema, DimRule dims, StrideRule strides) {
 }
 
 constexpr void stack_dims(const Call& call, DimMap& map) {
-  const std::span<const Arg> parts = call[0].items();
+  const Span<const Arg> parts = call[0].items();
   if (parts.empty()) return map.fail("is empty", 0);
   Axes axes = map.kept(parts[0].shape());
   for (std::size_t i = 0; i < parts.size(); ++i) map.operand({0, i}, axes);
@@ -74,13 +74,13 @@ constexpr std::optional<Placement> stack_strides(const Call& call, Sizes shape, 
     return unsqueezed_format(*part.type(), {dim}) == MemoryFormat::contiguous &&
            suggested_format(*part.type()) == MemoryFormat::contiguous;
   };
-  const bool known = shape.size() < 4 || std::any_of(call[0].items().begin(), call[0].items().end(), plain);
+  const bool known = shape.size() < 4 || lean::any_of(call[0].items(), plain);
   return known ? placed(dense_strides(shape)) : std::nullopt;
 }
 
 /// `tile` lets the counts be fewer than the dims.
 constexpr void tile_dims(const Call& call, DimMap& map) {
-  const std::span<const Arg> counts = call[1].items();
+  const Span<const Arg> counts = call[1].items();
   const Axes source = first_kept_except(call, map, {});
   const std::size_t rank = std::max(source.size(), counts.size());
   Axes axes(rank - source.size(), Axis{});
@@ -140,7 +140,7 @@ constexpr std::size_t grid_dim(const Call& call, std::size_t index) {
 
 constexpr void meshgrid_dims(const Call& call, DimMap& map) {
   constexpr std::size_t most_dims = 64;
-  const std::span<const Arg> lines = call[0].items();
+  const Span<const Arg> lines = call[0].items();
   const Arg& indexing = call["indexing"];
   demand(map, indexing.is_none() || indexing.as_string() == "ij" || indexing.as_string() == "xy",
          "is neither `ij` nor `xy`", "indexing");

@@ -35,7 +35,7 @@ constexpr void fill_diagonal_dims(const Call& call, DimMap& map) {
   const Sizes shape = call[0].shape();
   const auto differs = [&](Size size) { return surely_differ(size, shape[0]); };
   demand_rank(call, map, 0, 2);
-  demand(map, shape.size() == 2 || std::ranges::none_of(shape, differs), "is neither a matrix nor a cube", 0);
+  demand(map, shape.size() == 2 || lean::none_of(shape, differs), "is neither a matrix nor a cube", 0);
   map.result(map.whole(shape));
 }
 

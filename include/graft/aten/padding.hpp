@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <graft/aten/shaping.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft::aten {
@@ -14,7 +13,7 @@ enum class Border { constant, reflect, replicate, circular };
 
 /// The second argument holds a pair of widths per dim, from the last dim backwards.
 constexpr void pad_with(const Call& call, DimMap& map, Border border) {
-  const std::span<const Arg> widths = call[1].items();
+  const Span<const Arg> widths = call[1].items();
   const std::size_t padded = widths.size() / 2;
   const std::size_t rank = call[0].rank();
   if (widths.size() % 2 != 0 || padded > rank) return map.fail("has the wrong length", 1);
@@ -74,7 +73,7 @@ constexpr void fixed_pad_dims(const Call& call, DimMap& map) {
 /// Without a border to add, the result is a clone of what is left.
 constexpr std::optional<Placement> constant_pad_strides(const Call& call, Sizes shape, std::size_t) {
   const auto widens = [](const Arg& width) { return guarded_at_most(1, width.as_size()) == Truth::yes; };
-  if (std::any_of(call[1].items().begin(), call[1].items().end(), widens)) return in_format_of(call[0], shape);
+  if (lean::any_of(call[1].items(), widens)) return in_format_of(call[0], shape);
   return contiguous_if_row_major(call, shape, 0);
 }
 

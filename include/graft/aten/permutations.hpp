@@ -82,7 +82,7 @@ constexpr SourceDims moved_order(const Call& call) {
   Ints dims;
   std::int64_t unmoved = 0;
   for (const std::int64_t dim : dims_between(0, call[0].rank())) {
-    const auto move = static_cast<std::size_t>(std::find(to.begin(), to.end(), dim) - to.begin());
+    const auto move = static_cast<std::size_t>(lean::find(to, dim) - to.begin());
     while (from.contains(unmoved)) ++unmoved;
     dims.push_back(move < to.size() ? from[move] : unmoved++);
   }
@@ -130,9 +130,7 @@ inline constexpr struct Detach : Op<Detach> {
   static constexpr OpDef def = detail::dim_shuffle<detail::same_order>("aten::detach(Tensor(a) self) -> Tensor(a)");
 } detach;
 
-inline constexpr struct DetachInPlace : Op<DetachInPlace> {
-  static constexpr OpDef def = in_place(detach, "aten::detach_");
-} detach_;
+inline constexpr InPlace<Detach> detach_;
 
 inline constexpr struct LiftFresh : Op<LiftFresh> {
   static constexpr OpDef def = detail::dim_shuffle<detail::same_order>("aten::lift_fresh(Tensor(a) self) -> Tensor(a)");
@@ -149,7 +147,7 @@ inline constexpr struct Transpose : Op<Transpose> {
 } transpose;
 
 inline constexpr struct TransposeInPlace : Op<TransposeInPlace> {
-  static constexpr OpDef def = in_place(transpose, "aten::transpose_");
+  static constexpr OpDef def = in_place(Transpose::def, "aten::transpose_");
 } transpose_;
 
 inline constexpr struct Swapaxes : Op<Swapaxes> {
@@ -157,26 +155,20 @@ inline constexpr struct Swapaxes : Op<Swapaxes> {
       detail::dim_shuffle<detail::swapped_order>("aten::swapaxes(Tensor(a) self, Dim axis0, Dim axis1) -> Tensor(a)");
 } swapaxes;
 
-inline constexpr struct SwapaxesInPlace : Op<SwapaxesInPlace> {
-  static constexpr OpDef def = in_place(swapaxes, "aten::swapaxes_");
-} swapaxes_;
+inline constexpr InPlace<Swapaxes> swapaxes_;
 
 inline constexpr struct Swapdims : Op<Swapdims> {
   static constexpr OpDef def =
       detail::dim_shuffle<detail::swapped_order>("aten::swapdims(Tensor(a) self, Dim dim0, Dim dim1) -> Tensor(a)");
 } swapdims;
 
-inline constexpr struct SwapdimsInPlace : Op<SwapdimsInPlace> {
-  static constexpr OpDef def = in_place(swapdims, "aten::swapdims_");
-} swapdims_;
+inline constexpr InPlace<Swapdims> swapdims_;
 
 inline constexpr struct MatrixTranspose : Op<MatrixTranspose> {
   static constexpr OpDef def = detail::dim_shuffle<detail::matrix_transposed>("aten::t(Tensor(a) self) -> Tensor(a)");
 } t;
 
-inline constexpr struct MatrixTransposeInPlace : Op<MatrixTransposeInPlace> {
-  static constexpr OpDef def = in_place(t, "aten::t_");
-} t_;
+inline constexpr InPlace<MatrixTranspose> t_;
 
 inline constexpr struct MT : Op<MT> {
   static constexpr OpDef def =
@@ -208,33 +200,25 @@ inline constexpr struct Unsqueeze : Op<Unsqueeze> {
       detail::dim_shuffle<detail::unsqueezed_order>("aten::unsqueeze(Tensor(a) self, NewDim dim) -> Tensor(a)");
 } unsqueeze;
 
-inline constexpr struct UnsqueezeInPlace : Op<UnsqueezeInPlace> {
-  static constexpr OpDef def = in_place(unsqueeze, "aten::unsqueeze_");
-} unsqueeze_;
+inline constexpr InPlace<Unsqueeze> unsqueeze_;
 
 inline constexpr struct Squeeze : Op<Squeeze> {
   static constexpr OpDef def = detail::squeezing("aten::squeeze(Tensor(a) self) -> Tensor(a)");
 } squeeze;
 
-inline constexpr struct SqueezeInPlace : Op<SqueezeInPlace> {
-  static constexpr OpDef def = in_place(squeeze, "aten::squeeze_");
-} squeeze_;
+inline constexpr InPlace<Squeeze> squeeze_;
 
 inline constexpr struct SqueezeDim : Op<SqueezeDim> {
   static constexpr OpDef def = detail::squeezing("aten::squeeze.dim(Tensor(a) self, Dim dim) -> Tensor(a)");
 } squeeze_dim;
 
-inline constexpr struct SqueezeDimInPlace : Op<SqueezeDimInPlace> {
-  static constexpr OpDef def = in_place(squeeze_dim, "aten::squeeze_.dim");
-} squeeze_dim_;
+inline constexpr InPlace<SqueezeDim> squeeze_dim_;
 
 inline constexpr struct SqueezeDims : Op<SqueezeDims> {
   static constexpr OpDef def = detail::squeezing("aten::squeeze.dims(Tensor(a) self, Dim[] dim) -> Tensor(a)");
 } squeeze_dims;
 
-inline constexpr struct SqueezeDimsInPlace : Op<SqueezeDimsInPlace> {
-  static constexpr OpDef def = in_place(squeeze_dims, "aten::squeeze_.dims");
-} squeeze_dims_;
+inline constexpr InPlace<SqueezeDims> squeeze_dims_;
 
 inline constexpr struct MoveaxisIntlist : Op<MoveaxisIntlist> {
   static constexpr OpDef def = detail::dim_shuffle<detail::moved_order>(

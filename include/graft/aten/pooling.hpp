@@ -12,7 +12,7 @@ namespace detail {
 /// The window of a pooling op along one of its `count` spatial dims; nothing if the arguments are illegal.
 constexpr std::optional<Window> pooling_window(const Call& call, std::size_t count, std::size_t dim) {
   const auto item = [&](const char* name, Size absent) -> Size {
-    const std::span<const Arg> items = call[name].items();
+    const Span<const Arg> items = call[name].items();
     if (items.empty()) return absent;
     return items.size() == count ? items[dim].as_size() : -1;
   };

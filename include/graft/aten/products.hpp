@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <graft/aten/shaping.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <utility>
 
@@ -77,10 +76,10 @@ struct Einsum {
 };
 
 /// Nothing if the equation is malformed or does not fit the ranks.
-constexpr std::optional<Einsum> parse_einsum(std::string_view equation, std::span<const Arg> tensors) {
+constexpr std::optional<Einsum> parse_einsum(std::string_view equation, Span<const Arg> tensors) {
   const std::size_t arrow = equation.find("->");
   std::string_view terms = equation.substr(0, arrow);
-  if (std::count(terms.begin(), terms.end(), ',') + 1 != std::ssize(tensors)) return std::nullopt;
+  if (lean::count(terms, ',') + 1 != std::ssize(tensors)) return std::nullopt;
   Einsum parsed;
   Ints all;
   std::size_t unnamed = 0;
@@ -98,23 +97,22 @@ constexpr std::optional<Einsum> parse_einsum(std::string_view equation, std::spa
   if (!result) return std::nullopt;
   parsed.result = *result;
   for (std::int64_t letter = 'A'; implicit && letter <= 'z'; ++letter) {
-    if (std::count(all.begin(), all.end(), letter) == 1) parsed.result.push_back(letter);
+    if (lean::count(all, letter) == 1) parsed.result.push_back(letter);
   }
   const auto given = [&](std::int64_t label) { return all.contains(label); };
-  if (!std::all_of(parsed.result.begin(), parsed.result.end(), given) || !all_distinct(parsed.result))
-    return std::nullopt;
+  if (!lean::all_of(parsed.result, given) || !all_distinct(parsed.result)) return std::nullopt;
   return parsed;
 }
 
 constexpr void einsum_dims(const Call& call, DimMap& map) {
-  const std::span<const Arg> tensors = call["tensors"].items();
+  const Span<const Arg> tensors = call["tensors"].items();
   const std::optional<Einsum> parsed = parse_einsum(call["equation"].as_string(), tensors);
   if (!parsed) return map.fail("is malformed or does not fit the tensors", "equation");
   Ints labels;
   Shape sizes;
   Ints diagonals;
   const auto place = [&](std::int64_t label) {
-    return static_cast<std::size_t>(std::find(labels.begin(), labels.end(), label) - labels.begin());
+    return static_cast<std::size_t>(lean::find(labels, label) - labels.begin());
   };
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     const Ints& own = parsed->operands[i];
@@ -124,7 +122,7 @@ constexpr void einsum_dims(const Call& call, DimMap& map) {
         sizes.push_back(1);
       }
       if (tensors[i].size(dim) != 1) sizes[place(own[dim])] = tensors[i].size(dim);
-      if (std::count(own.begin(), own.end(), own[dim]) > 1) diagonals.push_back(own[dim]);
+      if (lean::count(own, own[dim]) > 1) diagonals.push_back(own[dim]);
     }
   }
   Axes by_label;
@@ -151,17 +149,17 @@ constexpr void einsum_effects(const Call& call, Effects& effects) {
 /// For two tensors with a sum between them, PyTorch makes one `bmm` and shows its dims, which lie in the
 /// order batch, left, right, in the order asked for. The two swap places if all the right dims are asked for first.
 constexpr std::optional<Placement> einsum_strides(const Call& call, Sizes shape, std::size_t) {
-  const std::span<const Arg> tensors = call["tensors"].items();
+  const Span<const Arg> tensors = call["tensors"].items();
   if (tensors.size() != 2 || !call["path"].is_none()) return std::nullopt;
   const Einsum parsed = *parse_einsum(call["equation"].as_string(), tensors);
   const auto spans = [&](std::size_t tensor, std::int64_t label) {
     const Ints& own = parsed.operands[tensor];
-    return own.contains(label) && tensors[tensor].size(std::find(own.begin(), own.end(), label) - own.begin()) != 1;
+    return own.contains(label) && tensors[tensor].size(lean::find(own, label) - own.begin()) != 1;
   };
   const auto summed = [&](std::int64_t label) {
     return !parsed.result.contains(label) && spans(0, label) && spans(1, label);
   };
-  if (std::none_of(parsed.operands[0].begin(), parsed.operands[0].end(), summed)) return std::nullopt;
+  if (lean::none_of(parsed.operands[0], summed)) return std::nullopt;
   DimOrder batch;
   DimOrder outer;
   DimOrder inner;
@@ -176,7 +174,7 @@ constexpr std::optional<Placement> einsum_strides(const Call& call, Sizes shape,
 
 /// Whether that tensor joins the product of those before it by a matrix product, and not element by element.
 constexpr bool contracts_with_earlier(const Call& call, std::size_t position) {
-  const std::span<const Arg> tensors = call["tensors"].items();
+  const Span<const Arg> tensors = call["tensors"].items();
   const std::optional<Einsum> parsed = parse_einsum(call["equation"].as_string(), tensors);
   if (!parsed || !call["path"].is_none()) return false;
   const auto spanned_between = [&](std::size_t first, std::size_t last, std::int64_t label) {
@@ -188,7 +186,7 @@ constexpr bool contracts_with_earlier(const Call& call, std::size_t position) {
     return false;
   };
   const Ints& own = parsed->operands[position];
-  return std::any_of(own.begin(), own.end(), [&](std::int64_t label) {
+  return lean::any_of(own, [&](std::int64_t label) {
     return !parsed->result.contains(label) && spanned_between(0, position, label) &&
            spanned_between(position, position + 1, label) && !spanned_between(position + 1, tensors.size(), label);
   });
@@ -196,7 +194,7 @@ constexpr bool contracts_with_earlier(const Call& call, std::size_t position) {
 
 /// The factors of each matrix product have one dtype.
 constexpr DtypeSet einsum_operand_dtypes(const Call& call) {
-  const std::span<const Arg> tensors = call["tensors"].items();
+  const Span<const Arg> tensors = call["tensors"].items();
   std::optional<Dtype> so_far = tensors.empty() ? Dtype::f32 : tensors[0].dtype();
   for (std::size_t i = 1; so_far && i < tensors.size(); ++i) {
     if (tensors[i].dtype() != so_far && contracts_with_earlier(call, i)) return *so_far;
@@ -207,7 +205,7 @@ constexpr DtypeSet einsum_operand_dtypes(const Call& call) {
 
 /// Integers that are summed within one tensor widen, as in `sum`; those that meet in a product do not.
 constexpr Dtype einsum_dtype(Dtype dtype, const Call& call) {
-  const std::span<const Arg> tensors = call["tensors"].items();
+  const Span<const Arg> tensors = call["tensors"].items();
   const std::optional<Einsum> parsed = parse_einsum(call["equation"].as_string(), tensors);
   if (!parsed || category(dtype) >= Category::floating) return dtype;
   Ints summed;
@@ -220,8 +218,8 @@ constexpr Dtype einsum_dtype(Dtype dtype, const Call& call) {
     }
     summed.append(own);
   }
-  const auto within_one = [&](std::int64_t label) { return std::count(summed.begin(), summed.end(), label) == 1; };
-  return std::any_of(summed.begin(), summed.end(), within_one) ? Dtype::i64 : dtype;
+  const auto within_one = [&](std::int64_t label) { return lean::count(summed, label) == 1; };
+  return lean::any_of(summed, within_one) ? Dtype::i64 : dtype;
 }
 
 } // namespace detail
@@ -264,9 +262,7 @@ inline constexpr struct Addmm : Op<Addmm> {
           .linear_in("self mat1, self mat2");
 } addmm;
 
-inline constexpr struct AddmmInPlace : Op<AddmmInPlace> {
-  static constexpr OpDef def = in_place(addmm, "aten::addmm_");
-} addmm_;
+inline constexpr InPlace<Addmm> addmm_;
 
 inline constexpr struct Addmv : Op<Addmv> {
   static constexpr OpDef def =
@@ -276,9 +272,7 @@ inline constexpr struct Addmv : Op<Addmv> {
           .linear_in("self mat, self vec");
 } addmv;
 
-inline constexpr struct AddmvInPlace : Op<AddmvInPlace> {
-  static constexpr OpDef def = in_place(addmv, "aten::addmv_");
-} addmv_;
+inline constexpr InPlace<Addmv> addmv_;
 
 inline constexpr struct Baddbmm : Op<Baddbmm> {
   static constexpr OpDef def =
@@ -288,9 +282,7 @@ inline constexpr struct Baddbmm : Op<Baddbmm> {
           .linear_in("self batch1, self batch2");
 } baddbmm;
 
-inline constexpr struct BaddbmmInPlace : Op<BaddbmmInPlace> {
-  static constexpr OpDef def = in_place(baddbmm, "aten::baddbmm_");
-} baddbmm_;
+inline constexpr InPlace<Baddbmm> baddbmm_;
 
 inline constexpr struct Matmul : Op<Matmul> {
   static constexpr OpDef def = OpDef("aten::matmul(Tensor self, Tensor other) -> Tensor")

@@ -165,9 +165,7 @@ inline constexpr struct Uniform : Op<Uniform> {
           "aten::uniform(Tensor self, float from=0.0, float to=1.0, *, Generator? generator=None) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } uniform;
-inline constexpr struct UniformInPlace : Op<UniformInPlace> {
-  static constexpr OpDef def = in_place(uniform, "aten::uniform_");
-} uniform_;
+inline constexpr InPlace<Uniform> uniform_;
 inline constexpr struct NormalFunctional : Op<NormalFunctional> {
   static constexpr OpDef def =
       detail::drawn_like(
@@ -176,7 +174,7 @@ inline constexpr struct NormalFunctional : Op<NormalFunctional> {
           .strides(detail::contiguous_if_operands_are);
 } normal_functional;
 inline constexpr struct NormalInPlace : Op<NormalInPlace> {
-  static constexpr OpDef def = in_place(normal_functional, "aten::normal_");
+  static constexpr OpDef def = in_place(NormalFunctional::def, "aten::normal_");
 } normal_;
 inline constexpr struct RandintLike : Op<RandintLike> {
   static constexpr OpDef def =
@@ -196,16 +194,12 @@ inline constexpr struct RandomFrom : Op<RandomFrom> {
                          "aten::random.from(Tensor self, int from, int? to, *, Generator? generator=None) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } random_from;
-inline constexpr struct RandomFromInPlace : Op<RandomFromInPlace> {
-  static constexpr OpDef def = in_place(random_from, "aten::random_.from");
-} random_from_;
+inline constexpr InPlace<RandomFrom> random_from_;
 inline constexpr struct Exponential : Op<Exponential> {
   static constexpr OpDef def = detail::drawn_like(
       dtypes::floats, "aten::exponential(Tensor self, float lambd=1.0, *, Generator? generator=None) -> Tensor");
 } exponential;
-inline constexpr struct ExponentialInPlace : Op<ExponentialInPlace> {
-  static constexpr OpDef def = in_place(exponential, "aten::exponential_");
-} exponential_;
+inline constexpr InPlace<Exponential> exponential_;
 inline constexpr struct Bernoulli : Op<Bernoulli> {
   static constexpr OpDef def =
       detail::drawn_like(dtypes::floats, "aten::bernoulli(Tensor self, *, Generator? generator=None) -> Tensor")
@@ -224,12 +218,11 @@ inline constexpr struct BernoulliTensor : Op<BernoulliTensor> {
           .strides(detail::contiguous_if_operands_are)
           .accepts(result_in("self", detail::non_complex), any_of("p", dtypes::floats));
 } bernoulli_tensor;
-inline constexpr struct BernoulliTensorInPlace : Op<BernoulliTensorInPlace> {
-  static constexpr OpDef def = in_place(bernoulli_tensor, "aten::bernoulli_.Tensor");
-} bernoulli_tensor_;
+inline constexpr InPlace<BernoulliTensor> bernoulli_tensor_;
 inline constexpr struct BernoulliPInPlace : Op<BernoulliPInPlace> {
-  static constexpr OpDef def = in_place(
-      bernoulli_p, "aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)");
+  static constexpr OpDef def =
+      in_place(BernoulliP::def,
+               "aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)");
 } bernoulli_p_;
 inline constexpr struct Multinomial : Op<Multinomial> {
   static constexpr OpDef def = OpDef("aten::multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, "
@@ -246,21 +239,22 @@ inline constexpr struct Dropout : Op<Dropout> {
   static constexpr OpDef def = detail::dropping("aten::dropout(Tensor input, float p, bool train) -> Tensor");
 } dropout;
 inline constexpr struct DropoutInPlace : Op<DropoutInPlace> {
-  static constexpr OpDef def = in_place(dropout, "aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
+  static constexpr OpDef def =
+      in_place(Dropout::def, "aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
 } dropout_;
 inline constexpr struct FeatureDropout : Op<FeatureDropout> {
   static constexpr OpDef def = detail::dropping("aten::feature_dropout(Tensor input, float p, bool train) -> Tensor");
 } feature_dropout;
 inline constexpr struct FeatureDropoutInPlace : Op<FeatureDropoutInPlace> {
   static constexpr OpDef def =
-      in_place(feature_dropout, "aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
+      in_place(FeatureDropout::def, "aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
 } feature_dropout_;
 inline constexpr struct AlphaDropout : Op<AlphaDropout> {
   static constexpr OpDef def = detail::dropping("aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor");
 } alpha_dropout;
 inline constexpr struct AlphaDropoutInPlace : Op<AlphaDropoutInPlace> {
   static constexpr OpDef def =
-      in_place(alpha_dropout, "aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
+      in_place(AlphaDropout::def, "aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
 } alpha_dropout_;
 inline constexpr struct FeatureAlphaDropout : Op<FeatureAlphaDropout> {
   static constexpr OpDef def =
@@ -268,7 +262,7 @@ inline constexpr struct FeatureAlphaDropout : Op<FeatureAlphaDropout> {
 } feature_alpha_dropout;
 inline constexpr struct FeatureAlphaDropoutInPlace : Op<FeatureAlphaDropoutInPlace> {
   static constexpr OpDef def = in_place(
-      feature_alpha_dropout, "aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
+      FeatureAlphaDropout::def, "aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
 } feature_alpha_dropout_;
 inline constexpr struct NativeDropout : Op<NativeDropout> {
   static constexpr OpDef def = OpDef("aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)")

@@ -158,18 +158,14 @@ inline constexpr struct Tril : Op<Tril> {
                                                    detail::triangle_dims, contiguous_result);
 } tril;
 
-inline constexpr struct TrilInPlace : Op<TrilInPlace> {
-  static constexpr OpDef def = in_place(tril, "aten::tril_");
-} tril_;
+inline constexpr InPlace<Tril> tril_;
 
 inline constexpr struct Triu : Op<Triu> {
   static constexpr OpDef def = detail::rearranging("aten::triu(Tensor self, SymInt diagonal=0) -> Tensor",
                                                    detail::triangle_dims, contiguous_result);
 } triu;
 
-inline constexpr struct TriuInPlace : Op<TriuInPlace> {
-  static constexpr OpDef def = in_place(triu, "aten::triu_");
-} triu_;
+inline constexpr InPlace<Triu> triu_;
 
 inline constexpr struct DiagEmbed : Op<DiagEmbed> {
   static constexpr OpDef def =

@@ -4,21 +4,20 @@
 #include <cstddef>
 #include <graft/aten/shaping.hpp>
 #include <optional>
-#include <span>
 
 namespace graft::aten {
 namespace detail {
 
 /// The hidden state, and for an LSTM the cell state after it.
-constexpr std::span<const Arg> recurrent_states(const Call& call, DimMap& map) {
+constexpr Span<const Arg> recurrent_states(const Call& call, DimMap& map) {
   if (!call["hx"].is_list()) return {&call["hx"], 1};
   return demand(map, call["hx"].items().size() == 2, "needs two tensors", "hx") ? call["hx"].items()
-                                                                                : std::span<const Arg>();
+                                                                                : Span<const Arg>();
 }
 
 /// Describes each state as `outer` and its own features, both as an argument and as the next result.
 constexpr void carry_states(const Call& call, DimMap& map, const Axes& outer) {
-  const std::span<const Arg> states = recurrent_states(call, map);
+  const Span<const Arg> states = recurrent_states(call, map);
   for (std::size_t i = 0; i < states.size(); ++i) {
     const Axes axes = followed_by(outer, {map.whole(states[i].size(-1))});
     map.operand(call["hx"].is_list() ? Slot("hx", i) : Slot("hx"), axes);
@@ -31,8 +30,8 @@ constexpr bool drops_between_layers(const Call& call) {
 }
 
 constexpr void recurrent_dims(const Call& call, DimMap& map) {
-  const std::span<const Arg> states = recurrent_states(call, map);
-  const std::span<const Arg> parameters = call["params"].items();
+  const Span<const Arg> states = recurrent_states(call, map);
+  const Span<const Arg> parameters = call["params"].items();
   const Size directions = call["bidirectional"].as_bool() ? 2 : 1;
   const Size cells = call["num_layers"].as_size() * directions;
   demand(map, !parameters.empty() && !surely_below(cells, 1) && !surely_indivisible(std::ssize(parameters), cells),

@@ -1,7 +1,6 @@
 // Ops that combine the elements along some dims.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/aten/pointwise.hpp>
@@ -15,7 +14,7 @@ namespace detail {
 constexpr Axes reduce_distinct(const Call& call, DimMap& map, std::optional<Combiner> combiner) {
   const Ints dims = call["dim"].as_ints();
   for (const std::int64_t dim : dims) {
-    if (std::count(dims.begin(), dims.end(), dim) > 1) map.fail("names a dim twice", "dim");
+    if (lean::count(dims, dim) > 1) map.fail("names a dim twice", "dim");
   }
   return reduce_first(call, map, combiner);
 }

@@ -10,7 +10,7 @@ namespace detail {
 
 /// `sizes` with its -1 replaced so that it holds `count` elements; nothing if it is not a shape.
 constexpr std::optional<Shape> completed_shape(Shape sizes, Size count) {
-  Size* const open = std::find(sizes.begin(), sizes.end(), Size(-1));
+  Size* const open = lean::find(sizes, Size(-1));
   if (open != sizes.end()) *open = 1;
   if (!none_below(sizes, 0)) return std::nullopt;
   if (open == sizes.end()) return sizes;
@@ -177,7 +177,7 @@ constexpr std::optional<Placement> rescaled(std::optional<Placement> placement, 
     distance = scaled.value_or(0);
     return scaled.has_value();
   };
-  const bool fits = std::all_of(placement->strides.begin(), placement->strides.end(), rescale);
+  const bool fits = lean::all_of(placement->strides, rescale);
   return fits && rescale(placement->offset) ? placement : std::nullopt;
 }
 
@@ -198,7 +198,7 @@ constexpr std::optional<Placement> reinterpreted(const Call& call, Sizes, std::s
   if (from == to) return placement_of(call[0]);
   // Unlike `view_as_complex`, it minds the strides of dims of size 1 too.
   const auto divisible = [&](Size stride) { return exact_quotient(stride * from, to).has_value(); };
-  if (!std::ranges::all_of(all_but_last(call[0].type()->strides, 1), divisible)) return std::nullopt;
+  if (!lean::all_of(all_but_last(call[0].type()->strides, 1), divisible)) return std::nullopt;
   std::optional<Placement> placement = rescaled_rows(call[0], from, to);
   if (placement) placement->strides.push_back(1);
   return placement;
@@ -301,9 +301,7 @@ inline constexpr struct AsStrided : Op<AsStrided> {
       "aten::as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)");
 } as_strided;
 
-inline constexpr struct AsStridedInPlace : Op<AsStridedInPlace> {
-  static constexpr OpDef def = in_place(as_strided, "aten::as_strided_");
-} as_strided_;
+inline constexpr InPlace<AsStrided> as_strided_;
 
 inline constexpr struct ResizeInPlace : Op<ResizeInPlace> {
   static constexpr OpDef def =

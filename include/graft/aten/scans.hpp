@@ -5,7 +5,6 @@
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/reductions.hpp>
 #include <optional>
-#include <span>
 
 namespace graft::aten {
 namespace detail {
@@ -89,7 +88,7 @@ constexpr void searchsorted_dims(const Call& call, DimMap& map) {
   if (sequence.rank() != 1 && (axes.empty() || sequence.rank() != axes.size())) {
     return map.fail("has the wrong rank", "sorted_sequence");
   }
-  Axes rows(std::span<const Axis>(axes).first(sequence.rank() - 1));
+  Axes rows(Span<const Axis>(axes).first(sequence.rank() - 1));
   rows.push_back(map.whole(sequence.size(-1)));
   map.operand("sorted_sequence", rows);
   map.operand("sorter", rows);
@@ -183,7 +182,7 @@ inline constexpr struct Cumsum : Op<Cumsum> {
           .accepts(result_in("self", detail::non_bool));
 } cumsum;
 inline constexpr struct CumsumInPlace : Op<CumsumInPlace> {
-  static constexpr OpDef def = in_place(cumsum, "aten::cumsum_").accepts(alike("self dtype"));
+  static constexpr OpDef def = in_place(Cumsum::def, "aten::cumsum_").accepts(alike("self dtype"));
 } cumsum_;
 inline constexpr struct Cumprod : Op<Cumprod> {
   static constexpr OpDef def =
@@ -191,7 +190,7 @@ inline constexpr struct Cumprod : Op<Cumprod> {
           .accepts(result_in("self", detail::non_bool));
 } cumprod;
 inline constexpr struct CumprodInPlace : Op<CumprodInPlace> {
-  static constexpr OpDef def = in_place(cumprod, "aten::cumprod_").accepts(alike("self dtype"));
+  static constexpr OpDef def = in_place(Cumprod::def, "aten::cumprod_").accepts(alike("self dtype"));
 } cumprod_;
 inline constexpr struct Logcumsumexp : Op<Logcumsumexp> {
   static constexpr OpDef def =

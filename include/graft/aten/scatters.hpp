@@ -8,7 +8,6 @@
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/slices.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft::aten {
@@ -45,7 +44,7 @@ constexpr void scatter_combine_dims(const Call& call, DimMap& map) {
 constexpr void scatter_reduce_dims(const Call& call, DimMap& map) {
   constexpr std::string_view known[] = {"sum", "prod", "mean", "amax", "amin", "max", "min"};
   const std::string_view how = call["reduce"].as_string();
-  demand(map, std::find(std::begin(known), std::end(known), how) != std::end(known), "is not a reduction", "reduce");
+  demand(map, lean::contains(known, how), "is not a reduction", "reduce");
   scatter_with(call, map, how == "sum" && call["include_self"].as_bool());
   if (how == "sum" || (how == "mean" && category(call[0].dtype()) >= Category::floating)) map.linear_in("self src");
 }
@@ -93,8 +92,8 @@ constexpr void index_put_dims(const Call& call, DimMap& map) {
 
 /// One value under one mask is a `masked_fill`, which casts it.
 constexpr bool puts_by_filling(const Call& call) {
-  const std::span<const Arg> items = call["indices"].items();
-  return std::ranges::count_if(items, &Arg::is_tensor) == 1 && std::ranges::any_of(items, is_mask) &&
+  const Span<const Arg> items = call["indices"].items();
+  return lean::count_if(items, &Arg::is_tensor) == 1 && lean::any_of(items, is_mask) &&
          numel(call["values"].shape()) == 1 && !call["accumulate"].as_bool();
 }
 
@@ -166,18 +165,14 @@ inline constexpr struct Scatter : Op<Scatter> {
       "aten::scatter.src(Tensor self, Dim dim, Tensor index, Tensor src) -> Tensor", detail::scatter_dims);
 } scatter;
 
-inline constexpr struct ScatterInPlace : Op<ScatterInPlace> {
-  static constexpr OpDef def = in_place(scatter, "aten::scatter_.src");
-} scatter_;
+inline constexpr InPlace<Scatter> scatter_;
 
 inline constexpr struct ScatterValue : Op<ScatterValue> {
   static constexpr OpDef def = detail::scattering(
       "aten::scatter.value(Tensor self, Dim dim, Tensor index, Scalar value) -> Tensor", detail::scatter_dims);
 } scatter_value;
 
-inline constexpr struct ScatterValueInPlace : Op<ScatterValueInPlace> {
-  static constexpr OpDef def = in_place(scatter_value, "aten::scatter_.value");
-} scatter_value_;
+inline constexpr InPlace<ScatterValue> scatter_value_;
 
 inline constexpr struct ScatterSrcReduce : Op<ScatterSrcReduce> {
   static constexpr OpDef def = detail::scattering(
@@ -185,9 +180,7 @@ inline constexpr struct ScatterSrcReduce : Op<ScatterSrcReduce> {
       detail::scatter_combine_dims);
 } scatter_src_reduce;
 
-inline constexpr struct ScatterSrcReduceInPlace : Op<ScatterSrcReduceInPlace> {
-  static constexpr OpDef def = in_place(scatter_src_reduce, "aten::scatter_.reduce");
-} scatter_src_reduce_;
+inline constexpr InPlace<ScatterSrcReduce> scatter_src_reduce_;
 
 inline constexpr struct ScatterValueReduce : Op<ScatterValueReduce> {
   static constexpr OpDef def = detail::scattering(
@@ -195,9 +188,7 @@ inline constexpr struct ScatterValueReduce : Op<ScatterValueReduce> {
       detail::scatter_combine_dims);
 } scatter_value_reduce;
 
-inline constexpr struct ScatterValueReduceInPlace : Op<ScatterValueReduceInPlace> {
-  static constexpr OpDef def = in_place(scatter_value_reduce, "aten::scatter_.value_reduce");
-} scatter_value_reduce_;
+inline constexpr InPlace<ScatterValueReduce> scatter_value_reduce_;
 
 inline constexpr struct ScatterAdd : Op<ScatterAdd> {
   static constexpr OpDef def =
@@ -206,9 +197,7 @@ inline constexpr struct ScatterAdd : Op<ScatterAdd> {
           .linear_in("self src");
 } scatter_add;
 
-inline constexpr struct ScatterAddInPlace : Op<ScatterAddInPlace> {
-  static constexpr OpDef def = in_place(scatter_add, "aten::scatter_add_");
-} scatter_add_;
+inline constexpr InPlace<ScatterAdd> scatter_add_;
 
 inline constexpr struct ScatterReduce : Op<ScatterReduce> {
   static constexpr OpDef def = detail::scattering("aten::scatter_reduce.two(Tensor self, Dim dim, Tensor index, Tensor "
@@ -216,9 +205,7 @@ inline constexpr struct ScatterReduce : Op<ScatterReduce> {
                                                   detail::scatter_reduce_dims);
 } scatter_reduce;
 
-inline constexpr struct ScatterReduceInPlace : Op<ScatterReduceInPlace> {
-  static constexpr OpDef def = in_place(scatter_reduce, "aten::scatter_reduce_.two");
-} scatter_reduce_;
+inline constexpr InPlace<ScatterReduce> scatter_reduce_;
 
 inline constexpr struct IndexAdd : Op<IndexAdd> {
   static constexpr OpDef def =
@@ -228,9 +215,7 @@ inline constexpr struct IndexAdd : Op<IndexAdd> {
           .linear_in("self source");
 } index_add;
 
-inline constexpr struct IndexAddInPlace : Op<IndexAddInPlace> {
-  static constexpr OpDef def = in_place(index_add, "aten::index_add_");
-} index_add_;
+inline constexpr InPlace<IndexAdd> index_add_;
 
 inline constexpr struct IndexCopy : Op<IndexCopy> {
   static constexpr OpDef def =
@@ -240,18 +225,14 @@ inline constexpr struct IndexCopy : Op<IndexCopy> {
           .linear_in("self source");
 } index_copy;
 
-inline constexpr struct IndexCopyInPlace : Op<IndexCopyInPlace> {
-  static constexpr OpDef def = in_place(index_copy, "aten::index_copy_");
-} index_copy_;
+inline constexpr InPlace<IndexCopy> index_copy_;
 
 inline constexpr struct IndexFill : Op<IndexFill> {
   static constexpr OpDef def =
       detail::slice_filling("aten::index_fill.int_Scalar(Tensor self, Dim dim, Tensor index, Scalar value) -> Tensor");
 } index_fill;
 
-inline constexpr struct IndexFillInPlace : Op<IndexFillInPlace> {
-  static constexpr OpDef def = in_place(index_fill, "aten::index_fill_.int_Scalar");
-} index_fill_;
+inline constexpr InPlace<IndexFill> index_fill_;
 
 inline constexpr struct IndexFillTensor : Op<IndexFillTensor> {
   static constexpr OpDef def =
@@ -259,18 +240,14 @@ inline constexpr struct IndexFillTensor : Op<IndexFillTensor> {
           .accepts(any_of("index", Dtype::i64), any_of("value", detail::filler_dtypes));
 } index_fill_tensor;
 
-inline constexpr struct IndexFillTensorInPlace : Op<IndexFillTensorInPlace> {
-  static constexpr OpDef def = in_place(index_fill_tensor, "aten::index_fill_.int_Tensor");
-} index_fill_tensor_;
+inline constexpr InPlace<IndexFillTensor> index_fill_tensor_;
 
 inline constexpr struct IndexPut : Op<IndexPut> {
   static constexpr OpDef def = detail::putting(
       "aten::index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
 } index_put;
 
-inline constexpr struct IndexPutInPlace : Op<IndexPutInPlace> {
-  static constexpr OpDef def = in_place(index_put, "aten::index_put_");
-} index_put_;
+inline constexpr InPlace<IndexPut> index_put_;
 
 inline constexpr struct UnsafeIndexPut : Op<UnsafeIndexPut> {
   static constexpr OpDef def = detail::putting(
@@ -285,9 +262,7 @@ inline constexpr struct MaskedScatter : Op<MaskedScatter> {
                                    .linear_in("self source");
 } masked_scatter;
 
-inline constexpr struct MaskedScatterInPlace : Op<MaskedScatterInPlace> {
-  static constexpr OpDef def = in_place(masked_scatter, "aten::masked_scatter_");
-} masked_scatter_;
+inline constexpr InPlace<MaskedScatter> masked_scatter_;
 
 inline constexpr struct SliceScatter : Op<SliceScatter> {
   static constexpr OpDef def = detail::view_scattering("aten::slice_scatter(Tensor self, Tensor src, Dim dim=0, "

@@ -1,7 +1,6 @@
 // Pointwise ops that pick each element from one of their arguments.
 #pragma once
 
-#include <algorithm>
 #include <graft/aten/pointwise.hpp>
 
 namespace graft::aten {
@@ -103,94 +102,68 @@ inline constexpr struct Clamp : Op<Clamp> {
       detail::clamping("aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor")
           .dims(detail::clamp_dims);
 } clamp;
-inline constexpr struct ClampInPlace : Op<ClampInPlace> {
-  static constexpr OpDef def = in_place(clamp, "aten::clamp_");
-} clamp_;
+inline constexpr InPlace<Clamp> clamp_;
 inline constexpr struct ClampTensor : Op<ClampTensor> {
   static constexpr OpDef def =
       detail::clamping("aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor")
           .dims(detail::clamp_dims);
 } clamp_tensor;
-inline constexpr struct ClampTensorInPlace : Op<ClampTensorInPlace> {
-  static constexpr OpDef def = in_place(clamp_tensor, "aten::clamp_.Tensor");
-} clamp_tensor_;
+inline constexpr InPlace<ClampTensor> clamp_tensor_;
 inline constexpr struct Clip : Op<Clip> {
   static constexpr OpDef def = detail::clamping("aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor")
                                    .dims(detail::clamp_dims);
 } clip;
-inline constexpr struct ClipInPlace : Op<ClipInPlace> {
-  static constexpr OpDef def = in_place(clip, "aten::clip_");
-} clip_;
+inline constexpr InPlace<Clip> clip_;
 inline constexpr struct ClipTensor : Op<ClipTensor> {
   static constexpr OpDef def =
       detail::clamping("aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor")
           .dims(detail::clamp_dims);
 } clip_tensor;
-inline constexpr struct ClipTensorInPlace : Op<ClipTensorInPlace> {
-  static constexpr OpDef def = in_place(clip_tensor, "aten::clip_.Tensor");
-} clip_tensor_;
+inline constexpr InPlace<ClipTensor> clip_tensor_;
 inline constexpr struct ClampMin : Op<ClampMin> {
   static constexpr OpDef def = detail::clamping("aten::clamp_min(Tensor self, Scalar min) -> Tensor");
 } clamp_min;
-inline constexpr struct ClampMinInPlace : Op<ClampMinInPlace> {
-  static constexpr OpDef def = in_place(clamp_min, "aten::clamp_min_");
-} clamp_min_;
+inline constexpr InPlace<ClampMin> clamp_min_;
 inline constexpr struct ClampMinTensor : Op<ClampMinTensor> {
   static constexpr OpDef def = detail::clamping("aten::clamp_min.Tensor(Tensor self, Tensor min) -> Tensor");
 } clamp_min_tensor;
-inline constexpr struct ClampMinTensorInPlace : Op<ClampMinTensorInPlace> {
-  static constexpr OpDef def = in_place(clamp_min_tensor, "aten::clamp_min_.Tensor");
-} clamp_min_tensor_;
+inline constexpr InPlace<ClampMinTensor> clamp_min_tensor_;
 inline constexpr struct ClampMax : Op<ClampMax> {
   static constexpr OpDef def = detail::clamping("aten::clamp_max(Tensor self, Scalar max) -> Tensor");
 } clamp_max;
-inline constexpr struct ClampMaxInPlace : Op<ClampMaxInPlace> {
-  static constexpr OpDef def = in_place(clamp_max, "aten::clamp_max_");
-} clamp_max_;
+inline constexpr InPlace<ClampMax> clamp_max_;
 inline constexpr struct ClampMaxTensor : Op<ClampMaxTensor> {
   static constexpr OpDef def = detail::clamping("aten::clamp_max.Tensor(Tensor self, Tensor max) -> Tensor");
 } clamp_max_tensor;
-inline constexpr struct ClampMaxTensorInPlace : Op<ClampMaxTensorInPlace> {
-  static constexpr OpDef def = in_place(clamp_max_tensor, "aten::clamp_max_.Tensor");
-} clamp_max_tensor_;
+inline constexpr InPlace<ClampMaxTensor> clamp_max_tensor_;
 
 inline constexpr struct MaskedFill : Op<MaskedFill> {
   static constexpr OpDef def =
       detail::masked_filling("aten::masked_fill.Scalar(Tensor self, Tensor mask, Scalar value) -> Tensor");
 } masked_fill;
-inline constexpr struct MaskedFillInPlace : Op<MaskedFillInPlace> {
-  static constexpr OpDef def = in_place(masked_fill, "aten::masked_fill_.Scalar");
-} masked_fill_;
+inline constexpr InPlace<MaskedFill> masked_fill_;
 inline constexpr struct MaskedFillTensor : Op<MaskedFillTensor> {
   static constexpr OpDef def =
       detail::masked_filling("aten::masked_fill.Tensor(Tensor self, Tensor mask, Tensor value) -> Tensor");
 } masked_fill_tensor;
-inline constexpr struct MaskedFillTensorInPlace : Op<MaskedFillTensorInPlace> {
-  static constexpr OpDef def = in_place(masked_fill_tensor, "aten::masked_fill_.Tensor");
-} masked_fill_tensor_;
+inline constexpr InPlace<MaskedFillTensor> masked_fill_tensor_;
 inline constexpr struct Fill : Op<Fill> {
   static constexpr OpDef def = OpDef("aten::fill.Scalar(Tensor self, Scalar value) -> Tensor")
                                    .dims(detail::fill_dims)
                                    .strides(detail::allocated_like_first);
 } fill;
-inline constexpr struct FillInPlace : Op<FillInPlace> {
-  static constexpr OpDef def = in_place(fill, "aten::fill_.Scalar");
-} fill_;
+inline constexpr InPlace<Fill> fill_;
 inline constexpr struct FillTensor : Op<FillTensor> {
   static constexpr OpDef def = OpDef("aten::fill.Tensor(Tensor self, Tensor value) -> Tensor")
                                    .dims(detail::fill_dims)
                                    .strides(detail::allocated_like_first);
 } fill_tensor;
-inline constexpr struct FillTensorInPlace : Op<FillTensorInPlace> {
-  static constexpr OpDef def = in_place(fill_tensor, "aten::fill_.Tensor");
-} fill_tensor_;
+inline constexpr InPlace<FillTensor> fill_tensor_;
 inline constexpr struct Zero : Op<Zero> {
   static constexpr OpDef def =
       pointwise("aten::zero(Tensor self) -> Tensor").strides(detail::contiguous_if_operands_are).linear_in("self");
 } zero;
-inline constexpr struct ZeroInPlace : Op<ZeroInPlace> {
-  static constexpr OpDef def = in_place(zero, "aten::zero_");
-} zero_;
+inline constexpr InPlace<Zero> zero_;
 
 /// The ops of this header.
 inline constexpr auto selection_ops =

@@ -27,12 +27,11 @@ constexpr bool surely_differ(Size a, Size b) { return graft::equal(a, b) == Trut
 constexpr bool surely_indivisible(Size a, Size b) { return surely_differ(floor_mod(a, b), 0); }
 
 constexpr bool none_below(Sizes sizes, Size low) {
-  return std::none_of(sizes.begin(), sizes.end(), [&](Size size) { return surely_below(size, low); });
+  return lean::none_of(sizes, [&](Size size) { return surely_below(size, low); });
 }
 
 constexpr bool all_distinct(const Ints& dims) {
-  return std::all_of(dims.begin(), dims.end(),
-                     [&](std::int64_t dim) { return std::count(dims.begin(), dims.end(), dim) == 1; });
+  return lean::all_of(dims, [&](std::int64_t dim) { return lean::count(dims, dim) == 1; });
 }
 
 /// `a <= b` by proof, or else as in the traced example. Only for the branches that PyTorch guards.
@@ -156,7 +155,7 @@ constexpr Sizes all_but_last(Sizes shape, std::size_t count) {
 
 /// The axes that a tensor of `shape` has when it is broadcast to `axes`.
 constexpr Axes broadcast_axes(const DimMap& map, Sizes shape, const Axes& axes) {
-  Axes own(std::span<const Axis>(axes).last(std::min(shape.size(), axes.size())));
+  Axes own(Span<const Axis>(axes).last(std::min(shape.size(), axes.size())));
   for (std::size_t dim = 0; dim < own.size(); ++dim) {
     if (shape[dim] == 1 && map.size(own[dim]) != 1) own[dim] = {};
   }

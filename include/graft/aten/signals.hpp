@@ -6,7 +6,6 @@
 #include <graft/aten/factories.hpp>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

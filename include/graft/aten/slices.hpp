@@ -179,7 +179,7 @@ constexpr std::optional<Placement> even_split_strides(const Call& call, Sizes, s
   return stepped(call, call["dim"].as_dim(), piece_length(call) * static_cast<std::int64_t>(index));
 }
 
-constexpr Size sum_of_sizes(std::span<const Arg> sizes) {
+constexpr Size sum_of_sizes(Span<const Arg> sizes) {
   Size total = 0;
   for (const Arg& size : sizes) total = total + size.as_size();
   return total;

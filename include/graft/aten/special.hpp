@@ -16,7 +16,7 @@ constexpr Dtype wide_power_dtype(Dtype real, const Call& call) {
 constexpr OpDef wide_power(const char* schema) {
   return pointwise(schema)
       .strides(contiguous_if_operands_are)
-      .yields(ResultDtype(Dtype::f64).then(wide_power_dtype, dtype_set<Dtype::f64, Dtype::c128>));
+      .yields(ResultDtype(Dtype::f64).then(wide_power_dtype, graft::detail::set_of({Dtype::f64, Dtype::c128})));
 }
 
 } // namespace detail
@@ -25,62 +25,52 @@ inline constexpr struct Gcd : Op<Gcd> {
   static constexpr OpDef def =
       detail::promoting(dtypes::integers, "aten::gcd(Tensor self, Tensor other) -> Tensor").commutative();
 } gcd;
-inline constexpr struct GcdInPlace : Op<GcdInPlace> {
-  static constexpr OpDef def = in_place(gcd, "aten::gcd_");
-} gcd_;
+inline constexpr InPlace<Gcd> gcd_;
 inline constexpr struct Lcm : Op<Lcm> {
   static constexpr OpDef def =
       detail::promoting(dtypes::integers, "aten::lcm(Tensor self, Tensor other) -> Tensor").commutative();
 } lcm;
-inline constexpr struct LcmInPlace : Op<LcmInPlace> {
-  static constexpr OpDef def = in_place(lcm, "aten::lcm_");
-} lcm_;
+inline constexpr InPlace<Lcm> lcm_;
 inline constexpr struct Nextafter : Op<Nextafter> {
   static constexpr OpDef def =
       detail::promoting(dtypes::floats, "aten::nextafter(Tensor self, Tensor other) -> Tensor").width_matters();
 } nextafter;
-inline constexpr struct NextafterInPlace : Op<NextafterInPlace> {
-  static constexpr OpDef def = in_place(nextafter, "aten::nextafter_");
-} nextafter_;
+inline constexpr InPlace<Nextafter> nextafter_;
 inline constexpr struct Heaviside : Op<Heaviside> {
   static constexpr OpDef def = pointwise("aten::heaviside(Tensor self, Tensor values) -> Tensor")
                                    .strides(detail::contiguous_if_operands_are)
                                    .accepts(alike("self values", detail::non_complex));
 } heaviside;
-inline constexpr struct HeavisideInPlace : Op<HeavisideInPlace> {
-  static constexpr OpDef def = in_place(heaviside, "aten::heaviside_");
-} heaviside_;
+inline constexpr InPlace<Heaviside> heaviside_;
 inline constexpr struct Ldexp : Op<Ldexp> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::ldexp.Tensor(Tensor self, Tensor other) -> Tensor")
                                    .strides(detail::contiguous_if_operands_are);
 } ldexp;
 inline constexpr struct LdexpInPlace : Op<LdexpInPlace> {
-  static constexpr OpDef def = in_place(ldexp, "aten::ldexp_");
+  static constexpr OpDef def = in_place(Ldexp::def, "aten::ldexp_");
 } ldexp_;
 inline constexpr struct FloatPower : Op<FloatPower> {
   static constexpr OpDef def =
       detail::wide_power("aten::float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor");
 } float_power;
 inline constexpr struct FloatPowerInPlace : Op<FloatPowerInPlace> {
-  static constexpr OpDef def =
-      in_place(float_power, "aten::float_power_.Tensor").accepts(any_of("self", dtype_set<Dtype::f64, Dtype::c128>));
+  static constexpr OpDef def = in_place(FloatPower::def, "aten::float_power_.Tensor")
+                                   .accepts(any_of("self", graft::detail::set_of({Dtype::f64, Dtype::c128})));
 } float_power_;
 inline constexpr struct FloatPowerTensorScalar : Op<FloatPowerTensorScalar> {
   static constexpr OpDef def =
       detail::wide_power("aten::float_power.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor");
 } float_power_tensor_scalar;
 inline constexpr struct FloatPowerTensorScalarInPlace : Op<FloatPowerTensorScalarInPlace> {
-  static constexpr OpDef def = in_place(float_power_tensor_scalar, "aten::float_power_.Scalar")
-                                   .accepts(any_of("self", dtype_set<Dtype::f64, Dtype::c128>));
+  static constexpr OpDef def = in_place(FloatPowerTensorScalar::def, "aten::float_power_.Scalar")
+                                   .accepts(any_of("self", graft::detail::set_of({Dtype::f64, Dtype::c128})));
 } float_power_tensor_scalar_;
 inline constexpr struct XlogyScalarOther : Op<XlogyScalarOther> {
   static constexpr OpDef def =
       detail::floating(detail::non_complex, "aten::xlogy.Scalar_Other(Tensor self, Scalar other) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } xlogy_scalar_other;
-inline constexpr struct XlogyScalarOtherInPlace : Op<XlogyScalarOtherInPlace> {
-  static constexpr OpDef def = in_place(xlogy_scalar_other, "aten::xlogy_.Scalar_Other");
-} xlogy_scalar_other_;
+inline constexpr InPlace<XlogyScalarOther> xlogy_scalar_other_;
 /// A real tensor is returned as it is.
 inline constexpr struct ConjPhysical : Op<ConjPhysical> {
   static constexpr OpDef def = OpDef("aten::conj_physical(Tensor self) -> Tensor")
@@ -88,29 +78,21 @@ inline constexpr struct ConjPhysical : Op<ConjPhysical> {
                                    .may_alias("self")
                                    .eager_form_of("aten::conj aten::_conj");
 } conj_physical;
-inline constexpr struct ConjPhysicalInPlace : Op<ConjPhysicalInPlace> {
-  static constexpr OpDef def = in_place(conj_physical, "aten::conj_physical_");
-} conj_physical_;
+inline constexpr InPlace<ConjPhysical> conj_physical_;
 
 inline constexpr struct Igamma : Op<Igamma> {
   static constexpr OpDef def = detail::promoting(dtypes::floats, "aten::igamma(Tensor self, Tensor other) -> Tensor");
 } igamma;
-inline constexpr struct IgammaInPlace : Op<IgammaInPlace> {
-  static constexpr OpDef def = in_place(igamma, "aten::igamma_");
-} igamma_;
+inline constexpr InPlace<Igamma> igamma_;
 inline constexpr struct Igammac : Op<Igammac> {
   static constexpr OpDef def = detail::promoting(dtypes::floats, "aten::igammac(Tensor self, Tensor other) -> Tensor");
 } igammac;
-inline constexpr struct IgammacInPlace : Op<IgammacInPlace> {
-  static constexpr OpDef def = in_place(igammac, "aten::igammac_");
-} igammac_;
+inline constexpr InPlace<Igammac> igammac_;
 inline constexpr struct Mvlgamma : Op<Mvlgamma> {
   static constexpr OpDef def = detail::floating(detail::real_numbers, "aten::mvlgamma(Tensor self, int p) -> Tensor")
                                    .strides(detail::contiguous_if_operands_are);
 } mvlgamma;
-inline constexpr struct MvlgammaInPlace : Op<MvlgammaInPlace> {
-  static constexpr OpDef def = in_place(mvlgamma, "aten::mvlgamma_");
-} mvlgamma_;
+inline constexpr InPlace<Mvlgamma> mvlgamma_;
 inline constexpr struct Polygamma : Op<Polygamma> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::polygamma(int n, Tensor self) -> Tensor");
 } polygamma;

@@ -9,7 +9,6 @@
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/slices.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft::aten {
@@ -47,7 +46,7 @@ constexpr OpDef rank_raising(const char* schema) {
 constexpr std::size_t stacking_dim(std::size_t dim, std::size_t rank) { return rank == 1 ? 0 : dim; }
 
 constexpr void stack_raised(const Call& call, DimMap& map, Raising raise, std::size_t along) {
-  const std::span<const Arg> parts = call[0].items();
+  const Span<const Arg> parts = call[0].items();
   if (parts.empty()) return map.fail("is empty", 0);
   const Shape model = raise(parts[0].shape());
   const std::size_t dim = stacking_dim(along, model.size());
@@ -57,10 +56,9 @@ constexpr void stack_raised(const Call& call, DimMap& map, Raising raise, std::s
     const Shape shape = raise(parts[i].shape());
     if (shape.size() != model.size()) return map.fail("has the wrong rank", 0);
     const Axes own = with_axis(axes, dim, map.whole(shape[dim]));
-    demand(map, std::ranges::equal(shape, map.shape(own), [](Size a, Size b) { return !surely_differ(a, b); }),
+    demand(map, lean::equal(shape, map.shape(own), [](Size a, Size b) { return !surely_differ(a, b); }),
            "has sizes that do not fit", 0);
-    map.operand({0, i},
-                Axes(std::span<const Axis>(own).subspan(raise.added_in_front(parts[i].shape()), parts[i].rank())));
+    map.operand({0, i}, Axes(Span<const Axis>(own).subspan(raise.added_in_front(parts[i].shape()), parts[i].rank())));
     total = total + shape[dim];
   }
   map.result(with_axis(axes, dim, map.whole(total)));
@@ -107,11 +105,11 @@ constexpr OpDef unstacking(const char* schema) {
 }
 
 constexpr void broadcast_all_dims(const Call& call, DimMap& map) {
-  const std::span<const Arg> tensors = call[0].items();
+  const Span<const Arg> tensors = call[0].items();
   Shape shape;
   for (const Arg& tensor : tensors) shape = common_shape(map, shape, tensor.shape(), 0);
   const Axes axes = map.kept(shape);
-  const bool one_dtype = std::ranges::all_of(tensors, [&](const Arg& x) { return x.dtype() == tensors[0].dtype(); });
+  const bool one_dtype = lean::all_of(tensors, [&](const Arg& x) { return x.dtype() == tensors[0].dtype(); });
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     map.broadcast({0, i}, axes);
     if (one_dtype) map.result(axes);
@@ -151,7 +149,7 @@ constexpr void block_diag_dims(const Call& call, DimMap& map) {
 
 /// A row for each choice of one element per vector. One vector is returned as it is.
 constexpr void cartesian_dims(const Call& call, DimMap& map) {
-  const std::span<const Arg> lines = call[0].items();
+  const Span<const Arg> lines = call[0].items();
   if (lines.empty()) return map.fail("is empty", 0);
   Axis rows;
   for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -172,7 +170,7 @@ constexpr std::optional<Placement> cartesian_strides(const Call& call, Sizes sha
 }
 
 constexpr void pad_sequence_dims(const Call& call, DimMap& map) {
-  const std::span<const Arg> sequences = call[0].items();
+  const Span<const Arg> sequences = call[0].items();
   const std::string_view side = call["padding_side"].as_string();
   demand(map, side == "left" || side == "right", "is neither `left` nor `right`", "padding_side");
   if (sequences.empty() || sequences[0].rank() == 0) return map.fail("holds no sequence", 0);

@@ -40,7 +40,7 @@ constexpr void tensordot_dims(const Call& call, DimMap& map) {
     const Ints& dims = side == 0 ? *left : *right;
     Axes axes;
     for (const Size size : call[side].shape()) {
-      const auto pair = static_cast<std::size_t>(std::ranges::find(dims, std::ssize(axes)) - dims.begin());
+      const auto pair = static_cast<std::size_t>(lean::find(dims, std::ssize(axes)) - dims.begin());
       if (pair == dims.size()) result.push_back(map.kept(size));
       axes.push_back(pair == dims.size() ? result.back() : summed[pair]);
     }
@@ -64,8 +64,7 @@ constexpr void kron_dims(const Call& call, DimMap& map) {
 constexpr std::size_t cross_dim(const Call& call) {
   const Sizes shape = call[0].shape();
   if (!call["dim"].is_none()) return call["dim"].as_dim();
-  return static_cast<std::size_t>(std::ranges::find_if(shape, [](Size size) { return hint(size) == 3; }) -
-                                  shape.begin());
+  return static_cast<std::size_t>(lean::find_if(shape, [](Size size) { return hint(size) == 3; }) - shape.begin());
 }
 
 constexpr void cross_dims(const Call& call, DimMap& map) {
@@ -171,10 +170,10 @@ inline constexpr struct LinalgVecdot : Op<LinalgVecdot> {
                                    .linear_in("y");
 } linalg_vecdot;
 inline constexpr struct LinalgMatmul : Op<LinalgMatmul> {
-  static constexpr OpDef def = detail::synonym(matmul, "aten::linalg_matmul(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def = detail::synonym(Matmul::def, "aten::linalg_matmul(Tensor self, Tensor other) -> Tensor");
 } linalg_matmul;
 inline constexpr struct Ger : Op<Ger> {
-  static constexpr OpDef def = detail::synonym(outer, "aten::ger(Tensor self, Tensor vec2) -> Tensor");
+  static constexpr OpDef def = detail::synonym(Outer::def, "aten::ger(Tensor self, Tensor vec2) -> Tensor");
 } ger;
 /// PyTorch misreads an expanded operand.
 inline constexpr struct IntMm : Op<IntMm> {

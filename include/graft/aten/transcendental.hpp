@@ -25,200 +25,136 @@ constexpr std::optional<Placement> placed_as_out(const Call& call, Sizes, std::s
 inline constexpr struct Reciprocal : Op<Reciprocal> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::reciprocal(Tensor self) -> Tensor");
 } reciprocal;
-inline constexpr struct ReciprocalInPlace : Op<ReciprocalInPlace> {
-  static constexpr OpDef def = in_place(reciprocal, "aten::reciprocal_");
-} reciprocal_;
+inline constexpr InPlace<Reciprocal> reciprocal_;
 inline constexpr struct Sqrt : Op<Sqrt> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::sqrt(Tensor self) -> Tensor");
 } sqrt;
-inline constexpr struct SqrtInPlace : Op<SqrtInPlace> {
-  static constexpr OpDef def = in_place(sqrt, "aten::sqrt_");
-} sqrt_;
+inline constexpr InPlace<Sqrt> sqrt_;
 inline constexpr struct Rsqrt : Op<Rsqrt> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::rsqrt(Tensor self) -> Tensor");
 } rsqrt;
-inline constexpr struct RsqrtInPlace : Op<RsqrtInPlace> {
-  static constexpr OpDef def = in_place(rsqrt, "aten::rsqrt_");
-} rsqrt_;
+inline constexpr InPlace<Rsqrt> rsqrt_;
 inline constexpr struct Exp : Op<Exp> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::exp(Tensor self) -> Tensor");
 } exp;
-inline constexpr struct ExpInPlace : Op<ExpInPlace> {
-  static constexpr OpDef def = in_place(exp, "aten::exp_");
-} exp_;
+inline constexpr InPlace<Exp> exp_;
 inline constexpr struct Exp2 : Op<Exp2> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::exp2(Tensor self) -> Tensor");
 } exp2;
-inline constexpr struct Exp2InPlace : Op<Exp2InPlace> {
-  static constexpr OpDef def = in_place(exp2, "aten::exp2_");
-} exp2_;
+inline constexpr InPlace<Exp2> exp2_;
 inline constexpr struct Expm1 : Op<Expm1> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::expm1(Tensor self) -> Tensor");
 } expm1;
-inline constexpr struct Expm1InPlace : Op<Expm1InPlace> {
-  static constexpr OpDef def = in_place(expm1, "aten::expm1_");
-} expm1_;
+inline constexpr InPlace<Expm1> expm1_;
 inline constexpr struct Log : Op<Log> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::log(Tensor self) -> Tensor");
 } log;
-inline constexpr struct LogInPlace : Op<LogInPlace> {
-  static constexpr OpDef def = in_place(log, "aten::log_");
-} log_;
+inline constexpr InPlace<Log> log_;
 inline constexpr struct Log2 : Op<Log2> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::log2(Tensor self) -> Tensor");
 } log2;
-inline constexpr struct Log2InPlace : Op<Log2InPlace> {
-  static constexpr OpDef def = in_place(log2, "aten::log2_");
-} log2_;
+inline constexpr InPlace<Log2> log2_;
 inline constexpr struct Log10 : Op<Log10> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::log10(Tensor self) -> Tensor");
 } log10;
-inline constexpr struct Log10InPlace : Op<Log10InPlace> {
-  static constexpr OpDef def = in_place(log10, "aten::log10_");
-} log10_;
+inline constexpr InPlace<Log10> log10_;
 inline constexpr struct Log1p : Op<Log1p> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::log1p(Tensor self) -> Tensor");
 } log1p;
-inline constexpr struct Log1pInPlace : Op<Log1pInPlace> {
-  static constexpr OpDef def = in_place(log1p, "aten::log1p_");
-} log1p_;
+inline constexpr InPlace<Log1p> log1p_;
 
 inline constexpr struct Sin : Op<Sin> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::sin(Tensor self) -> Tensor");
 } sin;
-inline constexpr struct SinInPlace : Op<SinInPlace> {
-  static constexpr OpDef def = in_place(sin, "aten::sin_");
-} sin_;
+inline constexpr InPlace<Sin> sin_;
 inline constexpr struct Cos : Op<Cos> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::cos(Tensor self) -> Tensor");
 } cos;
-inline constexpr struct CosInPlace : Op<CosInPlace> {
-  static constexpr OpDef def = in_place(cos, "aten::cos_");
-} cos_;
+inline constexpr InPlace<Cos> cos_;
 inline constexpr struct Tan : Op<Tan> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::tan(Tensor self) -> Tensor");
 } tan;
-inline constexpr struct TanInPlace : Op<TanInPlace> {
-  static constexpr OpDef def = in_place(tan, "aten::tan_");
-} tan_;
+inline constexpr InPlace<Tan> tan_;
 inline constexpr struct Asin : Op<Asin> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::asin(Tensor self) -> Tensor");
 } asin;
-inline constexpr struct AsinInPlace : Op<AsinInPlace> {
-  static constexpr OpDef def = in_place(asin, "aten::asin_");
-} asin_;
+inline constexpr InPlace<Asin> asin_;
 inline constexpr struct Acos : Op<Acos> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::acos(Tensor self) -> Tensor");
 } acos;
-inline constexpr struct AcosInPlace : Op<AcosInPlace> {
-  static constexpr OpDef def = in_place(acos, "aten::acos_");
-} acos_;
+inline constexpr InPlace<Acos> acos_;
 inline constexpr struct Atan : Op<Atan> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::atan(Tensor self) -> Tensor");
 } atan;
-inline constexpr struct AtanInPlace : Op<AtanInPlace> {
-  static constexpr OpDef def = in_place(atan, "aten::atan_");
-} atan_;
+inline constexpr InPlace<Atan> atan_;
 inline constexpr struct Sinh : Op<Sinh> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::sinh(Tensor self) -> Tensor");
 } sinh;
-inline constexpr struct SinhInPlace : Op<SinhInPlace> {
-  static constexpr OpDef def = in_place(sinh, "aten::sinh_");
-} sinh_;
+inline constexpr InPlace<Sinh> sinh_;
 inline constexpr struct Cosh : Op<Cosh> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::cosh(Tensor self) -> Tensor");
 } cosh;
-inline constexpr struct CoshInPlace : Op<CoshInPlace> {
-  static constexpr OpDef def = in_place(cosh, "aten::cosh_");
-} cosh_;
+inline constexpr InPlace<Cosh> cosh_;
 inline constexpr struct Tanh : Op<Tanh> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::tanh(Tensor self) -> Tensor");
 } tanh;
-inline constexpr struct TanhInPlace : Op<TanhInPlace> {
-  static constexpr OpDef def = in_place(tanh, "aten::tanh_");
-} tanh_;
+inline constexpr InPlace<Tanh> tanh_;
 inline constexpr struct Asinh : Op<Asinh> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::asinh(Tensor self) -> Tensor");
 } asinh;
-inline constexpr struct AsinhInPlace : Op<AsinhInPlace> {
-  static constexpr OpDef def = in_place(asinh, "aten::asinh_");
-} asinh_;
+inline constexpr InPlace<Asinh> asinh_;
 inline constexpr struct Acosh : Op<Acosh> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::acosh(Tensor self) -> Tensor");
 } acosh;
-inline constexpr struct AcoshInPlace : Op<AcoshInPlace> {
-  static constexpr OpDef def = in_place(acosh, "aten::acosh_");
-} acosh_;
+inline constexpr InPlace<Acosh> acosh_;
 inline constexpr struct Atanh : Op<Atanh> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::atanh(Tensor self) -> Tensor");
 } atanh;
-inline constexpr struct AtanhInPlace : Op<AtanhInPlace> {
-  static constexpr OpDef def = in_place(atanh, "aten::atanh_");
-} atanh_;
+inline constexpr InPlace<Atanh> atanh_;
 inline constexpr struct Sinc : Op<Sinc> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::sinc(Tensor self) -> Tensor");
 } sinc;
-inline constexpr struct SincInPlace : Op<SincInPlace> {
-  static constexpr OpDef def = in_place(sinc, "aten::sinc_");
-} sinc_;
+inline constexpr InPlace<Sinc> sinc_;
 inline constexpr struct Deg2rad : Op<Deg2rad> {
   static constexpr OpDef def =
       detail::floating(detail::non_complex, "aten::deg2rad(Tensor self) -> Tensor").linear_in("self");
 } deg2rad;
-inline constexpr struct Deg2radInPlace : Op<Deg2radInPlace> {
-  static constexpr OpDef def = in_place(deg2rad, "aten::deg2rad_");
-} deg2rad_;
+inline constexpr InPlace<Deg2rad> deg2rad_;
 inline constexpr struct Rad2deg : Op<Rad2deg> {
   static constexpr OpDef def =
       detail::floating(detail::non_complex, "aten::rad2deg(Tensor self) -> Tensor").linear_in("self");
 } rad2deg;
-inline constexpr struct Rad2degInPlace : Op<Rad2degInPlace> {
-  static constexpr OpDef def = in_place(rad2deg, "aten::rad2deg_");
-} rad2deg_;
+inline constexpr InPlace<Rad2deg> rad2deg_;
 
 inline constexpr struct Erf : Op<Erf> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::erf(Tensor self) -> Tensor");
 } erf;
-inline constexpr struct ErfInPlace : Op<ErfInPlace> {
-  static constexpr OpDef def = in_place(erf, "aten::erf_");
-} erf_;
+inline constexpr InPlace<Erf> erf_;
 inline constexpr struct Erfc : Op<Erfc> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::erfc(Tensor self) -> Tensor");
 } erfc;
-inline constexpr struct ErfcInPlace : Op<ErfcInPlace> {
-  static constexpr OpDef def = in_place(erfc, "aten::erfc_");
-} erfc_;
+inline constexpr InPlace<Erfc> erfc_;
 inline constexpr struct Erfinv : Op<Erfinv> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::erfinv(Tensor self) -> Tensor");
 } erfinv;
-inline constexpr struct ErfinvInPlace : Op<ErfinvInPlace> {
-  static constexpr OpDef def = in_place(erfinv, "aten::erfinv_");
-} erfinv_;
+inline constexpr InPlace<Erfinv> erfinv_;
 inline constexpr struct Lgamma : Op<Lgamma> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::lgamma(Tensor self) -> Tensor");
 } lgamma;
-inline constexpr struct LgammaInPlace : Op<LgammaInPlace> {
-  static constexpr OpDef def = in_place(lgamma, "aten::lgamma_");
-} lgamma_;
+inline constexpr InPlace<Lgamma> lgamma_;
 inline constexpr struct Digamma : Op<Digamma> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::digamma(Tensor self) -> Tensor");
 } digamma;
-inline constexpr struct DigammaInPlace : Op<DigammaInPlace> {
-  static constexpr OpDef def = in_place(digamma, "aten::digamma_");
-} digamma_;
+inline constexpr InPlace<Digamma> digamma_;
 inline constexpr struct I0 : Op<I0> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::i0(Tensor self) -> Tensor");
 } i0;
-inline constexpr struct I0InPlace : Op<I0InPlace> {
-  static constexpr OpDef def = in_place(i0, "aten::i0_");
-} i0_;
+inline constexpr InPlace<I0> i0_;
 inline constexpr struct Logit : Op<Logit> {
   static constexpr OpDef def =
       detail::floating(detail::non_complex, "aten::logit(Tensor self, float? eps=None) -> Tensor");
 } logit;
-inline constexpr struct LogitInPlace : Op<LogitInPlace> {
-  static constexpr OpDef def = in_place(logit, "aten::logit_");
-} logit_;
+inline constexpr InPlace<Logit> logit_;
 inline constexpr struct SpecialLogit : Op<SpecialLogit> {
   static constexpr OpDef def =
       detail::floating(detail::non_complex, "aten::special_logit(Tensor self, float? eps=None) -> Tensor");
@@ -228,9 +164,7 @@ inline constexpr struct Atan2 : Op<Atan2> {
   static constexpr OpDef def =
       detail::floating(detail::non_complex, "aten::atan2(Tensor self, Tensor other) -> Tensor");
 } atan2;
-inline constexpr struct Atan2InPlace : Op<Atan2InPlace> {
-  static constexpr OpDef def = in_place(atan2, "aten::atan2_");
-} atan2_;
+inline constexpr InPlace<Atan2> atan2_;
 /// Core ATen lists this form, which writes into `out`.
 inline constexpr struct Atan2Out : Op<Atan2Out> {
   static constexpr OpDef def =
@@ -246,9 +180,7 @@ inline constexpr struct Hypot : Op<Hypot> {
   static constexpr OpDef def =
       detail::promoting(dtypes::floats, "aten::hypot(Tensor self, Tensor other) -> Tensor").commutative();
 } hypot;
-inline constexpr struct HypotInPlace : Op<HypotInPlace> {
-  static constexpr OpDef def = in_place(hypot, "aten::hypot_");
-} hypot_;
+inline constexpr InPlace<Hypot> hypot_;
 inline constexpr struct Logaddexp : Op<Logaddexp> {
   static constexpr OpDef def =
       detail::promoting(detail::inexact, "aten::logaddexp(Tensor self, Tensor other) -> Tensor")
@@ -260,9 +192,7 @@ inline constexpr struct Xlogy : Op<Xlogy> {
       detail::floating(detail::non_complex, "aten::xlogy.Tensor(Tensor self, Tensor other) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } xlogy;
-inline constexpr struct XlogyInPlace : Op<XlogyInPlace> {
-  static constexpr OpDef def = in_place(xlogy, "aten::xlogy_.Tensor");
-} xlogy_;
+inline constexpr InPlace<Xlogy> xlogy_;
 
 /// The ops of this header.
 inline constexpr auto transcendental_ops =

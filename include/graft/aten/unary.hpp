@@ -10,27 +10,21 @@ inline constexpr struct Abs : Op<Abs> {
       detail::closed_over(detail::non_bool, "aten::abs(Tensor self) -> Tensor").yields(same_as("self").to_real());
 } abs;
 inline constexpr struct AbsInPlace : Op<AbsInPlace> {
-  static constexpr OpDef def = in_place(abs, "aten::abs_").accepts(any_of("self", detail::non_complex));
+  static constexpr OpDef def = in_place(Abs::def, "aten::abs_").accepts(any_of("self", detail::non_complex));
 } abs_;
 inline constexpr struct Neg : Op<Neg> {
   static constexpr OpDef def =
       detail::closed_over(detail::non_bool, "aten::neg(Tensor self) -> Tensor").linear_in("self");
 } neg;
-inline constexpr struct NegInPlace : Op<NegInPlace> {
-  static constexpr OpDef def = in_place(neg, "aten::neg_");
-} neg_;
+inline constexpr InPlace<Neg> neg_;
 inline constexpr struct Sign : Op<Sign> {
   static constexpr OpDef def = detail::closed_over(detail::non_complex, "aten::sign(Tensor self) -> Tensor");
 } sign;
-inline constexpr struct SignInPlace : Op<SignInPlace> {
-  static constexpr OpDef def = in_place(sign, "aten::sign_");
-} sign_;
+inline constexpr InPlace<Sign> sign_;
 inline constexpr struct Sgn : Op<Sgn> {
   static constexpr OpDef def = pointwise("aten::sgn(Tensor self) -> Tensor");
 } sgn;
-inline constexpr struct SgnInPlace : Op<SgnInPlace> {
-  static constexpr OpDef def = in_place(sgn, "aten::sgn_");
-} sgn_;
+inline constexpr InPlace<Sgn> sgn_;
 inline constexpr struct Angle : Op<Angle> {
   static constexpr OpDef def =
       pointwise("aten::angle(Tensor self) -> Tensor").yields(same_as("self").then([](Dtype dtype) {
@@ -43,55 +37,39 @@ inline constexpr struct Square : Op<Square> {
         return dtype == Dtype::boolean ? Dtype::i64 : dtype;
       }));
 } square;
-inline constexpr struct SquareInPlace : Op<SquareInPlace> {
-  static constexpr OpDef def = in_place(square, "aten::square_");
-} square_;
+inline constexpr InPlace<Square> square_;
 
 inline constexpr struct Ceil : Op<Ceil> {
   static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::ceil(Tensor self) -> Tensor");
 } ceil;
-inline constexpr struct CeilInPlace : Op<CeilInPlace> {
-  static constexpr OpDef def = in_place(ceil, "aten::ceil_");
-} ceil_;
+inline constexpr InPlace<Ceil> ceil_;
 inline constexpr struct Floor : Op<Floor> {
   static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::floor(Tensor self) -> Tensor");
 } floor;
-inline constexpr struct FloorInPlace : Op<FloorInPlace> {
-  static constexpr OpDef def = in_place(floor, "aten::floor_");
-} floor_;
+inline constexpr InPlace<Floor> floor_;
 inline constexpr struct Trunc : Op<Trunc> {
   static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::trunc(Tensor self) -> Tensor");
 } trunc;
-inline constexpr struct TruncInPlace : Op<TruncInPlace> {
-  static constexpr OpDef def = in_place(trunc, "aten::trunc_");
-} trunc_;
+inline constexpr InPlace<Trunc> trunc_;
 inline constexpr struct Round : Op<Round> {
   static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::round(Tensor self) -> Tensor");
 } round;
-inline constexpr struct RoundInPlace : Op<RoundInPlace> {
-  static constexpr OpDef def = in_place(round, "aten::round_");
-} round_;
+inline constexpr InPlace<Round> round_;
 inline constexpr struct RoundDecimals : Op<RoundDecimals> {
   static constexpr OpDef def =
       detail::closed_over(dtypes::floats, "aten::round.decimals(Tensor self, *, int decimals) -> Tensor");
 } round_decimals;
-inline constexpr struct RoundDecimalsInPlace : Op<RoundDecimalsInPlace> {
-  static constexpr OpDef def = in_place(round_decimals, "aten::round_.decimals");
-} round_decimals_;
+inline constexpr InPlace<RoundDecimals> round_decimals_;
 inline constexpr struct Frac : Op<Frac> {
   static constexpr OpDef def = detail::closed_over(dtypes::floats, "aten::frac(Tensor self) -> Tensor");
 } frac;
-inline constexpr struct FracInPlace : Op<FracInPlace> {
-  static constexpr OpDef def = in_place(frac, "aten::frac_");
-} frac_;
+inline constexpr InPlace<Frac> frac_;
 inline constexpr struct NanToNum : Op<NanToNum> {
   static constexpr OpDef def =
       pointwise("aten::nan_to_num(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor")
           .width_matters();
 } nan_to_num;
-inline constexpr struct NanToNumInPlace : Op<NanToNumInPlace> {
-  static constexpr OpDef def = in_place(nan_to_num, "aten::nan_to_num_");
-} nan_to_num_;
+inline constexpr InPlace<NanToNum> nan_to_num_;
 
 inline constexpr struct Isnan : Op<Isnan> {
   static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isnan(Tensor self) -> Tensor");

@@ -44,9 +44,7 @@ inline constexpr struct Addbmm : Op<Addbmm> {
           .accepts(alike("self batch1 batch2", detail::multipliable))
           .linear_in("self batch1, self batch2");
 } addbmm;
-inline constexpr struct AddbmmInPlace : Op<AddbmmInPlace> {
-  static constexpr OpDef def = in_place(addbmm, "aten::addbmm_");
-} addbmm_;
+inline constexpr InPlace<Addbmm> addbmm_;
 inline constexpr struct Addr : Op<Addr> {
   static constexpr OpDef def =
       contraction<"+,m,n->mn">(
@@ -57,9 +55,7 @@ inline constexpr struct Addr : Op<Addr> {
           .yields(promote("self vec1 vec2").then(detail::ignoring_ranks))
           .linear_in("self vec1, self vec2");
 } addr;
-inline constexpr struct AddrInPlace : Op<AddrInPlace> {
-  static constexpr OpDef def = in_place(addr, "aten::addr_");
-} addr_;
+inline constexpr InPlace<Addr> addr_;
 inline constexpr struct Put : Op<Put> {
   static constexpr OpDef def =
       OpDef("aten::put(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor")
@@ -68,26 +64,20 @@ inline constexpr struct Put : Op<Put> {
           .accepts(any_of("index", Dtype::i64), alike("self source"))
           .linear_in("self source");
 } put;
-inline constexpr struct PutInPlace : Op<PutInPlace> {
-  static constexpr OpDef def = in_place(put, "aten::put_");
-} put_;
+inline constexpr InPlace<Put> put_;
 inline constexpr struct IndexReduce : Op<IndexReduce> {
   static constexpr OpDef def = detail::scattering("aten::index_reduce(Tensor self, Dim dim, Tensor index, Tensor "
                                                   "source, str reduce, *, bool include_self=True) -> Tensor",
                                                   detail::index_reduce_dims);
 } index_reduce;
-inline constexpr struct IndexReduceInPlace : Op<IndexReduceInPlace> {
-  static constexpr OpDef def = in_place(index_reduce, "aten::index_reduce_");
-} index_reduce_;
+inline constexpr InPlace<IndexReduce> index_reduce_;
 inline constexpr struct Renorm : Op<Renorm> {
   static constexpr OpDef def = OpDef("aten::renorm(Tensor self, Scalar p, Dim dim, Scalar maxnorm) -> Tensor")
                                    .dims(detail::renorm_dims)
                                    .strides(detail::contiguous_if_operands_are)
                                    .accepts(any_of("self", detail::inexact));
 } renorm;
-inline constexpr struct RenormInPlace : Op<RenormInPlace> {
-  static constexpr OpDef def = in_place(renorm, "aten::renorm_");
-} renorm_;
+inline constexpr InPlace<Renorm> renorm_;
 inline constexpr struct EmbeddingRenorm : Op<EmbeddingRenorm> {
   static constexpr OpDef def =
       OpDef("aten::embedding_renorm(Tensor self, Tensor indices, float max_norm, float norm_type) -> Tensor")
@@ -95,9 +85,7 @@ inline constexpr struct EmbeddingRenorm : Op<EmbeddingRenorm> {
           .strides(detail::contiguous_if_operands_are)
           .accepts(any_of("self", detail::inexact), any_of("indices", dtypes::indices));
 } embedding_renorm;
-inline constexpr struct EmbeddingRenormInPlace : Op<EmbeddingRenormInPlace> {
-  static constexpr OpDef def = in_place(embedding_renorm, "aten::embedding_renorm_");
-} embedding_renorm_;
+inline constexpr InPlace<EmbeddingRenorm> embedding_renorm_;
 
 /// The ops of this header.
 inline constexpr auto update_ops = ops(addbmm, addbmm_, addr, addr_, put, put_, index_reduce, index_reduce_, renorm,

@@ -18,7 +18,7 @@ inline Status check_chunk_options(const Graph& graph, const ChunkOptions& option
   if (options.pieces == 0U) return failure("the number of pieces must be at least 1");
   if (options.most_pieces < 2) return failure("the most pieces must be at least 2");
   for (const ValueId scale : options.defer_scale_by) {
-    if (std::ranges::count(graph.inputs(), scale) == 0) return failure("only the scale by an input can be deferred");
+    if (!lean::contains(graph.inputs(), scale)) return failure("only the scale by an input can be deferred");
   }
   return {};
 }
@@ -123,7 +123,7 @@ private:
     NodeChoice all;
     for (const NodeId node : graph.nodes()) all.push_back(may_inline || !graph.form(node).has_subgraphs);
     Spelling full(graph, *inputs_, inner_);
-    if (!full.spell(all, depth) || std::ranges::count(full.changed(), true) == 0) return std::nullopt;
+    if (!full.spell(all, depth) || !lean::contains(full.changed(), true)) return std::nullopt;
     Result<ChunkReport> lowest = chunk_in_rounds(full.graph());
     if (!lowest || lowest->regions.empty()) return std::nullopt;
 

@@ -1,12 +1,10 @@
 // Carries a cut, a scale or a sum through one call, by its dim map. The compiler and the pass both use these.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/chunk/chunk_rule.hpp>
 #include <graft/op/dim_map.hpp>
-#include <span>
 
 namespace graft::detail::chunker {
 
@@ -91,7 +89,7 @@ struct CallCut {
     return product;
   }
   constexpr bool concerns(const Axis& axis) const {
-    return std::ranges::any_of(axis.factors, [&](std::size_t factor) { return factors.contains(factor); });
+    return lean::any_of(axis.factors, [&](std::size_t factor) { return factors.contains(factor); });
   }
 };
 
@@ -227,7 +225,7 @@ constexpr Dependence dependence_of_result(const Call& call, const DimMap& map, a
   bool is_other = false;
   for (std::size_t position = 0; position < call.args.size(); ++position) {
     const Arg& arg = call.args[position];
-    for (const Arg& item : arg.is_list() ? arg.items() : std::span(&arg, 1)) {
+    for (const Arg& item : arg.is_list() ? arg.items() : Span(&arg, 1)) {
       const bool is_zero = item.is_none() || (item.is_number() && item.as_double() == 0);
       const Dependence found = item.is_operand() ? of(item) : is_zero ? Dependence::zero : Dependence::none;
       is_other = is_other || found == Dependence::other;

@@ -36,11 +36,11 @@ struct Given {
 
 /// A capture as a tensor of that shape.
 template <std::int64_t... Dims, Name Capture>
-constexpr Given<Capture, void, Dtype::f32, Dims...> tensor(Pattern<detail::CaptureTree<Capture>>) {
+constexpr Given<Capture, void, Dtype::f32, Dims...> tensor(detail::CaptureNamed<Capture>) {
   return {};
 }
 template <std::int64_t... Dims, Name Capture, AnyMeta M>
-constexpr Given<Capture, M, Dtype::f32, Dims...> tensor(Pattern<detail::CaptureTree<Capture>>, M) {
+constexpr Given<Capture, M, Dtype::f32, Dims...> tensor(detail::CaptureNamed<Capture>, M) {
   return {};
 }
 
@@ -53,7 +53,7 @@ struct Propagated {
 
   /// The metadata of that capture.
   template <Name Capture>
-  constexpr auto of(Pattern<detail::CaptureTree<Capture>>) const {
+  constexpr auto of(detail::CaptureNamed<Capture>) const {
     return captures[key<Capture>];
   }
 };
@@ -82,7 +82,8 @@ concept GivenTensor = requires { GivenFacts<T>::label; };
 
 template <const auto& Checked, class Wanted, class... Tensors>
 struct Propagation {
-  using Tree = TreeOf<decltype(Checked)>;
+  using Whole = std::remove_cvref_t<decltype(Checked)>;
+  static constexpr auto& flat = lowered<Whole, Nothing>;
 
   struct Outcome {
     PatternRefusal refusal{};
@@ -91,12 +92,10 @@ struct Propagation {
   };
 
   static constexpr Outcome outcome = [] {
-    Step steps[Tree::size]{};
-    Step* out = steps;
-    Tree::emit(out);
-    const auto ops = ops_in<Tree>();
+    const auto ops = ops_in<Whole>();
     const std::array<CaptureType, sizeof...(Tensors)> captures{GivenFacts<Tensors>::type...};
-    const TypedPattern<Tree::size + sizeof...(Tensors)> pattern(steps[0], Checked.literals, captures, ops);
+    const TypedPattern<flat.facts.left_size + sizeof...(Tensors)> pattern(flat.steps[0], Checked.literals, captures,
+                                                                          ops);
     Outcome found{{pattern.culprit(), pattern.complaint()}};
     if (found.refusal) return found;
     const PatternCuts cuts(pattern, found.labels);
@@ -125,7 +124,7 @@ struct Propagation {
 
 /// A call pattern in a variable.
 template <class T>
-concept ChunkablePattern = AnyPattern<std::remove_cvref_t<T>> && CallPattern<TreeOf<T>>;
+concept ChunkablePattern = CallPattern<std::remove_cvref_t<T>>;
 
 /// In place of the metadata of the result: it is to be found.
 struct Open {};

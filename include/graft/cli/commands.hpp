@@ -21,7 +21,6 @@
 #include <graft/support/suggestion.hpp>
 #include <graft/support/version.hpp>
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,9 +28,8 @@
 namespace graft {
 namespace detail {
 
-inline std::string usage_error(const CLI::App& app, std::span<const std::string> arguments,
-                               const CLI::ParseError& error) {
-  const auto word = std::ranges::find_if(arguments, [](const std::string& text) { return !text.starts_with('-'); });
+inline std::string usage_error(const CLI::App& app, Span<const std::string> arguments, const CLI::ParseError& error) {
+  const auto word = lean::find_if(arguments, [](const std::string& text) { return !text.starts_with('-'); });
   if (!app.get_subcommands().empty() || word == arguments.end()) {
     return concat(error.what(), "; see ", app.get_name(), " --help");
   }
@@ -79,9 +77,9 @@ inline void declare_json(CLI::App& line) {
       ->disable_flag_override();
 }
 
-inline Exit run_command(const Toolset& tools, std::span<const std::string> arguments, Streams streams) {
+inline Exit run_command(const Toolset& tools, Span<const std::string> arguments, Streams streams) {
   // Known before parsing, since an error in parsing is reported in that form too.
-  const auto options_end = std::ranges::find(arguments, "--");
+  const auto options_end = lean::find(arguments, "--");
   Console console(tools.program, streams, std::find(arguments.begin(), options_end, "--json") != options_end);
 
   CLI::App app("Rewrites, checks, partitions, chunks, places, runs and compares the graphs of models that "
@@ -96,7 +94,8 @@ inline Exit run_command(const Toolset& tools, std::span<const std::string> argum
   for (const auto declare : command_table) declare_json(*commands.emplace_back(declare(app, offered)).line);
 
   try {
-    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
+    app.parse(
+        std::vector<std::string>(std::reverse_iterator(arguments.end()), std::reverse_iterator(arguments.begin())));
   } catch (const CLI::CallForHelp&) {
     const std::string help = app.help();
     return console.finish(Exit::done, "", help, [&](JsonWriter& json) { json.key("help").string(help); });
@@ -110,7 +109,7 @@ inline Exit run_command(const Toolset& tools, std::span<const std::string> argum
     const Result<Context> context = Context::make(tools.ops);
     if (!context) return context.error();
     const auto is_chosen = [](const DeclaredCommand& command) { return command.line->parsed(); };
-    return std::ranges::find_if(commands, is_chosen)->run(*context, console);
+    return lean::find_if(commands, is_chosen)->run(*context, console);
   });
   return exit ? *exit : console.fail(exit.error().message);
 }

@@ -9,7 +9,6 @@
 #include <graft/support/quoting.hpp>
 #include <ostream>
 #include <simdjson.h>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -67,7 +66,7 @@ public:
   /// An error in a text has further lines, which show the place.
   Exit fail_to_load(const Error& error) {
     const std::vector<std::string_view> lines = lines_of(error.message);
-    const std::string excerpt = join(std::span(lines).subspan(1), "\n", printable);
+    const std::string excerpt = join(Span(lines).subspan(1), "\n", printable);
     const Exit exit = finish(Exit::bad_input, lines[0], "", [&](JsonWriter& json) {
       if (!excerpt.empty()) json.key("excerpt").string(excerpt);
     });

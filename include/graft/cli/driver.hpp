@@ -9,7 +9,6 @@
 #include <graft/eval/model_pass.hpp>
 #include <graft/mesh/chips.hpp>
 #include <graft/passes/targets/any_target.hpp>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -45,7 +44,7 @@ struct Toolset {
 };
 
 /// A pointer, so that a source file which only adds to a driver does not compile the commands.
-using Commands = Exit (*)(const Toolset&, std::span<const std::string> arguments, Streams);
+using Commands = Exit (*)(const Toolset&, Span<const std::string> arguments, Streams);
 
 } // namespace detail
 
@@ -95,14 +94,14 @@ public:
     return static_cast<int>(run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc)));
   }
   /// Runs the command that `arguments`, without the program's name, spell.
-  Exit run(std::span<const std::string> arguments, Streams streams = {}) const {
+  Exit run(Span<const std::string> arguments, Streams streams = {}) const {
     return commands_(tools_, arguments, streams);
   }
 
 private:
   template <class T>
   Driver& add(std::vector<T>& items, T item, auto name) {
-    const auto earlier = std::ranges::find(items, std::invoke(name, item), name);
+    const auto earlier = lean::find(items, std::invoke(name, item), name);
     if (earlier != items.end()) *earlier = std::move(item);
     else items.push_back(std::move(item));
     return *this;

@@ -1,7 +1,6 @@
 // The whole `graft` command line from headers alone. It takes minutes to compile, so give it a source file of its own.
 #pragma once
 
-#include <algorithm>
 #include <graft/cli/commands.hpp>
 #include <graft/eval/builtin.hpp>
 #include <graft/eval/model_passes.hpp>
@@ -16,7 +15,7 @@ namespace detail {
 
 inline OptionsRead options_read_by_stock_pass(std::string_view name) {
   constexpr std::string_view folding[] = {"fold", "fuse", "conv_batch_norm", "sibling_linears"};
-  const bool folds = std::ranges::count(folding, name) > 0;
+  const bool folds = lean::contains(folding, name);
   return {.backend = folds || name == "decompose" || name == "legalize", .fold = folds, .target = name == "legalize"};
 }
 

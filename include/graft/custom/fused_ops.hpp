@@ -3,7 +3,7 @@
 
 #include <graft/aten/aten.hpp>
 #include <graft/graph/builder.hpp>
-#include <graft/graph/infer/erased.hpp>
+#include <graft/graph/erased.hpp>
 
 namespace graft {
 namespace detail {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <graft/graph/builder.hpp>
-#include <graft/graph/infer/erased.hpp>
+#include <graft/graph/erased.hpp>
 #include <graft/op/op.hpp>
 
 namespace graft {

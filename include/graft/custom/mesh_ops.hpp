@@ -3,14 +3,14 @@
 
 #include <graft/aten/aten.hpp>
 #include <graft/graph/builder.hpp>
-#include <graft/graph/infer/erased.hpp>
+#include <graft/graph/erased.hpp>
 
 namespace graft {
 namespace detail {
 
 constexpr void demand_schedule(const Call& call, DimMap& map) {
   for (const char* name : {"mesh", "window", "capacity"}) {
-    const std::span<const Arg> items = call[name].items();
+    const Span<const Arg> items = call[name].items();
     const bool is_sound = items.size() == 2 && items[0].as_int() > 0 && items[1].as_int() > 0;
     aten::detail::demand(map, is_sound, "must be two numbers above 0", name);
   }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <graft/aten/slices.hpp>
 #include <graft/graph/builder.hpp>
-#include <graft/graph/infer/erased.hpp>
+#include <graft/graph/erased.hpp>
 
 namespace graft {
 namespace detail {

@@ -5,10 +5,10 @@
 #include <concepts>
 #include <cstddef>
 #include <graft/graph/builder.hpp>
-#include <graft/op/op.hpp>
-#include <span>
+#include <graft/graph/context.hpp>
+#include <graft/op/op_list.hpp>
+#include <graft/support/hash_index.hpp>
 #include <string_view>
-#include <unordered_map>
 
 namespace graft {
 namespace detail {
@@ -18,7 +18,7 @@ struct Composite {
   Builder& build;
   const OpInfo& op;
   Call call;
-  std::span<const Type* const> results;
+  Span<const Type* const> results;
 
   /// By name or position; `None` for what the op does not have, so that one definition can serve several overloads.
   Value operator[](std::string_view name) const { return {build, call[name]}; }
@@ -47,24 +47,21 @@ public:
   /// For the headers in define/aten.
   void add(const Operators auto& defined, Value (*build)(const detail::Composite&),
            detail::Precision precision = detail::Precision::as_given) {
-    add_to_each(detail::as_op_list(defined), {build, precision});
+    add_to_each(defined.def, {build, precision});
   }
 
   /// Null if there is none here.
-  const detail::Definition* find(const OpDef* op) const {
-    const auto found = by_op_.find(op);
-    return found != by_op_.end() ? &found->second : nullptr;
-  }
+  const detail::Definition* find(const OpDef* op) const { return by_op_.find(op); }
 
   /// Whether the op has a definition, here or in its declaration.
-  bool has(const OpDef* op) const { return op != nullptr && (op->definition != nullptr || by_op_.contains(op)); }
+  bool has(const OpDef* op) const { return op != nullptr && (op->definition != nullptr || find(op) != nullptr); }
 
 private:
-  [[gnu::noinline]] void add_to_each(std::span<const OpDef* const> defined, detail::Definition definition) {
+  [[gnu::noinline]] void add_to_each(detail::OpDefs defined, detail::Definition definition) {
     for (const OpDef* op : defined) by_op_[op] = definition;
   }
 
-  std::unordered_map<const OpDef*, detail::Definition> by_op_;
+  detail::HashMap<const OpDef*, detail::Definition> by_op_;
 };
 
 } // namespace graft

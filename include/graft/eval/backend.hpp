@@ -5,8 +5,7 @@
 #include <graft/define/definitions.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/run/buffer.hpp>
-#include <graft/op/op.hpp>
-#include <span>
+#include <graft/op/op_list.hpp>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -25,7 +24,7 @@ struct Dispatcher {
 class Backend {
 public:
   /// Gives the ops, one or a list, a kernel in place of any that they had.
-  void add(const Operators auto& served, const Kernel& kernel) { add_to_each(detail::as_op_list(served), kernel); }
+  void add(const Operators auto& served, const Kernel& kernel) { add_to_each(served.def, kernel); }
 
   /// Null if there is none.
   const Kernel* kernel(const OpDef* op) const {
@@ -39,11 +38,11 @@ public:
   bool checks_new_kernels = true;
 
 private:
-  [[gnu::noinline]] void add_to_each(std::span<const OpDef* const> served, const Kernel& kernel) {
+  [[gnu::noinline]] void add_to_each(detail::OpDefs served, const Kernel& kernel) {
     std::vector<const OpDef*> checked;
     if (checks_new_kernels) checked.assign(served.begin(), served.end());
     const Kernel scoped = [checked, kernel](KernelCall& call) {
-      const detail::Setting<std::span<const OpDef* const>> serving(call.served_, checked);
+      const detail::Setting<Span<const OpDef* const>> serving(call.served_, checked);
       kernel(call);
     };
     for (const OpDef* op : served) kernels_[op] = scoped;

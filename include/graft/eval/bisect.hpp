@@ -8,7 +8,6 @@
 #include <graft/eval/tensor_files.hpp>
 #include <limits>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -40,8 +39,7 @@ namespace detail {
 
 /// All that a caller can see of a model: its outputs, its inputs afterwards and, since it may have state, the outputs
 /// of a second call.
-inline Result<std::vector<NamedDatum>> observe(const Model& model, const Backend& backend,
-                                               std::span<const Datum> inputs) {
+inline Result<std::vector<NamedDatum>> observe(const Model& model, const Backend& backend, Span<const Datum> inputs) {
   Result<Interpreter> interpreter = Interpreter::make(model, backend);
   if (!interpreter) return interpreter.error();
   return catching([&]() -> Result<std::vector<NamedDatum>> {
@@ -65,7 +63,7 @@ inline Result<std::vector<NamedDatum>> observe(const Model& model, const Backend
 
 class Bisection {
 public:
-  Bisection(std::vector<NamedDatum> expected, std::span<const Datum> inputs, const PassOptions& options)
+  Bisection(std::vector<NamedDatum> expected, Span<const Datum> inputs, const PassOptions& options)
       : expected_(std::move(expected)), inputs_(inputs), options_(&options) {}
 
   std::optional<std::string> difference_of(const Model& model) const {
@@ -80,7 +78,7 @@ public:
   }
 
   /// Nothing if no pass makes a difference.
-  Result<std::optional<BadRewrite>> find(Model model, std::span<const ModelPass> passes) const {
+  Result<std::optional<BadRewrite>> find(Model model, Span<const ModelPass> passes) const {
     for (const ModelPass& pass : passes) {
       Model after = model;
       Result<BadRewrite> bad = attempt(after, pass, std::numeric_limits<std::size_t>::max());
@@ -131,7 +129,7 @@ private:
   }
 
   std::vector<NamedDatum> expected_;
-  std::span<const Datum> inputs_;
+  Span<const Datum> inputs_;
   const PassOptions* options_;
 };
 
@@ -141,8 +139,8 @@ private:
 /// writes, floats within the rounding of their dtype. If they differ it runs the passes again, in part, to find a
 /// rewrite that turns a good model into a bad one. An error means that `before` cannot be run.
 inline Result<std::optional<BadRewrite>> find_bad_rewrite(const Model& before, const Model& after,
-                                                          std::span<const ModelPass> passes, const PassOptions& options,
-                                                          std::span<const Datum> inputs) {
+                                                          Span<const ModelPass> passes, const PassOptions& options,
+                                                          Span<const Datum> inputs) {
   Result<std::vector<NamedDatum>> expected = detail::observe(before, options.backend, inputs);
   if (!expected) return expected.error();
   const detail::Bisection bisection(*std::move(expected), inputs, options);

@@ -5,13 +5,13 @@
 #include <cmath>
 #include <complex>
 #include <cstddef>
+#include <functional>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/elements.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/graph/text.hpp>
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace graft::detail {
 

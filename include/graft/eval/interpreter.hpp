@@ -9,7 +9,6 @@
 #include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,7 +32,7 @@ public:
   /// may all be given too, in their places, and must then be what the model is specialised to. It refuses inputs that
   /// fail a guard of the archive. Gives the outputs that go to the caller; one that is a view of a buffer changes with
   /// it.
-  Result<RunResult> operator()(std::span<const Datum> given) {
+  Result<RunResult> operator()(Span<const Datum> given) {
     const Result<std::vector<Datum>> inputs = all_inputs(given);
     if (!inputs) return inputs.error();
     Result<RunResult> run = runtime_->run(model_->graph(), *backend_, *inputs);
@@ -42,7 +41,7 @@ public:
         [&]() -> Result<RunResult> { return RunResult{deliver(run->outputs, *inputs), run->peak_bytes}; });
   }
   Result<RunResult> operator()(std::initializer_list<Datum> given) {
-    return (*this)(std::span(given.begin(), given.size()));
+    return (*this)(Span(given.begin(), given.size()));
   }
 
 private:
@@ -68,7 +67,7 @@ private:
   }
 
   /// One for each input of the graph, if those that are given fit.
-  Result<std::vector<Datum>> all_inputs(std::span<const Datum> given) const {
+  Result<std::vector<Datum>> all_inputs(Span<const Datum> given) const {
     const Graph& graph = model_->graph();
     const bool has_constants = given.size() == arguments_.size();
     if (given.size() != user_inputs_ && !has_constants) {
@@ -94,7 +93,7 @@ private:
   }
 
   /// Carries out the mutations of the signature, and gives the other outputs.
-  std::vector<Datum> deliver(std::span<const Datum> outputs, std::span<const Datum> inputs) const {
+  std::vector<Datum> deliver(Span<const Datum> outputs, Span<const Datum> inputs) const {
     std::vector<Datum> delivered;
     std::vector<std::pair<Tensor, Tensor>> writes;
     for (std::size_t i = 0; i < outputs.size(); ++i) {

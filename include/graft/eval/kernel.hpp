@@ -12,7 +12,6 @@
 #include <graft/graph/context.hpp>
 #include <graft/op/name_check.hpp>
 #include <random>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -41,7 +40,7 @@ inline Ints strides_ordered_like(const Type* model, const Ints& shape) {
 class KernelCall {
 public:
   const OpInfo& op() const { return *op_; }
-  std::span<const Arg> args() const { return call_.args; }
+  Span<const Arg> args() const { return call_.args; }
   /// By name or position; `None` for what the op does not have. The run ends with an error if none of the ops that the
   /// kernel was added for has the name and it does not end in `?`, or if the argument is read as another kind.
   detail::KernelArg operator[](std::string_view name) const { return (*this)[position(name)]; }
@@ -117,11 +116,11 @@ private:
   const OpInfo* op_ = nullptr;
   Call call_;
   /// The ops that the kernel was added for; none if its use of the arguments is not checked.
-  std::span<const OpDef* const> served_;
-  std::span<const Tensor> operands_;
-  std::span<const Type* const> types_;
+  Span<const OpDef* const> served_;
+  Span<const Tensor> operands_;
+  Span<const Type* const> types_;
   /// The types that the graph has for the results, which settle the strides that inference leaves open.
-  std::span<const Type* const> recorded_;
+  Span<const Type* const> recorded_;
   std::vector<Datum> results_;
   std::mt19937_64* generator_ = nullptr;
 };

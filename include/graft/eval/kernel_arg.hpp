@@ -1,12 +1,10 @@
 // An argument as a kernel reads it.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/eval/run/failure.hpp>
 #include <graft/types/arg.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft::detail {
@@ -23,7 +21,7 @@ public:
   Size as_size() const { return as("a size", is_whole(*this)).as_size(); }
   double as_double() const { return as("a number", is_number()).as_double(); }
   std::string_view as_string() const { return as("a string", has_text()).as_string(); }
-  std::span<const Arg> items() const { return as("a list", is_list()).items(); }
+  Span<const Arg> items() const { return as("a list", is_list()).items(); }
   Ints as_ints() const { return as("a list of integers", holds_integers()).as_ints(); }
   Shape as_sizes() const { return as("a list of sizes", holds_integers()).as_sizes(); }
 
@@ -36,7 +34,7 @@ public:
 
 private:
   static bool is_whole(const Arg& arg) { return arg.is_number() && arg.tag() != ArgTag::real; }
-  bool holds_integers() const { return is_list() && std::ranges::all_of(Arg::items(), is_whole); }
+  bool holds_integers() const { return is_list() && lean::all_of(Arg::items(), is_whole); }
 
   std::string_view kind() const {
     if (is_number()) return is_whole(*this) ? "an integer or a bool" : "a float";

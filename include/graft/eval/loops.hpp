@@ -8,7 +8,6 @@
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <graft/eval/tensor.hpp>
-#include <span>
 #include <utility>
 
 namespace graft::detail {
@@ -35,7 +34,7 @@ public:
   /// `starts` and `steps` have one entry for each set of strides, and count elements.
   using Visit = FunctionRef<void(const Ints& starts, const Ints& steps, Long count)>;
 
-  Runs(const Ints& shape, std::span<const Ints> strides, Order order) : count_(product(shape)) {
+  Runs(const Ints& shape, Span<const Ints> strides, Order order) : count_(product(shape)) {
     for (std::size_t dim = shape.size(); dim-- > 0;) {
       if (shape[dim] == 1) continue;
       Loop loop{shape[dim], {}};
@@ -48,7 +47,7 @@ public:
     for (std::size_t outer = loops_.size() - 1; outer > 0; --outer) {
       Loop& inner = loops_[outer - 1];
       const auto continues = [&](Long in, Long out) { return in * inner.size == out; };
-      if (!std::ranges::equal(inner.steps, loops_[outer].steps, continues)) continue;
+      if (!lean::equal(inner.steps, loops_[outer].steps, continues)) continue;
       inner.size *= loops_[outer].size;
       loops_.erase(outer);
     }
@@ -108,7 +107,7 @@ using BlockFunction = FunctionRef<void(T* out, const T* const* inputs, Long coun
 /// Fills `out` from the inputs, which are broadcast to it. Whatever their dtypes and strides, `function` sees short
 /// arrays of `T`.
 template <Computable T>
-[[gnu::noinline]] void map_blocks(const Tensor& out, std::span<const Tensor> inputs, BlockFunction<T> function) {
+[[gnu::noinline]] void map_blocks(const Tensor& out, Span<const Tensor> inputs, BlockFunction<T> function) {
   constexpr Long block = 512;
   assert(inputs.size() <= most_inputs);
   std::byte* const results = out.writable_bytes();

@@ -7,7 +7,6 @@
 #include <graft/io/model.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -40,7 +39,7 @@ struct ModelPass {
 };
 
 /// Runs each pass once, in order, up to the first that fails or stops at its limit.
-inline Result<std::vector<PassReport>> run_passes(Model& model, std::span<const ModelPass> passes,
+inline Result<std::vector<PassReport>> run_passes(Model& model, Span<const ModelPass> passes,
                                                   const PassOptions& options) {
   std::vector<Pass> bound;
   for (const ModelPass& pass : passes)

@@ -10,13 +10,12 @@
 #include <graft/pattern/table/ops_in.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <graft/support/compiled.hpp>
-#include <span>
 
 namespace graft {
 namespace detail {
 
 /// `named` are the ops that the rules name.
-GRAFT_ENTRY Verdict test_rules(RuleSpan set, std::span<const OpDef* const> named, const Backend& backend,
+GRAFT_ENTRY Verdict test_rules(RuleSpan set, Span<const OpDef* const> named, const Backend& backend,
                                const HoldsOptions& options);
 
 } // namespace detail

@@ -6,7 +6,6 @@
 #include <graft/graph/graph.hpp>
 #include <graft/support/compiled.hpp>
 #include <initializer_list>
-#include <span>
 #include <utility>
 
 namespace graft {
@@ -16,12 +15,12 @@ GRAFT_ENTRY Status check_runnable(const Graph& graph, const Backend& backend);
 
 /// Runs the graph on one datum for each of its inputs, which it writes if the graph does. Before any node runs, it
 /// names all ops that cannot, or else all inputs that do not fit.
-GRAFT_ENTRY Result<RunResult> run(const Graph& graph, const Backend& backend, std::span<const Datum> inputs,
+GRAFT_ENTRY Result<RunResult> run(const Graph& graph, const Backend& backend, Span<const Datum> inputs,
                                   RunOptions options = {});
 
 inline Result<RunResult> run(const Graph& graph, const Backend& backend, std::initializer_list<Datum> inputs,
                              RunOptions options = {}) {
-  return run(graph, backend, std::span(inputs.begin(), inputs.size()), std::move(options));
+  return run(graph, backend, Span(inputs.begin(), inputs.size()), std::move(options));
 }
 
 } // namespace graft

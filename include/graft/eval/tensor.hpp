@@ -12,9 +12,9 @@
 #include <graft/support/result.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>
+#include <graft/types/type_text.hpp>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 
@@ -40,7 +40,7 @@ consteval std::optional<Dtype> dtype_of_element() {
 }
 
 /// Saturates.
-inline std::int64_t product(std::span<const std::int64_t> sizes) {
+inline std::int64_t product(Span<const std::int64_t> sizes) {
   std::int64_t count = 1;
   for (const std::int64_t size : sizes) count = saturating_mul(count, size);
   return count;
@@ -54,7 +54,7 @@ inline Ints as_ints(Sizes sizes) {
   return ints;
 }
 
-inline Shape as_shape(std::span<const std::int64_t> ints) {
+inline Shape as_shape(Span<const std::int64_t> ints) {
   Shape shape;
   for (const std::int64_t size : ints) shape.push_back(size);
   return shape;
@@ -67,8 +67,8 @@ inline std::optional<std::size_t> bytes_spanned(Dtype dtype, const Ints& shape, 
                                                 std::int64_t offset) {
   constexpr std::int64_t absurd = std::int64_t{1} << 56;
   const auto negative = [](std::int64_t number) { return number < 0; };
-  if (shape.size() != strides.size() || offset < 0 || std::ranges::any_of(shape, negative) ||
-      std::ranges::any_of(strides, negative) || product(shape) > absurd) {
+  if (shape.size() != strides.size() || offset < 0 || lean::any_of(shape, negative) ||
+      lean::any_of(strides, negative) || product(shape) > absurd) {
     return std::nullopt;
   }
   if (product(shape) == 0) return 0;
@@ -115,7 +115,7 @@ public:
 
   /// A contiguous copy of `elements`, which must be as many as the shape holds.
   template <Element T>
-  static Result<Tensor> of(const Ints& shape, std::span<const T> elements) {
+  static Result<Tensor> of(const Ints& shape, Span<const T> elements) {
     if (!detail::bytes_spanned(dtype_of<T>, shape, detail::contiguous_strides(shape), 0) ||
         std::cmp_not_equal(detail::product(shape), elements.size())) {
       return detail::failure(elements.size(), " elements do not fill ", to_string(detail::as_shape(shape)));
@@ -126,12 +126,12 @@ public:
   }
   template <Element T>
   static Result<Tensor> of(const Ints& shape, std::initializer_list<T> elements) {
-    return of(shape, std::span<const T>(elements.begin(), elements.size()));
+    return of(shape, Span<const T>(elements.begin(), elements.size()));
   }
 
   /// The bytes as a `u8` vector, to take views of. They are never written: the first write copies them. `owner` is
   /// kept as long as they are needed.
-  static Tensor borrow(std::span<const std::byte> bytes, std::shared_ptr<const void> owner = {}) {
+  static Tensor borrow(Span<const std::byte> bytes, std::shared_ptr<const void> owner = {}) {
     constexpr std::size_t widest_part = 8;
     auto buffer = std::make_shared<detail::Buffer>(bytes, std::move(owner), detail::Buffer::Access::read_only);
     if (reinterpret_cast<std::uintptr_t>(bytes.data()) % widest_part != 0) buffer->reallocate(bytes.size());

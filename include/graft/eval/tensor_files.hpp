@@ -13,7 +13,6 @@
 #include <graft/io/model.hpp>
 #include <graft/io/safetensors.hpp>
 #include <memory>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -46,7 +45,7 @@ inline Tensor borrowed(const StoredTensor& stored, const Safetensors& file) {
 }
 
 /// Refuses an entry that gives a specialised argument another value.
-inline void check_fixed_entries(std::span<const KeyedArgument> arguments, const Safetensors& file) {
+inline void check_fixed_entries(Span<const KeyedArgument> arguments, const Safetensors& file) {
   for (const KeyedArgument& keyed : arguments) {
     if (keyed.entry != nullptr && keyed.argument.fixed)
       or_refuse(check_fixed(keyed.label(), *keyed.argument.fixed, borrowed(*keyed.entry, file)));
@@ -55,7 +54,7 @@ inline void check_fixed_entries(std::span<const KeyedArgument> arguments, const 
 
 inline std::string keys_text(const Safetensors& file) {
   constexpr std::size_t most_shown = 8;
-  const std::span<const StoredTensor> all = file.tensors();
+  const Span<const StoredTensor> all = file.tensors();
   const auto name = [](const StoredTensor& entry) { return entry.name; };
   return concat(join(all.first(std::min(all.size(), most_shown)), ", ", name),
                 all.size() > most_shown ? " and more" : "");
@@ -94,7 +93,7 @@ inline Status check_suits_too(const Model& reference, const Model& other, const 
     std::vector<KeyedArgument> wanted;
     for (const ModelArgument& argument : arguments_of(other)) {
       const auto same =
-          std::ranges::find(given, argument.name, [](const KeyedArgument& keyed) { return keyed.argument.name; });
+          lean::find(given, argument.name, [](const KeyedArgument& keyed) { return keyed.argument.name; });
       wanted.push_back({argument, "", same != given.end() ? same->entry : file.find(argument.name)});
     }
     const Status fixed = catching([&]() -> Status { return check_fixed_entries(wanted, file), Done{}; });
@@ -141,8 +140,7 @@ struct NamedDatum {
 namespace detail {
 
 /// `save_tensors`, but the file appears only when `files` are committed.
-inline Status stage_tensors(std::span<const NamedDatum> entries, const std::filesystem::path& path,
-                            OutputFiles& files) {
+inline Status stage_tensors(Span<const NamedDatum> entries, const std::filesystem::path& path, OutputFiles& files) {
   return catching([&] {
     std::vector<Tensor> packed;
     std::vector<StoredTensor> stored;
@@ -160,7 +158,7 @@ inline Status stage_tensors(std::span<const NamedDatum> entries, const std::file
 } // namespace detail
 
 /// Saves whole or not at all. A number becomes a zero-dim tensor, and what is neither is left out.
-inline Status save_tensors(std::span<const NamedDatum> entries, const std::filesystem::path& path) {
+inline Status save_tensors(Span<const NamedDatum> entries, const std::filesystem::path& path) {
   return detail::save_files([&](detail::OutputFiles& files) { return detail::stage_tensors(entries, path, files); });
 }
 

@@ -3,9 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
-#include <functional>
 #include <graft/graph/store.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -37,8 +35,8 @@ template <class G>
 concept RewritableGraph =
     std::regular<typename G::NodeRef> && std::regular<typename G::ValueRef> &&
     requires(G& graph, const G& view, typename G::NodeRef node, typename G::ValueRef value, std::size_t index,
-             const Form& form, std::span<const typename G::NodeRef> nodes, std::span<const typename G::ValueRef> values,
-             std::span<const Type* const> types, std::string_view rule) {
+             const Form& form, Span<const typename G::NodeRef> nodes, Span<const typename G::ValueRef> values,
+             Span<const Type* const> types, std::string_view rule) {
       { view.store() } -> std::same_as<Store&>;
       // The nodes in order; null after the last. `comes_before` takes constant time.
       { view.first() } -> std::same_as<typename G::NodeRef>;
@@ -97,6 +95,11 @@ bool any_result_used(const G& graph, typename G::NodeRef node) {
   return false;
 }
 
+template <class G>
+void sort_in_order(const G& graph, Span<typename G::NodeRef> nodes) {
+  lean::sort(nodes, [&](typename G::NodeRef a, typename G::NodeRef b) { return graph.comes_before(a, b); });
+}
+
 /// Calls `visit` with each subgraph of the node.
 template <class G>
 void for_each_subgraph(G& graph, typename G::NodeRef node, auto&& visit) {
@@ -132,7 +135,7 @@ std::size_t count_nodes_where(const G& graph, const auto& test) {
 
 /// The arguments of a node as inference takes them. `operand(i)` gives the argument for its operand number `i`.
 template <class G>
-std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena, auto&& operand) {
+Span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena, auto&& operand) {
   std::size_t next = 0;
   const auto fill = [&](const Arg& leaf) -> Arg {
     if (leaf.is_operand()) return operand(next++);
@@ -146,7 +149,7 @@ std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& 
 
 /// The same with the operands' own types, and their numbers as ids.
 template <class G>
-std::span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena) {
+Span<const Arg> arguments(const G& graph, typename G::NodeRef node, Arena& arena) {
   return arguments(graph, node, arena,
                    [&](std::size_t i) { return Arg::operand(&graph.type(graph.operand(node, i)), i); });
 }

@@ -95,7 +95,7 @@ private:
       const std::size_t place = places_[node];
       require(producer == Node{} || (places_[producer] != 0 && places_[producer] < place), node,
               "the producer of an operand must be null, or an earlier node");
-      require(std::cmp_equal(uses_by(operand, node), std::ranges::count(used, operand)), node,
+      require(std::cmp_equal(uses_by(operand, node), lean::count(used, operand)), node,
               "`users` must give it once for each use of an operand");
       check_value(operand, node);
     }
@@ -111,7 +111,7 @@ private:
     require(graph_->store().intern(graph_->type(value)) == &graph_->type(value), node,
             "the type of each value must be the one that `store()` interns");
     for (const Node user : graph_->users(value)) {
-      require(user == Node{} || (places_[user] != 0 && std::ranges::count(operands(user), value) > 0), node,
+      require(user == Node{} || (places_[user] != 0 && lean::contains(operands(user), value)), node,
               "`users` must give only null, or nodes of the graph that have the value as an operand");
     }
   }
@@ -128,7 +128,7 @@ private:
     const auto agree = [](const Type* a, const Type* b) {
       return a->kind == b->kind && (!a->is_tensor() || (a->dtype == b->dtype && may_be_same_shape(a->shape, b->shape)));
     };
-    require(std::ranges::equal(result_types(node), *inferred, agree), node,
+    require(lean::equal(result_types(node), *inferred, agree), node,
             "its results must have the types that its declaration gives");
   }
 
@@ -155,8 +155,8 @@ private:
     const std::vector<Val> used = operands(node);
     const std::vector<const Type*> types = result_types(node);
     const Form& form = graph_->form(node);
-    const Node copy = graph_->insert(before, form, std::span<const Val>(used), std::span<const Type* const>(types),
-                                     graph_->derive("conformance", std::span<const Node>(&node, 1)));
+    const Node copy = graph_->insert(before, form, Span<const Val>(used), Span<const Type* const>(types),
+                                     graph_->derive("conformance", Span<const Node>(&node, 1)));
     require(graph_->next(copy) == before && graph_->comes_before(copy, before), node,
             "`insert` must put the new node just before the given one");
     require(&graph_->form(copy) == &form && operands(copy) == used && result_types(copy) == types, node,

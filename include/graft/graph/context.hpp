@@ -4,16 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/op/default_value.hpp>
-#include <graft/op/op.hpp>
+#include <graft/op/op_list.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/support/result.hpp>
-#include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -25,10 +22,10 @@ struct OpInfo {
   std::string_view name;
   /// Null for an op that graft does not know.
   const OpDef* def = nullptr;
-  std::span<const Parameter> parameters{};
-  std::span<const Parameter> results{};
+  Span<const Parameter> parameters{};
+  Span<const Parameter> results{};
   /// One per parameter; `None` for a required one.
-  std::span<const Arg> defaults{};
+  Span<const Arg> defaults{};
   /// Internal: for an unknown op that gives a lazy view, the op that computes its elements.
   const OpInfo* eager_form = nullptr;
 
@@ -57,22 +54,14 @@ public:
   /// Fails if a schema is malformed, a declaration names an argument that its schema lacks, a definition or an eager
   /// form does not fit its schema, or two ops have one name. An op may be listed twice.
   template <Operators... Parts>
-  static Result<Context> make(const Parts&... parts) {
-    const auto defs = graft::ops(parts...);
-    return make(std::span<const OpDef* const>(defs));
+  static Result<Context> make(const Parts&...) {
+    return of({detail::defs_of<Parts>()...});
   }
 
-  static Result<Context> make(std::span<const OpDef* const> defs) {
-    auto table = std::make_shared<Table>();
-    table->ops.reserve(defs.size());
-    for (const OpDef* def : defs) {
-      if (Status added = table->add(*def); !added) return added.error();
-    }
-    return Context(std::move(table));
-  }
+  static Result<Context> make(Span<const OpDef* const> defs) { return of({defs}); }
 
   /// In the order of their ids.
-  std::span<const OpInfo> ops() const { return table_->ops; }
+  Span<const OpInfo> ops() const { return table_->ops; }
 
   /// The op of that name, as in `OpInfo::name`, or null.
   const OpInfo* find(std::string_view name) const { return table_->find(name); }
@@ -82,17 +71,17 @@ public:
                                [&](const OpInfo& op) { return op.def == &def; });
   }
 
-  /// For a rule, which knows its ops by their schemas and the `fnv_hash` of their names.
-  const OpInfo* find(std::uint64_t name_hash, std::string_view schema_text) const {
-    return table_->by_schema.find(name_hash, [&](const OpInfo& op) { return op.def->schema_text == schema_text; });
+  /// Internal: the op that a rule or a call on values names, or null.
+  const OpInfo* find(const detail::OpName& named) const {
+    return table_->by_schema.find(named.name_hash, [&](const OpInfo& op) {
+      return op.def->schema_text == named.schema_text || std::string_view(op.def->schema_text) == named.schema_text;
+    });
   }
 
   /// Internal: the op that is declared as the eager form of the one of that name, or null.
   const OpInfo* eager_form_of(std::string_view name) const {
-    for (const auto& [lazy, eager] : table_->eager_forms) {
-      if (lazy == name) return eager;
-    }
-    return nullptr;
+    const OpInfo* const* const eager = table_->eager_forms.find(name);
+    return eager != nullptr ? *eager : nullptr;
   }
 
   friend bool operator==(const Context&, const Context&) = default;
@@ -100,17 +89,18 @@ public:
 private:
   struct Table {
     detail::Arena arena;
-    std::vector<OpInfo> ops;
+    /// It has room for all from the start, so that they keep their addresses.
+    Span<OpInfo> ops;
     detail::HashIndex<const OpInfo> by_name;
     detail::HashIndex<const OpInfo> by_def;
     detail::HashIndex<const OpInfo> by_schema;
-    std::vector<std::pair<std::string, const OpInfo*>> eager_forms;
+    detail::HashMap<std::string_view, const OpInfo*> eager_forms;
 
     const OpInfo* find(std::string_view name) const {
       return by_name.find(detail::Hasher().add_text(name).value(), [&](const OpInfo& op) { return op.name == name; });
     }
 
-    Status add(const OpDef& def) {
+    [[gnu::cold]] Status add(const OpDef& def) {
       const std::string name = detail::dotted_name(def.name());
       if (const OpInfo* known = find(name)) {
         return known->def == &def ? Status() : detail::failure("two ops are named ", name);
@@ -130,20 +120,22 @@ private:
       }
       if (def.lazy_forms != nullptr && (schema.parameters.size() != 1 || schema.results.size() != 1))
         return detail::failure(name, " is the eager form of a view, so it needs one parameter and one result");
-      const std::span<Arg> defaults = arena.array<Arg>(schema.parameters.size());
+      const Span<Arg> defaults = arena.array<Arg>(schema.parameters.size());
       for (std::size_t i = 0; i < defaults.size(); ++i) {
         const std::optional<Arg> value = detail::parse_default(schema.parameters[i], arena);
         if (!value)
           return detail::failure("the default of `", schema.parameters[i].name, "` in ", name, " is malformed");
         defaults[i] = *value;
       }
-      ops.push_back({static_cast<std::uint32_t>(ops.size()), arena.copy(name), &def,
-                     arena.copy<Parameter>(schema.parameters), arena.copy<Parameter>(schema.results), defaults});
+      ops = {ops.data(), ops.size() + 1};
+      ops.back() = {
+          static_cast<std::uint32_t>(ops.size() - 1), arena.copy(name), &def, arena.copy<Parameter>(schema.parameters),
+          arena.copy<Parameter>(schema.results),      defaults};
       by_name.insert(detail::Hasher().add_text(name).value(), &ops.back());
       by_def.insert(detail::Hasher().add_address(&def).value(), &ops.back());
       by_schema.insert(detail::fnv_hash(def.name()), &ops.back());
       for (std::string_view lazy = def.lazy_forms != nullptr ? def.lazy_forms : ""; !lazy.empty();)
-        eager_forms.emplace_back(detail::dotted_name(detail::take_until(lazy, ' ')), &ops.back());
+        eager_forms[arena.copy(detail::dotted_name(detail::take_until(lazy, ' ')))] = &ops.back();
       return {};
     }
   };
@@ -151,9 +143,20 @@ private:
   // Sets of arguments are bits of one word.
   static constexpr std::size_t most_parameters = 63;
 
-  explicit Context(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
+  explicit Context(const detail::Shared<Table>& table) : table_(table) {}
 
-  std::shared_ptr<const Table> table_;
+  [[gnu::cold]] static Result<Context> of(std::initializer_list<detail::OpDefs> parts) {
+    const auto table = detail::Shared<Table>::make();
+    table->ops = table->arena.array<OpInfo>(detail::op_count(parts)).first(0);
+    for (const detail::OpDefs& part : parts) {
+      for (const OpDef* def : part) {
+        if (Status added = table->add(*def); !added) return added.error();
+      }
+    }
+    return Context(table);
+  }
+
+  detail::Shared<Table> table_;
 };
 
 } // namespace graft

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/support/arena.hpp>
-#include <span>
 
 namespace graft {
 
@@ -33,10 +32,10 @@ struct Form {
   /// One argument per parameter, as the items of a call.
   Arg call{};
   /// Internal: the index of each argument's first operand, and at the end their count.
-  std::span<const std::uint32_t> first_operand{};
+  Span<const std::uint32_t> first_operand{};
 
   /// One for each parameter.
-  std::span<const Arg> args() const { return call.items(); }
+  Span<const Arg> args() const { return call.items(); }
 
   /// Internal: whether a node of this form may write, or draw random numbers.
   bool has_order() const { return effects.written != 0 || effects.random || has_subgraphs; }
@@ -76,15 +75,15 @@ private:
 };
 
 /// A copy of `arg` in which `replace` has been applied to every item that is not a list or a call.
-Arg map_leaves(const Arg& arg, Arena& arena, auto&& replace) {
+[[gnu::noinline]] Arg map_leaves(const Arg& arg, Arena& arena, auto&& replace) {
   if (!arg.is_list() && arg.tag() != ArgTag::call) return replace(arg);
-  const std::span<Arg> items = arena.array<Arg>(arg.items().size());
+  const Span<Arg> items = arena.array<Arg>(arg.items().size());
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = map_leaves(arg.items()[i], arena, replace);
   return arg.with_items(items);
 }
 
 /// Calls `visit` with every item of `arg` that is not a list or a call.
-void for_each_leaf(const Arg& arg, auto&& visit) {
+[[gnu::noinline]] void for_each_leaf(const Arg& arg, auto&& visit) {
   if (!arg.is_list() && arg.tag() != ArgTag::call) {
     visit(arg);
     return;

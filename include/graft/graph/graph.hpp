@@ -1,7 +1,6 @@
 // The stock graph: arrays of nodes, values and uses, linked by 32-bit ids.
 #pragma once
 
-#include <algorithm>
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
@@ -9,12 +8,9 @@
 #include <graft/graph/id.hpp>
 #include <graft/graph/provenance.hpp>
 #include <graft/graph/store.hpp>
-#include <graft/support/flat_array.hpp>
-#include <memory>
-#include <span>
+#include <graft/support/vector.hpp>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -34,8 +30,8 @@ public:
   using NodeRef = NodeId;
   using ValueRef = ValueId;
 
-  explicit Graph(Context context, UnknownOps unknown_ops = UnknownOps::may_write)
-      : store_(std::make_shared<Store>(std::move(context), unknown_ops)) {}
+  explicit Graph(const Context& context, UnknownOps unknown_ops = UnknownOps::may_write)
+      : store_(detail::Shared<Store>::make(context, unknown_ops)) {}
 
   /// The owner of its types, forms and symbols.
   Store& store() const { return *store_; }
@@ -75,9 +71,9 @@ public:
   /// Internal: says that the node and those made soon after it are about to be looked at.
   [[gnu::always_inline]] void prefetch(NodeId node) const {
     constexpr std::size_t lead = 64;
-    uses_.prefetch(nodes_[node.index].first_operand + lead);
-    values_.prefetch(nodes_[node.index].first_result + lead);
-    nodes_.prefetch(node.index + lead);
+    prefetch_item(uses_, nodes_[node.index].first_operand + lead);
+    prefetch_item(values_, nodes_[node.index].first_result + lead);
+    prefetch_item(nodes_, node.index + lead);
   }
 
   // Values.
@@ -102,7 +98,7 @@ public:
   // Inputs, outputs and subgraphs.
 
   /// In the order in which a caller passes and gets them.
-  std::span<const ValueId> inputs() const { return inputs_; }
+  Span<const ValueId> inputs() const { return inputs_; }
   std::size_t output_count() const { return outputs_.size(); }
   GraphOutput output(std::size_t index) const {
     if (!outputs_[index].use) return {outputs_[index].constant};
@@ -121,8 +117,8 @@ public:
     }
   }
   /// Internal.
-  std::span<const Arg> output_args(detail::Arena& arena) const {
-    const std::span<Arg> args = arena.array<Arg>(outputs_.size());
+  Span<const Arg> output_args(detail::Arena& arena) const {
+    const Span<Arg> args = arena.array<Arg>(outputs_.size());
     for (std::size_t i = 0; i < args.size(); ++i) args[i] = output(i);
     return args;
   }
@@ -136,20 +132,20 @@ public:
   /// The rule or pass that made the node, also before the graph was saved; otherwise empty.
   std::string_view made_by(NodeId node) const { return provenance_.rule(node); }
   /// The nodes that it was made of, the root of the match first; none for a node that was read or built.
-  std::span<const NodeId> sources(NodeId node) const { return provenance_.sources(node); }
+  Span<const NodeId> sources(NodeId node) const { return provenance_.sources(node); }
   /// The node that was read or built from which this one descends through the roots of matches; it may be itself.
   NodeId ancestor(NodeId node) const { return provenance_.ancestor(node); }
   /// That of its ancestor.
   SourceLocation location(NodeId node) const { return provenance_.location(ancestor(node)); }
 
   /// Internal: each time that uses have moved from one value to another, in order, from when a value first had a name.
-  std::span<const detail::Replacement> replacements() const { return {replacements_.data(), replacements_.size()}; }
+  Span<const detail::Replacement> replacements() const { return {replacements_.data(), replacements_.size()}; }
 
   // Editing.
 
   /// Whether `rule` may now replace the first of `nodes`. A pass that asks before each change, and makes it if it may,
   /// can be bisected; rules need not ask.
-  bool allows(std::string_view rule, std::span<const NodeId> nodes) const {
+  bool allows(std::string_view rule, Span<const NodeId> nodes) const {
     return store_->gate() == nullptr || store_->gate()->objection(*this, rule, nodes).empty();
   }
 
@@ -159,7 +155,8 @@ public:
     return inputs_.back();
   }
   ValueId insert_input(std::size_t position, const Type* type) {
-    return *inputs_.insert(inputs_.begin() + static_cast<std::ptrdiff_t>(position), add_value(type, {}));
+    inputs_.insert(position, add_value(type, {}));
+    return inputs_[position];
   }
   /// Makes `is_weight` true of the input. A `Model` does this for its own.
   void mark_weight(ValueId input) {
@@ -169,11 +166,11 @@ public:
   /// It must be unused.
   void remove_input(std::size_t position) {
     assert(!values_[inputs_[position].index].first_use);
-    inputs_.erase(inputs_.begin() + static_cast<std::ptrdiff_t>(position));
+    inputs_.erase(position);
   }
   void add_output(ValueId value) { insert_output(outputs_.size(), value); }
   void insert_output(std::size_t position, ValueId value) {
-    outputs_.insert(outputs_.begin() + static_cast<std::ptrdiff_t>(position), {add_use(value, {}), {}, name(value)});
+    outputs_.insert(position, {add_use(value, {}), {}, name(value)});
   }
   /// The output keeps its `output_name`, as it does in `replace_uses`.
   void set_output(std::size_t index, ValueId value) {
@@ -209,12 +206,12 @@ public:
   }
 
   /// Records that `rule`, a name that outlives the graph, makes nodes out of `sources`, of which there is at least one.
-  Origin derive(std::string_view rule, std::span<const NodeId> sources) {
+  Origin derive(std::string_view rule, Span<const NodeId> sources) {
     return provenance_.derive(rule, sources, ancestor(sources.front()));
   }
 
   /// Adds a node in front of `before`, or at the end if that is null. The form and the types are the store's.
-  NodeId insert(NodeId before, const Form& form, std::span<const ValueId> operands, std::span<const Type* const> types,
+  NodeId insert(NodeId before, const Form& form, Span<const ValueId> operands, Span<const Type* const> types,
                 Origin origin = {}) {
     assert(operands.size() == form.operand_count && types.size() == form.result_count);
     const NodeId node = NodeId::at(nodes_.size());
@@ -315,7 +312,15 @@ private:
 
   static constexpr std::uint64_t order_gap = std::uint64_t{1} << 30;
 
-  explicit Graph(std::shared_ptr<Store> store) : store_(std::move(store)) {}
+  explicit Graph(const detail::Shared<Store>& store) : store_(store) {}
+
+  /// The index may be past the end. Unless it is inlined by force, g++ drops the call as one without effect.
+  template <class T>
+  [[gnu::always_inline]] static void prefetch_item(const detail::Vector<T>& items, std::size_t index) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(items.data()) + index * sizeof(T)));
+  }
 
   void note_replacement(ValueId before, ValueId after) {
     if (!names_.empty()) replacements_.push_back({before, after});
@@ -396,19 +401,19 @@ private:
     for (NodeId node = first; node != end; node = next(node)) nodes_[node.index].order = low += step;
   }
 
-  std::shared_ptr<Store> store_;
-  detail::FlatArray<Node> nodes_;
-  detail::FlatArray<ValueRecord> values_;
-  detail::FlatArray<Use> uses_;
+  detail::Shared<Store> store_;
+  detail::Vector<Node> nodes_;
+  detail::Vector<ValueRecord> values_;
+  detail::Vector<Use> uses_;
   /// The rows that erased nodes have left, as a list for each length.
   UseId free_uses_[8]{};
-  std::vector<std::string_view> names_;
-  std::vector<ValueId> inputs_;
-  std::vector<bool> weights_;
-  std::vector<Output> outputs_;
-  std::vector<Graph> subgraphs_;
+  detail::Vector<std::string_view> names_;
+  detail::Vector<ValueId> inputs_;
+  detail::Vector<bool> weights_;
+  detail::Vector<Output> outputs_;
+  detail::Vector<Graph> subgraphs_;
   detail::Provenance provenance_;
-  detail::FlatArray<detail::Replacement> replacements_;
+  detail::Vector<detail::Replacement> replacements_;
   NodeId first_;
   NodeId last_;
   detail::Census census_;

@@ -7,7 +7,6 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/types/strides.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -37,9 +36,9 @@ ValueId value_id(const std::same_as<Arg> auto& operand) { return graft::value_id
 ///     const Value x = build.input("x", Dtype::f32, {2, 3});
 ///     build.output(aten::relu(x));
 ///     if (!build.status()) ...
-class GraphBuilder : public Builder {
+class GraphBuilder : public detail::TypingBuilder {
 public:
-  explicit GraphBuilder(Graph& graph) : Builder(graph.store()), graph_(&graph) {}
+  explicit GraphBuilder(Graph& graph) : TypingBuilder(graph.store()), graph_(&graph) {}
 
   /// Its values are those of a graph, so `value_id` works on them.
   bool is_of_graph() const override { return true; }
@@ -92,11 +91,9 @@ protected:
   Graph& graph() const { return *graph_; }
   NodeId before() const { return before_; }
 
-  Result<ResultTypes> infer(const OpInfo& op, std::span<const Arg> args) override {
-    return infer_types(store(), op, args);
-  }
+  Result<ResultTypes> infer(const OpInfo& op, Span<const Arg> args) override { return infer_types(store(), op, args); }
 
-  std::size_t emit(const Form& form, std::span<const std::size_t> operands, const ResultTypes& types) override {
+  std::size_t emit(const Form& form, Span<const std::size_t> operands, const ResultTypes& types) override {
     SmallVector<ValueId, 8> ids;
     for (const std::size_t operand : operands) ids.push_back(ValueId::at(operand));
     return graph_->result(graph_->insert(before_, form, ids, types, origin_)).index;

@@ -1,12 +1,11 @@
 // Hooks into the passes that run on the graphs of a store.
 #pragma once
 
-#include <functional>
 #include <graft/graph/id.hpp>
-#include <span>
+#include <graft/support/callable.hpp>
+#include <graft/support/span.hpp>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -38,19 +37,19 @@ private:
 class Gate : Hook<Gate> {
 public:
   /// Gives why not, in text that outlives the gate, or nothing to allow it. The first node is the one that is replaced.
-  using Question = std::function<std::string_view(const Graph&, std::string_view rule, std::span<const NodeId>)>;
+  using Question = Callable<std::string_view(const Graph&, std::string_view rule, Span<const NodeId>)>;
 
   /// `latest` is `Store::gate`. A match of several roots is dear to check, so `screen`, which takes no change for made,
   /// may turn it down before that.
   Gate(const Gate*& latest, Question question, Question screen = {})
       : Hook(latest, this), question_(std::move(question)), screen_(std::move(screen)) {}
 
-  std::string_view early_objection(const Graph& graph, std::string_view rule, std::span<const NodeId> nodes) const {
+  std::string_view early_objection(const Graph& graph, std::string_view rule, Span<const NodeId> nodes) const {
     return screen_ ? screen_(graph, rule, nodes) : std::string_view();
   }
 
   [[gnu::noinline]] std::string_view objection(const Graph& graph, std::string_view rule,
-                                               std::span<const NodeId> nodes) const {
+                                               Span<const NodeId> nodes) const {
     const std::string_view own = question_(graph, rule, nodes);
     return own.empty() && earlier_ != nullptr ? earlier_->objection(graph, rule, nodes) : own;
   }
@@ -63,7 +62,7 @@ private:
 /// Hears of each weight that a pass removes from a graph's inputs.
 class WeightListener : Hook<WeightListener> {
 public:
-  using Hear = std::function<void(const Graph&, std::string_view rule, ValueId weight)>;
+  using Hear = Callable<void(const Graph&, std::string_view rule, ValueId weight)>;
 
   /// `latest` is `Store::weight_listener`.
   WeightListener(const WeightListener*& latest, Hear hear) : Hook(latest, this), hear_(std::move(hear)) {}
@@ -80,12 +79,12 @@ private:
 /// Sees the graph after each run of rules that has come to an end.
 class Inspector : Hook<Inspector> {
 public:
-  using Look = std::function<void(const std::vector<BoundRule>&, Graph&)>;
+  using Look = Callable<void(Span<const BoundRule>, Graph&)>;
 
   /// `latest` is `Store::inspector`.
   Inspector(const Inspector*& latest, Look look) : Hook(latest, this), look_(std::move(look)) {}
 
-  void inspect(const std::vector<BoundRule>& rules, Graph& graph) const {
+  void inspect(Span<const BoundRule> rules, Graph& graph) const {
     look_(rules, graph);
     if (earlier_ != nullptr) earlier_->inspect(rules, graph);
   }

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <graft/graph/form.hpp>
 #include <graft/support/hash_index.hpp>
+#include <graft/support/owners.hpp>
 #include <utility>
-#include <vector>
 
 namespace graft::detail {
 
@@ -23,23 +22,23 @@ public:
     Hasher hasher;
     hasher.add_address(&form);
     for (const Type* type : types_) hasher.add_address(type);
-    const Entry* known =
-        index_.find(hasher.value(), [&](const Entry& entry) { return entry.form == &form && entry.types == types_; });
+    const Entry* known = index_.find(
+        hasher.value(), [&](const Entry& entry) { return entry.form == &form && lean::equal(entry.types, types_); });
     if (known != nullptr) return known->value;
-    Entry entry{&form, types_, compute()};
-    return index_.insert(hasher.value(), &entries_.emplace_back(std::move(entry)))->value;
+    const Box& box = entries_.push_back(Box::of(Entry{&form, types_, compute()}));
+    return index_.insert(hasher.value(), static_cast<const Entry*>(box.get()))->value;
   }
 
 private:
   struct Entry {
     const Form* form;
-    std::vector<const Type*> types;
+    Vector<const Type*> types;
     T value;
   };
 
-  std::deque<Entry> entries_;
+  Vector<Box> entries_;
   HashIndex<const Entry> index_;
-  std::vector<const Type*> types_;
+  Vector<const Type*> types_;
 };
 
 } // namespace graft::detail

@@ -1,7 +1,6 @@
 // What the form of an op's name tells: `library::op.overload` in a schema, `library.op.overload` in a graph.
 #pragma once
 
-#include <algorithm>
 #include <graft/graph/context.hpp>
 #include <string_view>
 
@@ -12,7 +11,7 @@ namespace graft::detail {
 constexpr bool is_dispatched(const OpDef& def) { return def.name().find("::") != std::string_view::npos; }
 constexpr bool is_dispatched(const OpInfo& op) {
   if (op.def != nullptr) return is_dispatched(*op.def);
-  return std::ranges::count(op.name, '.') == 2 && !op.name.starts_with("torch.");
+  return lean::count(op.name, '.') == 2 && !op.name.starts_with("torch.");
 }
 
 constexpr std::string_view last_part(std::string_view name) { return name.substr(name.find_last_of(".:") + 1); }

@@ -3,9 +3,8 @@
 
 #include <cstdint>
 #include <graft/graph/id.hpp>
-#include <graft/support/flat_array.hpp>
 #include <graft/support/hash_index.hpp>
-#include <span>
+#include <graft/support/vector.hpp>
 #include <string_view>
 #include <utility>
 
@@ -44,7 +43,7 @@ namespace detail {
 
 class Provenance {
 public:
-  Origin derive(std::string_view rule, std::span<const NodeId> sources, NodeId ancestor) {
+  Origin derive(std::string_view rule, Span<const NodeId> sources, NodeId ancestor) {
     derivations_.push_back({number_of(rule), static_cast<std::uint32_t>(sources_.size()), ancestor});
     NodeId* copy = sources_.extend(sources.size());
     for (const NodeId source : sources) *copy++ = source;
@@ -59,7 +58,7 @@ public:
   std::string_view rule(NodeId node) const {
     return origin(node) ? rules_[derivations_[origin(node).index].rule] : std::string_view();
   }
-  std::span<const NodeId> sources(NodeId node) const {
+  Span<const NodeId> sources(NodeId node) const {
     if (!origin(node)) return {};
     const std::size_t at = origin(node).index;
     const std::size_t end = at + 1 < derivations_.size() ? derivations_[at + 1].first_source : sources_.size();
@@ -84,7 +83,7 @@ private:
   [[gnu::noinline]] void set_origin_out_of_turn(NodeId node, Origin origin) {
     if (origins_.size() == 0) first_derived_ = node.index;
     if (node.index < first_derived_) {
-      FlatArray<Origin> from_zero;
+      Vector<Origin> from_zero;
       for (std::size_t i = 0; i < first_derived_ + origins_.size(); ++i)
         from_zero.push_back(this->origin(NodeId::at(i)));
       origins_ = std::move(from_zero);
@@ -104,14 +103,14 @@ private:
     return recent;
   }
 
-  FlatArray<std::string_view> rules_;
+  Vector<std::string_view> rules_;
   std::uint32_t recent_rules_[64]{};
   /// Those of the nodes from `first_derived_` on; a graph that no rule has touched has none.
-  FlatArray<Origin> origins_;
+  Vector<Origin> origins_;
   std::uint32_t first_derived_ = 0;
-  FlatArray<Derivation> derivations_;
-  FlatArray<NodeId> sources_;
-  FlatArray<SourceLocation> locations_;
+  Vector<Derivation> derivations_;
+  Vector<NodeId> sources_;
+  Vector<SourceLocation> locations_;
 };
 
 } // namespace detail

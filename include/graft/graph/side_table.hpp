@@ -3,8 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <unordered_map>
-#include <vector>
+#include <graft/support/hash_index.hpp>
 
 namespace graft::detail {
 
@@ -14,10 +13,12 @@ class SideTable {
 public:
   T& operator[](Handle handle) { return entries_[handle]; }
   /// For an erased node or value, whose handle the graph may give out again.
-  void forget(Handle handle) { entries_.erase(handle); }
+  void forget(Handle handle) {
+    if (entries_.find(handle) != nullptr) entries_[handle] = {};
+  }
 
 private:
-  std::unordered_map<Handle, T> entries_;
+  HashMap<Handle, T> entries_;
 };
 
 template <class Handle, class T>
@@ -35,7 +36,7 @@ public:
 private:
   [[gnu::noinline]] void grow(std::size_t index) { entries_.resize(std::max(index + 1, entries_.size() * 3 / 2)); }
 
-  std::vector<T> entries_;
+  Vector<T> entries_;
 };
 
 } // namespace graft::detail

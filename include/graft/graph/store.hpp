@@ -12,12 +12,9 @@
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/types/symbols.hpp>
-#include <memory>
-#include <span>
+#include <graft/types/type_text.hpp>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -58,14 +55,14 @@ public:
 
   /// Internal: what the analyses in graph/traced have found out about each kind of node.
   detail::NodeMemo<bool>& contradicted_shapes() { return contradicted_shapes_; }
-  std::unordered_map<std::uint64_t, detail::StrideDependence>& stride_dependences() { return stride_dependences_; }
+  detail::HashMap<std::uint64_t, detail::StrideDependence>& stride_dependences() { return stride_dependences_; }
 
   /// Whether passes also apply the rules that hold only for finite values. By default they do not.
   bool allows_fast_math() const { return allows_fast_math_; }
   void allow_fast_math(bool allowed = true) { allows_fast_math_ = allowed; }
 
-  /// Holds on to the owner of text that the graph borrows, such as a mapped file.
-  void keep_alive(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
+  /// Holds on to a copy of the owner of text that the graph borrows, such as a mapped file.
+  void keep_alive(const std::copy_constructible auto& owner) { owners_.push_back(detail::Box::of(owner)); }
 
   /// The store's copy of the type; equal types have one address.
   const Type* intern(const Type& type) {
@@ -83,7 +80,7 @@ public:
   }
 
   /// The form of a call with one argument per parameter. Operands become holes.
-  const Form& form(const OpInfo& op, std::span<const Arg> args, std::size_t result_count) {
+  const Form& form(const OpInfo& op, Span<const Arg> args, std::size_t result_count) {
     const Arg call = Arg::call(op.id, args);
     detail::Hasher hasher;
     hash(hasher.add_address(&op).add(result_count), call);
@@ -94,17 +91,16 @@ public:
   }
 
   /// Stands for an op that is not in the context, called with arguments of those names (which may be empty).
-  const OpInfo& unknown_op(std::string_view name, std::span<const std::string_view> argument_names) {
+  const OpInfo& unknown_op(std::string_view name, Span<const std::string_view> argument_names) {
     detail::Hasher hasher;
     hasher.add_text(name);
     for (const std::string_view argument : argument_names) hasher.add_text(argument);
     const OpInfo* known = unknown_.find(hasher.value(), [&](const OpInfo& op) {
       const auto named = [](const Parameter& parameter, std::string_view text) { return parameter.name == text; };
-      return op.name == name && std::equal(op.parameters.begin(), op.parameters.end(), argument_names.begin(),
-                                           argument_names.end(), named);
+      return op.name == name && lean::equal(op.parameters, argument_names, named);
     });
     if (known != nullptr) return *known;
-    const std::span<Parameter> parameters = arena_.array<Parameter>(argument_names.size());
+    const Span<Parameter> parameters = arena_.array<Parameter>(argument_names.size());
     for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].name = arena_.copy(argument_names[i]);
     const OpInfo op{.id = static_cast<std::uint32_t>(context_.ops().size()),
                     .name = arena_.copy(name),
@@ -129,8 +125,7 @@ private:
 
   static bool fills(const Arg& arg, const Arg& holes) {
     if (!arg.is_list() && arg.tag() != ArgTag::call) return hollow(arg) == holes;
-    return arg.tag() == holes.tag() &&
-           std::equal(arg.items().begin(), arg.items().end(), holes.items().begin(), holes.items().end(), fills);
+    return arg.tag() == holes.tag() && lean::equal(arg.items(), holes.items(), fills);
   }
 
   static void hash(detail::Hasher& hasher, Size size) {
@@ -151,7 +146,7 @@ private:
               .number = form_count_++,
               .op = &op,
               .call = hollow_copy(call)};
-    const std::span<std::uint32_t> first_operand = arena_.array<std::uint32_t>(form.args().size() + 1);
+    const Span<std::uint32_t> first_operand = arena_.array<std::uint32_t>(form.args().size() + 1);
     for (std::size_t i = 0; i < form.args().size(); ++i) {
       const Arg& arg = form.args()[i];
       first_operand[i + 1] = form.operand_count += static_cast<std::uint32_t>(arg.operand_count());
@@ -191,9 +186,9 @@ private:
   detail::HashIndex<const Form> forms_;
   std::uint32_t form_count_ = 0;
   detail::HashIndex<const OpInfo> unknown_;
-  std::vector<std::shared_ptr<const void>> owners_;
+  detail::Vector<detail::Box> owners_;
   detail::NodeMemo<bool> contradicted_shapes_;
-  std::unordered_map<std::uint64_t, detail::StrideDependence> stride_dependences_;
+  detail::HashMap<std::uint64_t, detail::StrideDependence> stride_dependences_;
   bool allows_fast_math_ = false;
   const detail::Gate* gate_ = nullptr;
   const detail::WeightListener* weight_listener_ = nullptr;

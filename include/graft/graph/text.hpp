@@ -7,7 +7,6 @@
 #include <graft/graph/text/value_names.hpp>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace graft {
 
@@ -141,7 +140,7 @@ private:
   TextOptions options_;
   std::string body_;
   /// Those in the types that have been written, by id, which is their canonical order.
-  std::vector<const Atom*> atoms_;
+  Vector<const Atom*> atoms_;
   bool has_unknown_ops_ = false;
 };
 

@@ -40,8 +40,7 @@ inline Type with_recorded_symbols(Type inferred, const Type& recorded, const Typ
 /// What a size comes to if those that depend on data exceed every constant that they are clamped with.
 inline Size without_clamps(Size size) {
   const auto of_atom = [&](const Atom& atom) {
-    if (atom.hint || atom.kind == AtomKind::symbol || atom.kind == AtomKind::function)
-      return pool(size).sum({{1, {&atom}}});
+    if (atom.hint || atom.kind == AtomKind::symbol || atom.kind == AtomKind::function) return pool(size).size_of(atom);
     Size a = without_clamps(Size(atom.arguments[0]));
     Size b = without_clamps(Size(atom.arguments[1]));
     if (atom.kind == AtomKind::floor_div) return floor_div(a, b);
@@ -80,7 +79,7 @@ constexpr bool may_be_same_device(std::string_view a, std::string_view b) {
 }
 
 /// Compares the recorded results of the node with those of its op on `args`.
-inline Status verify_results(const Graph& graph, NodeId node, std::span<const Arg> args, Scrutiny scrutiny,
+inline Status verify_results(const Graph& graph, NodeId node, Span<const Arg> args, Scrutiny scrutiny,
                              SizeTrials& trials, bool in_any_dtype = false) {
   const std::size_t symbols_before = graph.store().symbols().fresh_count();
   const Result<ResultTypes> types = infer_types(graph.store(), graph.op(node), args);
@@ -140,7 +139,7 @@ inline Status verify_body_inputs(const Graph& graph, NodeId node) {
   if (!form.has_subgraphs || !form.op->parameters.back().is_list || form.op->parameters.back().kind != Kind::any)
     return {};
   Arena arena;
-  const std::span<const Arg> passed = arguments(graph, node, arena).back().items();
+  const Span<const Arg> passed = arguments(graph, node, arena).back().items();
   Status status;
   for_each_subgraph(graph, node, [&](const Graph& body) {
     if (body.inputs().size() != passed.size())

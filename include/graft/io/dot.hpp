@@ -1,7 +1,6 @@
 // A graph in Graphviz's DOT language.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/side_table.hpp>
@@ -9,7 +8,6 @@
 #include <graft/graph/text/value_names.hpp>
 #include <graft/passes/partition.hpp>
 #include <graft/support/result.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +19,7 @@ struct DotOptions {
   /// The nodes that these rules made are coloured.
   std::vector<std::string> marked_rules{};
   /// Those of a partition of the graph; each gets a colour, and its number in the labels.
-  std::span<const Region> regions{};
+  Span<const Region> regions{};
 };
 
 namespace detail {
@@ -80,7 +78,7 @@ inline void append_dot(std::string& out, const Graph& graph, const DotOptions& o
     std::vector<std::string> lines{call_text(graph, node, names)};
     for (std::size_t i = 0; i < form.result_count; ++i) lines.push_back(definition(graph.result(node, i)));
     lines.push_back(provenance_text(graph, node));
-    const bool marked = std::ranges::count(options.marked_rules, graph.made_by(node)) > 0;
+    const bool marked = lean::contains(options.marked_rules, graph.made_by(node));
     const std::size_t region = region_numbers[node];
     if (region > 0) lines.push_back(concat("region ", region - 1));
     const std::string colour = marked ? "gold" : (region > 0 ? region_colour(region - 1) : "");

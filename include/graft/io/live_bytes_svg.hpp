@@ -6,7 +6,6 @@
 #include <graft/chunk/report.hpp>
 #include <graft/support/byte_text.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -49,7 +48,7 @@ private:
 
   /// Each column shows the highest of its nodes.
   std::string outline() const {
-    const std::span<const std::size_t> all = live_->at_nodes;
+    const Span<const std::size_t> all = live_->at_nodes;
     std::string path = concat('M', left, ' ', bottom);
     for (std::size_t column = 0; column < columns && !all.empty(); ++column) {
       const std::size_t first = column * all.size() / columns;

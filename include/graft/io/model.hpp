@@ -1,7 +1,6 @@
 // A graph together with the signature and the weights of its archive.
 #pragma once
 
-#include <algorithm>
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
@@ -10,7 +9,6 @@
 #include <graft/types/strides.hpp>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -52,7 +50,7 @@ struct Weight {
   const Type* type = nullptr;
   /// Mapped, and perhaps shared with other weights. If it is empty, every element is zero.
   /// It is aligned as in the file: to 64 bytes, unless another program zipped it again without compression.
-  std::span<const std::byte> storage{};
+  Span<const std::byte> storage{};
   /// Internal: the entry whose checksum covers `storage`, for `verify_checksum`; null for bytes that were not loaded.
   const detail::ZipEntry* entry = nullptr;
 };
@@ -119,7 +117,7 @@ class Model {
 public:
   /// For `load_pt2`. `reserved` lives as long as the archive, and has the names that new constants must avoid.
   Model(Graph graph, std::vector<InputSpec> inputs, std::vector<OutputSpec> outputs,
-        std::shared_ptr<const detail::Archive> archive, std::span<const std::string_view> reserved = {})
+        std::shared_ptr<const detail::Archive> archive, Span<const std::string_view> reserved = {})
       : graph_(std::move(graph)), inputs_(std::move(inputs)), outputs_(std::move(outputs)),
         archive_(std::move(archive)), constant_names_(reserved) {
     edits_.inputs.assign(graph_.inputs().begin(), graph_.inputs().end());
@@ -134,16 +132,16 @@ public:
   const Graph& graph() const { return graph_; }
 
   /// One for each input of the graph. Editing the signature invalidates the span.
-  std::span<const InputSpec> inputs() const { return inputs_; }
+  Span<const InputSpec> inputs() const { return inputs_; }
   /// One for each output of the graph. Editing the signature invalidates the span.
-  std::span<const OutputSpec> outputs() const { return outputs_; }
+  Span<const OutputSpec> outputs() const { return outputs_; }
 
   /// Adds a tensor constant after the other weights, which moves the user's inputs up by one. `name` is a hint.
   ///
   /// `type` has constant sizes, strides and offset; without strides it is contiguous. The model and its copies hold on
   /// to `owner`, which may be null if `storage` outlives them. Constants of one dtype and one `storage` are saved as
   /// views of one payload.
-  ValueId add_constant(std::string_view name, const Type& type, std::span<const std::byte> storage,
+  ValueId add_constant(std::string_view name, const Type& type, Span<const std::byte> storage,
                        std::shared_ptr<const void> owner) {
     const Type* stored = intern_with_strides(type);
     const auto [fqn, value_name] = constant_names_.fresh(graph_, name);
@@ -229,7 +227,7 @@ public:
   /// The position of the input that an output is written into; nothing unless it is a mutation.
   std::optional<std::size_t> mutated_input(std::size_t output) const {
     if (!detail::is_mutation(outputs_[output].kind)) return std::nullopt;
-    const auto found = std::find(edits_.inputs.begin(), edits_.inputs.end(), edits_.outputs[output].target);
+    const auto found = lean::find(edits_.inputs, edits_.outputs[output].target);
     if (found == edits_.inputs.end()) return std::nullopt;
     return static_cast<std::size_t>(found - edits_.inputs.begin());
   }
@@ -275,7 +273,7 @@ private:
   void link_outputs() {
     std::unordered_map<std::string_view, ValueId> weights;
     std::unordered_map<std::string_view, ValueId> passed;
-    if (std::any_of(outputs_.begin(), outputs_.end(), [](const OutputSpec& spec) { return !spec.target.empty(); })) {
+    if (lean::any_of(outputs_, [](const OutputSpec& spec) { return !spec.target.empty(); })) {
       for (std::size_t i = 0; i < inputs_.size(); ++i) {
         if (detail::is_weight(inputs_[i].kind)) weights.emplace(inputs_[i].fqn, edits_.inputs[i]);
         else if (inputs_[i].kind == InputKind::user) passed.emplace(graph_.name(edits_.inputs[i]), edits_.inputs[i]);

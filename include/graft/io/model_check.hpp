@@ -1,7 +1,6 @@
 // Validates a model without running it.
 #pragma once
 
-#include <algorithm>
 #include <graft/io/guards/guard_value.hpp>
 #include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
@@ -21,8 +20,7 @@ inline SizeTrials trials_within_guards(const Model& model) {
       const std::optional<double> size = is_size ? point.value(size_read_by(term, graph)) : std::nullopt;
       return size ? python_integer(*size) : Arg();
     };
-    return std::ranges::all_of(guards.all(),
-                               [&](const InputGuard& guard) { return guard_holds(guard, read).value_or(true); });
+    return lean::all_of(guards.all(), [&](const InputGuard& guard) { return guard_holds(guard, read).value_or(true); });
   });
 }
 

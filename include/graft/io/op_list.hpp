@@ -160,7 +160,7 @@ private:
     const std::string name = resolved(plain_op_name(word.substr(0, longest_name)));
     const std::vector<std::string> functional = functional_forms(name);
     const bool takes_functional =
-        std::ranges::any_of(functional, [&](const std::string& form) { return take_with_view(form); });
+        lean::any_of(functional, [&](const std::string& form) { return take_with_view(form); });
     // Several results need no node here.
     if (take_with_view(name) || takes_functional || name == "_operator.getitem" || word == "getitem") return true;
     if (!functional.empty() && !starting_with(name.substr(0, name.rfind('.') + 1)).empty()) return true;
@@ -196,7 +196,7 @@ private:
 
   /// With an overload if the name has one; empty if none is near.
   std::string nearest_to(const std::string& name) const {
-    const bool has_overload = std::ranges::count(name, '.') >= 2;
+    const bool has_overload = lean::count(name, '.') >= 2;
     const auto siblings = starting_with(name.substr(0, name.rfind('.') + 1));
     const bool op_is_known = has_overload && !siblings.empty();
     const std::string lowered = lower_case(name);
@@ -204,7 +204,7 @@ private:
     std::size_t least = op_is_known ? longest_name : std::max<std::size_t>(2, name.size() / 5) + 1;
     for (const std::string& known : op_is_known ? siblings : starting_with("")) {
       const std::string other =
-          has_overload || std::ranges::count(known, '.') != 2 ? known : known.substr(0, known.rfind('.'));
+          has_overload || lean::count(known, '.') != 2 ? known : known.substr(0, known.rfind('.'));
       const std::size_t distance = edit_distance(lowered, lower_case(other), least);
       if (distance < least) nearest = other;
       least = std::min(least, distance);

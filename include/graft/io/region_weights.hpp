@@ -11,7 +11,6 @@
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/io/weight_checksum.hpp>
-#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -50,12 +49,12 @@ public:
   }
 
   /// `to` stands for the storage from the byte `base` on.
-  void copy(std::span<const std::byte> from, std::span<std::byte> to, std::size_t base) const {
+  void copy(Span<const std::byte> from, Span<std::byte> to, std::size_t base) const {
     if (end_ > 0) copy_runs(from.subspan(begin_), to.subspan(begin_ - base), 0);
   }
 
 private:
-  void copy_runs(std::span<const std::byte> from, std::span<std::byte> to, std::size_t level) const {
+  void copy_runs(Span<const std::byte> from, Span<std::byte> to, std::size_t level) const {
     if (level == repeats_.size()) {
       std::copy_n(from.begin(), run_, to.begin());
       return;
@@ -90,7 +89,7 @@ public:
     const std::size_t base = sight.of_offset ? 0 : own.begin();
     const std::size_t end = std::ranges::max(kept, {}, &Footprint::end).end();
     if (end > weight.storage.size()) return failure("a view of it lies outside its storage");
-    if (!std::ranges::all_of(kept, &Footprint::is_tractable)) return failure("its dims overlap too much to be copied");
+    if (!lean::all_of(kept, &Footprint::is_tractable)) return failure("its dims overlap too much to be copied");
     if (kept.size() == 1 && !own.has_gaps() && base == own.begin()) {
       weight.storage = weight.storage.subspan(base, end - base);
     } else {

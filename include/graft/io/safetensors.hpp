@@ -17,7 +17,6 @@
 #include <limits>
 #include <memory>
 #include <numeric>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,7 +32,7 @@ struct StoredTensor {
   Dtype dtype = Dtype::f32;
   Ints shape;
   /// The format does not promise that they are aligned.
-  std::span<const std::byte> bytes;
+  Span<const std::byte> bytes;
 };
 
 namespace detail {
@@ -60,7 +59,7 @@ public:
     return found != nullptr ? *found : nullptr;
   }
   /// In the order of the file's header.
-  std::span<const StoredTensor> tensors() const { return file_ ? file_->tensors : std::span<const StoredTensor>(); }
+  Span<const StoredTensor> tensors() const { return file_ ? file_->tensors : Span<const StoredTensor>(); }
 
 private:
   std::shared_ptr<const detail::SafetensorsFile> file_;
@@ -159,7 +158,7 @@ inline Result<Ints> read_integers(Json tensor, std::string_view key) {
   return integers;
 }
 
-inline Result<StoredTensor> read_tensor(std::string_view name, Json json, std::span<const std::byte> data) {
+inline Result<StoredTensor> read_tensor(std::string_view name, Json json, Span<const std::byte> data) {
   if (!json["dtype"].string()) return failure("has no dtype");
   const Result<Ints> shape = read_integers(json, "shape");
   if (!shape) return shape.error();
@@ -177,7 +176,7 @@ inline Result<StoredTensor> read_tensor(std::string_view name, Json json, std::s
 }
 
 /// The format has no checksum. That the tensors fill the data exactly is what shows that bytes were inserted.
-inline Status check_coverage(std::span<const StoredTensor> tensors, std::span<const std::byte> data) {
+inline Status check_coverage(Span<const StoredTensor> tensors, Span<const std::byte> data) {
   std::vector<const StoredTensor*> placed;
   std::size_t covered = 0;
   for (const StoredTensor& tensor : tensors) {
@@ -223,7 +222,7 @@ inline Result<Safetensors> read(const std::filesystem::path& path) {
 
 // Writing.
 
-inline Status check_writable(std::span<const StoredTensor> tensors) {
+inline Status check_writable(Span<const StoredTensor> tensors) {
   NameTable<bool> names;
   for (const StoredTensor& tensor : tensors) {
     if (!simdjson::validate_utf8(tensor.name)) return failure("the name of a tensor is not UTF-8");
@@ -240,7 +239,7 @@ inline Status check_writable(std::span<const StoredTensor> tensors) {
 }
 
 /// Padded with spaces, so that the data is aligned. `order` is that of the tensors' bytes.
-inline std::string header_for(std::span<const StoredTensor> tensors, std::span<const std::size_t> order) {
+inline std::string header_for(Span<const StoredTensor> tensors, Span<const std::size_t> order) {
   std::vector<std::size_t> starts(tensors.size());
   std::size_t end = 0;
   for (const std::size_t i : order) starts[i] = std::exchange(end, end + tensors[i].bytes.size());
@@ -264,7 +263,7 @@ inline std::string header_for(std::span<const StoredTensor> tensors, std::span<c
   return header;
 }
 
-inline Status write(std::span<const StoredTensor> tensors, FileWriter& file) {
+inline Status write(Span<const StoredTensor> tensors, FileWriter& file) {
   if (Status writable = check_writable(tensors); !writable) return writable;
   // The format allows no padding, but with the widest elements first every tensor is aligned.
   std::vector<std::size_t> order(tensors.size());
@@ -284,7 +283,7 @@ inline Status write(std::span<const StoredTensor> tensors, FileWriter& file) {
   return {};
 }
 
-inline Status stage(std::span<const StoredTensor> tensors, const std::filesystem::path& path, OutputFiles& files) {
+inline Status stage(Span<const StoredTensor> tensors, const std::filesystem::path& path, OutputFiles& files) {
   return files.add(path, [&](FileWriter& file) { return write(tensors, file); });
 }
 
@@ -298,7 +297,7 @@ inline Result<Safetensors> load_safetensors(const std::filesystem::path& path) {
 }
 
 /// Saves tensors, whole or not at all; `path` may be the file that they came from. The error starts with the path.
-inline Status save_safetensors(std::span<const StoredTensor> tensors, const std::filesystem::path& path) {
+inline Status save_safetensors(Span<const StoredTensor> tensors, const std::filesystem::path& path) {
   return detail::save_files(
       [&](detail::OutputFiles& files) { return detail::safetensors::stage(tensors, path, files); });
 }

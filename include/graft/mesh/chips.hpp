@@ -3,8 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <graft/support/span.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -90,7 +90,7 @@ inline constexpr Chip v8t{
 inline constexpr std::array all{v2, v3, v4i, v4, v5e, v5p, v6e, v7, v7x, v8i, v8t};
 
 /// The one of that name, in which the `v` in front may be there or not.
-constexpr std::optional<Chip> named(std::string_view name, std::span<const Chip> among = all) {
+constexpr std::optional<Chip> named(std::string_view name, Span<const Chip> among = all) {
   const auto bare = [](std::string_view text) { return text.substr(text.starts_with('v') ? 1 : 0); };
   for (const Chip& chip : among) {
     if (bare(chip.name) == bare(name)) return chip;

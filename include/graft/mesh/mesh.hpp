@@ -1,7 +1,6 @@
 // Meshes and their compositions, as values. The types in typed_meshes.hpp are checked by the same functions.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/mesh/chips.hpp>
@@ -9,7 +8,6 @@
 #include <graft/support/small_vector.hpp>
 #include <initializer_list>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -105,7 +103,7 @@ private:
 /// Meshes whose kernels run together, and share their operands.
 class Composition {
 public:
-  constexpr std::span<const Mesh> meshes() const { return meshes_; }
+  constexpr Span<const Mesh> meshes() const { return meshes_; }
 
   /// The union of the axes, in the order in which they first appear.
   constexpr MeshShape shape() const {
@@ -140,7 +138,7 @@ struct MeshAccess {
     return mesh;
   }
 
-  static constexpr Composition unchecked(std::span<const Mesh> parts) {
+  static constexpr Composition unchecked(Span<const Mesh> parts) {
     Composition all;
     all.meshes_.append(parts);
     return all;
@@ -211,7 +209,7 @@ constexpr Checked<Mesh> tensor_mesh(const Chip& chip, AxisName axis, std::option
 }
 
 /// Each is checked against every other, so their order does not change whether they are refused.
-constexpr Checked<Composition> compose(std::span<const Mesh> parts) {
+constexpr Checked<Composition> compose(Span<const Mesh> parts) {
   using namespace detail::placing;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     for (const Mesh& later : parts.subspan(i + 1)) {
@@ -221,7 +219,7 @@ constexpr Checked<Composition> compose(std::span<const Mesh> parts) {
   return MeshAccess::unchecked(parts);
 }
 constexpr Checked<Composition> compose(std::initializer_list<Mesh> parts) {
-  return compose(std::span(parts.begin(), parts.size()));
+  return compose(Span(parts.begin(), parts.size()));
 }
 
 /// That of an operand which names none, if the meshes agree on it.

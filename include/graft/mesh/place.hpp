@@ -1,7 +1,6 @@
 // Places the lookups of a graph on a vector mesh.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/node_note.hpp>
@@ -10,7 +9,6 @@
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -103,7 +101,7 @@ public:
   /// Before the rules run, while the nodes have the names that the user knows.
   explicit Reporter(const Graph& graph) { note_lookups(graph, "", ""); }
 
-  PlacementReport report(Graph& graph, std::span<const BoundRule> rules, const Overflows& overflows) && {
+  PlacementReport report(Graph& graph, Span<const BoundRule> rules, const Overflows& overflows) && {
     overflows_ = &overflows;
     visit(graph, rules);
     return std::move(report_);
@@ -124,10 +122,10 @@ private:
     }
   }
 
-  void visit(Graph& graph, std::span<const BoundRule> rules) {
+  void visit(Graph& graph, Span<const BoundRule> rules) {
     std::unordered_map<std::uint32_t, NodeNote>& notes = notes_[&graph];
     const auto is_left = [&](const auto& note) { return !graph.is_erased(NodeId::at(note.first)); };
-    for (const BoundRule& rule : std::ranges::any_of(notes, is_left) ? rules : rules.first(0)) {
+    for (const BoundRule& rule : lean::any_of(notes, is_left) ? rules : rules.first(0)) {
       Explainer<Graph>(rule, false).for_each_refusal(graph, [&](NodeId node, const std::string& why) {
         if (notes.contains(node.index)) notes[node.index].reason = why;
       });
@@ -156,7 +154,7 @@ namespace meshes {
 /// `mesh_ops`; in subgraphs too. The context needs the stock ops. After an error the graph is as it was.
 ///
 /// Lookups are placed in order while HBM holds them together. Each group in `tied` has inputs that share a storage.
-inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh, std::span<const std::vector<ValueId>> tied = {}) {
+inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh, Span<const std::vector<ValueId>> tied = {}) {
   using namespace detail::placing;
   using detail::failure;
   if (mesh.core_type() != CoreType::vector_subcore)
@@ -169,7 +167,7 @@ inline Result<PlacementReport> place(Graph& graph, const Mesh& mesh, std::span<c
   Graph all_placed = graph;
   if (const Result<Report> done = (*rewriter)(all_placed); !done) return done.error();
   const Overflows overflows = Residence(graph, all_placed, tied).overflows(mesh.chip().hbm_bytes);
-  const detail::Gate gate(graph.store().gate(), [&](const Graph& in, std::string_view, std::span<const NodeId> nodes) {
+  const detail::Gate gate(graph.store().gate(), [&](const Graph& in, std::string_view, Span<const NodeId> nodes) {
     const auto found = overflows.find({&in, nodes[0].index});
     return found != overflows.end() ? std::string_view(found->second) : std::string_view();
   });

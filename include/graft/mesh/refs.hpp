@@ -67,7 +67,7 @@ constexpr Checked<RefType> owned_by(const Mesh& mesh, RefType ref) {
 /// The reference, if the kernels can have it as scratch and it fits. With several meshes it needs one of them as its
 /// owner, unless it lies in HBM or VMEM_SHARED.
 constexpr Checked<RefType> scratch(const Composition& all, const RefType& ref) {
-  const std::span<const Mesh> parts = all.meshes();
+  const Span<const Mesh> parts = all.meshes();
   if (!ref.owner && ref.space == Space::hbm) return ref;
   if (!ref.owner && ref.space == Space::vmem_shared && parts.size() > 1) return detail::placing::fitting(parts[0], ref);
   for (const Mesh& mesh : parts) {

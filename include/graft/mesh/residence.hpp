@@ -9,21 +9,20 @@
 #include <graft/graph/graph.hpp>
 #include <graft/support/byte_text.hpp>
 #include <map>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace graft::detail::placing {
 
-inline bool is_placed(const Graph& graph, NodeId node) { return std::ranges::count(mesh_ops, graph.op(node).def) > 0; }
+inline bool is_placed(const Graph& graph, NodeId node) { return lean::contains(mesh_ops, graph.op(node).def); }
 
 /// Whether the first operand of the node is a table, which need not be on the chip unless the node is placed.
 inline bool takes_a_table(const Graph& graph, NodeId node) {
   using namespace aten;
   static constexpr auto lookups = ops(embedding, embedding_bag, embedding_bag_padding_idx, embedding_bag_kernel,
                                       embedding_bag_forward_only, index_select, aten::index, unsafe_index);
-  return is_placed(graph, node) || std::ranges::count(lookups, graph.op(node).def) > 0;
+  return is_placed(graph, node) || lean::contains(lookups, graph.op(node).def);
 }
 
 /// A node of a graph or of a subgraph.
@@ -36,7 +35,7 @@ using Overflows = std::map<NodeKey, std::string>;
 class Residence {
 public:
   /// `all_placed` is a copy of `graph` in which every lookup has been placed that fits on its own.
-  Residence(const Graph& graph, const Graph& all_placed, std::span<const std::vector<ValueId>> tied) {
+  Residence(const Graph& graph, const Graph& all_placed, Span<const std::vector<ValueId>> tied) {
     std::vector<std::size_t> owners(all_placed.value_limit());
     for (const ValueId input : all_placed.inputs()) owners[input.index] = add_buffer(all_placed.type(input), true);
     for (const std::vector<ValueId>& group : tied) {
@@ -131,8 +130,8 @@ private:
 
   void walk_bodies(const Graph& original, const Graph& graph, NodeId node, const std::vector<std::size_t>& owners) {
     Arena arena;
-    const std::span<const Arg> args = arguments(graph, node, arena);
-    const std::span<const Arg> passed = args.back().items();
+    const Span<const Arg> args = arguments(graph, node, arena);
+    const Span<const Arg> passed = args.back().items();
     for (const Arg& arg : args) {
       if (arg.tag() != ArgTag::graph) continue;
       const Graph& body = graph.subgraph(id_of(arg));

@@ -1,7 +1,6 @@
 // The rules that put lookups and their gradients on a vector mesh.
 #pragma once
 
-#include <algorithm>
 #include <graft/define/aten/embeddings.hpp>
 #include <graft/define/expand/layouts.hpp>
 #include <graft/mesh/lookups.hpp>
@@ -85,7 +84,7 @@ struct BagsGradient {
 
 /// `x[ids, :]` is `x[ids]`.
 struct AreNone {
-  bool operator()(const Arg& indices) const { return std::ranges::all_of(indices.items(), &Arg::is_none); }
+  bool operator()(const Arg& indices) const { return lean::all_of(indices.items(), &Arg::is_none); }
 };
 
 struct Added {

@@ -1,7 +1,6 @@
 // Ways to choose nodes.
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/pattern/rule.hpp>
@@ -18,9 +17,7 @@ using NodeChoice = std::function<bool(const Graph&, NodeId)>;
 
 /// The calls of those ops, or lists of ops.
 NodeChoice by_op(const Operators auto&... chosen) {
-  return [all = ops(chosen...)](const Graph& graph, NodeId node) {
-    return std::ranges::count(all, graph.op(node).def) > 0;
-  };
+  return [all = ops(chosen...)](const Graph& graph, NodeId node) { return lean::contains(all, graph.op(node).def); };
 }
 
 /// The nodes of the module with that path, and of the modules inside it.
@@ -32,17 +29,16 @@ inline NodeChoice by_module(std::string path) {
 }
 
 /// The nodes at which the pattern, as the left side of a rule, has its root.
-template <class Tree>
-  requires(!detail::left_side<Tree>.mistake)
-NodeChoice by_pattern(const Pattern<Tree>& pattern) {
+template <AnyPattern Left>
+  requires(detail::lowered<Left, detail::Nothing>.facts.is_sound)
+NodeChoice by_pattern(const Left& pattern) {
   return [pattern](const Graph& graph, NodeId node) {
-    constexpr auto& left = detail::left_side<Tree>;
+    const detail::Sides sides = detail::lowered<Left, detail::Nothing>;
     detail::RuleTable table{};
-    table.left = left.steps;
-    table.left_outline = &left.outline;
-    table.capture_count = left.binding_count;
-    table.left_literals = table.literal_count = Tree::literal_count;
-    detail::BoundRule rule{table, {pattern.literals.begin(), pattern.literals.end()}};
+    table.left = sides.left();
+    table.capture_count = sides.facts.binding_count;
+    table.left_literals = table.literal_count = Left::literal_count;
+    detail::BoundRule rule{table, Span<const Arg>(pattern.literals)};
     detail::bind_left_side(graph.store().context(), rule);
     detail::ShapeLists shapes;
     return detail::Matcher<Graph>(graph, rule.tests.size(), shapes).match(rule, node, [](const auto&) { return true; });

@@ -1,7 +1,6 @@
 // Finds where a changed model, B, departs from its reference, A.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <graft/eval/run/runtime.hpp>
@@ -9,10 +8,7 @@
 #include <graft/numerics/shadow/joint_run.hpp>
 #include <graft/numerics/shadows.hpp>
 #include <memory>
-#include <span>
-#include <string>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -27,11 +23,11 @@ struct CompareOptions {
 namespace detail::numerics {
 
 inline std::ptrdiff_t count_finite(const Tensor& tensor) {
-  return std::ranges::count_if(numbers_of(tensor), [](double x) { return std::isfinite(x); });
+  return lean::count_if(numbers_of(tensor), [](double x) { return std::isfinite(x); });
 }
 
 /// Copies of the inputs, with floats in the model's dtypes; or how they do not fit it.
-inline Result<Batch> fitted(const Side& side, std::span<const Datum> inputs) {
+inline Result<Batch> fitted(const Side& side, Span<const Datum> inputs) {
   if (inputs.size() != side.user_inputs().size())
     return failure("it takes ", side.user_inputs().size(), " inputs, but is given ", inputs.size());
   Batch batch(inputs.begin(), inputs.end());
@@ -64,7 +60,7 @@ public:
 
   /// Runs both on copies of the inputs, whose floats are converted to what each model takes. Inputs that do not fit
   /// change nothing; after any other error it is of no more use.
-  Status add(std::span<const Datum> inputs) {
+  Status add(Span<const Datum> inputs) {
     return detail::catching([&]() -> Status {
       if (Status status = run_once(inputs); !status || comparison().batches > 1) return status;
       // The first batch is run again, with other pairs, as long as it shows some to be false.
@@ -84,7 +80,7 @@ public:
 
   /// With `keep_tensors`: under `NUMBER.NODE/a/BATCH`, and likewise `b` and `shadow`. The number is the place in
   /// `Comparison::nodes`.
-  std::span<const NamedDatum> tensors() const { return run_->kept(); }
+  Span<const NamedDatum> tensors() const { return run_->kept(); }
 
   /// As `add_shadows`, for the pairs of `comparison`.
   Result<Shadowed> shadowed() const { return detail::numerics::with_shadows(*twins_, options_.casts); }
@@ -99,7 +95,7 @@ private:
     run_ = std::make_unique<detail::numerics::JointRun>(*twins_, *backend_, options_.casts, options_.keep_tensors);
   }
 
-  Status run_once(std::span<const Datum> inputs) {
+  Status run_once(Span<const Datum> inputs) {
     using detail::failure;
     const Result<Batch> for_a = detail::numerics::fitted(twins_->a(), inputs);
     const Result<Batch> for_b = detail::numerics::fitted(twins_->b(), inputs);
@@ -116,7 +112,7 @@ private:
 };
 
 /// The same in one call, for one batch.
-inline Result<Comparison> compare(const Model& a, const Model& b, const Backend& backend, std::span<const Datum> inputs,
+inline Result<Comparison> compare(const Model& a, const Model& b, const Backend& backend, Span<const Datum> inputs,
                                   CompareOptions options = {}) {
   Result<Comparer> comparer = Comparer::make(a, b, backend, std::move(options));
   if (!comparer) return comparer.error();

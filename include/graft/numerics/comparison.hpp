@@ -76,7 +76,7 @@ struct Comparison {
 
   /// The first whose value holds a NaN, or an infinity in only one model; null if none does.
   const NodeComparison* first_non_finite() const {
-    const auto found = std::ranges::find_if(nodes, [](const NodeComparison& node) {
+    const auto found = lean::find_if(nodes, [](const NodeComparison& node) {
       return node.accumulated.non_finite() + node.accumulated.shared_nans() > 0;
     });
     return found != nodes.end() ? &*found : nullptr;
@@ -86,8 +86,8 @@ struct Comparison {
   bool has_unrelated_weights() const {
     const auto is_far = [](const WeightComparison& weight) { return weight.error.cosine() < 0.5; };
     const auto differs = [](const WeightComparison& weight) { return weight.error.relative_l2() > 0; };
-    const auto far = std::ranges::count_if(weights, is_far);
-    return far >= 2 && 3 * far > std::ssize(weights) && 2 * far > std::ranges::count_if(weights, differs);
+    const auto far = lean::count_if(weights, is_far);
+    return far >= 2 && 3 * far > std::ssize(weights) && 2 * far > lean::count_if(weights, differs);
   }
 };
 

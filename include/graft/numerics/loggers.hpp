@@ -14,7 +14,6 @@
 #include <graft/numerics/choices.hpp>
 #include <graft/numerics/statistics.hpp>
 #include <ranges>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -108,9 +107,9 @@ private:
 
   static void for_each_operand(const Graph& graph, NodeId node, auto&& add) {
     std::size_t next = 0;
-    const std::span<const Arg> args = graph.form(node).args();
+    const Span<const Arg> args = graph.form(node).args();
     for (std::size_t position = 0; position < args.size(); ++position) {
-      const std::span<const Arg> items = args[position].is_list() ? args[position].items() : args.subspan(position, 1);
+      const Span<const Arg> items = args[position].is_list() ? args[position].items() : args.subspan(position, 1);
       for (std::size_t item = 0; item < items.size(); ++item) {
         items[item].for_each_operand(
             [&](const Arg&) { add(graph.operand(node, next++), ResultType::node_input, position, item); });
@@ -187,7 +186,7 @@ Result<std::vector<L>> log_values(Model model, const Backend& backend, Batches&&
 
 /// As safetensors, under `model_name/ref_name/node_output/index_of_arg/index_within_arg/number`. The last counts the
 /// values of a logger, and goes on counting where two have one key.
-inline Status save_logged(std::span<const TensorLogger> loggers, const std::filesystem::path& path) {
+inline Status save_logged(Span<const TensorLogger> loggers, const std::filesystem::path& path) {
   std::vector<NamedDatum> entries;
   std::unordered_map<std::string, std::size_t> counts;
   for (const auto& [record, values] : loggers) {

@@ -1,7 +1,6 @@
 // Which ops a comparison sees through, and which count as spellings of one another.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/graph.hpp>
@@ -11,10 +10,7 @@
 
 namespace graft::detail::numerics {
 
-template <std::size_t N>
-bool is_among(const OpInfo& op, const OpList<N>& list) {
-  return std::ranges::count(list, op.def) > 0;
-}
+inline bool is_among(const OpInfo& op, const Operators auto& list) { return lean::contains(list, op.def); }
 
 /// Each op of the one list is undone by that of the other.
 inline constexpr auto quantizers =
@@ -53,7 +49,7 @@ inline const OpDef& plainest_spelling(const OpDef& op) {
   const OpDef* plainest = op.twin != nullptr ? op.twin : &op;
   const auto alike = [&](const auto&... spellings) {
     const auto list = ops(spellings...);
-    if (std::ranges::count(list, plainest) > 0) plainest = list.front();
+    if (lean::contains(list, plainest)) plainest = *list.begin();
   };
   alike(mm, bmm, addmm, baddbmm, matmul, linear, einsum);
   alike(convolution, convolution_kernel, conv1d, conv2d, conv3d, conv1d_padding, conv2d_padding, conv3d_padding,
@@ -87,7 +83,7 @@ inline bool may_decode(const OpInfo& op, std::size_t operand, Dtype codes) {
   using namespace aten;
   static constexpr auto lookups = ops(embedding, aten::index, index_select, gather);
   static constexpr auto products = ops(mm, convolution, embedding_bag);
-  if (op.def == nullptr || std::ranges::count(products, &plainest_spelling(*op.def)) > 0) return false;
+  if (op.def == nullptr || lean::contains(products, &plainest_spelling(*op.def))) return false;
   return !is_among(op, lookups) || (operand > 0 && byte_size(codes) == 1);
 }
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/numerics/report/plots.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -111,7 +110,7 @@ inline std::string outputs_section(const Comparison& found) {
 }
 
 inline std::string node_row(std::size_t index, const NodeComparison& node) {
-  const auto all = [](std::span<const std::string> names) {
+  const auto all = [](Span<const std::string> names) {
     return join(names, ", ", [](const std::string& name) { return name; });
   };
   return concat("<tr id='n", index, "'>", place_cell(index), text_cell(node.node.node, all(node.nodes)),

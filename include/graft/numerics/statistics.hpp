@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <graft/eval/convert.hpp>
 #include <limits>
-#include <span>
 #include <vector>
 
 namespace graft {
@@ -38,7 +37,7 @@ public:
   static constexpr std::size_t bin_count = 128;
 
   /// Passes over what is not finite, and the fill of a mask.
-  void add(std::span<const double> numbers) {
+  void add(Span<const double> numbers) {
     const auto counts = [](double x) { return std::abs(x) < 1e300 && !detail::numerics::is_mask_fill(x); };
     double largest = 0;
     for (const double x : numbers) largest = counts(x) ? std::max(largest, std::abs(x)) : largest;
@@ -59,7 +58,7 @@ public:
 
   /// The bins are of equal width, from `-range()` to `range()`.
   double range() const { return range_; }
-  std::span<const std::size_t, bin_count> bins() const { return bins_; }
+  const std::array<std::size_t, bin_count>& bins() const { return bins_; }
 
 private:
   static constexpr std::size_t half = bin_count / 2;
@@ -117,7 +116,7 @@ public:
     else add(detail::numerics::numbers_of(reference), detail::numerics::numbers_of(found));
   }
 
-  void add(std::span<const double> reference, std::span<const double> found) {
+  void add(Span<const double> reference, Span<const double> found) {
     sizes_differ_ = sizes_differ_ || reference.size() != found.size();
     for (std::size_t i = 0; i < reference.size() && reference.size() == found.size(); ++i) {
       const double x = reference[i];
@@ -155,7 +154,7 @@ private:
   bool is_broken() const { return non_finite_ > 0 || sizes_differ_; }
 
   /// Takes the differences before they are converted, since a double cannot tell large integers apart.
-  void add_integers(std::span<const std::int64_t> reference, std::span<const std::int64_t> found) {
+  void add_integers(Span<const std::int64_t> reference, Span<const std::int64_t> found) {
     for (std::size_t i = 0; i < reference.size(); ++i) {
       const auto [low, high] = std::minmax(reference[i], found[i]);
       add_finite(static_cast<double>(reference[i]), static_cast<double>(found[i]),

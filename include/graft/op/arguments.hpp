@@ -46,15 +46,35 @@ constexpr List<std::decay_t<const Items>...> list(const Items&... items) {
 
 namespace detail {
 
+/// In place of the `Key` of an argument that has no name.
+struct ByPosition {
+  static constexpr std::string_view name{};
+};
+
+/// `etc`, a last argument that stands for all that are left out. It is its own key.
+struct Rest {
+  static constexpr std::string_view name = "etc.";
+};
+
+/// What a call needs to know of an argument's type: its name, and whether it is or holds a `Value`.
 template <class T>
-inline constexpr bool is_value = std::is_same_v<T, Value>;
+struct Argument {
+  using Key = ByPosition;
+  static constexpr bool is_value = __is_same(T, Value);
+};
+template <>
+struct Argument<Rest> : Argument<int> {
+  using Key = Rest;
+};
 template <Name Text, class T>
-inline constexpr bool is_value<Named<Text, T>> = is_value<T>;
+struct Argument<Named<Text, T>> : Argument<T> {
+  using Key = graft::Key<Text>;
+};
 template <class... Items>
-inline constexpr bool is_value<List<Items...>> = (is_value<Items> || ...);
+struct Argument<List<Items...>> : Argument<std::conditional_t<(Argument<Items>::is_value || ...), Value, int>> {};
 template <class Range>
   requires requires { typename Range::value_type; }
-inline constexpr bool is_value<Range> = is_value<typename Range::value_type>;
+struct Argument<Range> : Argument<typename Range::value_type> {};
 
 } // namespace detail
 } // namespace graft

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <graft/op/schema.hpp>
 #include <graft/types/arg.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -15,7 +14,7 @@ namespace detail {
 class NameListener {
 public:
   /// Gives the position that is to stand for the name.
-  virtual std::size_t missing(std::string_view name, std::span<const Parameter> parameters) = 0;
+  virtual std::size_t missing(std::string_view name, Span<const Parameter> parameters) = 0;
 
 protected:
   ~NameListener() = default;
@@ -26,10 +25,10 @@ protected:
 /// One argument per parameter, defaults included. Where types are inferred, each argument is of its parameter's kind,
 /// `int[N]` lists of one item are widened to N, and dims are in range and not negative.
 struct Call {
-  std::span<const Parameter> parameters;
-  std::span<const Arg> args;
+  Span<const Parameter> parameters;
+  Span<const Arg> args;
   /// Where sizes that depend on data come from. Null in a constant expression.
-  Symbols* symbols = nullptr;
+  SymbolSource* symbols = nullptr;
   /// Internal: it is set where a name that the op lacks is an error.
   detail::NameListener* listener = nullptr;
 

@@ -36,7 +36,7 @@ constexpr std::optional<Number> parse_decimal(std::string_view text) {
 
 template <class Number>
 constexpr std::optional<Arg> parse_number(std::string_view text) {
-  if (std::is_constant_evaluated()) return parse_decimal<Number>(text);
+  if (__builtin_is_constant_evaluated()) return parse_decimal<Number>(text);
   if constexpr (std::floating_point<Number>) {
     return parse_real(text);
   } else {
@@ -90,8 +90,8 @@ constexpr bool same_constant(const Arg& a, const Arg& b, const Parameter& parame
     return Arg(a.as_double()) == Arg(b.as_double()) && a.as_double() < exact_limit && a.as_double() > -exact_limit;
   }
   if (!a.is_list() && !b.is_list()) return a == b && !a.is_operand();
-  const auto left = a.is_list() ? a.items() : std::span(&a, 1);
-  const auto right = b.is_list() ? b.items() : std::span(&b, 1);
+  const auto left = a.is_list() ? a.items() : Span(&a, 1);
+  const auto right = b.is_list() ? b.items() : Span(&b, 1);
   if (left.size() != right.size() || a.is_list() != b.is_list()) {
     if (parameter.length == 0 || std::min(left.size(), right.size()) != 1) return false;
     if (parameter.length == 1 && left.size() != right.size()) return false;

@@ -10,7 +10,6 @@
 #include <graft/support/small_vector.hpp>
 #include <graft/types/shape.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -139,7 +138,7 @@ public:
   constexpr void broadcast(Slot slot, const Axes& axes) {
     const Arg& arg = slot.in(call_);
     if (arg.rank() > axes.size()) return fail("has too many dims", slot);
-    Axes own(std::span<const Axis>(axes).last(arg.rank()));
+    Axes own(Span<const Axis>(axes).last(arg.rank()));
     for (std::size_t dim = 0; dim < own.size(); ++dim) {
       if (arg.shape()[dim] == 1 && size(own[dim]) != 1) own[dim] = {};
     }
@@ -193,12 +192,12 @@ public:
   constexpr std::string_view culprit() const { return culprit_; }
 
   /// What the rule has described, in its order.
-  constexpr std::span<const Factor> factors() const { return factors_; }
-  constexpr std::span<const Operand> operands() const { return operands_; }
-  constexpr std::span<const Output> results() const { return results_; }
-  constexpr std::span<const PieceArgument> piece_arguments() const { return piece_arguments_; }
+  constexpr Span<const Factor> factors() const { return factors_; }
+  constexpr Span<const Operand> operands() const { return operands_; }
+  constexpr Span<const Output> results() const { return results_; }
+  constexpr Span<const PieceArgument> piece_arguments() const { return piece_arguments_; }
   /// Sets of arguments, as bits by position, in each of which the op is linear.
-  constexpr std::span<const std::uint64_t> linear_sets() const { return linear_; }
+  constexpr Span<const std::uint64_t> linear_sets() const { return linear_; }
 
   /// The product of its factors.
   constexpr Size size(const Axis& axis) const {
@@ -213,8 +212,7 @@ public:
   }
   /// Whether one of its factors has that role.
   constexpr bool has(const Axis& axis, Role role) const {
-    return std::any_of(axis.factors.begin(), axis.factors.end(),
-                       [&](std::size_t f) { return factors_[f].role == role; });
+    return lean::any_of(axis.factors, [&](std::size_t f) { return factors_[f].role == role; });
   }
 
 private:

@@ -8,7 +8,6 @@
 #include <graft/support/is_null.hpp>
 #include <graft/types/dtype.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft {

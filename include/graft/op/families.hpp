@@ -5,13 +5,11 @@
 #include <graft/op/mistake.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
-#include <graft/op/op.hpp>
 #include <graft/op/op_def.hpp>
+#include <graft/op/op_list.hpp>
 #include <graft/support/name.hpp>
 #include <graft/types/strides.hpp>
-#include <numeric>
 #include <optional>
 #include <string_view>
 
@@ -38,7 +36,7 @@ constexpr std::optional<Placement> ordered_like_operands(const Call& call, Sizes
   for (const Type*& operand : operands) {
     const Type* const given = operand;
     const auto differs = [&](const Type* other) { return other->dtype != given->dtype; };
-    if (std::ranges::count(given->strides, Size(0)) == 0 || std::ranges::none_of(operands, differs)) continue;
+    if (!lean::contains(given->strides, Size(0)) || lean::none_of(operands, differs)) continue;
     const Shape packed = copy_strides(*given, MemoryFormat::preserve).value_or(Shape{});
     const Type copy{.dtype = given->dtype, .shape = given->shape, .strides = packed, .has_strides = !packed.empty()};
     operand = &copy;
@@ -132,7 +130,7 @@ constexpr Axes regroup_first(const Call& call, DimMap& map, Sizes shape) {
     if (exact_quotient(source.left, target.left)) common = target.left;
     else if (exact_quotient(target.left, source.left)) common = source.left;
     else if (source.left.is_constant() && target.left.is_constant())
-      common = std::gcd(*source.left.constant(), *target.left.constant());
+      common = detail::greatest_common_divisor(*source.left.constant(), *target.left.constant());
     if (common != 1) {
       const Axis factor = map.kept(common);
       source.take(factor, common);
@@ -160,10 +158,9 @@ namespace detail {
 constexpr void contract(const Call& call, DimMap& map, std::string_view equation) {
   std::string_view operands = take_until(equation, '-');
   const std::string_view result = equation.substr(1);
-  std::array<std::optional<Axis>, 128> by_letter{};
-  const auto axis = [&](char letter) -> std::optional<Axis>& {
-    return by_letter[static_cast<std::size_t>(letter) % 128];
-  };
+  SmallVector<char, 8> known;
+  Axes by_letter;
+  const auto place = [&](char letter) { return static_cast<std::size_t>(lean::find(known, letter) - known.begin()); };
   std::optional<std::size_t> addend;
   for (std::size_t position = 0; !operands.empty(); ++position) {
     const std::string_view letters = take_until(operands, ',');
@@ -174,15 +171,18 @@ constexpr void contract(const Call& call, DimMap& map, std::string_view equation
     Axes axes;
     for (const char letter : letters) {
       const Size size = call[position].size(axes.size());
-      const bool kept = result.find(letter) != std::string_view::npos;
-      if (!axis(letter) && kept) axis(letter) = map.kept(size);
-      if (!axis(letter)) axis(letter) = map.reduced(size, Combiner::sum);
-      axes.push_back(*axis(letter));
+      if (!known.contains(letter)) {
+        known.push_back(letter);
+        if (lean::contains(result, letter)) by_letter.push_back(map.kept(size));
+        else by_letter.push_back(map.reduced(size, Combiner::sum));
+      }
+      axes.push_back(by_letter[place(letter)]);
     }
     map.operand(position, axes);
   }
   Axes axes;
-  for (const char letter : result) axes.push_back(axis(letter).value_or(Axis{}));
+  by_letter.push_back({}); // for a letter that no operand has
+  for (const char letter : result) axes.push_back(by_letter[place(letter)]);
   if (addend) map.addend(*addend, axes);
   map.result(axes);
 }
@@ -215,13 +215,38 @@ constexpr OpDef view_op(const char* schema, DimRule dims, StrideRule strides) {
   return OpDef(schema).dims(dims).strides(strides).linear_in("self");
 }
 
-/// The op that writes what `Twin` returns into its first argument. A bare name takes the signature from the twin.
-template <Operator Twin>
-constexpr OpDef in_place(Twin, const char* name_or_schema) {
+/// The op that writes what `twin` returns into its first argument. A bare name takes the signature from the twin.
+constexpr OpDef in_place(const OpDef& twin, const char* name_or_schema) {
   OpDef def(name_or_schema);
-  def.twin = &Twin::def;
-  def.numbers_are_tensors = Twin::def.numbers_are_tensors;
+  def.twin = &twin;
+  def.numbers_are_tensors = twin.numbers_are_tensors;
   return def;
 }
+template <Operator Twin>
+constexpr OpDef in_place(Twin, const char* name_or_schema) {
+  return in_place(Twin::def, name_or_schema);
+}
+
+namespace detail {
+
+/// The name with an underscore in front of its overload.
+template <std::size_t Length>
+constexpr Name<Length + 2> in_place_name(std::string_view name) {
+  Name<Length + 2> marked(name.substr(0, 0));
+  const std::size_t end = std::min(name.find('.'), Length);
+  for (std::size_t i = 0; i <= Length; ++i) marked.text[i] = i == end ? '_' : name[i < end ? i : i - 1];
+  return marked;
+}
+
+template <class Twin>
+inline constexpr auto in_place_name_of = in_place_name<Twin::def.name().size()>(Twin::def.name());
+
+} // namespace detail
+
+/// The in-place form of an op under the name that PyTorch would give it: `aten::add_.Scalar` for `aten::add.Scalar`.
+template <class Twin>
+struct InPlace : Op<InPlace<Twin>> {
+  static constexpr OpDef def = in_place(Twin::def, detail::in_place_name_of<Twin>.text);
+};
 
 } // namespace graft

@@ -11,7 +11,6 @@
 #include <graft/support/is_null.hpp>
 #include <graft/types/strides.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -30,15 +29,10 @@ using StrideRule = std::optional<Placement> (*)(const Call&, Sizes shape, std::s
 
 namespace detail {
 /// A function over values, with its parameter types erased.
-using Thunk = Value (*)(Builder&, std::span<const Value>);
+using Thunk = Value (*)(Builder&, Span<const Value>);
 template <class Function>
 struct Erased;
 
-/// The number of types in a tuple.
-template <class Tuple>
-inline constexpr std::size_t type_count = 0;
-template <template <class...> class Tuple, class... Types>
-inline constexpr std::size_t type_count<Tuple<Types...>> = sizeof...(Types);
 } // namespace detail
 
 /// The declaration of an op: a schema, refined by chained calls.
@@ -145,7 +139,7 @@ public:
   template <std::default_initializable Function>
   constexpr OpDef defined_as(Function) const {
     return with(&OpDef::definition, &detail::Erased<Function>::call)
-        .with(&OpDef::definition_arity, detail::type_count<typename detail::Erased<Function>::ParameterTypes>);
+        .with(&OpDef::definition_arity, detail::Erased<Function>::arity);
   }
 
   /// `aten::add.Tensor`.
@@ -166,27 +160,37 @@ public:
   /// Internal: whether the op takes its signature from its twin.
   constexpr bool inherits_schema() const { return !detail::is_null(twin) && name() == schema_text; }
 
-  /// Parsed anew at each call; a `Context` keeps it in the `OpInfo`.
-  constexpr Schema schema() const {
-    if (!inherits_schema()) return parse_schema(schema_text);
-    Schema schema = twin->schema();
-    schema.name = name();
-    if (schema.parameters.empty() || schema.results.size() != 1) {
-      schema.malformed = "the twin has no argument to write";
-      return schema;
-    }
-    for (Parameter* tensor : {schema.parameters.data(), schema.results.data()}) {
+  /// Internal: the text that has its parameters and results.
+  constexpr const char* signature_text() const { return inherits_schema() ? twin->signature_text() : schema_text; }
+
+  /// Internal: writes the parameters and then the results to `out`, which has room for `most_items` of that text.
+  constexpr detail::SchemaOutline parse_into(Parameter* out) const {
+    if (!inherits_schema()) return detail::SchemaParser(schema_text, out).parse();
+    detail::SchemaOutline outline = twin->parse_into(out);
+    outline.name = schema_text;
+    if (outline.arity == 0 || outline.result_count != 1)
+      return {outline.name, 0, 0, "the twin has no argument to write"};
+    for (Parameter* tensor : {out, out + outline.arity}) {
       tensor->alias = 'a';
       tensor->written = true;
     }
-    return schema;
+    return outline;
+  }
+
+  /// Parsed anew at each call; a `Context` keeps it in the `OpInfo`.
+  constexpr Schema schema() const {
+    SmallVector<Parameter, 8> items(detail::most_items(signature_text()), {});
+    const detail::SchemaOutline outline = parse_into(items.data());
+    const Span<const Parameter> all = items;
+    return {outline.name, all.first(outline.arity), all.subspan(outline.arity, outline.result_count),
+            outline.malformed};
   }
 };
 
 namespace detail {
 
 /// The first of the names that is neither a parameter nor marked with `?`; empty if there is none.
-constexpr std::string_view unknown_argument(const char* names, std::span<const Parameter> parameters) {
+constexpr std::string_view unknown_argument(const char* names, Span<const Parameter> parameters) {
   for (std::string_view sets = !is_null(names) ? names : ""; !sets.empty();) {
     for (std::string_view set = take_until(sets, ','); !set.empty();) {
       const std::string_view name = take_until(set, ' ');
@@ -197,7 +201,7 @@ constexpr std::string_view unknown_argument(const char* names, std::span<const P
 }
 
 /// The same for all names in a declaration.
-constexpr std::string_view unknown_argument(const OpDef& def, std::span<const Parameter> parameters) {
+constexpr std::string_view unknown_argument(const OpDef& def, Span<const Parameter> parameters) {
   std::string_view unknown;
   const auto check = [&](const char* names) {
     if (unknown.empty()) unknown = unknown_argument(names, parameters);
@@ -214,7 +218,7 @@ constexpr std::string_view unknown_argument(const OpDef& def, std::span<const Pa
 } // namespace detail
 
 /// Internal: the effects of a call: what the schema says, corrected by the declaration. Needs no types.
-constexpr Effects effects_of(const OpDef& def, const Call& call, std::span<const Parameter> results) {
+constexpr Effects effects_of(const OpDef& def, const Call& call, Span<const Parameter> results) {
   Effects effects{.stride_use = def.stride_use, .random = def.is_random, .must_stay = def.stays};
   std::size_t aliased_count = 0;
   for (std::size_t position = 0; position < call.parameters.size(); ++position) {
@@ -222,10 +226,9 @@ constexpr Effects effects_of(const OpDef& def, const Call& call, std::span<const
     if (parameter.alias == 0 || call[position].is_none()) continue;
     if (parameter.written) effects.written |= Effects::bit(position);
     const auto returned = [&](const Parameter& result) { return result.alias == parameter.alias; };
-    if (std::any_of(results.begin(), results.end(), returned)) {
+    if (lean::any_of(results, returned)) {
       effects.aliased |= Effects::bit(position);
-      const bool sole =
-          ++aliased_count == 1 && !parameter.is_list && std::all_of(results.begin(), results.end(), returned);
+      const bool sole = ++aliased_count == 1 && !parameter.is_list && lean::all_of(results, returned);
       effects.aliasing = sole ? Aliasing::always : Aliasing::maybe;
     }
   }

@@ -5,12 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/op/op_def.hpp>
-#include <span>
 
 namespace graft::detail {
 
 /// The dtypes as which plain numbers promote.
-inline constexpr DtypeSet number_dtypes = dtype_set<Dtype::boolean, Dtype::i64, Dtype::f32>;
+inline constexpr DtypeSet number_dtypes = set_of({Dtype::boolean, Dtype::i64, Dtype::f32});
 
 /// What an argument or a result may be. A dtype argument counts as a tensor.
 struct Possible {
@@ -68,7 +67,7 @@ public:
     std::size_t culprit = no_culprit;
   };
 
-  constexpr LoweredConstraint(const OpDef& def, std::span<const Parameter> parameters) {
+  constexpr LoweredConstraint(const OpDef& def, Span<const Parameter> parameters) {
     const Call names{parameters, {}};
     const OpDef& source = def.typing();
     writes_result_ = def.is_typed_by_twin();
@@ -96,7 +95,7 @@ public:
 
   /// The result number `index` of a call. Those left out of `args`, which it narrows, have their defaults unless
   /// `open`.
-  constexpr Outcome apply(std::span<PossibleArgument> args, bool open, std::size_t index) const {
+  constexpr Outcome apply(Span<PossibleArgument> args, bool open, std::size_t index) const {
     using enum DtypeCondition::Test;
     std::uint64_t unknown = open ? Effects::every_argument : not_none_by_default_;
     for (const PossibleArgument& arg : args) unknown &= ~Effects::bit(arg.position);
@@ -127,7 +126,7 @@ public:
 
   /// Whether the first result is float32 if every tensor is, and every other argument has its default or is a
   /// number.
-  constexpr bool keeps_float(std::span<const Parameter> parameters) const {
+  constexpr bool keeps_float(Span<const Parameter> parameters) const {
     SmallVector<PossibleArgument, 4> args;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       if (parameters[i].kind == Kind::tensor) args.push_back({i, {Dtype::f32}});
@@ -174,7 +173,7 @@ private:
     return arg.numbers.contains(Dtype::i64) ? Category::boolean : lowest_category(arg.tensors | arg.numbers);
   }
 
-  static constexpr std::size_t narrow(const Condition& condition, std::span<PossibleArgument> args) {
+  static constexpr std::size_t narrow(const Condition& condition, Span<PossibleArgument> args) {
     const bool alike = condition.test == DtypeCondition::Test::alike;
     if (!alike && condition.test != DtypeCondition::Test::any_of) return no_culprit;
     DtypeSet allowed = condition.allowed;
@@ -189,7 +188,7 @@ private:
     return no_culprit;
   }
 
-  static constexpr DtypeSet yield(const Yield& how, std::span<const PossibleArgument> args, std::uint64_t unknown) {
+  static constexpr DtypeSet yield(const Yield& how, Span<const PossibleArgument> args, std::uint64_t unknown) {
     if (!how.known || (unknown & how.chosen_by) != 0) return dtypes::all;
     Possible common = (unknown & how.positions) != 0 ? Possible::anything() : Possible{.absent = true};
     Possible chosen{.absent = true};

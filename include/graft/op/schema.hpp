@@ -4,9 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/support/small_vector.hpp>
-#include <graft/types/arg.hpp>
+#include <graft/support/text_scan.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -65,49 +64,21 @@ struct Schema {
   /// `aten::add.Tensor`.
   std::string_view name;
   SmallVector<Parameter, 8> parameters;
-  SmallVector<Parameter, 2> results;
+  SmallVector<Parameter, 8> results;
   /// The text that could not be parsed; empty on success.
   std::string_view malformed;
 };
 
 namespace detail {
 
-constexpr std::string_view trim(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
-/// Removes and returns the text up to the first `stop` outside brackets and quotes, and removes the stop too.
-constexpr std::string_view take_until(std::string_view& text, char stop) {
-  std::size_t end = 0;
-  int depth = 0;
-  for (bool quoted = false; end < text.size() && (text[end] != stop || depth > 0 || quoted); ++end) {
-    const char c = text[end];
-    if (c == '"' || c == '\'') quoted = !quoted;
-    if (!quoted && (c == '(' || c == '[')) ++depth;
-    if (!quoted && (c == ')' || c == ']')) --depth;
-  }
-  const std::string_view taken = text.substr(0, end);
-  text.remove_prefix(std::min(end + 1, text.size()));
-  return trim(taken);
-}
-
-constexpr bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
-  text.remove_prefix(prefix.size());
-  return true;
-}
-
 struct KindSpelling {
-  std::string_view text;
+  const char* text;
   Kind kind;
   bool symbolic = false;
-  /// Whether its integers are dims.
   DimRole dim_role = DimRole::none;
 };
 
-// A spelling comes before those that are its prefix.
+// A spelling comes before those that are its prefix, and the empty one ends the list.
 inline constexpr KindSpelling kind_spellings[] = {{"Tensor", Kind::tensor},
                                                   {"SymInt", Kind::integer, true},
                                                   {"int", Kind::integer},
@@ -125,71 +96,134 @@ inline constexpr KindSpelling kind_spellings[] = {{"Tensor", Kind::tensor},
                                                   {"SymFloat", Kind::real, true},
                                                   {"Graph", Kind::graph},
                                                   {"Generator", Kind::any},
-                                                  {"Any", Kind::any}};
+                                                  {"Any", Kind::any},
+                                                  {"", Kind::any}};
 
-constexpr std::optional<Parameter> parse_parameter(std::string_view text) {
-  const KindSpelling* spelling = std::begin(kind_spellings);
-  while (spelling != std::end(kind_spellings) && !consume(text, spelling->text)) ++spelling;
-  if (spelling == std::end(kind_spellings)) return std::nullopt;
-  Parameter parameter{.kind = spelling->kind, .symbolic = spelling->symbolic, .dim_role = spelling->dim_role};
-  if (consume(text, "(")) {
-    const std::string_view annotation = take_until(text, ')');
-    if (annotation.empty()) return std::nullopt;
-    parameter.alias = annotation[0];
-    parameter.written = annotation.substr(1).starts_with('!');
-  }
-  parameter.optional_items = consume(text, "?[");
-  if (parameter.optional_items || consume(text, "[")) {
-    parameter.is_list = true;
-    const std::string_view digits = take_until(text, ']');
-    if (digits.size() > 1 || (digits.size() == 1 && (digits[0] < '1' || digits[0] > '9'))) return std::nullopt;
-    parameter.length = static_cast<std::uint8_t>(digits.empty() ? 0 : digits[0] - '0');
-  }
-  if (consume(text, "...")) parameter.is_list = parameter.variadic = true;
-  parameter.optional = consume(text, "?");
-  if (!text.empty() && !text.starts_with(' ')) return std::nullopt;
-  parameter.name = take_until(text, '=');
-  parameter.default_text = trim(text);
-  return parameter;
+/// All of a parsed schema but its parameters and results, which lie in one row.
+struct SchemaOutline {
+  std::string_view name{};
+  std::size_t arity = 0;
+  std::size_t result_count = 0;
+  std::string_view malformed{};
+};
+
+/// No schema has more parameters and results together than this.
+constexpr std::size_t most_items(const char* schema) {
+  std::size_t count = 2;
+  for (; *schema != 0; ++schema) count += *schema == ',' ? 1 : 0;
+  return count;
 }
 
-/// Returns the item that does not parse, or nothing.
-constexpr std::string_view parse_parameters(std::string_view text, auto& parameters, bool need_names) {
-  bool keyword_only = false;
-  while (!text.empty()) {
-    const std::string_view item = take_until(text, ',');
-    if (item == "*") {
-      keyword_only = true;
-      continue;
+/// Parses `ns::name.overload(Tensor self, Dim dim=-1, *, Scalar alpha=1) -> (Tensor, Tensor)`. It reads bare
+/// characters, since in a constant expression each step through a `std::string_view` is several calls.
+class SchemaParser {
+public:
+  /// `out` has room for `most_items`.
+  constexpr SchemaParser(const char* schema, Parameter* out) : at_(schema), out_(out) {}
+
+  constexpr SchemaOutline parse() {
+    SchemaOutline outline{word_up_to('(')};
+    take("(");
+    outline.arity = items(true, outline.malformed);
+    if (!outline.malformed.empty()) return outline;
+    take(")");
+    skip_spaces();
+    if (!take("->")) return {outline.name, outline.arity, 0, "no `->`"};
+    skip_spaces();
+    take("(");
+    outline.result_count = items(false, outline.malformed);
+    return outline;
+  }
+
+private:
+  constexpr void skip_spaces() {
+    while (*at_ == ' ') ++at_;
+  }
+
+  constexpr bool take(const char* word) {
+    const char* end = at_;
+    while (*word != 0 && *end == *word) ++end, ++word;
+    if (*word == 0) at_ = end;
+    return *word == 0;
+  }
+
+  constexpr std::string_view word_up_to(char stop) {
+    skip_spaces();
+    const char* const first = at_;
+    while (*at_ != stop && (*at_ > ',' || *at_ < 0)) ++at_;
+    const std::string_view word(first, static_cast<std::size_t>(at_ - first));
+    skip_spaces();
+    return word;
+  }
+
+  /// The rest of the current item, with its brackets and quotes.
+  constexpr std::string_view rest_of_item() {
+    const char* const first = at_;
+    int depth = 0;
+    for (bool quoted = false; *at_ != 0 && (quoted || depth > 0 || (*at_ != ',' && *at_ != ')')); ++at_) {
+      if (*at_ == '"' || *at_ == '\'') quoted = !quoted;
+      else if (!quoted) depth += *at_ == '(' || *at_ == '[' ? 1 : (*at_ == ')' || *at_ == ']' ? -1 : 0);
     }
-    std::optional<Parameter> parameter = parse_parameter(item);
-    if (!parameter || (need_names && parameter->name.empty())) return item.empty() ? "," : item;
-    parameter->keyword_only = keyword_only;
-    parameters.push_back(*parameter);
+    return trim({first, static_cast<std::size_t>(at_ - first)});
   }
-  return {};
-}
+
+  /// Gives their number, and sets `malformed` to the first that does not parse.
+  constexpr std::size_t items(bool need_names, std::string_view& malformed) {
+    std::size_t count = 0;
+    bool keyword_only = false;
+    for (skip_spaces(); *at_ != 0 && *at_ != ')'; at_ += *at_ == ',' ? 1 : 0, skip_spaces()) {
+      const char* const first = at_;
+      const bool is_star = *at_ == '*';
+      if (is_star) keyword_only = true, ++at_, skip_spaces();
+      if ((is_star || item(*out_, need_names)) && (*at_ == ',' || *at_ == ')' || *at_ == 0)) {
+        if (!is_star) ++count, out_++->keyword_only = keyword_only;
+        continue;
+      }
+      at_ = first;
+      malformed = *at_ == ',' ? "," : rest_of_item();
+      break;
+    }
+    return count;
+  }
+
+  constexpr bool item(Parameter& parameter, bool needs_name) {
+    const KindSpelling* spelling = kind_spellings;
+    while (*spelling->text != 0 && (*spelling->text != *at_ || !take(spelling->text))) ++spelling;
+    if (*spelling->text == 0) return false;
+    parameter = {.kind = spelling->kind, .symbolic = spelling->symbolic, .dim_role = spelling->dim_role};
+    if (*at_ != ' ' && !qualifiers(parameter)) return false;
+    if (*at_ == ' ') parameter.name = word_up_to('=');
+    if (*at_ == '=') ++at_, parameter.default_text = rest_of_item();
+    return !needs_name || !parameter.name.empty();
+  }
+
+  /// What follows the kind: `(a!)`, `?[]`, `[2]`, `...` and `?`.
+  constexpr bool qualifiers(Parameter& parameter) {
+    if (take("(")) {
+      const std::string_view annotation = rest_of_item();
+      if (annotation.empty() || !take(")")) return false;
+      parameter.alias = annotation[0];
+      parameter.written = annotation.size() > 1 && annotation[1] == '!';
+    }
+    parameter.optional_items = take("?[");
+    if (parameter.optional_items || take("[")) {
+      parameter.is_list = true;
+      if (*at_ >= '1' && *at_ <= '9') parameter.length = static_cast<std::uint8_t>(*at_++ - '0');
+      if (!take("]")) return false;
+    }
+    if (take("...")) parameter.is_list = parameter.variadic = true;
+    parameter.optional = take("?");
+    return true;
+  }
+
+  const char* at_;
+  Parameter* out_;
+};
 
 } // namespace detail
 
-/// Internal: parses `ns::name.overload(Tensor self, Dim dim=-1, *, Scalar alpha=1) -> (Tensor, Tensor)`.
-constexpr Schema parse_schema(std::string_view text) {
-  Schema schema{detail::take_until(text, '('), {}, {}, {}};
-  schema.malformed = detail::parse_parameters(detail::take_until(text, ')'), schema.parameters, true);
-  if (!schema.malformed.empty()) return schema;
-  text = detail::trim(text);
-  if (!detail::consume(text, "->")) {
-    schema.malformed = "no `->`";
-    return schema;
-  }
-  text = detail::trim(text);
-  if (detail::consume(text, "(")) text = detail::take_until(text, ')');
-  schema.malformed = detail::parse_parameters(text, schema.results, false);
-  return schema;
-}
-
 /// Internal: the position of the parameter of that name.
-constexpr std::optional<std::size_t> find_parameter(std::span<const Parameter> parameters, std::string_view name) {
+constexpr std::optional<std::size_t> find_parameter(Span<const Parameter> parameters, std::string_view name) {
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (parameters[i].name == name) return i;
   }

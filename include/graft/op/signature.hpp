@@ -1,7 +1,6 @@
 // An op's schema as constants and as a Hana map.
 #pragma once
 
-#include <array>
 #include <boost/hana/at_key.hpp>
 #include <boost/hana/bool.hpp>
 #include <boost/hana/contains.hpp>
@@ -9,6 +8,7 @@
 #include <boost/hana/pair.hpp>
 #include <boost/hana/type.hpp>
 #include <cstddef>
+#include <cstdint>
 #include <graft/op/op_def.hpp>
 #include <graft/support/name.hpp>
 #include <utility>
@@ -29,40 +29,39 @@ struct ArgumentInfo {
 
 namespace detail {
 
-template <std::size_t Arity, std::size_t ResultCount>
+template <std::size_t MostItems>
 struct ParsedSchema {
-  std::array<Parameter, Arity> parameters;
-  std::array<Parameter, ResultCount> results;
-  bool malformed;
+  Parameter items[MostItems]{};
+  SchemaOutline outline;
+
+  constexpr explicit ParsedSchema(const OpDef& def) : outline(def.parse_into(items)) {}
 };
 
-template <std::size_t... P, std::size_t... R>
-constexpr ParsedSchema<sizeof...(P), sizeof...(R)> parsed_schema(const Schema& schema, std::index_sequence<P...>,
-                                                                 std::index_sequence<R...>) {
-  return {{schema.parameters[P]...}, {schema.results[R]...}, !schema.malformed.empty()};
-}
-
-constexpr std::pair<std::size_t, std::size_t> counts(const Schema& schema) {
-  return {schema.parameters.size(), schema.results.size()};
-}
+/// An op as a call names it. It does not point to the declaration, or the caller would compile the op's functions.
+struct OpName {
+  const char* schema_text;
+  /// `aten::add.Tensor`, and its `fnv_hash`.
+  std::string_view name;
+  std::uint64_t name_hash;
+};
 
 /// The schema as constants. Instantiated only for the ops that a source file calls.
 template <class O>
 struct Signature {
-  static constexpr auto sizes = counts(O::def.schema());
-  static constexpr std::size_t arity = sizes.first;
-  static constexpr auto parsed =
-      parsed_schema(O::def.schema(), std::make_index_sequence<arity>(), std::make_index_sequence<sizes.second>());
-  static_assert(!parsed.malformed, "graft: this op's schema is malformed");
+  static constexpr ParsedSchema<most_items(O::def.signature_text())> parsed{O::def};
+  static_assert(parsed.outline.malformed.empty(), "graft: this op's schema is malformed");
+
+  static constexpr OpName id{O::def.schema_text, parsed.outline.name, fnv_hash(parsed.outline.name)};
+  static constexpr Span<const Parameter> parameters{parsed.items, parsed.outline.arity};
 };
 
 template <class O, std::size_t Position>
-inline constexpr Name<Signature<O>::parsed.parameters[Position].name.size() + 1> parameter_name{
-    Signature<O>::parsed.parameters[Position].name};
+inline constexpr Name<Signature<O>::parameters[Position].name.size() + 1> parameter_name{
+    Signature<O>::parameters[Position].name};
 
 template <class O, std::size_t... Position>
 constexpr auto argument_map(std::index_sequence<Position...>) {
-  constexpr auto& parameters = Signature<O>::parsed.parameters;
+  constexpr auto& parameters = Signature<O>::parameters;
   return boost::hana::make_map(
       boost::hana::make_pair(key<parameter_name<O, Position>>,
                              ArgumentInfo<Position, parameters[Position].kind, parameters[Position].is_list>{})...);

@@ -8,7 +8,6 @@
 #include <graft/rewrite/edit/editor.hpp>
 #include <graft/rewrite/match/site.hpp>
 #include <graft/support/hash_index.hpp>
-#include <span>
 #include <utility>
 
 namespace graft {
@@ -107,7 +106,7 @@ private:
     const NodeId matched[] = {node, earlier};
     Plan plan{.outcomes = outcomes};
     plan.summarise();
-    const Proposal<Graph> proposal{"cse", std::span(matched, seen.size != nullptr ? 1 : 2), inputs, plan};
+    const Proposal<Graph> proposal{"cse", Span(matched, seen.size != nullptr ? 1 : 2), inputs, plan};
     if (!editor_.check(proposal).empty() || !editor_.objection(proposal).empty()) return false;
     NoListener listener;
     editor_.apply(proposal, listener);

@@ -1,7 +1,6 @@
 // Removes the nodes that make no difference.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/graph.hpp>
@@ -10,7 +9,6 @@
 #include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <optional>
-#include <span>
 #include <utility>
 
 namespace graft {
@@ -20,7 +18,7 @@ namespace detail {
 /// was traced: a dtype, strides, or a shape at size 1.
 class Proofs {
 public:
-  Proofs(const Graph& graph, std::span<const DtypeSet> passed) : graph_(&graph), passed_(passed), strides_(graph) {}
+  Proofs(const Graph& graph, Span<const DtypeSet> passed) : graph_(&graph), passed_(passed), strides_(graph) {}
 
   bool is_proven(NodeId node) {
     const Form& form = graph_->form(node);
@@ -30,7 +28,7 @@ public:
     if (!call || !form.op->def->proof_rule(*call) || dtypes().checks_inputs(node)) return false;
     if (!shapes_) shapes_.emplace(*graph_);
     // At size 1 a dtype is still the recorded one; a list of sizes or strides may not be.
-    if (shapes_->is_unsettled(node) && std::ranges::any_of(form.args(), &Arg::is_list)) return false;
+    if (shapes_->is_unsettled(node) && lean::any_of(form.args(), &Arg::is_list)) return false;
     return form.effects.stride_use == StrideUse::indifferent || !strides_.follow_caller(graph_->operand(node, 0));
   }
 
@@ -38,14 +36,14 @@ public:
 
 private:
   const Graph* graph_;
-  std::span<const DtypeSet> passed_;
+  Span<const DtypeSet> passed_;
   TracedStrides<Graph> strides_;
   std::optional<TracedDtypes> dtypes_;
   std::optional<TracedShapes<Graph>> shapes_;
 };
 
 /// `passed` has the dtypes that the inputs of a subgraph may have.
-inline std::size_t remove_dead_code(Graph& graph, std::span<const DtypeSet> passed) {
+inline std::size_t remove_dead_code(Graph& graph, Span<const DtypeSet> passed) {
   Storage storage(graph);
   Proofs proofs(graph, passed);
   std::size_t count = 0;

@@ -1,14 +1,12 @@
 // The fusions that need no more than a graph, as passes.
 #pragma once
 
-#include <algorithm>
 #include <graft/graph/op_names.hpp>
 #include <graft/graph/traced/dtypes.hpp>
 #include <graft/passes/dead_code.hpp>
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/lower.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -35,9 +33,8 @@ inline bool casts_as_caller_likes(const Graph& graph, NodeId node, TracedDtypes&
 inline Result<Report> run_fusion_stages(Graph& graph, const Pass& stages, const RuleList& fusions) {
   const bool has_modes = any_node(graph, switches_mode);
   std::unordered_map<const Graph*, TracedDtypes> traced;
-  const Gate gate(graph.store().gate(), [&](const Graph& changed, std::string_view rule,
-                                            std::span<const NodeId> nodes) {
-    if (has_modes && std::ranges::count(span_of(fusions).tables, rule, &RuleTable::name) > 0)
+  const Gate gate(graph.store().gate(), [&](const Graph& changed, std::string_view rule, Span<const NodeId> nodes) {
+    if (has_modes && lean::contains(span_of(fusions).tables, rule, &RuleTable::name))
       return std::string_view("the graph switches modes, such as forward differentiation, that the fused op may lack");
     if (rule != "drop_cast" && rule != "cast_of_cast") return std::string_view();
     for (const NodeId node : nodes) {

@@ -54,7 +54,7 @@ inline Result<std::size_t> project_results(Graph& graph, const OpDef& projection
 /// Sends every use of a tensor that is one of several results, or an item of a list result, through
 /// `projection(tensor, index)`, an op that returns its first argument. Returns the number of nodes added.
 template <Operator O = Getitem>
-  requires(detail::Signature<O>::arity >= 2)
+  requires(detail::Signature<O>::parameters.size() >= 2)
 Result<std::size_t> project_results(Graph& graph, O projection = {}) {
   return detail::project_results(graph, projection.def);
 }

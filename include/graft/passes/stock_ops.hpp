@@ -13,18 +13,14 @@ namespace graft {
 
 namespace detail {
 
-/// A template, so that the compiled library can hold the list. A source that holds it compiles every op in it.
-template <class = void>
-struct StockOps {
-  static constexpr auto list = ops(aten::all_ops, multi_slice, getitem, fused_ops, log_value, mesh_ops);
-};
+struct StockOps : decltype(ops(aten::all_ops, multi_slice, getitem, fused_ops, log_value, mesh_ops)){};
 #ifdef GRAFT_COMPILED
-extern template struct StockOps<>;
+extern template OpDefs defs_of<StockOps>();
 #endif
 
 } // namespace detail
 
 /// PyTorch's ops, and graft's own that the stock passes make.
-inline constexpr const auto& stock_ops = detail::StockOps<>::list;
+inline constexpr detail::StockOps stock_ops{};
 
 } // namespace graft

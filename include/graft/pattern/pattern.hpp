@@ -7,117 +7,151 @@
 #include <concepts>
 #include <cstddef>
 #include <graft/op/op.hpp>
-#include <graft/pattern/table/tree.hpp>
+#include <graft/pattern/table/heads.hpp>
 #include <type_traits>
 
 namespace graft {
+namespace detail {
+
+template <std::size_t N>
+struct Literals;
+
+/// Each overload copies the literals of an argument to `out`, and moves that on.
+struct LiteralCollector {
+  Arg* out;
+
+  constexpr void add(const Arg& literal) { *out++ = literal; }
+  constexpr void add(Rest) {}
+  template <std::size_t N>
+  constexpr void add(const Literals<N>& part) {
+    for (const Arg& literal : part.literals) *out++ = literal;
+  }
+  template <Name Text, class T>
+  constexpr void add(const Named<Text, T>& named) {
+    add(named.value);
+  }
+  template <class... Items>
+  constexpr void add(const List<Items...>& list) {
+    boost::hana::unpack(list.items, [this](const Items&... items) { (this->add(items), ...); });
+  }
+};
+
+/// All that is a value in a pattern, a rule or a set, in preorder.
+template <std::size_t N>
+struct Literals {
+  static constexpr std::size_t literal_count = N;
+  std::array<Arg, N> literals;
+
+  static constexpr Literals gathered(const auto&... parts) {
+    Literals all{};
+    LiteralCollector collector{all.literals.data()};
+    (collector.add(parts), ...);
+    return all;
+  }
+};
+
+} // namespace detail
 
 /// An expression over ops and captures. Its structure is its type; only its literals are values.
-template <class Tree>
-struct Pattern {
-  /// Internal.
-  std::array<Arg, Tree::literal_count> literals;
-};
+template <std::size_t LiteralCount, class... Heads>
+struct Pattern : detail::Literals<LiteralCount> {};
 
 namespace detail {
 
-/// The tree of whatever may be an argument in a pattern, and how to get at its literals.
+/// The pattern that an argument stands for.
 template <class T>
 struct Operand {
-  using Tree = LiteralTree<sort_of<T>(), std::same_as<T, None>>;
-  static constexpr void collect(const T& literal, Arg*& out) { *out++ = Arg(literal); }
+  using AsPattern = Pattern<1, heads::Literal<sort_of<T>().kind, std::is_same_v<T, None>>>;
 };
-
-template <class Inner>
-struct Operand<Pattern<Inner>> {
-  using Tree = Inner;
-  static constexpr void collect(const Pattern<Inner>& pattern, Arg*& out) {
-    for (const Arg& literal : pattern.literals) *out++ = literal;
-  }
+template <>
+struct Operand<Rest> {
+  using AsPattern = Pattern<0>;
 };
-
 template <Name Text, class T>
-struct Operand<Named<Text, T>> {
-  using Tree = typename Operand<T>::Tree;
-  static constexpr void collect(const Named<Text, T>& named, Arg*& out) { Operand<T>::collect(named.value, out); }
+struct Operand<Named<Text, T>> : Operand<T> {};
+template <std::size_t N, class... Heads>
+struct Operand<Pattern<N, Heads...>> {
+  using AsPattern = Pattern<N, Heads...>;
 };
+
+template <class T>
+using PatternOf = typename Operand<T>::AsPattern;
+
+/// `Head`, and after it the heads of each argument.
+template <class Head, class... Args>
+struct Joined : Joined<Head, PatternOf<Args>...> {};
+template <class Head>
+struct Joined<Head> {
+  using Made = Pattern<0, Head>;
+};
+template <class Head, std::size_t A, class... As>
+struct Joined<Head, Pattern<A, As...>> {
+  using Made = Pattern<A, Head, As...>;
+};
+template <class Head, std::size_t A, class... As, std::size_t B, class... Bs>
+struct Joined<Head, Pattern<A, As...>, Pattern<B, Bs...>> {
+  using Made = Pattern<A + B, Head, As..., Bs...>;
+};
+template <class Head, std::size_t A, class... As, std::size_t B, class... Bs, class Third, class... Others>
+struct Joined<Head, Pattern<A, As...>, Pattern<B, Bs...>, Third, Others...>
+    : Joined<Head, Pattern<A + B, As..., Bs...>, Third, Others...> {};
 
 template <class... Items>
 struct Operand<List<Items...>> {
-  using Tree = Plain<Action::list, typename Operand<Items>::Tree...>;
-  static constexpr void collect(const List<Items...>& list, Arg*& out) {
-    boost::hana::unpack(list.items, [&](const Items&... items) { (Operand<Items>::collect(items, out), ...); });
-  }
+  using AsPattern = typename Joined<heads::Plain<Action::list, sizeof...(Items)>, Items...>::Made;
 };
 
-struct Rest {};
-
-template <>
-struct Operand<Rest> {
-  using Tree = RestTree;
-  static constexpr void collect(Rest, Arg*&) {}
+template <class O, class... Args>
+struct CallOnPatterns {
+  using Made = typename Joined<heads::Call<OpList<O>, typename Argument<Args>::Key...>, Args...>::Made;
 };
 
-template <>
-struct Unnamed<Rest> {
-  static constexpr std::string_view name = the_rest;
-  template <class O>
-  static constexpr std::size_t position = no_position;
-};
-
-template <class T>
-using TreeOf = typename Operand<std::decay_t<const T>>::Tree;
-
-/// The pattern of type `Tree` with the literals of `parts`.
-template <class Tree, class... Parts>
-constexpr Pattern<Tree> compose([[maybe_unused]] const Parts&... parts) {
-  Pattern<Tree> pattern{};
-  if constexpr (Tree::literal_count > 0) {
-    Arg* out = pattern.literals.data();
-    (Operand<std::decay_t<const Parts>>::collect(parts, out), ...);
-  }
-  return pattern;
+/// The pattern of that head over the arguments.
+template <class Head, class... Args>
+constexpr auto compose([[maybe_unused]] const Args&... args) {
+  using Made = typename Joined<Head, Args...>::Made;
+  if constexpr (Made::literal_count == 0) return Made{};
+  else return Made{Made::gathered(args...)};
 }
 
 template <Action What, class... Parts>
 constexpr auto plain(const Parts&... parts) {
-  return compose<Plain<What, TreeOf<Parts>...>>(parts...);
+  return compose<heads::Plain<What, sizeof...(Parts)>>(parts...);
 }
 
-/// Only the names matter to the positions, so calls of one op that name the same arguments share them.
-template <class T>
-struct NameOnly {
-  using type = int;
-};
-template <Name Text, class T>
-struct NameOnly<Named<Text, T>> {
-  using type = Named<Text, int>;
-};
-template <>
-struct NameOnly<Rest> {
-  using type = Rest;
-};
+template <Builtin Which, Dtype... Members, class... Args>
+constexpr auto builtin(const Args&... args) {
+  return compose<heads::BuiltinCall<Which, sizeof...(Args), Members...>>(args...);
+}
 
-template <class O, class... Args>
-using CalleeOf = std::pair<O, ArgumentPositions<O, typename NameOnly<Args>::type...>>;
-
-template <>
-struct Apply<false> {
-  template <class O, class... Args>
-  static constexpr auto call(const Args&... args) {
-    return compose<CallTree<Callees<CalleeOf<O, Args...>>, TreeOf<Args>...>>(args...);
-  }
-};
+template <Name Text>
+using CaptureNamed = Pattern<0, heads::Capture<Key<Text>>>;
 
 template <class T>
 inline constexpr bool is_pattern = false;
-template <class Tree>
-inline constexpr bool is_pattern<Pattern<Tree>> = true;
+template <std::size_t N, class... Heads>
+inline constexpr bool is_pattern<Pattern<N, Heads...>> = true;
 
 template <class T>
 inline constexpr bool is_list = false;
 template <class... Items>
 inline constexpr bool is_list<List<Items...>> = true;
+
+template <class T>
+inline constexpr bool is_capture = false;
+template <class Text, class Scope>
+inline constexpr bool is_capture<Pattern<0, heads::Capture<Text, Scope>>> = true;
+
+constexpr bool starts_with_call(std::initializer_list<const Head*> heads) {
+  const Head* first =
+      *lean::find_if(heads, [](const Head* head) { return head->mark == Mark::none && head->action != Action::named; });
+  return first->action == Action::call || first->action == Action::family;
+}
+
+template <class T>
+inline constexpr bool is_call = false;
+template <std::size_t N, class... Heads>
+inline constexpr bool is_call<Pattern<N, Heads...>> = starts_with_call({&Heads::head...});
 
 } // namespace detail
 
@@ -127,30 +161,30 @@ concept AnyPattern = detail::is_pattern<T>;
 
 /// A pattern, a list of such things, or a literal.
 template <class T>
-concept PatternArgument = AnyPattern<T> || detail::is_list<T> || std::convertible_to<const T&, Arg>;
+concept PatternArgument = AnyPattern<T> || detail::is_list<T> || std::is_convertible_v<const T&, Arg>;
 
-/// The tree of a call of an op.
-template <class Tree>
-concept CallPattern = detail::is_call_tree<Tree>;
+/// A call of an op.
+template <class T>
+concept CallPattern = detail::is_call<T>;
 
-/// The tree of a capture alone.
-template <class Tree>
-concept CapturePattern = Tree::is_bare_capture;
+/// A capture alone.
+template <class T>
+concept CapturePattern = detail::is_capture<T>;
 
 /// Matches any argument and names it. Used twice on the left, it matches only the same argument twice.
 /// A captured dim counts from the front, however the graph spells it.
 template <Name Text>
-inline constexpr Pattern<detail::CaptureTree<Text>> capture{};
+inline constexpr detail::CaptureNamed<Text> capture{};
 
 /// Matches any argument.
-inline constexpr Pattern<detail::Plain<detail::Action::wildcard>> _{};
+inline constexpr Pattern<0, detail::heads::Plain<detail::Action::wildcard, 0>> _{};
 
 /// A C++ function that patterns can call, see `fn`.
 template <class Lambda, Name Text>
 struct Function {
   template <PatternArgument... Args>
   constexpr auto operator()(const Args&... args) const {
-    return detail::compose<detail::FunctionTree<Lambda, Text, detail::TreeOf<Args>...>>(args...);
+    return detail::compose<detail::heads::FunctionCall<Lambda, Key<Text>, sizeof...(Args)>>(args...);
   }
 };
 

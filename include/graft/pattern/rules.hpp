@@ -10,9 +10,7 @@
 #include <graft/pattern/check/set_check.hpp>
 #include <graft/pattern/rule.hpp>
 #include <initializer_list>
-#include <span>
 #include <type_traits>
-#include <vector>
 
 namespace graft {
 namespace detail {
@@ -20,13 +18,13 @@ namespace detail {
 template <class T>
 concept TypedRules = requires(const T& set) {
   std::integral_constant<std::size_t, T::tables.size()>();
-  std::span<const Arg>(set.literals);
+  Span<const Arg>(set.literals);
 };
 
 /// `literals` are those of all the tables, in turn.
 struct RuleSpan {
-  std::span<const RuleTable> tables;
-  std::span<const Arg> literals;
+  Span<const RuleTable> tables;
+  Span<const Arg> literals;
 
   /// Calls `visit` with each rule alone.
   void for_each(auto&& visit) const {
@@ -62,12 +60,12 @@ public:
 
 private:
   void append(detail::RuleSpan more) {
-    tables_.insert(tables_.end(), more.tables.begin(), more.tables.end());
-    literals_.insert(literals_.end(), more.literals.begin(), more.literals.end());
+    tables_.append(more.tables);
+    literals_.append(more.literals);
   }
 
-  std::vector<detail::RuleTable> tables_;
-  std::vector<Arg> literals_;
+  detail::Vector<detail::RuleTable> tables_;
+  detail::Vector<Arg> literals_;
 };
 
 /// A rule, a set made by `rules`, or a `RuleList`.
@@ -84,10 +82,10 @@ constexpr std::size_t total(std::initializer_list<std::size_t> counts) {
 }
 
 template <class T, std::size_t N>
-constexpr std::array<T, N> joined(std::initializer_list<std::span<const T>> parts) {
+constexpr std::array<T, N> joined(std::initializer_list<Span<const T>> parts) {
   std::array<T, N> all{};
   [[maybe_unused]] T* out = all.data();
-  for (const std::span<const T> part : parts) {
+  for (const Span<const T> part : parts) {
     for (const T& item : part) *out++ = item;
   }
   return all;
@@ -96,6 +94,9 @@ constexpr std::array<T, N> joined(std::initializer_list<std::span<const T>> part
 template <class... Parts>
 inline constexpr std::size_t list_count = total({std::same_as<Parts, RuleList>...});
 
+template <class Check>
+concept Mistaken = Check::mistake.slip != Slip::none;
+
 template <class Set>
 concept MistakenSet = TypedRules<Set> && Mistaken<SetCheck<Set>>;
 
@@ -103,11 +104,10 @@ concept MistakenSet = TypedRules<Set> && Mistaken<SetCheck<Set>>;
 
 /// Made by `rules`.
 template <class... Parts>
-struct Rules {
+struct Rules : detail::Literals<detail::total({Parts::literal_count...})> {
   /// Internal.
   static constexpr auto tables =
       detail::joined<detail::RuleTable, detail::total({Parts::tables.size()...})>({Parts::tables...});
-  std::array<Arg, detail::total({std::tuple_size_v<decltype(Parts::literals)>...})> literals;
 };
 
 /// Joins rules and sets. Where several match one node, the one of the highest priority that the engine allows is
@@ -116,8 +116,8 @@ template <class... Parts>
   requires(detail::list_count<Parts...> == 0 && !detail::Mistaken<detail::SetCheck<Rules<Parts...>>>)
 constexpr Rules<Parts...> rules(const Parts&... parts) {
   using Set = Rules<Parts...>;
-  const Set set{detail::joined<Arg, std::tuple_size_v<decltype(Set::literals)>>({parts.literals...})};
-  if (!std::is_constant_evaluated()) return set;
+  const Set set{{detail::joined<Arg, Set::literal_count>({parts.literals...})}};
+  if (!__builtin_is_constant_evaluated()) return set;
   const mistake::Finding& found = detail::SetCheck<Set>::given(set.literals);
   return static_cast<const mistake::no_mistake&>(found).confirmed ? set : Set{};
 }

@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstdint>
 #include <graft/pattern/pattern.hpp>
-#include <span>
 #include <type_traits>
 
 namespace graft {
@@ -13,53 +12,45 @@ namespace detail {
 template <class T>
 concept Positional = PatternArgument<T> || std::same_as<T, Rest>;
 
-struct CallAgain {
-  Value operator()(const Value& call, const Value& leading) const {
-    Builder& build = call.builder();
-    if (call.tag() != ArgTag::call) return build.fail("`again` needs a capture of `as_call`");
-    if (leading.items().size() > call.items().size()) return build.fail("`again` has more arguments than the op");
-    SmallVector<Arg, 12> args(leading.items());
-    args.append(call.items().subspan(args.size()));
-    return build.call(build.store().context().ops()[id_of(call)], args);
-  }
-};
+template <class Text, class Scope>
+constexpr auto around(Pattern<0, heads::Capture<Text, Scope>>, const auto& pattern) {
+  return compose<heads::Capture<Text, Scope, 1>>(pattern);
+}
+
+template <Mark What, std::uint32_t Result = 0>
+constexpr auto marked(const auto& pattern) {
+  return compose<heads::Marked<What, Result>>(pattern);
+}
 
 } // namespace detail
 
 // Names for what has matched.
 
 /// Matches `pattern`, and binds the capture to the value that it matched.
-template <CapturePattern Capture, class Tree>
-constexpr auto as(Pattern<Capture>, const Pattern<Tree>& pattern) {
-  return detail::compose<typename Capture::template Around<Tree>>(pattern);
-}
+constexpr auto as(CapturePattern auto name, const AnyPattern auto& pattern) { return detail::around(name, pattern); }
 
 /// Likewise, but binds it to the call that makes the value: `again` repeats it, and its `items()` are the
 /// arguments. Used twice, it matches only the same op with the same attributes.
-template <CapturePattern Capture, class Tree>
-constexpr auto as_call(Pattern<Capture>, const Pattern<Tree>& pattern) {
-  using Bound = typename Capture::template Around<Tree>;
-  return detail::compose<detail::Marked<&detail::Step::whole_call, true, Bound>>(pattern);
+constexpr auto as_call(CapturePattern auto name, const AnyPattern auto& pattern) {
+  return detail::marked<detail::Mark::whole_call>(detail::around(name, pattern));
 }
 
 /// On the right: the call that `as_call` has captured, with these in place of its first arguments.
-template <CapturePattern Capture, PatternArgument... Leading>
-constexpr auto again(Pattern<Capture> call, const Leading&... leading) {
-  return fn<"again">(detail::CallAgain{})(call, list(leading...));
+constexpr auto again(CapturePattern auto call, const PatternArgument auto&... leading) {
+  return detail::builtin<detail::Builtin::again>(call, list(leading...));
 }
 
 /// On the right or in a guard: a capture that only some ways of matching bind, and what it is in the others.
-template <CapturePattern Capture, PatternArgument Otherwise>
-constexpr auto or_else(Pattern<Capture> uncertain, const Otherwise& otherwise) {
+constexpr auto or_else(CapturePattern auto uncertain, const PatternArgument auto& otherwise) {
   return detail::plain<detail::Action::or_else>(uncertain, otherwise);
 }
 
 // Results and roots.
 
 /// One of the results of a call. At a root it matches only if the others are unused.
-template <std::uint32_t Index, CallPattern Tree>
-constexpr auto result(const Pattern<Tree>& call) {
-  return detail::compose<detail::Marked<&detail::Step::index, Index, Tree>>(call);
+template <std::uint32_t Index>
+constexpr auto result(const CallPattern auto& call) {
+  return detail::marked<detail::Mark::result, Index>(call);
 }
 
 /// As the whole left side: a different node for each part. Each must share a captured tensor with an earlier one.
@@ -77,15 +68,15 @@ constexpr auto results(const Parts&... parts) {
 // Variants.
 
 /// Matches either. If anything later fails, a guard included, the second is tried after the first.
-template <class A, class B>
-constexpr auto operator|(const Pattern<A>& first, const Pattern<B>& second) {
+template <std::size_t A, class... As, std::size_t B, class... Bs>
+constexpr auto operator|(const Pattern<A, As...>& first, const Pattern<B, Bs...>& second) {
   return detail::plain<detail::Action::choice>(first, second);
 }
 
 /// A literal or a list as a pattern, to stand in an alternative: `literal(0) | literal(none)`.
 template <PatternArgument T>
 constexpr auto literal(const T& value) {
-  return detail::compose<detail::TreeOf<T>>(value);
+  return detail::PatternOf<T>{detail::PatternOf<T>::gathered(value)};
 }
 
 /// Matches a number that differs from `value` by at most `tolerance` times its magnitude.
@@ -94,16 +85,10 @@ constexpr auto about(double value, double tolerance = 1e-6) {
 }
 
 /// Matches the call or, failing that, the argument that is written first in its place.
-template <class Tree>
-constexpr auto maybe(const Pattern<Tree>& call) {
-  return detail::compose<detail::Marked<&detail::Step::optional, true, Tree>>(call);
-}
+constexpr auto maybe(const AnyPattern auto& call) { return detail::marked<detail::Mark::optional>(call); }
 
 /// Matches the call only if nothing but the enclosing call uses its result, so that a rewrite repeats no work.
-template <class Tree>
-constexpr auto single_use(const Pattern<Tree>& call) {
-  return detail::compose<detail::SingleUse<Tree>>(call);
-}
+constexpr auto single_use(const AnyPattern auto& call) { return detail::marked<detail::Mark::single_use>(call); }
 
 /// As the last argument of a call on the left: the arguments that are left out may be anything.
 inline constexpr detail::Rest etc{};
@@ -113,8 +98,7 @@ template <Operator... O>
 struct OneOf {
   template <class... Args>
   constexpr auto operator()(const Args&... args) const {
-    using Ops = detail::Callees<detail::CalleeOf<O, std::decay_t<const Args>...>...>;
-    return detail::compose<detail::CallTree<Ops, detail::TreeOf<Args>...>>(args...);
+    return detail::compose<detail::heads::Call<OpList<O...>, typename detail::Argument<Args>::Key...>>(args...);
   }
 };
 
@@ -129,7 +113,8 @@ template <class Select>
 struct AnyOp {
   template <detail::Positional... Args>
   constexpr auto operator()(const Args&... args) const {
-    return detail::compose<detail::CallTree<detail::Selected<Select>, detail::TreeOf<Args>...>>(args...);
+    constexpr std::size_t arity = (std::size_t{0} + ... + (std::is_same_v<Args, detail::Rest> ? 0 : 1));
+    return detail::compose<detail::heads::SelectedCall<Select, arity, (arity < sizeof...(Args))>>(args...);
   }
 };
 
@@ -169,8 +154,8 @@ template <class Body, Name Text, Name... Own>
 struct Subpattern {
   template <PatternArgument... Args>
   constexpr auto operator()(const Args&... args) const {
-    const AnyPattern auto body = Body{}(args..., Pattern<detail::LocalTree<Text, Own>>{}...);
-    return detail::compose<detail::NamedTree<Text, detail::TreeOf<decltype(body)>>>(body);
+    const AnyPattern auto body = Body{}(args..., Pattern<0, detail::heads::Capture<Key<Own>, Key<Text>>>{}...);
+    return detail::compose<detail::heads::Subpattern<Key<Text>>>(body);
   }
 };
 

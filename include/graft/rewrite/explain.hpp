@@ -1,13 +1,11 @@
 // Finds the nodes at which a rule comes nearest to applying. The walker knows nothing of this, and so pays nothing.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <graft/rewrite/match/fault_text.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -50,7 +48,7 @@ public:
     std::vector<Miss> misses;
     for (Ranked& ranked : kept_) {
       // A node with more against it than for it is of interest only if none is nearer.
-      if (std::get<1>(ranked.rank) >= 0 || ranked.rank == kept_.front().rank) misses.push_back(std::move(ranked.miss));
+      if (std::get<1>(ranked.rank) >= 0 || ranked.rank == kept_[0].rank) misses.push_back(std::move(ranked.miss));
     }
     return misses;
   }
@@ -87,8 +85,8 @@ private:
       if (graph.form(node).op->def != nullptr) for_each_subgraph(graph, node, [&](G& body) { search(body); });
       best_.reset();
       if (!search_at(scope, node) || !best_) continue;
-      const auto place = std::ranges::find_if(kept_, [&](const Ranked& other) { return other.rank < best_->rank; });
-      kept_.insert(place, *std::move(best_));
+      const Ranked* place = lean::find_if(kept_, [&](const Ranked& other) { return other.rank < best_->rank; });
+      kept_.insert(static_cast<std::size_t>(place - kept_.begin()), *best_);
       if (kept_.size() > most_) kept_.pop_back();
     }
   }
@@ -124,7 +122,7 @@ private:
   }
 
   void consider_faults(Scope& scope, Node node, const Match<G>& match) {
-    const std::span<const Fault<G>> faults(scope.matcher.judge().faults.data(), match.faults);
+    const Span<const Fault<G>> faults(scope.matcher.judge().faults.data(), match.faults);
     const Rank rank{0, std::ssize(match.nodes) - 2 * std::ssize(faults), likeness(scope.graph.form(node))};
     // Only a pattern of one op has nothing better to go by than the likeness of the root.
     if (match.nodes.empty() && (rule_->depth > 1 || std::get<2>(rank) < 2)) return;
@@ -151,9 +149,9 @@ private:
 
   /// The parameters that the op has in common with the pattern's first, by name and aliasing.
   std::size_t likeness(const Form& form) const {
-    const auto wanted = std::ranges::find_if(rule_->table.left, [](const Step& step) { return !step.callees.empty(); });
+    const auto wanted = lean::find_if(rule_->table.left, [](const Step& step) { return !step.head->callees.empty(); });
     if (wanted == rule_->table.left.end()) return 0;
-    return static_cast<std::size_t>(std::ranges::count_if(wanted->op().parameters, [&](const Parameter& parameter) {
+    return static_cast<std::size_t>(lean::count_if(wanted->op().parameters, [&](const Parameter& parameter) {
       const std::optional<std::size_t> position = find_parameter(form.op->parameters, parameter.name);
       return position && form.op->parameters[*position].alias == parameter.alias;
     }));
@@ -166,7 +164,7 @@ private:
   Planner<G> planner_;
   typename Planner<G>::Values inputs_;
   std::optional<Ranked> best_;
-  std::vector<Ranked> kept_;
+  Vector<Ranked> kept_;
 };
 
 } // namespace detail
@@ -192,7 +190,7 @@ public:
   template <std::same_as<Graph> G>
   Explanation(const G& graph, std::string rule, std::size_t most = detail::default_miss_count)
       : inspector_(graph.store().inspector(),
-                   [this, rule = std::move(rule), most](std::span<const detail::BoundRule> rules, Graph& rewritten) {
+                   [this, rule = std::move(rule), most](Span<const detail::BoundRule> rules, Graph& rewritten) {
                      for (const detail::BoundRule& bound : rules) {
                        if (bound.table.name == rule)
                          misses_ = detail::Explainer<G>(bound, true).nearest(rewritten, most);

@@ -1,14 +1,11 @@
 // Passes, and running several of them.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
-#include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <graft/support/clock.hpp>
-#include <span>
+#include <graft/support/stopwatch.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,7 +18,7 @@ struct Pass {
   std::string name;
   /// One line, for a list of passes.
   std::string summary;
-  std::function<Result<Report>(Graph&)> run;
+  detail::Callable<Result<Report>(Graph&)> run;
 };
 
 /// What one pass of `run_passes` did.
@@ -39,14 +36,14 @@ namespace detail {
 /// Applies the rules, but those that hold only for finite values only if the graph's store allows fast math.
 /// As a template it compiles the walker only where a pass is made.
 Result<Report> rewrite_as_pass(std::same_as<Graph> auto& graph, const RuleList& set) {
-  std::vector<std::string_view> inexact;
+  Vector<std::string_view> inexact;
   for (const RuleTable& rule : span_of(set).tables) {
-    if (rule.traits.caveats.finite_only) inexact.push_back(rule.name);
+    if (rule.caveats.finite_only) inexact.push_back(rule.name);
   }
   if (inexact.empty() || graph.store().allows_fast_math()) return rewrite(graph, set, {.timed = true});
   Report held_back;
-  const Gate gate(graph.store().gate(), [&](const Graph&, std::string_view rule, std::span<const NodeId>) {
-    if (std::ranges::count(inexact, rule) == 0) return std::string_view();
+  const Gate gate(graph.store().gate(), [&](const Graph&, std::string_view rule, Span<const NodeId>) {
+    if (!lean::contains(inexact, rule)) return std::string_view();
     entry_for(held_back, rule);
     return std::string_view("it holds only for finite values, and so needs --fast-math");
   });
@@ -67,14 +64,14 @@ Pass rule_pass(std::string name, std::string summary, const Set& set) {
 }
 
 /// Runs each pass once, in order, up to the first that fails or stops at its limit.
-inline Result<std::vector<PassReport>> run_passes(Graph& graph, std::span<const Pass> passes) {
+inline Result<std::vector<PassReport>> run_passes(Graph& graph, Span<const Pass> passes) {
   std::vector<PassReport> reports;
   for (const Pass& pass : passes) {
     const std::size_t before = graph.size();
-    const detail::Clock::time_point start = detail::Clock::now();
+    const detail::Stopwatch start;
     Result<Report> report = pass.run(graph);
     if (!report) return detail::failure(pass.name, ": ", report.error().message);
-    reports.push_back({pass.name, detail::seconds_since(start), before, graph.size(), *std::move(report)});
+    reports.push_back({pass.name, start.seconds(), before, graph.size(), *std::move(report)});
     if (reports.back().report.stop == Stop::limit) break;
   }
   return reports;
@@ -85,10 +82,10 @@ namespace detail {
 /// A pass that makes one kind of change, and whose function counts them.
 inline Pass counting_pass(std::string_view name, std::string summary, Result<std::size_t> (*run)(Graph&)) {
   return {std::string(name), std::move(summary), [name, run](Graph& graph) -> Result<Report> {
-            const Clock::time_point start = Clock::now();
+            const Stopwatch start;
             const Result<std::size_t> count = run(graph);
             if (!count) return count.error();
-            return Report{{{name, *count, seconds_since(start)}}};
+            return Report{{{name, *count, start.seconds()}}};
           }};
 }
 
@@ -101,14 +98,14 @@ inline void accumulate(Report& sum, const Report& part) {
     entry.refusal = rule.refusal;
   }
   for (const std::string& note : part.notes) {
-    if (std::ranges::count(sum.notes, note) == 0) sum.notes.push_back(note);
+    if (!lean::contains(sum.notes, note)) sum.notes.push_back(note);
   }
   sum.frozen.insert(sum.frozen.end(), part.frozen.begin(), part.frozen.end());
   sum.stop = part.stop;
   sum.looping = part.looping;
 }
 
-inline Result<Report> run_to_fixed_point(Graph& graph, std::span<const Pass> passes) {
+inline Result<Report> run_to_fixed_point(Graph& graph, Span<const Pass> passes) {
   constexpr std::size_t most_rounds = 64;
   Report sum;
   std::vector<std::string_view> active;

@@ -1,15 +1,12 @@
 // Applying rules to a graph.
 #pragma once
 
-#include <algorithm>
 #include <graft/graph/concept.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/walk/walker.hpp>
 #include <graft/support/result.hpp>
-#include <span>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -21,10 +18,10 @@ namespace detail {
 inline Result<Rewriter> rewriter_of(const Context& context, RuleSpan set);
 
 /// In the order in which they are tried.
-inline std::span<const BoundRule> bound_rules(const Rewriter& rewriter);
+inline Span<const BoundRule> bound_rules(const Rewriter& rewriter);
 
 template <RewritableGraph G>
-Report walk(G& graph, std::span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options) {
+Report walk(G& graph, Span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options) {
   return Walker<G>(rules, tree, options).run(graph);
 }
 
@@ -33,13 +30,13 @@ template <RewritableGraph G>
 Result<Report> rewrite_once(G& graph, RuleSpan set, RewriteOptions options);
 
 #ifdef GRAFT_COMPILED
-extern template Report walk(Graph&, std::span<const BoundRule>, const DecisionTree&, RewriteOptions);
+extern template Report walk(Graph&, Span<const BoundRule>, const DecisionTree&, RewriteOptions);
 extern template Result<Report> rewrite_once(Graph&, RuleSpan, RewriteOptions);
 #endif
 
 inline Status check_set(RuleSpan set) {
   constexpr std::size_t most_rivals = 64;
-  std::vector<IndexEntry> index(set.tables.size());
+  Vector<IndexEntry> index(set.tables.size());
   build_index(set.tables, index.data());
   // An empty span may have no address, which would mean that the literals are not at hand.
   const Arg* literals = set.literals.empty() ? &none : set.literals.data();
@@ -89,32 +86,32 @@ public:
 
 private:
   friend Result<Rewriter> detail::rewriter_of(const Context&, detail::RuleSpan);
-  friend std::span<const detail::BoundRule> detail::bound_rules(const Rewriter&);
+  friend Span<const detail::BoundRule> detail::bound_rules(const Rewriter&);
 
-  Rewriter(Context context, std::vector<detail::BoundRule> rules)
+  Rewriter(Context context, detail::Vector<detail::BoundRule> rules)
       : context_(std::move(context)), rules_(std::move(rules)), tree_(context_, rules_) {}
 
   Context context_;
   /// In the order in which they are tried.
-  std::vector<detail::BoundRule> rules_;
+  detail::Vector<detail::BoundRule> rules_;
   detail::DecisionTree tree_;
 };
 
-inline std::span<const detail::BoundRule> detail::bound_rules(const Rewriter& rewriter) { return rewriter.rules_; }
+inline Span<const detail::BoundRule> detail::bound_rules(const Rewriter& rewriter) { return rewriter.rules_; }
 
 inline Result<Rewriter> detail::rewriter_of(const Context& context, RuleSpan set) {
-  std::vector<BoundRule> rules;
-  Status status;
-  set.for_each([&](RuleSpan one) {
-    Result<BoundRule> rule = status ? bind_rule(context, one) : status.error();
-    if (!rule) status = rule.error();
-    else rules.push_back(*std::move(rule));
+  Vector<RuleSpan> each;
+  set.for_each([&](RuleSpan one) { each.push_back(one); });
+  lean::sort(each, [](const RuleSpan& a, const RuleSpan& b) {
+    const int first = a.tables[0].priority;
+    return first != b.tables[0].priority ? first > b.tables[0].priority : a.tables.data() < b.tables.data();
   });
-  if (!status) return status.error();
-  for (std::size_t i = 0; i < rules.size(); ++i) rules[i].number = i;
-  std::ranges::sort(rules, {}, [](const BoundRule& rule) {
-    return std::pair(-std::int64_t{rule.table.traits.priority}, rule.number);
-  });
+  Vector<BoundRule> rules;
+  for (const RuleSpan& one : each) {
+    Result<BoundRule> rule = bind_rule(context, one);
+    if (!rule) return rule.error();
+    rules.push_back(*std::move(rule)).number = static_cast<std::size_t>(one.tables.data() - set.tables.data());
+  }
   return Rewriter(context, std::move(rules));
 }
 

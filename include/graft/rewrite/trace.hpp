@@ -1,10 +1,8 @@
 // A list of the changes that passes make.
 #pragma once
 
-#include <algorithm>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/node_text.hpp>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -23,7 +21,7 @@ struct TraceEntry {
 
 /// For people, in one line.
 inline std::string to_string(const TraceEntry& entry) {
-  const std::span<const std::string> others = std::span(entry.nodes).subspan(1);
+  const Span<const std::string> others = Span(entry.nodes).subspan(1);
   return detail::concat(entry.rule, ": ", detail::located(entry.nodes.front(), entry.module, entry.line),
                         others.empty() ? "" : " with ",
                         detail::join(others, ", ", [](const std::string& node) { return node; }));
@@ -34,7 +32,7 @@ class Tracer {
 public:
   explicit Tracer(const Graph& graph)
       : gate_(graph.store().gate(),
-              [this](const Graph& changed, std::string_view rule, std::span<const NodeId> nodes) {
+              [this](const Graph& changed, std::string_view rule, Span<const NodeId> nodes) {
                 record(changed, rule, nodes);
                 return std::string_view();
               }),
@@ -43,19 +41,19 @@ public:
         }) {}
 
   /// In the order of the changes.
-  std::span<const TraceEntry> entries() const { return entries_; }
+  Span<const TraceEntry> entries() const { return entries_; }
 
 private:
-  void record(const Graph& graph, std::string_view rule, std::span<const NodeId> nodes) {
+  void record(const Graph& graph, std::string_view rule, Span<const NodeId> nodes) {
     const SourceLocation place = graph.location(nodes.front());
     TraceEntry entry{std::string(rule), {}, std::string(place.module), std::string(place.line)};
-    for (auto node = nodes.begin(); node != nodes.end(); ++node) {
-      if (std::find(nodes.begin(), node, *node) == node) entry.nodes.push_back(detail::node_text(graph, *node));
+    for (const NodeId* node = nodes.begin(); node != nodes.end(); ++node) {
+      if (lean::find(nodes, *node) == node) entry.nodes.push_back(detail::node_text(graph, *node));
     }
     entries_.push_back(std::move(entry));
   }
 
-  std::vector<TraceEntry> entries_;
+  detail::Vector<TraceEntry> entries_;
   detail::Gate gate_;
   detail::WeightListener listener_;
 };

@@ -1,63 +1,86 @@
 // Storage for many small objects that die together.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <memory>
-#include <span>
+#include <cstdlib>
+#include <cstring>
+#include <graft/support/span.hpp>
+#include <graft/support/vector.hpp>
+#include <new>
 #include <string_view>
 #include <type_traits>
-#include <vector>
+#include <utility>
 
 namespace graft::detail {
 
 /// Hands out copies whose addresses stay valid until the arena is destroyed, even if it is moved.
 class Arena {
 public:
+  Arena() = default;
+  Arena(Arena&& other) noexcept { *this = static_cast<Arena&&>(other); }
+  Arena& operator=(Arena&& other) noexcept {
+    std::swap(newest_, other.newest_);
+    std::swap(free_, other.free_);
+    return *this;
+  }
+  [[gnu::noinline]] ~Arena() {
+    while (newest_ != nullptr) std::free(std::exchange(newest_, newest_->older));
+  }
+
   template <class T>
-    requires std::is_trivially_destructible_v<T>
-  std::span<T> array(std::size_t count) {
-    static_assert(alignof(T) <= alignment);
-    T* items = static_cast<T*>(allocate(count * sizeof(T))); // NOLINT(bugprone-sizeof-expression)
-    std::uninitialized_value_construct_n(items, count);
+  Span<T> array(std::size_t count) {
+    T* const items = room<T>(count);
+    for (std::size_t i = 0; i < count; ++i) ::new (static_cast<void*>(items + i)) T();
     return {items, count};
   }
 
   template <class T>
-  std::span<T> copy(std::span<const T> items) {
-    const std::span<T> copies = array<T>(items.size());
-    std::copy(items.begin(), items.end(), copies.begin());
-    return copies;
+  Span<T> copy(Span<const T> items) {
+    T* const copies = room<T>(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) ::new (static_cast<void*>(copies + i)) T(items.data()[i]);
+    return {copies, items.size()};
   }
 
   std::string_view copy(std::string_view text) {
-    return {copy(std::span<const char>(text.data(), text.size())).data(), text.size()};
+    return {copy(Span<const char>(text.data(), text.size())).data(), text.size()};
   }
 
   template <class T>
   T* make(const T& item) {
-    return copy(std::span<const T>(&item, 1)).data();
+    return ::new (static_cast<void*>(room<T>(1))) T(item);
   }
 
 private:
+  /// The head of a block, whose bytes follow it.
+  struct Block {
+    Block* older;
+    std::size_t size;
+  };
   static constexpr std::size_t alignment = 8;
   static constexpr std::size_t first_block = 1024;
-  static constexpr std::size_t most_doublings = 8;
+  static constexpr std::size_t largest_block = 256 * first_block;
 
-  void* allocate(std::size_t bytes) {
+  template <class T>
+  T* room(std::size_t count) {
+    static_assert(alignof(T) <= alignment && std::is_trivially_destructible_v<T>);
+    return static_cast<T*>(allocate(count * sizeof(T))); // NOLINT(bugprone-sizeof-expression)
+  }
+
+  [[gnu::noinline]] void* allocate(std::size_t bytes) {
     bytes = (bytes + alignment - 1) / alignment * alignment;
     if (bytes > free_.size()) {
-      const std::size_t size = std::max(bytes, first_block << std::min(blocks_.size(), most_doublings));
-      blocks_.push_back(std::make_unique_for_overwrite<std::byte[]>(size));
-      free_ = {blocks_.back().get(), size};
+      std::size_t size = newest_ == nullptr ? first_block : 2 * newest_->size;
+      size = bytes > largest_block || bytes > size ? bytes : (size < largest_block ? size : largest_block);
+      newest_ = ::new (reallocated(nullptr, sizeof(Block) + size)) Block{newest_, size};
+      free_ = {reinterpret_cast<char*>(newest_ + 1), size};
     }
     void* start = free_.data();
     free_ = free_.subspan(bytes);
     return start;
   }
 
-  std::vector<std::unique_ptr<std::byte[]>> blocks_;
-  std::span<std::byte> free_;
+  Block* newest_ = nullptr;
+  Span<char> free_;
 };
 
 } // namespace graft::detail

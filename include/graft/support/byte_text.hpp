@@ -3,13 +3,13 @@
 
 #include <cstddef>
 #include <graft/support/result.hpp>
-#include <span>
+#include <graft/support/span.hpp>
 #include <string>
 #include <string_view>
 
 namespace graft::detail {
 
-inline std::string byte_text(std::size_t bytes, std::size_t base, std::span<const std::string_view> units) {
+inline std::string byte_text(std::size_t bytes, std::size_t base, Span<const std::string_view> units) {
   if (bytes < base) return concat(bytes, " B");
   std::size_t unit = 0;
   for (; unit + 1 < units.size() && bytes >= base * base; ++unit) bytes /= base;

@@ -1,13 +1,10 @@
 // Hashing, and the table behind every interner and cache.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <graft/support/vector.hpp>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 namespace graft::detail {
 
@@ -27,45 +24,100 @@ private:
   std::uint64_t state_ = 0x243f6a8885a308d3U;
 };
 
-/// Finds items that are stored elsewhere by their hash. It cannot be iterated, so hashes never affect an order.
-template <class T>
-class HashIndex {
+/// Words other than 0, by their hashes. It cannot be iterated, so hashes never affect an order.
+class HashSlots {
 public:
-  /// The item of that hash for which `equal` holds, or null.
-  T* find(std::uint64_t hash, auto equal) const {
-    if (slots_.empty()) return nullptr;
-    for (std::size_t i = hash & mask(); slots_[i].item != nullptr; i = (i + 1) & mask()) {
-      if (slots_[i].hash == hash && equal(*slots_[i].item)) return slots_[i].item;
+  /// The word of that hash for which `is_it` holds, or 0.
+  std::uintptr_t find(std::uint64_t hash, const auto& is_it) const {
+    if (slots_.empty()) return 0;
+    for (std::size_t i = hash & mask(); slots_[i].word != 0; i = (i + 1) & mask()) {
+      if (slots_[i].hash == hash && is_it(slots_[i].word)) return slots_[i].word;
     }
-    return nullptr;
+    return 0;
   }
 
-  T* insert(std::uint64_t hash, T* item) {
+  [[gnu::noinline]] void insert(std::uint64_t hash, std::uintptr_t word) {
     if (2 * ++count_ > slots_.size()) {
-      const auto old = std::exchange(slots_, std::vector<Slot>(std::max<std::size_t>(64, 2 * slots_.size())));
+      const Vector<Slot> old = static_cast<Vector<Slot>&&>(slots_);
+      slots_.resize(old.empty() ? 64 : 2 * old.size());
       for (const Slot& slot : old) {
-        if (slot.item != nullptr) place(slot);
+        if (slot.word != 0) place(slot);
       }
     }
-    place({hash, item});
-    return item;
+    place({hash, word});
   }
 
 private:
   struct Slot {
-    std::uint64_t hash = 0;
-    T* item = nullptr;
+    std::uint64_t hash;
+    std::uintptr_t word;
   };
 
   std::size_t mask() const { return slots_.size() - 1; }
+
   void place(Slot slot) {
     std::size_t i = slot.hash & mask();
-    while (slots_[i].item != nullptr) i = (i + 1) & mask();
+    while (slots_[i].word != 0) i = (i + 1) & mask();
     slots_[i] = slot;
   }
 
-  std::vector<Slot> slots_;
+  Vector<Slot> slots_;
   std::size_t count_ = 0;
+};
+
+/// Finds items that are stored elsewhere by their hash.
+template <class T>
+class HashIndex {
+public:
+  /// The item of that hash for which `equal` holds, or null.
+  T* find(std::uint64_t hash, const auto& equal) const {
+    return item_at(slots_.find(hash, [&](std::uintptr_t address) { return equal(*item_at(address)); }));
+  }
+
+  T* insert(std::uint64_t hash, T* item) {
+    slots_.insert(hash, reinterpret_cast<std::uintptr_t>(item));
+    return item;
+  }
+
+private:
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  static T* item_at(std::uintptr_t address) { return reinterpret_cast<T*>(address); }
+
+  HashSlots slots_;
+};
+
+/// A map that only grows. Adding a key may move the values.
+template <class Key, class T>
+class HashMap {
+public:
+  /// Null if the key has no value.
+  const T* find(const Key& key) const {
+    const std::uintptr_t number = number_of(key);
+    return number != 0 ? &rows_[number - 1].value : nullptr;
+  }
+
+  /// A new key gets a default `T`.
+  T& operator[](const Key& key) {
+    if (const std::uintptr_t number = number_of(key)) return rows_[number - 1].value;
+    numbers_.insert(hash(key), rows_.size() + 1);
+    return rows_.push_back({key, T()}).value;
+  }
+
+private:
+  struct Row {
+    Key key;
+    T value;
+  };
+
+  static std::uint64_t hash(const Key& key) { return Hasher().add(std::hash<Key>{}(key)).value(); }
+
+  /// Counted from 1.
+  std::uintptr_t number_of(const Key& key) const {
+    return numbers_.find(hash(key), [&](std::uintptr_t number) { return rows_[number - 1].key == key; });
+  }
+
+  Vector<Row> rows_;
+  HashSlots numbers_;
 };
 
 } // namespace graft::detail

@@ -9,7 +9,7 @@ namespace graft::detail {
 /// expression. A null pointer it can.
 template <class T>
 constexpr bool is_null(T* pointer) {
-  if (!std::is_constant_evaluated()) return pointer == nullptr;
+  if (!__builtin_is_constant_evaluated()) return pointer == nullptr;
   return __builtin_constant_p(pointer == nullptr) != 0 && pointer == nullptr;
 }
 

@@ -12,7 +12,9 @@ template <std::size_t N>
 struct Name {
   char text[N]{};
 
-  constexpr Name(const char (&literal)[N]) : Name(std::string_view(literal, N - 1)) {}
+  constexpr Name(const char (&literal)[N]) {
+    for (std::size_t i = 0; i < N; ++i) text[i] = literal[i];
+  }
   constexpr explicit Name(std::string_view source) {
     source.copy(text, N - 1);
     text[N - 1] = '\0'; // written out, or clang prints the name as numbers

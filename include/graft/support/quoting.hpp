@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/support/result.hpp>
+#include <graft/support/concat.hpp>
 #include <string>
 #include <string_view>
 
@@ -62,19 +62,19 @@ std::string with_controls_as(std::string_view text, auto spell) {
 }
 
 /// `prefix` and that many hexadecimal digits of the code.
-inline std::string hex_escape(std::string_view prefix, char32_t code, int digits) {
+[[gnu::cold]] inline std::string hex_escape(std::string_view prefix, char32_t code, int digits) {
   std::string out(prefix);
   while (digits-- > 0) out += "0123456789abcdef"[(code >> (4 * digits)) & 0xf];
   return out;
 }
 
 /// As the text of a graph spells a character in a string.
-inline std::string character_escape(char32_t code) {
+[[gnu::cold]] inline std::string character_escape(char32_t code) {
   return code < 0x80 ? hex_escape("\\x", code, 2) : hex_escape("\\u", code, 4);
 }
 
 /// With control characters, quotes and backslashes escaped.
-inline std::string escaped(std::string_view text) {
+[[gnu::cold]] inline std::string escaped(std::string_view text) {
   std::string out;
   for (const char c : text) {
     if (c == '"' || c == '\\') out += '\\';
@@ -83,10 +83,10 @@ inline std::string escaped(std::string_view text) {
   return with_controls_as(out, character_escape);
 }
 
-inline std::string in_quotes(std::string_view text) { return concat('"', escaped(text), '"'); }
+[[gnu::cold]] inline std::string in_quotes(std::string_view text) { return concat('"', escaped(text), '"'); }
 
 /// In quotes unless it is an identifier.
-inline std::string name_text(std::string_view name, std::string_view further = {}) {
+[[gnu::cold]] inline std::string name_text(std::string_view name, std::string_view further = {}) {
   return is_identifier(name, further) ? std::string(name) : in_quotes(name);
 }
 

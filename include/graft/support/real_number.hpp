@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdlib>
 #include <graft/support/lower_case.hpp>
@@ -18,7 +17,7 @@ constexpr std::size_t end_of_digits(std::string_view text, std::size_t from) {
 }
 
 /// The length of the float at the start of the text, such as `-2`, `.5`, `1e-05`, `inf` or `nan`; 0 if there is none.
-inline std::size_t real_length(std::string_view text) {
+[[gnu::cold]] inline std::size_t real_length(std::string_view text) {
   const std::size_t start = text.starts_with('-') ? 1 : 0;
   std::size_t end = end_of_digits(text, start);
   const bool has_point = text.substr(end).starts_with('.');
@@ -36,7 +35,7 @@ inline std::size_t real_length(std::string_view text) {
 }
 
 /// The nearest double; nothing unless all of the text is a float within their range. The locale does not matter.
-inline std::optional<double> parse_real(std::string_view text) {
+[[gnu::cold]] inline std::optional<double> parse_real(std::string_view text) {
   if (text.empty() || real_length(text) != text.size()) return std::nullopt;
   if (text.find_first_of("nN") != std::string_view::npos) return std::strtod(std::string(text).c_str(), nullptr);
   constexpr long long farthest = 1LL << 60;
@@ -49,7 +48,7 @@ inline std::optional<double> parse_real(std::string_view text) {
     power -= static_cast<long long>(digits.erase(point, 1).size() - point);
   const double number = std::strtod((digits + 'e' + std::to_string(power)).c_str(), nullptr);
   const bool underflows = number == 0 && digits.find_first_of("123456789") != std::string::npos;
-  return std::isinf(number) || underflows ? std::nullopt : std::optional(number);
+  return __builtin_isinf(number) != 0 || underflows ? std::nullopt : std::optional(number);
 }
 
 } // namespace graft::detail

@@ -1,13 +1,11 @@
 // What an op is called with: an attribute, a value of the graph, or a list of either.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <graft/types/type.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft {
@@ -62,10 +60,10 @@ public:
   /// These borrow their text or their items. `opaque` is an argument that graft does not understand.
   static constexpr Arg device(std::string_view name) { return {ArgTag::device, name}; }
   static constexpr Arg opaque(std::string_view text) { return {ArgTag::opaque, text}; }
-  static constexpr Arg list(std::span<const Arg> items) { return {ArgTag::list, 0, items}; }
-  static constexpr Arg call(std::size_t op_id, std::span<const Arg> args) { return {ArgTag::call, op_id, args}; }
+  static constexpr Arg list(Span<const Arg> items) { return {ArgTag::list, 0, items}; }
+  static constexpr Arg call(std::size_t op_id, Span<const Arg> args) { return {ArgTag::call, op_id, args}; }
   /// `outputs` is given where types are inferred.
-  static constexpr Arg graph(std::size_t index, std::span<const Arg> outputs = {}) {
+  static constexpr Arg graph(std::size_t index, Span<const Arg> outputs = {}) {
     return {ArgTag::graph, index, outputs};
   }
   /// A value of that type, which its builder knows as `id`. Without a type it is the hole that stands for it in a
@@ -126,9 +124,7 @@ public:
   constexpr Layout as_layout() const { return tag_ == ArgTag::layout ? static_cast<Layout>(bits_) : Layout::strided; }
 
   /// The items of a list, the arguments of a call or the outputs of a subgraph.
-  constexpr std::span<const Arg> items() const {
-    return has_items() ? std::span(items_, count_) : std::span<const Arg>();
-  }
+  constexpr Span<const Arg> items() const { return {has_items() ? items_ : nullptr, has_items() ? count_ : 0}; }
 
   /// The items of a list, each as by `as_size` or `as_int`.
   constexpr Shape as_sizes() const {
@@ -143,7 +139,7 @@ public:
   }
 
   /// Internal: the same list, call or subgraph with other items.
-  constexpr Arg with_items(std::span<const Arg> items) const { return {tag_, static_cast<std::size_t>(bits_), items}; }
+  constexpr Arg with_items(Span<const Arg> items) const { return {tag_, static_cast<std::size_t>(bits_), items}; }
   /// Internal: the same string, device or opaque argument with other text.
   constexpr Arg with_text(std::string_view text) const { return {tag_, text}; }
   constexpr bool has_items() const { return tag_ == ArgTag::list || tag_ == ArgTag::call || tag_ == ArgTag::graph; }
@@ -152,8 +148,7 @@ public:
   /// Calls `visit` with each operand in order, those in lists included.
   constexpr void for_each_operand(auto&& visit) const {
     if (is_operand()) visit(*this);
-    if (tag_ == ArgTag::graph) return;
-    for (const Arg& item : items()) item.for_each_operand(visit);
+    else if (is_list() || tag_ == ArgTag::call) for_each_operand_among_items(visit);
   }
   constexpr std::size_t operand_count() const {
     std::size_t count = 0;
@@ -164,7 +159,7 @@ public:
   /// Identity: `1` differs from `1.0` and `0.0` from `-0.0`, and NaN equals itself.
   friend constexpr bool operator==(const Arg& a, const Arg& b) {
     if (a.tag_ != b.tag_ || a.bits_ != b.bits_ || a.count_ != b.count_) return false;
-    if (a.has_items()) return std::equal(a.items_, a.items_ + a.count_, b.items_);
+    if (a.has_items()) return lean::equal(a.items(), b.items());
     if (a.has_text()) return a.as_string() == b.as_string();
     return a.tag_ != ArgTag::symbolic || a.polynomial_ == b.polynomial_;
   }
@@ -172,9 +167,13 @@ public:
 private:
   friend constexpr std::size_t detail::id_of(const Arg& arg);
 
+  [[gnu::noinline]] constexpr void for_each_operand_among_items(auto& visit) const {
+    for (const Arg& item : items()) item.for_each_operand(visit);
+  }
+
   constexpr Arg(ArgTag tag, std::string_view text)
       : tag_(tag), count_(static_cast<std::uint32_t>(text.size())), text_(text.data()) {}
-  constexpr Arg(ArgTag tag, std::size_t id, std::span<const Arg> items)
+  constexpr Arg(ArgTag tag, std::size_t id, Span<const Arg> items)
       : tag_(tag), count_(static_cast<std::uint32_t>(items.size())), bits_(static_cast<std::int64_t>(id)),
         items_(items.data()) {}
   constexpr Arg(const Type* type, std::size_t id)
@@ -192,6 +191,16 @@ private:
 };
 
 constexpr std::size_t detail::id_of(const Arg& arg) { return static_cast<std::size_t>(arg.bits_); }
+
+namespace detail {
+
+/// Whether `as_size` reads it: a bool, or an integer that is constant, symbolic or computed at run time.
+constexpr bool is_size(const Arg& arg) {
+  if (arg.type() != nullptr) return arg.type()->kind == TypeKind::integer;
+  return arg.tag() == ArgTag::integer || arg.tag() == ArgTag::boolean || arg.tag() == ArgTag::symbolic;
+}
+
+} // namespace detail
 
 /// Python's `None`, as an argument.
 inline constexpr struct None : Arg {

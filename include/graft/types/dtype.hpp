@@ -2,13 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <boost/hana/integral_constant.hpp>
 #include <boost/hana/tuple.hpp>
-#include <boost/hana/unpack.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
@@ -50,20 +49,23 @@ struct DtypeFacts {
   std::size_t bytes;
 };
 
-inline constexpr auto dtype_facts = [] {
-  using enum Category;
-  return std::to_array<DtypeFacts>(
-      {{"bool", boolean, 1},       {"u8", integer, 1},       {"i8", integer, 1},           {"i16", integer, 2},
-       {"i32", integer, 4},        {"i64", integer, 8},      {"f16", floating, 2},         {"bf16", floating, 2},
-       {"f32", floating, 4},       {"f64", floating, 8},     {"c32", complex, 4},          {"c64", complex, 8},
-       {"c128", complex, 16},      {"u16", integer, 2},      {"u32", integer, 4},          {"u64", integer, 8},
-       {"f8_e4m3fn", floating, 1}, {"f8_e5m2", floating, 1}, {"f8_e4m3fnuz", floating, 1}, {"f8_e5m2fnuz", floating, 1},
-       {"f8_e8m0fnu", floating, 1}});
-}();
+inline constexpr DtypeFacts dtype_facts[] = {
+    {"bool", Category::boolean, 1},         {"u8", Category::integer, 1},
+    {"i8", Category::integer, 1},           {"i16", Category::integer, 2},
+    {"i32", Category::integer, 4},          {"i64", Category::integer, 8},
+    {"f16", Category::floating, 2},         {"bf16", Category::floating, 2},
+    {"f32", Category::floating, 4},         {"f64", Category::floating, 8},
+    {"c32", Category::complex, 4},          {"c64", Category::complex, 8},
+    {"c128", Category::complex, 16},        {"u16", Category::integer, 2},
+    {"u32", Category::integer, 4},          {"u64", Category::integer, 8},
+    {"f8_e4m3fn", Category::floating, 1},   {"f8_e5m2", Category::floating, 1},
+    {"f8_e4m3fnuz", Category::floating, 1}, {"f8_e5m2fnuz", Category::floating, 1},
+    {"f8_e8m0fnu", Category::floating, 1}};
+inline constexpr std::size_t dtype_count = sizeof dtype_facts / sizeof(DtypeFacts);
 
 constexpr DtypeFacts facts(Dtype dtype) {
   const auto index = static_cast<std::size_t>(dtype);
-  return index < dtype_facts.size() ? dtype_facts[index] : DtypeFacts{"unknown", Category::floating, 0};
+  return index < dtype_count ? dtype_facts[index] : DtypeFacts{"unknown", Category::floating, 0};
 }
 
 } // namespace detail
@@ -84,8 +86,8 @@ public:
   constexpr DtypeSet() = default;
   constexpr DtypeSet(Dtype member) : bits_(bit(member)) {}
   template <Dtype... Members>
-  constexpr DtypeSet(const boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...>& members)
-      : bits_(boost::hana::unpack(members, [](auto... member) { return (0U | ... | bit(member)); })) {}
+  constexpr DtypeSet(const boost::hana::tuple<boost::hana::integral_constant<Dtype, Members>...>&)
+      : bits_((0U | ... | bit(Members))) {}
 
   /// What is in it.
   constexpr bool contains(Dtype dtype) const { return (bits_ & bit(dtype)) != 0; }
@@ -105,7 +107,7 @@ public:
 private:
   static constexpr std::uint32_t bit(Dtype dtype) {
     const auto index = static_cast<std::size_t>(dtype);
-    return index < detail::dtype_facts.size() ? 1U << index : 0U;
+    return index < detail::dtype_count ? 1U << index : 0U;
   }
   static constexpr DtypeSet of(std::uint32_t bits) {
     DtypeSet set;
@@ -116,17 +118,27 @@ private:
   std::uint32_t bits_ = 0;
 };
 
+namespace detail {
+
+constexpr DtypeSet set_of(std::initializer_list<Dtype> members) {
+  DtypeSet set;
+  for (const Dtype member : members) set = set | member;
+  return set;
+}
+
+} // namespace detail
+
 /// The usual sets.
 namespace dtypes {
 /// By kind of number. `integers` are those that most of PyTorch's ops take, which `wide_unsigned` are not.
-inline constexpr DtypeSet boolean = dtype_set<Dtype::boolean>;
-inline constexpr DtypeSet integers = dtype_set<Dtype::u8, Dtype::i8, Dtype::i16, Dtype::i32, Dtype::i64>;
-inline constexpr DtypeSet indices = dtype_set<Dtype::i32, Dtype::i64>;
-inline constexpr DtypeSet floats = dtype_set<Dtype::f16, Dtype::bf16, Dtype::f32, Dtype::f64>;
-inline constexpr DtypeSet complex = dtype_set<Dtype::c32, Dtype::c64, Dtype::c128>;
-inline constexpr DtypeSet wide_unsigned = dtype_set<Dtype::u16, Dtype::u32, Dtype::u64>;
+inline constexpr DtypeSet boolean = detail::set_of({Dtype::boolean});
+inline constexpr DtypeSet integers = detail::set_of({Dtype::u8, Dtype::i8, Dtype::i16, Dtype::i32, Dtype::i64});
+inline constexpr DtypeSet indices = detail::set_of({Dtype::i32, Dtype::i64});
+inline constexpr DtypeSet floats = detail::set_of({Dtype::f16, Dtype::bf16, Dtype::f32, Dtype::f64});
+inline constexpr DtypeSet complex = detail::set_of({Dtype::c32, Dtype::c64, Dtype::c128});
+inline constexpr DtypeSet wide_unsigned = detail::set_of({Dtype::u16, Dtype::u32, Dtype::u64});
 inline constexpr DtypeSet float8 =
-    dtype_set<Dtype::f8_e4m3fn, Dtype::f8_e5m2, Dtype::f8_e4m3fnuz, Dtype::f8_e5m2fnuz, Dtype::f8_e8m0fnu>;
+    detail::set_of({Dtype::f8_e4m3fn, Dtype::f8_e5m2, Dtype::f8_e4m3fnuz, Dtype::f8_e5m2fnuz, Dtype::f8_e8m0fnu});
 inline constexpr DtypeSet reals = integers | floats;
 inline constexpr DtypeSet numbers = reals | complex;
 inline constexpr DtypeSet all = boolean | numbers | wide_unsigned | float8;

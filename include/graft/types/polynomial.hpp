@@ -4,19 +4,18 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <graft/support/span.hpp>
 #include <optional>
-#include <string>
-#include <vector>
+#include <string_view>
 
 namespace graft {
 
-class Symbols;
+class SymbolSource;
 
 /// Inclusive bounds. The limits of `int64_t` stand for "open".
 struct Range {
-  std::int64_t low = std::numeric_limits<std::int64_t>::min();
-  std::int64_t high = std::numeric_limits<std::int64_t>::max();
+  std::int64_t low = INT64_MIN;
+  std::int64_t high = INT64_MAX;
 };
 
 namespace detail {
@@ -37,16 +36,12 @@ constexpr std::int64_t floor_quotient(std::int64_t a, std::int64_t b) {
   return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
 }
 
-constexpr Range operator+(Range a, Range b) { return {saturating_add(a.low, b.low), saturating_add(a.high, b.high)}; }
-constexpr Range operator*(Range a, Range b) {
-  const auto [low, high] = std::minmax({saturating_mul(a.low, b.low), saturating_mul(a.low, b.high),
-                                        saturating_mul(a.high, b.low), saturating_mul(a.high, b.high)});
-  return {low, high};
+/// Of numbers that are not negative.
+constexpr std::int64_t greatest_common_divisor(std::int64_t a, std::int64_t b) {
+  return b == 0 ? a : greatest_common_divisor(b, a % b);
 }
 
-/// Sizes come from files, and multiplying sums out could take any time. A larger product stays an opaque function.
-inline constexpr std::size_t most_terms = 256;
-inline constexpr std::size_t highest_degree = 128;
+constexpr Range operator+(Range a, Range b) { return {saturating_add(a.low, b.low), saturating_add(a.high, b.high)}; }
 
 /// How large a size is when it is written out. Sizes share their parts, so this can double with every operation.
 struct Bulk {
@@ -74,8 +69,8 @@ enum class AtomKind : std::uint8_t { symbol, floor_div, min, max, function };
 /// An indivisible factor of a term.
 struct Atom {
   AtomKind kind = AtomKind::symbol;
-  std::string name; // of a symbol or a function
-  std::vector<Affine> arguments;
+  std::string_view name; // of a symbol or a function
+  Span<const Affine> arguments;
   Range range;
   std::optional<std::int64_t> hint;
   std::size_t id = 0; // order of creation, which is the canonical order
@@ -83,24 +78,17 @@ struct Atom {
 };
 
 /// Atoms in descending order of id, repeated for powers.
-using Monomial = std::vector<const Atom*>;
+using Monomial = Span<const Atom* const>;
 
 struct Term {
   std::int64_t coefficient = 0;
   Monomial atoms;
 };
 
-/// Graded lexicographic order, highest first: the one that long division needs.
-inline bool leads(const Monomial& a, const Monomial& b) {
-  if (a.size() != b.size()) return a.size() > b.size();
-  return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end(),
-                                      [](const Atom* x, const Atom* y) { return x->id > y->id; });
-}
-
 /// Interned by its owner, so equal polynomials have one address.
 struct Polynomial {
-  Symbols* owner = nullptr;
-  std::vector<Term> terms;
+  SymbolSource* owner = nullptr;
+  Span<const Term> terms;
   Range range;
   Bulk bulk;
 };

@@ -7,14 +7,13 @@
 #include <graft/support/small_vector.hpp>
 #include <graft/types/size.hpp>
 #include <optional>
-#include <span>
 
 namespace graft {
 
 /// The sizes or the strides of a tensor, owned.
 using Shape = SmallVector<Size, 6>;
 /// The sizes or the strides of a tensor, borrowed.
-using Sizes = std::span<const Size>;
+using Sizes = Span<const Size>;
 /// Constant integers, such as dims.
 using Ints = SmallVector<std::int64_t, 6>;
 
@@ -27,7 +26,7 @@ constexpr Size numel(Sizes shape) {
 
 /// Whether the shapes are the same for every value of the symbols.
 constexpr bool same_shape(Sizes a, Sizes b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Size x, Size y) { return equal(x, y) == Truth::yes; });
+  return lean::equal(a, b, [](Size x, Size y) { return equal(x, y) == Truth::yes; });
 }
 
 namespace detail {
@@ -37,7 +36,7 @@ inline constexpr std::size_t highest_rank = 64;
 
 /// Whether nothing proves that they differ.
 constexpr bool may_be_same_shape(Sizes a, Sizes b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](Size x, Size y) { return equal(x, y) != Truth::no; });
+  return lean::equal(a, b, [](Size x, Size y) { return equal(x, y) != Truth::no; });
 }
 
 } // namespace detail

@@ -2,23 +2,21 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
+#include <graft/support/callable.hpp>
+#include <graft/types/polynomial_pool.hpp>
 #include <graft/types/size.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace graft::detail {
 
 /// Values for some symbols. Any other has its traced value.
 class SizePoint {
 public:
-  void set(const Atom* symbol, std::int64_t value) { values_.emplace_back(symbol, value); }
+  void set(const Atom* symbol, std::int64_t value) { values_.push_back({symbol, value}); }
 
   /// There is none for a division by zero, an unknown function or symbol, or a number that a double would round.
   std::optional<double> value(Size size) const {
@@ -27,9 +25,9 @@ public:
     if (size.is_constant()) return total;
     for (const Term& term : size.form().polynomial->terms) {
       auto product = static_cast<double>(term.coefficient);
-      for (const Atom* atom : term.atoms) product *= value(*atom).value_or(std::nan(""));
+      for (const Atom* atom : term.atoms) product *= value(*atom).value_or(__builtin_nan(""));
       total += product;
-      if (!(std::abs(product) < exact_limit && std::abs(total) < exact_limit)) return std::nullopt;
+      if (!(__builtin_fabs(product) < exact_limit && __builtin_fabs(total) < exact_limit)) return std::nullopt;
     }
     return total;
   }
@@ -37,12 +35,12 @@ public:
 private:
   std::optional<double> value(const Atom& atom) const {
     if (atom.kind == AtomKind::symbol) {
-      const auto found = std::ranges::find(values_, &atom, &std::pair<const Atom*, std::int64_t>::first);
-      const std::optional<std::int64_t> number = found != values_.end() ? found->second : atom.hint;
+      const auto found = lean::find(values_, &atom, &Assignment::symbol);
+      const std::optional<std::int64_t> number = found != values_.end() ? found->value : atom.hint;
       return number ? std::optional(static_cast<double>(*number)) : std::nullopt;
     }
     if (atom.name == "Piecewise") return chosen(atom);
-    std::vector<double> numbers;
+    Vector<double> numbers;
     for (const Affine argument : atom.arguments) {
       const std::optional<double> number = value(Size(argument));
       if (!number) return std::nullopt;
@@ -51,7 +49,7 @@ private:
     if (atom.kind == AtomKind::function) return sympy_value(atom.name, numbers);
     if (atom.kind == AtomKind::min) return std::min(numbers[0], numbers[1]);
     if (atom.kind == AtomKind::max) return std::max(numbers[0], numbers[1]);
-    return numbers[1] == 0 ? std::nullopt : std::optional(std::floor(numbers[0] / numbers[1]));
+    return numbers[1] == 0 ? std::nullopt : std::optional(__builtin_floor(numbers[0] / numbers[1]));
   }
 
   std::optional<double> chosen(const Atom& piecewise) const {
@@ -66,7 +64,7 @@ private:
   }
 
   /// The value of a function that sizes hold as an opaque one.
-  static std::optional<double> sympy_value(std::string_view name, std::span<const double> numbers) {
+  static std::optional<double> sympy_value(std::string_view name, Span<const double> numbers) {
     if (numbers.empty()) return std::nullopt;
     const double a = numbers.front();
     const double b = numbers.back();
@@ -78,21 +76,25 @@ private:
                                                             {"StrictGreaterThan", a > b},
                                                             {"GreaterThan", a >= b},
                                                             {"Not", a == 0},
-                                                            {"And", std::ranges::all_of(numbers, is_true)},
-                                                            {"Or", std::ranges::any_of(numbers, is_true)}};
+                                                            {"And", lean::all_of(numbers, is_true)},
+                                                            {"Or", lean::any_of(numbers, is_true)}};
     for (const auto& [relation, holds] : conditions) {
       if (name == relation) return holds ? 1.0 : 0.0;
     }
     if (name == "ToFloat" || name == "Identity") return a;
-    if (name == "TruncToInt") return std::trunc(a);
-    if (name == "FloorToInt") return std::floor(a);
-    if (name == "CeilToInt") return std::ceil(a);
-    if (name == "Abs") return std::abs(a);
+    if (name == "TruncToInt") return __builtin_trunc(a);
+    if (name == "FloorToInt") return __builtin_floor(a);
+    if (name == "CeilToInt") return __builtin_ceil(a);
+    if (name == "Abs") return __builtin_fabs(a);
     if ((name == "IntTrueDiv" || name == "FloatTrueDiv") && b != 0) return a / b;
     return std::nullopt;
   }
 
-  std::vector<std::pair<const Atom*, std::int64_t>> values_;
+  struct Assignment {
+    const Atom* symbol;
+    std::int64_t value;
+  };
+  Vector<Assignment> values_;
 };
 
 /// An exporter records `s0//(s0//4)` for 4 once it has a guard that makes the quotient exact. No algebra that ignores
@@ -100,7 +102,7 @@ private:
 /// nothing.
 class SizeTrials {
 public:
-  using Admission = std::function<bool(const SizePoint&)>;
+  using Admission = Callable<bool(const SizePoint&)>;
 
   /// Only points that `admits`, if it is given, count.
   explicit SizeTrials(Admission admits = {}) : admits_(std::move(admits)) {}
@@ -110,11 +112,11 @@ public:
 
   /// Whether the sizes are equal at all the points that count, of which there must be one.
   bool agree(Size a, Size b) {
-    const auto known = std::ranges::find(verdicts_, std::pair(a, b), &Verdict::sizes);
+    const auto known = lean::find(verdicts_, std::pair(a, b), &Verdict::sizes);
     if (known != verdicts_.end()) return known->agree;
     constexpr std::size_t most_remembered = 256;
     if (verdicts_.size() == most_remembered) verdicts_.clear();
-    return verdicts_.emplace_back(Verdict{{a, b}, try_points(a, b)}).agree;
+    return verdicts_.push_back(Verdict{{a, b}, try_points(a, b)}).agree;
   }
 
 private:
@@ -125,10 +127,10 @@ private:
   static constexpr std::size_t most_symbols = 16;
   static constexpr std::int64_t most_atoms = 2048;
 
-  static void collect(Size size, std::vector<const Atom*>& symbols) {
+  static void collect(Size size, Vector<const Atom*>& symbols) {
     for (const Term& term : terms(size)) {
       for (const Atom* atom : term.atoms) {
-        if (atom->kind == AtomKind::symbol && std::ranges::count(symbols, atom) == 0) symbols.push_back(atom);
+        if (atom->kind == AtomKind::symbol && !lean::contains(symbols, atom)) symbols.push_back(atom);
         for (const Affine argument : atom->arguments) collect(Size(argument), symbols);
       }
     }
@@ -141,12 +143,12 @@ private:
   }
 
   /// Each symbol moves by itself, and then all move together, since a guard may tie them.
-  static std::vector<SizePoint> points(std::span<const Atom* const> symbols) {
+  static Vector<SizePoint> points(Span<const Atom* const> symbols) {
     constexpr std::int64_t much_divisible = 240;
-    std::vector<SizePoint> all;
+    Vector<SizePoint> all;
     for (std::size_t moved = 0; moved <= symbols.size(); ++moved) {
       const auto add = [&](std::int64_t factor, std::int64_t shift) {
-        SizePoint& point = all.emplace_back();
+        SizePoint& point = all.push_back({});
         for (std::size_t i = 0; i < symbols.size(); ++i) {
           const std::int64_t usual = symbols[i]->hint.value_or(much_divisible);
           const bool moves = moved == i || moved == symbols.size();
@@ -162,7 +164,7 @@ private:
 
   bool counts(const SizePoint& point) const {
     const auto holds = [&](Size condition) { return point.value(condition).value_or(1) != 0; };
-    return std::ranges::all_of(conditions_, holds) && (!admits_ || admits_(point));
+    return lean::all_of(conditions_, holds) && (!admits_ || admits_(point));
   }
 
   bool try_points(Size a, Size b) const {
@@ -170,7 +172,7 @@ private:
       return !size.is_constant() && size.form().polynomial->bulk.atoms > most_atoms;
     };
     if (is_bulky(a) || is_bulky(b)) return false;
-    std::vector<const Atom*> symbols;
+    Vector<const Atom*> symbols;
     collect(a, symbols);
     collect(b, symbols);
     if (symbols.size() > most_symbols) return false;
@@ -186,8 +188,8 @@ private:
   }
 
   Admission admits_;
-  std::vector<Size> conditions_;
-  std::vector<Verdict> verdicts_;
+  Vector<Size> conditions_;
+  Vector<Verdict> verdicts_;
 };
 
 } // namespace graft::detail

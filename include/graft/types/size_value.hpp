@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <graft/types/polynomial_pool.hpp>
 #include <graft/types/size.hpp>
 #include <optional>
 

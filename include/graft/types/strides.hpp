@@ -6,7 +6,6 @@
 #include <graft/types/shape.hpp>
 #include <graft/types/type.hpp>
 #include <optional>
-#include <span>
 #include <utility>
 
 namespace graft {
@@ -147,7 +146,7 @@ namespace detail {
 /// Whether dim `a` of a broadcast result lies further out in memory than dim `b`, by the first operand that tells.
 enum class Outer : std::uint8_t { no, yes, undecided, unknown };
 
-constexpr Outer lies_outside(std::span<const Type* const> operands, Sizes shape, std::size_t a, std::size_t b) {
+constexpr Outer lies_outside(Span<const Type* const> operands, Sizes shape, std::size_t a, std::size_t b) {
   for (const Type* operand : operands) {
     const auto stride = [&](std::size_t dim) -> Size {
       const std::size_t missing = shape.size() - operand->rank();
@@ -170,14 +169,14 @@ constexpr Outer lies_outside(std::span<const Type* const> operands, Sizes shape,
 } // namespace detail
 
 /// The strides of an elementwise result: dense, in the order of the first operand that has a preference.
-constexpr std::optional<Shape> elementwise_strides(std::span<const Type* const> operands, Sizes shape) {
+constexpr std::optional<Shape> elementwise_strides(Span<const Type* const> operands, Sizes shape) {
   bool all_contiguous = true;
   for (const Type* operand : operands) {
     if (operand->rank() > shape.size() || (!operand->has_strides && operand->rank() > 1)) return std::nullopt;
     all_contiguous = all_contiguous && (operand->rank() < 2 || is_contiguous(*operand));
   }
   const auto fills = [&](const Type* operand) { return operand->rank() == 0 || same_shape(operand->shape, shape); };
-  if (all_contiguous && std::all_of(operands.begin(), operands.end(), fills)) return dense_strides(shape);
+  if (all_contiguous && lean::all_of(operands, fills)) return dense_strides(shape);
   SmallVector<const Type*, 4> voters;
   for (const Type* operand : operands) {
     if (operand->has_strides) voters.push_back(operand);

@@ -1,165 +1,187 @@
-// The pool that owns the symbols of a model and interns the polynomials over them.
+// The algebra of symbolic sizes.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/support/hash_index.hpp>
-#include <graft/support/result.hpp>
-#include <graft/types/polynomial.hpp>
-#include <initializer_list>
-#include <memory>
+#include <graft/types/polynomial_pool.hpp>
+#include <graft/types/size.hpp>
 #include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
 
 namespace graft {
+namespace detail {
 
-/// An integer that may depend on symbols. Two sizes are `==` when their canonical forms are the same;
-/// `equal` and `at_most` in size.hpp say what is known beyond that. Sizes of two pools must not be mixed.
-class Size {
-public:
-  constexpr Size(std::int64_t constant = 0) : form_{constant, nullptr} {}
-  constexpr explicit Size(detail::Affine form) : form_(form) {}
+/// Sizes come from files, and multiplying sums out could take any time. A larger product stays an opaque function.
+inline constexpr std::size_t most_terms = 256;
+inline constexpr std::size_t highest_degree = 128;
 
-  /// Whether it depends on no symbol.
-  constexpr bool is_constant() const { return form_.polynomial == nullptr; }
-  /// The value, if it depends on no symbol.
-  constexpr std::optional<std::int64_t> constant() const {
-    return is_constant() ? std::optional(form_.constant) : std::nullopt;
+using Combine = std::int64_t (*)(std::int64_t, std::int64_t);
+
+[[gnu::noinline]] inline std::optional<std::int64_t> combined_hint(Size a, Size b, Combine combine) {
+  if (!hint(a) || !hint(b)) return std::nullopt;
+  return combine(*hint(a), *hint(b));
+}
+
+inline Size binary_atom(AtomKind kind, Size a, Size b, Range range, Combine combine) {
+  const Affine arguments[] = {a.form(), b.form()};
+  return pool(a, b).intern({kind, "", arguments, range, combined_hint(a, b, combine)});
+}
+
+inline Size symbolic_sum(Size a, Size b) {
+  if (a.is_constant() || b.is_constant()) {
+    return Size(
+        Affine{saturating_add(a.form().constant, b.form().constant), (a.is_constant() ? b : a).form().polynomial});
   }
-  /// Bounds that hold for every value of the symbols.
-  constexpr Range range() const {
-    const Range offset{form_.constant, form_.constant};
-    return is_constant() ? offset : detail::operator+(offset, form_.polynomial->range);
+  TermList all = terms(a);
+  all.append(terms(b));
+  return pool(a).sum(all);
+}
+
+inline bool is_too_large_a_product(Size a, Size b) {
+  if (a.is_constant() || b.is_constant()) return false;
+  const Span<const Term> left = a.form().polynomial->terms;
+  const Span<const Term> right = b.form().polynomial->terms;
+  return left.size() * right.size() > most_terms || left[0].atoms.size() + right[0].atoms.size() > highest_degree;
+}
+
+inline Monomial monomial_product(Monomial a, Monomial b, Arena& arena) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  const Span<const Atom*> merged = arena.array<const Atom*>(a.size() + b.size());
+  for (std::size_t i = 0, j = 0; i + j < merged.size();) {
+    const Atom*& next = merged[i + j];
+    next = j == b.size() || (i < a.size() && a[i]->id > b[j]->id) ? a[i++] : b[j++];
   }
-  /// Internal.
-  constexpr detail::Affine form() const { return form_; }
+  return merged;
+}
 
-  friend constexpr bool operator==(Size, Size) = default;
-
-private:
-  detail::Affine form_;
-};
-
-/// Owns symbols. Sizes point into their pool, which therefore cannot be copied or moved.
-class Symbols {
-public:
-  Symbols() = default;
-  Symbols(const Symbols&) = delete;
-  Symbols& operator=(const Symbols&) = delete;
-
-  /// The symbol of that name. The first call fixes its bounds and its hint (its value in the traced example).
-  Size symbol(std::string_view name, Range range = {.low = 0}, std::optional<std::int64_t> hint = {}) {
-    return atom({detail::AtomKind::symbol, std::string(name), {}, range, hint});
+inline Size symbolic_product(Size a, Size b) {
+  if (a == 1 || b == 1) return a == 1 ? b : a;
+  if (is_too_large_a_product(a, b)) {
+    const Size factors[] = {a, b};
+    return pool(a).function("Mul", factors, a.range() * b.range(), combined_hint(a, b, saturating_mul));
   }
-
-  /// A symbol that is equal to no other, for a size that depends on data.
-  Size fresh(Range range = {.low = 0}) {
-    for (;;) {
-      const std::size_t before = atoms_.size();
-      const Size size = symbol(detail::concat('u', next_fresh_++), range);
-      if (atoms_.size() > before) return size;
+  Arena arena;
+  TermList all;
+  for (const Term& left : terms(a)) {
+    for (const Term& right : terms(b)) {
+      all.push_back(
+          {saturating_mul(left.coefficient, right.coefficient), monomial_product(left.atoms, right.atoms, arena)});
     }
   }
+  return pool(a, b).sum(all);
+}
 
-  /// A function about which nothing is known but that equal arguments give equal results.
-  Size function(std::string_view name, std::span<const Size> arguments, Range range = {},
-                std::optional<std::int64_t> hint = {}) {
-    detail::Atom call{detail::AtomKind::function, std::string(name), {}, range, hint};
-    for (const Size argument : arguments) call.arguments.push_back(argument.form());
-    return atom(std::move(call));
+/// Proves `size >= 0` from the bounds, replacing up to `effort` floor-div, min and max terms by what bounds them.
+[[gnu::noinline]] inline bool provably_nonnegative(Size size, int effort = 4) {
+  if (size.range().low >= 0) return true;
+  if (size.is_constant() || effort == 0) return false;
+  for (const Term& term : size.form().polynomial->terms) {
+    const Atom& atom = *term.atoms.front();
+    if (term.atoms.size() != 1 || atom.kind == AtomKind::symbol || atom.kind == AtomKind::function) continue;
+    const Size a(atom.arguments[0]);
+    const Size b(atom.arguments[1]);
+    const bool adds = term.coefficient > 0;
+    const Size rest = size - pool(size).size_of(term);
+    if (atom.kind == AtomKind::floor_div) {
+      if (b.range().low < 1) continue;
+      return provably_nonnegative(rest * b + (adds ? a - b + 1 : a) * term.coefficient + b - 1, effort - 1);
+    }
+    const bool with_a = provably_nonnegative(rest + a * term.coefficient, effort - 1);
+    const bool with_b = provably_nonnegative(rest + b * term.coefficient, effort - 1);
+    return adds == (atom.kind == AtomKind::max) ? with_a || with_b : with_a && with_b;
+  }
+  return false;
+}
+
+inline std::optional<Size> symbolic_quotient(Size a, Size b) {
+  const Term lead = terms(b)[0];
+  Size quotient = 0;
+  // Each round removes the leading term, unless a coefficient saturates; hence the limit.
+  for (int round = 0; round < 64 && a != 0; ++round) {
+    const Term top = terms(a)[0];
+    const std::int64_t factor = floor_quotient(top.coefficient, lead.coefficient);
+    Vector<const Atom*> rest;
+    std::size_t divided = 0;
+    for (const Atom* atom : top.atoms) {
+      if (divided < lead.atoms.size() && atom == lead.atoms[divided]) ++divided;
+      else rest.push_back(atom);
+    }
+    if (divided < lead.atoms.size() || saturating_mul(factor, lead.coefficient) != top.coefficient) break;
+    const Size step = pool(a, b).size_of({factor, rest});
+    quotient = quotient + step;
+    a = a - step * b;
+  }
+  if (a != 0) return std::nullopt;
+  return quotient;
+}
+
+/// Canonical form: `whole + (rest // divisor)`, where rest's coefficients lie in [0, divisor) and share no factor with
+/// it.
+inline Size floor_div_by_constant(Size a, std::int64_t divisor) {
+  if (a.is_constant()) return floor_quotient(a.form().constant, divisor);
+  TermList quotients = terms(a);
+  for (Term& term : quotients) term.coefficient = floor_quotient(term.coefficient, divisor);
+  const Size whole = pool(a).sum(quotients);
+  TermList remainders = terms(a);
+  std::int64_t common = divisor;
+  for (Term& term : remainders) {
+    term.coefficient = term.coefficient % divisor + (term.coefficient % divisor < 0 ? divisor : 0);
+    if (!term.atoms.empty()) common = greatest_common_divisor(common, term.coefficient);
+  }
+  for (Term& term : remainders) term.coefficient /= common;
+  divisor /= common;
+  const Size rest = pool(a).sum(remainders);
+  const Range range{floor_quotient(rest.range().low, divisor), floor_quotient(rest.range().high, divisor)};
+  if (range.low == range.high) return whole + range.low;
+  if (const Atom* inner = sole_atom(rest); inner != nullptr && inner->kind == AtomKind::floor_div) {
+    // (x // m + c) // n  =  (x + c * m) // (m * n)
+    if (const Size m(inner->arguments[1]); m.is_constant() && *m.constant() > 0) {
+      return whole +
+             floor_div_by_constant(Size(inner->arguments[0]) + m * rest.form().constant, *(m * divisor).constant());
+    }
+  }
+  return whole + binary_atom(AtomKind::floor_div, rest, divisor, range, floor_quotient);
+}
+
+inline Size symbolic_floor_div(Size a, Size b) {
+  if (const auto quotient = exact_quotient(a, b)) return *quotient;
+  if (b.is_constant() && *b.constant() > 0) return floor_div_by_constant(a, *b.constant());
+  // (q * b - 1) // b  =  q - 1, which is how a quotient is rounded up.
+  if (const auto quotient = exact_quotient(a + 1, b.range().low > 0 ? b : 0)) return *quotient - 1;
+  const bool natural = a.range().low >= 0 && b.range().low >= 0;
+  return binary_atom(AtomKind::floor_div, a, b, natural ? Range{0, a.range().high} : Range{}, floor_quotient);
+}
+
+inline Size symbolic_extreme(AtomKind kind, Size a, Size b) {
+  if (at_most(a, b) == Truth::yes) return kind == AtomKind::min ? a : b;
+  if (at_most(b, a) == Truth::yes) return kind == AtomKind::min ? b : a;
+  const Combine lower = [](std::int64_t x, std::int64_t y) { return std::min(x, y); };
+  const Combine higher = [](std::int64_t x, std::int64_t y) { return std::max(x, y); };
+  const Combine pick = kind == AtomKind::min ? lower : higher;
+  // The order of the arguments depends on their canonical forms alone.
+  if (terms(b - a)[0].coefficient < 0) std::swap(a, b);
+  return binary_atom(kind, a, b, {pick(a.range().low, b.range().low), pick(a.range().high, b.range().high)}, pick);
+}
+
+} // namespace detail
+
+/// Owns the symbols of a model. `symbol(name, range, hint)` gives the one of that name, and `fresh` a new one.
+class Symbols final : public detail::PolynomialPool {
+  Size compute(Arithmetic how, Size a, Size b) override {
+    if (how == Arithmetic::add) return detail::symbolic_sum(a, b);
+    if (how == Arithmetic::multiply) return detail::symbolic_product(a, b);
+    if (how == Arithmetic::floor_div) return detail::symbolic_floor_div(a, b);
+    return detail::symbolic_extreme(how == Arithmetic::min ? detail::AtomKind::min : detail::AtomKind::max, a, b);
   }
 
-  /// Internal: whether it has no symbol, so that every size is constant.
-  bool empty() const { return atoms_.empty(); }
+  std::optional<Size> exact_quotient(Size a, Size b) override { return detail::symbolic_quotient(a, b); }
 
-  /// Internal: grows with every `fresh` symbol.
-  std::size_t fresh_count() const { return next_fresh_; }
-
-  /// Internal: whether any size may lack a hint, as one that depends on data does.
-  bool has_unhinted() const { return has_unhinted_; }
-
-  /// Internal: interns an atom.
-  Size atom(detail::Atom wanted) {
-    detail::Hasher hasher;
-    hasher.add(static_cast<std::uint64_t>(wanted.kind)).add_text(wanted.name);
-    for (const detail::Affine argument : wanted.arguments) {
-      hasher.add(static_cast<std::uint64_t>(argument.constant)).add_address(argument.polynomial);
-      if (argument.polynomial != nullptr) wanted.bulk.include(argument.polynomial->bulk, 1);
-    }
-    const detail::Atom* found = atom_index_.find(hasher.value(), [&](const detail::Atom& known) {
-      return known.kind == wanted.kind && known.name == wanted.name && known.arguments == wanted.arguments;
-    });
-    if (found == nullptr) {
-      wanted.id = atoms_.size();
-      has_unhinted_ = has_unhinted_ || !wanted.hint;
-      atoms_.push_back(std::make_unique<detail::Atom>(std::move(wanted)));
-      found = atom_index_.insert(hasher.value(), atoms_.back().get());
-    }
-    return sum({{1, {found}}});
+  Truth at_most(Size a, Size b) override {
+    if (a == b || a.range().high <= b.range().low) return Truth::yes;
+    if (a.range().low > b.range().high) return Truth::no;
+    if (detail::provably_nonnegative(b - a)) return Truth::yes;
+    return detail::provably_nonnegative(a - b - 1) ? Truth::no : Truth::unknown;
   }
-
-  /// Internal: interns a sum of terms in any order.
-  Size sum(std::vector<detail::Term> terms) {
-    std::sort(terms.begin(), terms.end(), [](const auto& a, const auto& b) { return detail::leads(a.atoms, b.atoms); });
-    std::int64_t constant = 0;
-    std::vector<detail::Term> merged;
-    for (detail::Term& term : terms) {
-      if (term.atoms.empty()) {
-        constant = detail::saturating_add(constant, term.coefficient);
-      } else if (!merged.empty() && merged.back().atoms == term.atoms) {
-        merged.back().coefficient = detail::saturating_add(merged.back().coefficient, term.coefficient);
-      } else {
-        merged.push_back(std::move(term));
-      }
-    }
-    std::erase_if(merged, [](const detail::Term& term) { return term.coefficient == 0; });
-    return Size(detail::Affine{constant, merged.empty() ? nullptr : intern(std::move(merged))});
-  }
-
-private:
-  static Range range_of(std::span<const detail::Term> terms) {
-    using detail::operator+, detail::operator*;
-    Range total{0, 0};
-    for (const detail::Term& term : terms) {
-      Range product{term.coefficient, term.coefficient};
-      for (const detail::Atom* atom : term.atoms) product = product * atom->range;
-      total = total + product;
-    }
-    return total;
-  }
-
-  const detail::Polynomial* intern(std::vector<detail::Term> terms) {
-    detail::Hasher hasher;
-    detail::Bulk bulk;
-    for (const detail::Term& term : terms) {
-      hasher.add(static_cast<std::uint64_t>(term.coefficient));
-      for (const detail::Atom* atom : term.atoms) {
-        hasher.add(atom->id);
-        bulk.include(atom->bulk, 0);
-      }
-    }
-    const auto same = [](const auto& a, const auto& b) { return a.coefficient == b.coefficient && a.atoms == b.atoms; };
-    const detail::Polynomial* found = polynomial_index_.find(hasher.value(), [&](const detail::Polynomial& known) {
-      return std::equal(terms.begin(), terms.end(), known.terms.begin(), known.terms.end(), same);
-    });
-    if (found != nullptr) return found;
-    const Range total = range_of(terms);
-    polynomials_.push_back(
-        std::make_unique<detail::Polynomial>(detail::Polynomial{this, std::move(terms), total, bulk}));
-    return polynomial_index_.insert(hasher.value(), polynomials_.back().get());
-  }
-
-  std::vector<std::unique_ptr<detail::Atom>> atoms_;
-  std::vector<std::unique_ptr<detail::Polynomial>> polynomials_;
-  detail::HashIndex<const detail::Atom> atom_index_;
-  detail::HashIndex<const detail::Polynomial> polynomial_index_;
-  std::size_t next_fresh_ = 0;
-  bool has_unhinted_ = false;
 };
 
 } // namespace graft

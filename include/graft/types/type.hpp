@@ -1,13 +1,10 @@
 // The type of a value in a graph.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <graft/support/result.hpp>
 #include <graft/types/dtype.hpp>
 #include <graft/types/shape.hpp>
-#include <string>
 #include <string_view>
 
 namespace graft {
@@ -49,10 +46,9 @@ struct Type {
   constexpr std::size_t rank() const { return shape.size(); }
 
   friend constexpr bool operator==(const Type& a, const Type& b) {
-    const auto same = [](Sizes x, Sizes y) { return std::equal(x.begin(), x.end(), y.begin(), y.end()); };
-    return a.kind == b.kind && a.dtype == b.dtype && same(a.shape, b.shape) && same(a.strides, b.strides) &&
-           a.has_strides == b.has_strides && a.offset == b.offset && a.device == b.device && a.layout == b.layout &&
-           a.requires_grad == b.requires_grad && a.value == b.value;
+    return a.kind == b.kind && a.dtype == b.dtype && lean::equal(a.shape, b.shape) &&
+           lean::equal(a.strides, b.strides) && a.has_strides == b.has_strides && a.offset == b.offset &&
+           a.device == b.device && a.layout == b.layout && a.requires_grad == b.requires_grad && a.value == b.value;
   }
 };
 
@@ -72,26 +68,6 @@ constexpr bool interchangeable(const Type& a, const Type& b) {
   if (a.kind != b.kind) return false;
   if (!a.is_tensor()) return equal(a.value, b.value) == Truth::yes;
   return a.dtype == b.dtype && a.device == b.device && a.layout == b.layout && same_shape(a.shape, b.shape);
-}
-
-/// For people: `[2, s0]`.
-inline std::string to_string(Sizes sizes) {
-  return detail::concat('[', detail::join(sizes, ", ", [](Size size) { return to_string(size); }), ']');
-}
-
-/// For people: `f32[2, s0]` or `int(s0 + 1)`, without strides.
-inline std::string to_string(const Type& type) {
-  switch (type.kind) {
-  case TypeKind::tensor:
-    return detail::concat(to_string(type.dtype), to_string(type.shape), type.device == "cpu" ? "" : "@",
-                          type.device == "cpu" ? "" : type.device);
-  case TypeKind::integer: return detail::concat("int(", to_string(type.value), ')');
-  case TypeKind::boolean: return detail::concat("bool(", to_string(type.value), ')');
-  case TypeKind::real: return "float";
-  case TypeKind::undefined: return "undefined";
-  case TypeKind::opaque: break;
-  }
-  return "opaque";
 }
 
 } // namespace graft

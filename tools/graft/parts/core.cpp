@@ -11,7 +11,7 @@
 #include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/rewrite.hpp>
 
-template struct graft::aten::detail::AllOps<>;
-template struct graft::detail::StockOps<>;
-template graft::Report graft::detail::walk(Graph&, std::span<const BoundRule>, const DecisionTree&, RewriteOptions);
+template graft::detail::OpDefs graft::detail::defs_of<graft::aten::detail::AllOps>();
+template graft::detail::OpDefs graft::detail::defs_of<graft::detail::StockOps>();
+template graft::Report graft::detail::walk(Graph&, Span<const BoundRule>, const DecisionTree&, RewriteOptions);
 template graft::Result<graft::Report> graft::detail::rewrite_once(Graph&, RuleSpan, RewriteOptions);

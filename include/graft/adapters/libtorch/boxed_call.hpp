@@ -3,7 +3,6 @@
 
 #include <ATen/ScalarOps.h>
 #include <ATen/core/dispatch/Dispatcher.h>
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/adapters/libtorch/constants.hpp>
@@ -58,8 +57,7 @@ private:
     // The schemas of the normalisations keep quiet about the statistics that they update.
     if (call_->op().def == nullptr && (name == "running_mean" || name == "running_var")) return true;
     const c10::AliasInfo* alias = op_.schema().arguments()[static_cast<std::size_t>(*index)].alias_info();
-    return alias != nullptr &&
-           (alias->isWrite() || std::ranges::any_of(alias->containedTypes(), &c10::AliasInfo::isWrite));
+    return alias != nullptr && (alias->isWrite() || lean::any_of(alias->containedTypes(), &c10::AliasInfo::isWrite));
   }
 
   /// Has borrowed storage copied if it is written, or less aligned than ATen's complex doubles are.
@@ -126,7 +124,7 @@ private:
   Tensor unboxed_tensor(const at::Tensor& tensor) {
     if (!tensor.defined()) return {};
     const auto same = [&](const Operand& operand) { return operand.theirs.is_same(tensor); };
-    const auto found = std::ranges::find_if(operands_, same);
+    const auto found = lean::find_if(operands_, same);
     return found != operands_.end() ? found->ours : memory_.take(tensor);
   }
 

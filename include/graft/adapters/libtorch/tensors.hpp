@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
-#include <algorithm>
 #include <array>
 #include <c10/core/CPUAllocator.h>
 #include <cstddef>
@@ -11,7 +10,6 @@
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <memory>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -37,7 +35,7 @@ Theirs translated(auto ours, const std::array<Theirs, N>& table) {
 }
 
 inline Dtype dtype_from(c10::ScalarType type) {
-  const auto* const found = std::ranges::find(scalar_types, type);
+  const auto* const found = lean::find(scalar_types, type);
   if (found == scalar_types.end())
     refuse("it gives a tensor of ", c10::toString(type), ", which graft has no dtype for");
   return static_cast<Dtype>(found - scalar_types.begin());
@@ -64,7 +62,7 @@ public:
     }
     const Dtype dtype = dtype_from(tensor.scalar_type());
     const at::Tensor plain = tensor.is_conj() || tensor.is_neg() || tensor._is_zerotensor() ? tensor.clone() : tensor;
-    const auto ints = [](c10::IntArrayRef numbers) { return Ints(std::span(numbers.data(), numbers.size())); };
+    const auto ints = [](c10::IntArrayRef numbers) { return Ints(Span(numbers.data(), numbers.size())); };
     return or_refuse(TensorAccess::over(buffer_for(plain.storage()))
                          .view(dtype, ints(plain.sizes()), ints(plain.strides()), plain.storage_offset()));
   }
@@ -82,7 +80,7 @@ private:
   static void let_go(void* buffer) { delete static_cast<BufferPointer*>(buffer); }
 
   static Buffer adopted(const c10::Storage& storage) {
-    const std::span bytes(static_cast<const std::byte*>(storage.data()), storage.nbytes());
+    const Span bytes(static_cast<const std::byte*>(storage.data()), storage.nbytes());
     if (Meter::current) Meter::current->add(bytes.size());
     const auto release = [held = storage, meter = Meter::current, size = bytes.size()](const void*) {
       if (meter) meter->remove(size);
@@ -94,7 +92,7 @@ private:
     for (const auto& [known, storage] : pairs_) {
       if (known == buffer) return storage;
     }
-    const std::span<const std::byte> bytes = buffer->bytes();
+    const Span<const std::byte> bytes = buffer->bytes();
     c10::DataPtr memory(const_cast<std::byte*>(bytes.data()), new BufferPointer(buffer), &let_go, c10::kCPU);
     constexpr bool resizable = true;
     const c10::Storage storage(c10::Storage::use_byte_size_t(), bytes.size(), std::move(memory), c10::GetCPUAllocator(),

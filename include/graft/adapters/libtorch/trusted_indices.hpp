@@ -9,7 +9,6 @@
 #include <cstdint>
 #include <graft/eval/kernel.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft::detail::libtorch {
@@ -55,7 +54,7 @@ inline void check_trusted_indices(const KernelCall& call, const c10::OperatorHan
   if (!input || !takes("grad_output")) return;
   if (takes("ignore_index"))
     check_indices(call.tensor("target"), input.size(input.rank() > 1 ? 1 : 0), call["ignore_index"]);
-  if (indices) check_indices(indices, product(std::span(input.shape()).last(std::min(pooled_rank(op), input.rank()))));
+  if (indices) check_indices(indices, product(Span(input.shape()).last(std::min(pooled_rank(op), input.rank()))));
 }
 
 } // namespace graft::detail::libtorch

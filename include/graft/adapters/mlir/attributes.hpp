@@ -1,7 +1,6 @@
 // MLIR's attributes as arguments, and back.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/adapters/mlir/binding.hpp>
@@ -9,7 +8,6 @@
 #include <graft/support/arena.hpp>
 #include <mlir/IR/BuiltinAttributes.h>
 #include <optional>
-#include <span>
 
 namespace graft::detail::mlir_ir {
 
@@ -78,7 +76,7 @@ inline Arg read_elements(mlir::Attribute attribute, Arena& arena) {
   constexpr std::int64_t most_items = 4096;
   const auto elements = mlir::dyn_cast<mlir::DenseIntOrFPElementsAttr>(attribute);
   if (!elements || elements.getType().getRank() > 1 || elements.size() > most_items) return {};
-  const std::span<Arg> items = arena.array<Arg>(static_cast<std::size_t>(elements.size()));
+  const Span<Arg> items = arena.array<Arg>(static_cast<std::size_t>(elements.size()));
   llvm::transform(elements.getValues<mlir::Attribute>(), items.begin(), read_number);
   return elements.getType().getRank() == 0 ? items[0] : Arg::list(items);
 }
@@ -92,7 +90,7 @@ inline Arg read_leniently(mlir::Attribute attribute, Dtype dtype, Arena& arena) 
   return with_array_item(dtype, [&]<class Item>(Item) {
     const auto array = mlir::dyn_cast<mlir::detail::DenseArrayAttrImpl<Item>>(attribute);
     if (!array) return read_number(attribute);
-    const std::span<Arg> items = arena.array<Arg>(array.asArrayRef().size());
+    const Span<Arg> items = arena.array<Arg>(array.asArrayRef().size());
     llvm::copy(array.asArrayRef(), items.begin());
     return Arg::list(items);
   });

@@ -1,7 +1,6 @@
 // Which MLIR op each graft op stands for, and where it keeps each argument.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/context.hpp>
 #include <graft/support/result.hpp>
@@ -83,7 +82,7 @@ public:
     std::vector<const OpDef*> defs;
     defs.reserve(ops.size());
     for (const MlirOp& op : ops) defs.push_back(op.def_);
-    Result<Context> context = Context::make(std::span<const OpDef* const>(defs));
+    Result<Context> context = Context::make(Span<const OpDef* const>(defs));
     if (!context) return context.error();
     auto table = std::make_shared<Table>(Table{*std::move(context)});
     for (const MlirOp& op : ops) {
@@ -134,7 +133,7 @@ private:
   }
 
   static Status encode(const MlirOp& op, BoundOp& bound) {
-    const std::span<const Parameter> parameters = bound.info->parameters;
+    const Span<const Parameter> parameters = bound.info->parameters;
     std::size_t varying = 0;
     for (const Parameter& parameter : parameters) {
       if (parameter.written) return detail::failure('`', parameter.name, "` is written, but MLIR's tensors are values");

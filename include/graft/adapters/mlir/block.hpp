@@ -1,7 +1,6 @@
 // One MLIR block as a graph for the walker.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <deque>
 #include <graft/adapters/mlir/nodes.hpp>
@@ -12,7 +11,6 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringMap.h>
 #include <mlir/IR/Block.h>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -78,7 +76,7 @@ public:
   }
 
   /// The locations of the nodes, fused, with the rule's name as metadata.
-  mlir::Location derive(std::string_view rule, std::span<const NodeRef> nodes) const {
+  mlir::Location derive(std::string_view rule, Span<const NodeRef> nodes) const {
     mlir::MLIRContext* context = block_->getParent()->getContext();
     llvm::SmallVector<mlir::Location> locations;
     for (NodeRef node : nodes) locations.push_back(node->op->getLoc());
@@ -86,8 +84,8 @@ public:
   }
 
   /// Builds the bound op. If MLIR cannot hold it, `status` says so.
-  NodeRef insert(NodeRef before, const Form& form, std::span<const ValueRef> operands,
-                 std::span<const Type* const> types, mlir::Location location) {
+  NodeRef insert(NodeRef before, const Form& form, Span<const ValueRef> operands, Span<const Type* const> types,
+                 mlir::Location location) {
     llvm::SmallVector<mlir::Value> values;
     for (ValueRef operand : operands) values.push_back(operand->value);
     mlir::OpBuilder builder(before->op);
@@ -137,7 +135,7 @@ private:
 
   void add_value(const detail::mlir_ir::Val& value) { by_value_[value.value] = &values_.emplace_back(value); }
 
-  void add_results(NodeRef node, std::span<const Type* const> types) {
+  void add_results(NodeRef node, Span<const Type* const> types) {
     for (const mlir::OpResult result : node->op->getResults())
       add_value({result, types[result.getResultNumber()], node});
   }
@@ -145,7 +143,7 @@ private:
   /// A new node is trusted no further than one that is read.
   void forget_assumed_sizes(NodeRef node) {
     detail::Arena arena;
-    const std::span<const Arg> args = detail::arguments(*this, node, arena);
+    const Span<const Arg> args = detail::arguments(*this, node, arena);
     if (!status() || !detail::mlir_ir::assumes_sizes(store_, *node->form->op, args)) return;
     const Result<ResultTypes> assumed = infer_types(store_, *node->form->op, args);
     for (std::size_t i = 0; assumed && i < assumed->size(); ++i) {

@@ -11,7 +11,6 @@
 #include <mlir/IR/Operation.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace graft::detail::mlir_ir {
@@ -25,7 +24,7 @@ struct Reading {
 
 /// Whether inference takes two sizes of a result's dim for equal without proof. At run time one may be 1 and be
 /// broadcast, so the size that it gives may be wrong.
-inline bool assumes_sizes(Store& store, const OpInfo& op, std::span<const Arg> args) {
+inline bool assumes_sizes(Store& store, const OpInfo& op, Span<const Arg> args) {
   Arena arena;
   const Result<Call> call = checked_call(op, args, store.symbols(), arena);
   if (!call) return true;
@@ -46,18 +45,18 @@ public:
 
   /// `types` has one for each operand, null where the graph is not to see the use. The op is an unknown one unless its
   /// binding holds all that there is to it.
-  Reading read(mlir::Operation& op, std::span<const Type* const> types) {
+  Reading read(mlir::Operation& op, Span<const Type* const> types) {
     const BoundOp* bound = binding_->find(op.getName().getStringRef());
     std::optional<Reading> reading = bound != nullptr ? read_bound(op, *bound, types) : std::nullopt;
     return reading ? *std::move(reading) : read_unknown(op, types);
   }
 
 private:
-  std::optional<Reading> read_bound(mlir::Operation& op, const BoundOp& bound, std::span<const Type* const> types) {
-    if (op.getNumRegions() > 0 || std::ranges::count(types, nullptr) > 0) return std::nullopt;
+  std::optional<Reading> read_bound(mlir::Operation& op, const BoundOp& bound, Span<const Type* const> types) {
+    if (op.getNumRegions() > 0 || lean::contains(types, nullptr)) return std::nullopt;
     Arena arena;
     Reading reading;
-    const std::span<Arg> args = arena.array<Arg>(bound.encodings.size());
+    const Span<Arg> args = arena.array<Arg>(bound.encodings.size());
     if (!read_operands(op, bound, types, args, reading, arena) || !read_attributes(op, bound, args, arena))
       return std::nullopt;
     const Result<ResultTypes> inferred = infer_types(*store_, *bound.info, args);
@@ -76,8 +75,8 @@ private:
     return reading;
   }
 
-  static bool read_operands(mlir::Operation& op, const BoundOp& bound, std::span<const Type* const> types,
-                            std::span<Arg> args, Reading& reading, Arena& arena) {
+  static bool read_operands(mlir::Operation& op, const BoundOp& bound, Span<const Type* const> types, Span<Arg> args,
+                            Reading& reading, Arena& arena) {
     std::size_t fixed = 0;
     for (std::size_t i = 0; i < args.size(); ++i) fixed += bound.is_operand(i) && !bound.varies(i) ? 1U : 0U;
     if (types.size() < fixed) return false;
@@ -95,7 +94,7 @@ private:
         args[i] = read_elements(value, arena);
         ++next;
       } else if (bound.info->parameters[i].is_list) {
-        const std::span<Arg> items = arena.array<Arg>(types.size() - fixed);
+        const Span<Arg> items = arena.array<Arg>(types.size() - fixed);
         std::ranges::generate(items, take);
         args[i] = Arg::list(items);
       } else if (!bound.varies(i) || types.size() > fixed) {
@@ -105,7 +104,7 @@ private:
     return next == types.size();
   }
 
-  static bool read_attributes(mlir::Operation& op, const BoundOp& bound, std::span<Arg> args, Arena& arena) {
+  static bool read_attributes(mlir::Operation& op, const BoundOp& bound, Span<Arg> args, Arena& arena) {
     const auto read = [&](mlir::NamedAttribute attribute) {
       const auto position = find_parameter(bound.info->parameters, attribute.getName().getValue());
       if (!position || bound.is_operand(*position)) return false;
@@ -122,7 +121,7 @@ private:
     return !properties || (named && llvm::all_of(named, is_attribute));
   }
 
-  Reading read_unknown(mlir::Operation& op, std::span<const Type* const> types) {
+  Reading read_unknown(mlir::Operation& op, Span<const Type* const> types) {
     Reading reading;
     for (unsigned i = 0; i < types.size(); ++i) {
       if (types[i] != nullptr) reading.operands.push_back(i);

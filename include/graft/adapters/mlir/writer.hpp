@@ -7,7 +7,6 @@
 #include <graft/adapters/mlir/types.hpp>
 #include <mlir/IR/Builders.h>
 #include <mlir/IR/Dialect.h>
-#include <span>
 
 namespace graft::detail::mlir_ir {
 
@@ -18,7 +17,7 @@ public:
   /// Makes the op, after its constants, and appends to `numbers` where `operands` are among its own. What MLIR cannot
   /// hold is left out, and `status` says so.
   mlir::Operation* write(mlir::OpBuilder& builder, mlir::Location location, const Form& form,
-                         std::span<const mlir::Value> operands, std::span<const Type* const> types,
+                         Span<const mlir::Value> operands, Span<const Type* const> types,
                          llvm::SmallVectorImpl<unsigned>& numbers) {
     const BoundOp& bound = binding_->bound(*form.op);
     mlir::OperationState state(location, bound.name);

@@ -1,7 +1,6 @@
 // Which loops can run with a tangent of 1, and have their results multiplied by it afterwards.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/factories.hpp>
 #include <graft/chunk/plan/loop.hpp>
@@ -28,8 +27,8 @@ public:
   NodeId producer(ValueId value) const { return (*tasks_)[values_[value.index].task].node; }
 
   bool reaches(const Loop& loop) const {
-    return std::ranges::any_of(loop.task.makes,
-                               [&](ValueId made) { return values_[made.index].dependence >= Dependence::linear; });
+    return lean::any_of(loop.task.makes,
+                        [&](ValueId made) { return values_[made.index].dependence >= Dependence::linear; });
   }
 
   /// Why it cannot be deferred past the loop; empty if it can.

@@ -1,7 +1,6 @@
 // The ops that have a definition, but that PyTorch runs without the tensors which it names.
 #pragma once
 
-#include <algorithm>
 #include <graft/aten/aten.hpp>
 #include <graft/aten/core.hpp>
 #include <graft/chunk/plan/timeline.hpp>
@@ -43,7 +42,7 @@ inline bool runs_as_one_kernel(const Graph& graph, NodeId node) {
   const OpInfo& op = graph.op(node);
   if (op.is(scaled_dot_product_attention)) return is_fused_attention(graph, node);
   // The CPU draws a tensor of noise for it.
-  return !op.is(native_dropout) && std::ranges::count(kernels, op.def) > 0;
+  return !op.is(native_dropout) && lean::contains(kernels, op.def);
 }
 
 } // namespace graft::detail::chunker

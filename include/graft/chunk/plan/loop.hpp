@@ -8,7 +8,6 @@
 #include <graft/aten/products.hpp>
 #include <graft/aten/scatters.hpp>
 #include <graft/chunk/plan/loop_region.hpp>
-#include <limits>
 #include <unordered_map>
 #include <utility>
 #include <vector>

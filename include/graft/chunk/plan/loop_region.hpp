@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/chunk/plan/spread.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::chunker {
@@ -22,7 +21,7 @@ public:
     if (spread.labelled().empty()) return;
     const auto [first, last] = std::ranges::minmax(spread.labelled(), {}, [&](TaskId id) { return schedule.step(id); });
     begin_ = schedule.step(first);
-    window_ = std::span(schedule.order()).subspan(begin_, schedule.step(last) + 1 - begin_);
+    window_ = Span(schedule.order()).subspan(begin_, schedule.step(last) + 1 - begin_);
     for (int attempt = 1;; ++attempt) {
       sort_tasks();
       find_results();
@@ -31,7 +30,7 @@ public:
   }
 
   /// The stretch of the schedule that holds the members.
-  std::span<const TaskId> window() const { return window_; }
+  Span<const TaskId> window() const { return window_; }
   /// Null unless the task is a member.
   const CallCut* member(TaskId task) const { return task != no_task ? members_[slot(task)] : nullptr; }
   /// Whether the loop must put the value, which a member makes, together.
@@ -47,7 +46,7 @@ public:
     if (placing == Placing::early) goes_first = ancestors((*tasks_)[loop]);
     for (std::size_t i = 0; i < window_.size() && placing == Placing::late; ++i)
       goes_first[i] = member(window_[i]) == nullptr && !is_late_[slot(window_[i])];
-    const std::span<const TaskId> all = schedule_->order();
+    const Span<const TaskId> all = schedule_->order();
     TaskOrder order(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(begin_));
     order.reserve(all.size() + 1);
     for (std::size_t i = 0; i < window_.size(); ++i) {
@@ -89,11 +88,11 @@ private:
     }
     // A small task is a member only if it lies between two others.
     const auto is_member = [&](TaskId user) { return member(user) != nullptr; };
-    const auto feeds_a_member = [&](ValueId made) { return std::ranges::any_of(schedule_->users(made), is_member); };
+    const auto feeds_a_member = [&](ValueId made) { return lean::any_of(schedule_->users(made), is_member); };
     for (std::size_t i = window_.size(); i-- > 0;) {
       const TaskId id = window_[i];
       if (!is_member(id) || spread_->label(id) != nullptr || (*tasks_)[id].is_check) continue;
-      if (std::ranges::any_of((*tasks_)[id].makes, feeds_a_member)) continue;
+      if (lean::any_of((*tasks_)[id].makes, feeds_a_member)) continue;
       members_[slot(id)] = nullptr;
       is_late_[slot(id)] = true;
     }
@@ -134,12 +133,11 @@ private:
   void find_results() {
     const auto needs_whole = [&](TaskId user) {
       const auto is_needed = [&](ValueId made) { return is_needed_[slot(made)]; };
-      return member(user) == nullptr ||
-             (is_rebuilt_view(user) && std::ranges::any_of((*tasks_)[user].makes, is_needed));
+      return member(user) == nullptr || (is_rebuilt_view(user) && lean::any_of((*tasks_)[user].makes, is_needed));
     };
     for (std::size_t i = window_.size(); i-- > 0;) {
       for (const ValueId made : (*tasks_)[window_[i]].makes)
-        is_needed_[slot(made)] = schedule_->is_output(made) || std::ranges::any_of(schedule_->users(made), needs_whole);
+        is_needed_[slot(made)] = schedule_->is_output(made) || lean::any_of(schedule_->users(made), needs_whole);
     }
   }
 
@@ -150,8 +148,8 @@ private:
     bool any = false;
     for (const TaskId id : window_) {
       const Task& task = (*tasks_)[id];
-      if (member(id) == nullptr || std::ranges::any_of(task.reads, is_piece)) continue;
-      if (member(id)->reduces() ? reads_generated(task) : std::ranges::none_of(task.makes, is_joined)) continue;
+      if (member(id) == nullptr || lean::any_of(task.reads, is_piece)) continue;
+      if (member(id)->reduces() ? reads_generated(task) : lean::none_of(task.makes, is_joined)) continue;
       members_[slot(id)] = nullptr;
       any = is_kept_out_[slot(id)] = true;
     }
@@ -159,7 +157,7 @@ private:
   }
 
   bool reads_generated(const Task& task) const {
-    return std::ranges::any_of(task.reads, [&](ValueId read) {
+    return lean::any_of(task.reads, [&](ValueId read) {
       return facts_->is_generated(schedule_->producer(read)) && tasks_->graph().type(read).rank() > 0;
     });
   }
@@ -189,7 +187,7 @@ private:
   const Schedule* schedule_;
   const Spread* spread_;
   std::size_t begin_ = 0;
-  std::span<const TaskId> window_;
+  Span<const TaskId> window_;
   std::vector<const CallCut*> members_;
   std::vector<bool> is_late_;
   std::vector<bool> is_kept_out_;

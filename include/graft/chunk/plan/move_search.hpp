@@ -39,13 +39,13 @@ public:
     if (is_above_floor) obstacle.rule = objection != ChunkRule::none ? objection : ChunkRule::no_gain;
     for (const ValueId value : values) {
       const auto is_it = [&](const Loop::Piece& piece) { return piece.value == value && !piece.is_result; };
-      if (best_ && std::ranges::any_of(best_->loop.pieces, is_it)) continue;
+      if (best_ && lean::any_of(best_->loop.pieces, is_it)) continue;
       std::vector<Seed> seeds = cuts_of(value);
       std::vector<Reach> reaches;
       while (reaches.size() < seeds.size()) reaches.push_back(try_seed(Seed(seeds[reaches.size()]), seeds));
       // The largest buffer has an obstacle only if every cut of it meets one.
       const auto is_free = [](const Reach& reach) { return reach.limit.task == no_task; };
-      if (value == values[0] && !seeds.empty() && std::ranges::none_of(reaches, is_free))
+      if (value == values[0] && !seeds.empty() && lean::none_of(reaches, is_free))
         obstacle = std::ranges::max(reaches, {}, &Reach::tasks).limit;
     }
     if (best_ && obstacle.value) best_->loop.limit = obstacle;
@@ -101,7 +101,7 @@ private:
         reach = {spread.labelled().size(), spread.refusal().task != no_task ? spread.refusal() : region.refusal()};
       for (const SubLoop& part : spread.sub_loops()) {
         const Cut cut{seed.cut.first, seed.cut.last, seed.cut.outer * part.outer, seed.cut.inner * part.inner};
-        const bool is_new = cut.first == cut.last && std::ranges::count(seeds, cut, &Seed::cut) == 0;
+        const bool is_new = cut.first == cut.last && !lean::contains(seeds, cut, &Seed::cut);
         // Beyond a slice the parts are not quite those of the seed.
         const std::optional<Size> extent = exact_quotient(seed.extent, part.outer * part.inner);
         if (is_new && seeds.size() < most_cuts && extent && at_upper_bounds(*extent) > 1U)
@@ -121,7 +121,7 @@ private:
     if (loop.body.empty() || loop.rows < 2) return;
     // Other sections make such a value too.
     const auto is_generated = [&](ValueId made) { return facts_->is_generated(schedule_->producer(made)); };
-    if (!tasks_->is_whole() && std::ranges::any_of(loop.task.makes, is_generated)) return;
+    if (!tasks_->is_whole() && lean::any_of(loop.task.makes, is_generated)) return;
     const std::size_t most = std::min(loop.rows, most_pieces_);
     loop.task.running = loop.running_bytes(most);
     const std::size_t saved_by_more = loop.task.running - std::min(loop.task.running, loop.running_bytes(loop.rows));
@@ -133,7 +133,7 @@ private:
       TaskOrder order = region.order_with(id, placing);
       tasks_->drop_unused(order);
       const Timeline line = tasks_->timeline(order);
-      const auto step = static_cast<std::size_t>(std::ranges::find(order, id) - order.begin());
+      const auto step = static_cast<std::size_t>(lean::find(order, id) - order.begin());
       if (step == order.size() || line.peak > now.peak) continue;
       if (excess(order, line, level) >= excess(schedule_->order(), now, level)) continue;
       loop.limit = limit.task != no_task ? limit : Refusal{loop.head, limit_at(line.steps[step].peak, saved_by_more)};

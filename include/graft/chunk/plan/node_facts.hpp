@@ -86,7 +86,7 @@ public:
       const NodeId node = tasks[task].node;
       facts_.push_back({alike.get(graph, node, [&] {
         constexpr auto core = ops(aten::core_ops, aten::assertion_ops, aten::size_ops);
-        is_core_ = is_core_ && std::ranges::count(core, graph.op(node).def) > 0;
+        is_core_ = is_core_ && lean::contains(core, graph.op(node).def);
         return &calls_.emplace_back(graph, node, arena_);
       })});
       const Form& form = graph.form(node);
@@ -105,7 +105,7 @@ public:
     });
     for (TaskId task = 0; task < graph.size(); ++task) {
       facts_[task].is_written =
-          std::ranges::any_of(tasks[task].makes, [&](ValueId made) { return classes_.is_written(made); });
+          lean::any_of(tasks[task].makes, [&](ValueId made) { return classes_.is_written(made); });
       facts_[task].objection = find_objection(task);
       facts_[task].is_generated = note_sources(task, sources);
     }
@@ -130,7 +130,7 @@ public:
       return factor.role == Role::reduced || factor.role == Role::windowed;
     };
     return objection(task) == ChunkRule::none &&
-           ((*tasks_)[task].viewed || std::ranges::none_of(mapped(task).map().factors(), gathers));
+           ((*tasks_)[task].viewed || lean::none_of(mapped(task).map().factors(), gathers));
   }
 
 private:
@@ -158,7 +158,7 @@ private:
     if (shapes_.is_unsettled(task.node)) return ChunkRule::unsettled;
     // A view is taken again of the joined value, but what may be either a view or a copy would become a copy.
     const bool may_share = !task.viewed && Storage(tasks_->graph()).aliasing(task.node) != Aliasing::none;
-    const bool would_show = std::ranges::any_of(task.makes, [&](ValueId made) {
+    const bool would_show = lean::any_of(task.makes, [&](ValueId made) {
       return (may_share && is_observed(made)) || shows_callers_strides_[classes_.id(made)];
     });
     const bool has_effects = task.is_ordered || would_show || effects.stride_use == StrideUse::observes;

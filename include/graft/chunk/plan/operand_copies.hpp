@@ -1,7 +1,6 @@
 // The copies that PyTorch's kernels make of operands which lack the dtype or the strides that they work on.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/chunk/plan/timeline.hpp>
@@ -35,7 +34,7 @@ public:
 
 private:
   const Type& operand(std::size_t index) const { return graph_->type(graph_->operand(node_, index)); }
-  bool is_among(const auto& listed) const { return std::ranges::count(listed, graph_->op(node_).def) > 0; }
+  bool is_among(const auto& listed) const { return lean::contains(listed, graph_->op(node_).def); }
 
   static std::size_t converted(Type type, Dtype dtype) {
     if (!type.is_tensor() || type.rank() == 0 || std::exchange(type.dtype, dtype) == dtype) return 0;

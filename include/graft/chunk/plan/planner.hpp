@@ -73,7 +73,7 @@ private:
   /// Goes back to the first stage that is as good as the last.
   Stage settle(std::vector<Stage> stages, std::size_t goal) {
     const std::size_t enough = stages.back().peak <= goal ? goal : with_slack(stages.back().peak);
-    Stage& stage = *std::ranges::find_if(stages, [&](const Stage& one) { return one.peak <= enough; });
+    Stage& stage = *lean::find_if(stages, [&](const Stage& one) { return one.peak <= enough; });
     keep_loops(stage.loop_count);
     return std::move(stage);
   }

@@ -1,7 +1,6 @@
 // Spells some calls in other ops, whose dim maps let a cut of the rows pass.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <graft/aten/comparison.hpp>
@@ -44,12 +43,12 @@ private:
     static constexpr auto known = ops(aten::slice, aten::slice_scatter, aten::index, aten::index_put,
                                       aten::convolution_backward, aten::full_like);
     const OpInfo& op = graph_->op(node);
-    if (std::ranges::count(known, op.def) == 0) return {};
+    if (!lean::contains(known, op.def)) return {};
     const Result<Call> call =
         checked_call(op, arguments_in(build_, *graph_, node, arena_), graph_->store().symbols(), arena_);
     if (call && op.is(aten::convolution_backward)) return gradients_apart(op, *call);
     if (call && op.is(aten::full_like)) return without_waiting(*call, graph_->type(graph_->result(node)));
-    if (!call || !std::ranges::all_of((*call)[0].shape(), &Size::is_constant)) return {};
+    if (!call || !lean::all_of((*call)[0].shape(), &Size::is_constant)) return {};
     const std::optional<Value> made = op.is(aten::slice)           ? counted_from_the_front(*call)
                                       : op.is(aten::slice_scatter) ? as_padding(*call)
                                                                    : along_last_dim(*call);
@@ -71,7 +70,7 @@ private:
       args[call.position("output_mask")] = Arg::list(mask);
       return build_.call(op, args);
     };
-    const std::span<const Arg> wanted = call["output_mask"].items();
+    const Span<const Arg> wanted = call["output_mask"].items();
     const Value summed = gradients({false, wanted[1], wanted[2]});
     return {gradients({true, false, false})[0], summed[1], summed[2]};
   }
@@ -108,7 +107,7 @@ private:
 
   /// `x[arange(n), t]` gathers along the last dim, and writing to it scatters.
   std::optional<Value> along_last_dim(const Call& call) {
-    const std::span<const Arg> indices = call["indices"].items();
+    const Span<const Arg> indices = call["indices"].items();
     if (call[0].rank() < 2 || indices.size() != call[0].rank()) return {};
     const Sizes rows = call[0].shape().first(indices.size() - 1);
     const Arg& last = indices.back();
@@ -138,7 +137,7 @@ private:
     while (node && (graph_->op(node).is(aten::unsqueeze) || graph_->op(node).is(aten::view)))
       node = graph_->producer(graph_->operand(node, 0));
     if (!node || !graph_->op(node).is(aten::arange_start_step)) return false;
-    const std::span<const Arg> args = graph_->form(node).args();
+    const Span<const Arg> args = graph_->form(node).args();
     return args[0] == Arg(0) && args[2] == Arg(1);
   }
 

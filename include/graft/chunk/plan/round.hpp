@@ -123,7 +123,7 @@ private:
       std::ranges::transform(searches, counts.begin(), &CountSearch::next);
       if (fitting && fitting->counts == counts) return std::move(*fitting);
       Result<Outcome> built = build(counts);
-      if (!built || std::ranges::all_of(searches, &CountSearch::is_done)) return built;
+      if (!built || lean::all_of(searches, &CountSearch::is_done)) return built;
       for (std::size_t i = 0; i < counts.size(); ++i) searches[i].record(built->peaks[i] <= target);
       if (!fitting || built->live.peak <= target) fitting = std::move(*built);
     }

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <graft/chunk/plan/timeline.hpp>
 #include <numeric>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -36,9 +35,9 @@ public:
   /// `no_task` for a value that is given, and for a value that exists only in pieces.
   TaskId producer(ValueId value) const { return producers_[tasks_->slot(value)]; }
   /// In order, once for each use.
-  std::span<const TaskId> users(ValueId value) const {
+  Span<const TaskId> users(ValueId value) const {
     const std::size_t slot = tasks_->slot(value);
-    return std::span(users_).first(first_user_[slot + 1]).subspan(first_user_[slot]);
+    return Span(users_).first(first_user_[slot + 1]).subspan(first_user_[slot]);
   }
   /// Whether it is needed after the last task.
   bool is_output(ValueId value) const { return is_output_[tasks_->slot(value)]; }

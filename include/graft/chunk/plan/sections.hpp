@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <graft/chunk/plan/node_facts.hpp>
 #include <graft/chunk/plan/schedule.hpp>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -28,7 +27,7 @@ public:
 
   /// Each has from `length` to twice as many tasks, and begins where few bytes are live.
   std::vector<Section> make(std::size_t length) && {
-    const std::span<const Timeline::Step> steps = whole_->timeline().steps;
+    const Span<const Timeline::Step> steps = whole_->timeline().steps;
     for (std::size_t begin = 0, end = 0; begin < steps.size(); begin = end) {
       end = steps.size();
       if (end - begin > 2 * length) {
@@ -55,8 +54,8 @@ private:
     const auto allows = [&](TaskId user) {
       return (*tasks_)[user].segment == (*tasks_)[id].segment && (is_repeated_[user] || !(*tasks_)[user].viewed);
     };
-    return std::ranges::all_of((*tasks_)[id].makes, [&](ValueId made) {
-      return !whole_->is_output(made) && std::ranges::all_of(whole_->users(made), allows);
+    return lean::all_of((*tasks_)[id].makes, [&](ValueId made) {
+      return !whole_->is_output(made) && lean::all_of(whole_->users(made), allows);
     });
   }
 

@@ -12,7 +12,6 @@
 #include <iterator>
 #include <map>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace graft::detail::chunker {
@@ -103,7 +102,7 @@ public:
   }
 
   /// Adds the nodes at which more than `limit` bytes are live. `live` has a number for each node of the graph.
-  void choose_above(std::span<const std::size_t> live, std::size_t limit, NodeChoice& chosen) const {
+  void choose_above(Span<const std::size_t> live, std::size_t limit, NodeChoice& chosen) const {
     std::size_t step = 0;
     for (const NodeId node : graph_.nodes()) {
       const std::optional<std::size_t> place = live[step++] > limit ? origin(node) : std::nullopt;

@@ -30,7 +30,7 @@ inline bool can_slide(const MappedCall& mapped, const CallCut& cut) {
   const Window& window = cut.like.window;
   const bool is_finite = window.fill - window.fill == 0;
   const Size sizes[] = {cut.like.size, window.kernel, window.stride, window.dilation, window.padding};
-  bool can = std::ranges::all_of(sizes, &Size::is_constant);
+  bool can = lean::all_of(sizes, &Size::is_constant);
   Arg::list(mapped.call().args).for_each_operand([&](const Arg& operand) {
     const Cut along = mapped.cut_of_operand(cut, id_of(operand));
     can = can && (!along || (operand.size(along.first).is_constant() &&
@@ -48,7 +48,7 @@ inline bool takes_empty_pieces(const OpInfo& op, const DimMap& map, const CallCu
           slice_scatter, select_scatter);
   if (cut.reduces() && cut.like.combiner != Combiner::sum) return false;
   const auto is_whole = [](const Factor& factor) { return factor.role == Role::whole; };
-  return is_view || std::ranges::none_of(map.factors(), is_whole) || std::ranges::count(tried, op.def) > 0;
+  return is_view || lean::none_of(map.factors(), is_whole) || lean::contains(tried, op.def);
 }
 
 /// Why the task cannot be cut so in a loop of that extent, if so. `found` is set whenever it has a dim map.
@@ -115,7 +115,7 @@ private:
       enter(producer, {from.value.index - tasks[producer].makes[0].index, true}, from);
     for (const TaskId user : schedule_->users(from.value)) {
       const auto& reads = tasks[user].reads;
-      enter(user, {static_cast<std::size_t>(std::ranges::find(reads, from.value) - reads.begin())}, from);
+      enter(user, {static_cast<std::size_t>(lean::find(reads, from.value) - reads.begin())}, from);
     }
   }
 

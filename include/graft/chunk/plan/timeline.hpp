@@ -11,7 +11,6 @@
 #include <graft/types/size_value.hpp>
 #include <numeric>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace graft::detail::chunker {
@@ -184,7 +183,7 @@ public:
   std::size_t task_slot_count() const { return is_whole() ? all_.size() : task_slot_count_; }
   std::size_t value_slot_count() const { return is_whole() ? bytes_.size() : value_slot_count_; }
   /// The values that are live at the end of an order.
-  std::span<const ValueId> kept() const { return scope().kept; }
+  Span<const ValueId> kept() const { return scope().kept; }
 
   TaskOrder nodes_in_order() const {
     TaskOrder order(graph_->size());
@@ -212,14 +211,14 @@ public:
     const auto is_used = [&](ValueId made) { return used[slot(made)] != 0; };
     for (std::size_t step = order.size(); step-- > 0;) {
       const Task& task = all_[order[step]];
-      if (!task.is_ordered && !task.is_check && std::ranges::none_of(task.makes, is_used)) order[step] = no_task;
+      if (!task.is_ordered && !task.is_check && lean::none_of(task.makes, is_used)) order[step] = no_task;
       else
         for (const ValueId read : task.reads) used[slot(read)] = 1;
     }
     std::erase(order, no_task);
   }
 
-  Timeline timeline(std::span<const TaskId> order) const {
+  Timeline timeline(Span<const TaskId> order) const {
     Timeline line{.steps = std::vector<Timeline::Step>(order.size()), .lives = lives(order)};
     // Bytes that die at each step: those made before it, and those that it makes itself.
     std::vector<std::pair<std::size_t, std::size_t>> dying(order.size() + 1);
@@ -256,7 +255,7 @@ private:
     for (std::size_t i = 0; i < form.operand_count; ++i) task.reads.push_back(graph_->operand(task.node, i));
     for (std::size_t i = 0; i < form.result_count; ++i) task.makes.push_back(graph_->result(task.node, i));
     for (const ValueId made : task.makes) measure(made);
-    const std::span<const Parameter> results = form.op->results;
+    const Span<const Parameter> results = form.op->results;
     const bool is_view_by_schema = form.op->def != nullptr && !results.empty() && results[0].alias != 0;
     // What may be a view or a copy counts as a copy.
     if (is_view_by_schema && !results[0].written && storage.aliasing(task.node) == Aliasing::always)
@@ -269,7 +268,7 @@ private:
     });
   }
 
-  std::vector<Timeline::Life> lives(std::span<const TaskId> order) const {
+  std::vector<Timeline::Life> lives(Span<const TaskId> order) const {
     std::vector<Timeline::Life> all(value_slot_count());
     const auto end = static_cast<std::uint32_t>(order.size());
     const auto keep = [&](ValueId value, std::uint32_t until) { all[slot(all[slot(value)].owner)].last = until; };

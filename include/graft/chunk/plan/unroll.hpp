@@ -1,7 +1,6 @@
 // Builds the turns of one loop, and joins their results.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/chunk/plan/deferred_scale.hpp>
@@ -10,7 +9,6 @@
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -67,7 +65,7 @@ private:
     // Dims that can be merged at the recorded strides may need a copy at the caller's.
     const Shape shape = exposed_shape(whole.shape(), piece.cut, all_rows(*loop_, piece.cut.trim));
     const Sizes strides = whole.type()->strides;
-    const bool repeats_one_element = !strides.empty() && std::ranges::all_of(strides, [](Size by) { return by == 0; });
+    const bool repeats_one_element = !strides.empty() && lean::all_of(strides, [](Size by) { return by == 0; });
     const bool may_not_fit = !repeats_one_element && merges_dims(whole.shape(), shape) &&
                              TracedStrides(*graph_).follow_caller(value_id(whole));
     if (!may_not_fit) exposed = {in_shape(whole, shape)};
@@ -112,7 +110,7 @@ private:
     if (task.is_check || reduce_each_row(instruction)) return;
     const bool chains = instruction.cut->reduces() && turn_ > 0 && takes_running_sum(source(), task.node) &&
                         loop_->pieces[instruction.first_piece].is_result;
-    const std::span<Arg> args = arguments_of(instruction, chains);
+    const Span<Arg> args = arguments_of(instruction, chains);
     if (!build_->status()) return;
     const OpInfo& op = source().op(task.node);
     const std::vector<Value>& so_far = across_turns_[instruction.first_piece];
@@ -130,7 +128,7 @@ private:
   }
 
   /// If it `chains`, the running sum takes the place of the addend.
-  std::span<Arg> arguments_of(const Loop::Instruction& instruction, bool chains) {
+  Span<Arg> arguments_of(const Loop::Instruction& instruction, bool chains) {
     const Task& task = (*tasks_)[instruction.task];
     const MappedCall& mapped = facts_->mapped(instruction.task);
     const bool must_fit = source().form(task.node).effects.stride_use == StrideUse::must_fit;
@@ -143,12 +141,12 @@ private:
       if (!instruction.cut->reduces() || turn_ == 0 || !mapped.is_addend(id_of(leaf))) return operand;
       return chains ? across_turns_[instruction.first_piece][0] : aten::full_like(operand, 0);
     });
-    const std::span<Arg> args = arena_.copy(all.items());
+    const Span<Arg> args = arena_.copy(all.items());
     if (chains && source().op(task.node).is(aten::addmm)) args[mapped.call().position("beta")] = 1;
     for (const DimMap::PieceArgument& varying : mapped.map().piece_arguments()) {
       Arg* arg = &args[varying.argument];
       if (varying.item) {
-        const std::span<Arg> items = arena_.copy(arg->items());
+        const Span<Arg> items = arena_.copy(arg->items());
         *arg = Arg::list(items);
         arg = &items[*varying.item];
       }

@@ -1,13 +1,11 @@
 // Spreads metadata over a typed pattern, in the compiler.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/meta.hpp>
 #include <graft/chunk/static/typed_pattern.hpp>
 #include <numeric>
-#include <span>
 #include <string_view>
 
 namespace graft::detail::chunker {
@@ -31,7 +29,7 @@ template <std::size_t StepCount>
 class PatternCuts {
 public:
   /// `given` has one label for each capture, and then that of the result.
-  constexpr PatternCuts(const TypedPattern<StepCount>& pattern, std::span<const Label> given) : pattern_(&pattern) {
+  constexpr PatternCuts(const TypedPattern<StepCount>& pattern, Span<const Label> given) : pattern_(&pattern) {
     for (std::size_t i = 0; i < given.size(); ++i) {
       if (given[i].is_known) given_[i + 1 < given.size() ? i : pattern.result()] = given[i];
     }

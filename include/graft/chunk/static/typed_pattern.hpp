@@ -1,13 +1,11 @@
 // A pattern with a type for each capture, as calls with their dim maps. All of it runs in the compiler.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <graft/chunk/chunk_rule.hpp>
 #include <graft/graph/infer/declared_types.hpp>
 #include <graft/op/default_value.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft::detail::chunker {
@@ -17,13 +15,13 @@ template <class T, std::size_t Capacity>
 class FixedArena {
 public:
   template <std::same_as<T>>
-  constexpr std::span<T> array(std::size_t count) {
+  constexpr Span<T> array(std::size_t count) {
     used_ += count;
     return {items_ + used_ - count, count};
   }
   template <std::same_as<T>>
-  constexpr std::span<T> copy(std::span<const T> items) {
-    const std::span<T> copies = array<T>(items.size());
+  constexpr Span<T> copy(Span<const T> items) {
+    const Span<T> copies = array<T>(items.size());
     std::ranges::copy(items, copies.begin());
     return copies;
   }
@@ -50,8 +48,8 @@ public:
   };
 
   /// `ops` has the declaration of each op in it.
-  constexpr TypedPattern(const Step& root, std::span<const Arg> literals, std::span<const CaptureType> captures,
-                         std::span<const OpDef* const> ops)
+  constexpr TypedPattern(const Step& root, Span<const Arg> literals, Span<const CaptureType> captures,
+                         Span<const OpDef* const> ops)
       : ops_(ops), literals_(literals), captures_(captures) {
     for (const CaptureType& capture : captures) add_tensor(capture.dtype, capture.shape);
     const Arg made = argument(root);
@@ -65,8 +63,8 @@ public:
   constexpr std::string_view culprit() const { return culprit_; }
   constexpr std::string_view complaint() const { return complaint_; }
 
-  constexpr std::span<const Node> nodes() const { return {nodes_, node_count_}; }
-  constexpr std::span<const Type> tensors() const { return {tensors_, tensor_count_}; }
+  constexpr Span<const Node> nodes() const { return {nodes_, node_count_}; }
+  constexpr Span<const Type> tensors() const { return {tensors_, tensor_count_}; }
   constexpr std::size_t result() const { return result_; }
 
 private:
@@ -84,9 +82,9 @@ private:
   constexpr Arg argument(const Step& step) {
     if (step.action == Action::literal) return literals_[next_literal_++];
     if (step.action == Action::named) return argument(first_child(step));
-    if (step.action == Action::call && !step.optional && !step.open) return call(step);
+    if (step.action == Action::call && !step.optional && !step.head->open) return call(step);
     if (step.action == Action::list) {
-      const std::span<Arg> items = args_.template array<Arg>(child_count(step));
+      const Span<Arg> items = args_.template array<Arg>(child_count(step));
       std::size_t count = 0;
       for_each_child(step, [&](const Step& item) { items[count++] = argument(item); });
       return Arg::list(items);
@@ -94,16 +92,16 @@ private:
     if (step.action != Action::capture || step.size > 1)
       return fail("the pattern", "may hold only calls, captures, lists and literals");
     for (std::size_t number = 0; number < captures_.size(); ++number) {
-      if (captures_[number].name == step.name) return tensor(number);
+      if (captures_[number].name == step.head->name) return tensor(number);
     }
-    return fail(step.name, "is given no shape");
+    return fail(step.head->name, "is given no shape");
   }
 
   constexpr Arg call(const Step& step) {
     const OpFacts& op = step.op();
-    const OpDef& def = **std::ranges::find(ops_, op.name, &OpDef::name);
-    if (step.callees[0].mistake) return fail(op.name, "is called with the wrong arguments");
-    const std::span<Arg> args = args_.template array<Arg>(op.parameters.size());
+    const OpDef& def = **lean::find(ops_, op.name, &OpDef::name);
+    if (step.head->callees[0].mistake) return fail(op.name, "is called with the wrong arguments");
+    const Span<Arg> args = args_.template array<Arg>(op.parameters.size());
     for (std::size_t i = 0; i < args.size(); ++i) args[i] = parse_default(op.parameters[i], args_).value_or(none);
     for_each_child(step, [&](const Step& child) { args[child.position] = argument(child); });
     if (!complaint_.empty()) return none;
@@ -121,9 +119,9 @@ private:
     return tensor(node.first_result + index);
   }
 
-  std::span<const OpDef* const> ops_;
-  std::span<const Arg> literals_;
-  std::span<const CaptureType> captures_;
+  Span<const OpDef* const> ops_;
+  Span<const Arg> literals_;
+  Span<const CaptureType> captures_;
   std::size_t next_literal_ = 0;
   FixedArena<Arg, 32 * StepCount> args_;
   FixedArena<Size, 16 * StepCount> sizes_;

@@ -2,14 +2,12 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/model_check.hpp>
 #include <graft/io/model_files.hpp>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -29,7 +27,7 @@ public:
   }
 
   Exit run(const Context& context, Console& console) const {
-    const auto target = std::ranges::find(targets_, profile_, &AnyTarget::name);
+    const auto target = lean::find(targets_, profile_, &AnyTarget::name);
     if (target == targets_.end() && profile_ != default_profile)
       return console.fail(unknown_name("profile", profile_, profiles()).message);
     console.progress("loading");
@@ -92,7 +90,7 @@ private:
     });
   }
 
-  std::span<const AnyTarget> targets_;
+  Span<const AnyTarget> targets_;
   std::string input_;
   LoadOptions load_;
   std::string profile_{default_profile};

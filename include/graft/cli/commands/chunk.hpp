@@ -13,7 +13,6 @@
 #include <graft/io/model_chunk.hpp>
 #include <graft/io/model_files.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <system_error>
 
@@ -113,7 +112,7 @@ private:
     return stage_output(model, input_, output_, save_, files);
   }
 
-  std::span<const NamedBackend> backends_;
+  Span<const NamedBackend> backends_;
   std::string input_;
   std::string output_;
   std::string svg_;

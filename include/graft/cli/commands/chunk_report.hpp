@@ -25,7 +25,7 @@ inline std::string to_text(const ChunkedRegion& region, const Graph& graph) {
   std::string text = concat(region.nodes, region.nodes == 1 ? " node from " : " nodes from ",
                             located('%' + region.first.node, region.first.module, region.first.line), " in ",
                             region.pieces, " pieces of the ", region.rows, " rows along dim ", region.dim, " of %",
-                            region.value, ", giving ", join(std::span(region.outputs).first(shown), ", ", output));
+                            region.value, ", giving ", join(Span(region.outputs).first(shown), ", ", output));
   if (shown < region.outputs.size()) text += concat(" and ", region.outputs.size() - shown, " more");
   if (!region.why_not_deferred.empty()) text += "; the scale is not deferred, since " + region.why_not_deferred;
   return printable(text);

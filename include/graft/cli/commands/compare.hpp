@@ -15,7 +15,6 @@
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <system_error>
 #include <vector>

@@ -7,7 +7,6 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/numerics/report/figures.hpp>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -16,7 +15,7 @@ namespace graft::detail::numerics {
 using Row = std::vector<std::string>;
 
 /// The first `numbers` columns are aligned on the right.
-inline std::string aligned(std::span<const Row> rows, std::size_t numbers) {
+inline std::string aligned(Span<const Row> rows, std::size_t numbers) {
   std::vector<std::size_t> widths(rows[0].size());
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
@@ -75,7 +74,7 @@ inline std::string weights_text(const Comparison& found, std::size_t top) {
   return concat("\nthe worst ", rows.size() - 1, " of ", found.weights.size(), " paired weights:\n", aligned(rows, 4));
 }
 
-inline std::string notes_text(std::string_view what, std::span<const NodeNote> notes, std::size_t top) {
+inline std::string notes_text(std::string_view what, Span<const NodeNote> notes, std::size_t top) {
   if (notes.empty()) return {};
   const auto line = [](const NodeNote& note) { return concat("  ", printable(to_string(note)), '\n'); };
   return concat('\n', notes.size(), ' ', what, ":\n", join(notes.first(std::min(top, notes.size())), "", line),

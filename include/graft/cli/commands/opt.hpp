@@ -21,9 +21,8 @@
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
-#include <graft/support/clock.hpp>
+#include <graft/support/stopwatch.hpp>
 #include <graft/support/suggestion.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -99,11 +98,11 @@ public:
     options.fold.most_growth = *limit;
 
     console.progress("loading");
-    Clock::time_point start = Clock::now();
+    Stopwatch start;
     Result<Model> model = load_model(context, input_, load_);
     if (!model) return console.fail_to_load(model.error());
     model->graph().store().allow_fast_math(fast_math_);
-    OptReport report{.nodes_before = model->graph().size(), .load_seconds = seconds_since(start)};
+    OptReport report{.nodes_before = model->graph().size(), .load_seconds = start.seconds()};
 
     const Result<AnyTarget> target = target_.is_given() ? target_.make(model->graph()) : Error{};
     if (target_.is_given() && !target) return console.fail(target.error().message);
@@ -134,20 +133,20 @@ public:
     if (output_.empty()) return finish(Exit::done, "");
 
     console.progress("saving");
-    start = Clock::now();
+    start = Stopwatch();
     SaveOptions save = save_;
     save.progress = [&](std::size_t done, std::size_t total) {
       console.progress(concat("saving: ", done >> 20, " of ", total >> 20, " MiB"));
     };
     const Status saved = stage_output(*model, input_, output_, save, console.files());
     if (!saved) return console.fail(saved.error().message);
-    report.save_seconds = seconds_since(start);
+    report.save_seconds = start.seconds();
     report.output = output_;
     return finish(Exit::done, "");
   }
 
 private:
-  static Exit list(std::span<const OfferedPass> passes, Console& console) {
+  static Exit list(Span<const OfferedPass> passes, Console& console) {
     std::size_t width = 0;
     for (const ModelPass& pass : passes) width = std::max(width, pass.name.size());
     std::string text;
@@ -167,7 +166,7 @@ private:
   }
 
   /// Refuses an option that would have no effect, since none of the chosen passes looks at it.
-  Status check_options_are_read(std::span<const OfferedPass> available) const {
+  Status check_options_are_read(Span<const OfferedPass> available) const {
     constexpr std::pair<const char*, bool OptionsRead::*> options[] = {
         {"--target", &OptionsRead::target},        {"--ops", &OptionsRead::target},
         {"--fold-limit", &OptionsRead::fold},      {"--no-fold-weights", &OptionsRead::fold},
@@ -196,8 +195,7 @@ private:
   }
 
   /// Fills in the report.
-  Status run_watched(Model& model, std::span<const ModelPass> passes, const PassOptions& options,
-                     OptReport& report) const {
+  Status run_watched(Model& model, Span<const ModelPass> passes, const PassOptions& options, OptReport& report) const {
     std::optional<Tracer> trace;
     std::optional<Explanation> explanation;
     if (traced_) trace.emplace(model.graph());
@@ -215,14 +213,13 @@ private:
     return {};
   }
 
-  Error no_such_rule(std::span<const PassReport> passes) const {
+  Error no_such_rule(Span<const PassReport> passes) const {
     if (passes.empty()) return failure("--explain needs the passes that run the rule; name them with -p");
     std::vector<std::string> known;
     for (const PassReport& pass : passes) {
       for (const RuleReport& rule : pass.report.rules) known.emplace_back(rule.name);
     }
-    if (std::ranges::count(known, explained_) > 0)
-      return failure("--explain: ", explained_, " has no pattern to explain");
+    if (lean::contains(known, explained_)) return failure("--explain: ", explained_, " has no pattern to explain");
     return failure("--explain: ", unknown_name("rule", explained_, known).message);
   }
 
@@ -238,10 +235,10 @@ private:
   }
 
   /// The passes that were asked for, each of which shows on the console when it starts.
-  Result<std::vector<ModelPass>> chosen(std::span<const OfferedPass> available, Console& console) const {
+  Result<std::vector<ModelPass>> chosen(Span<const OfferedPass> available, Console& console) const {
     std::vector<ModelPass> passes;
     for (const std::string& name : pass_names_) {
-      const auto found = std::ranges::find(available, name, &ModelPass::name);
+      const auto found = lean::find(available, name, &ModelPass::name);
       if (found == available.end()) {
         std::vector<std::string> known;
         for (const ModelPass& pass : available) known.push_back(pass.name);
@@ -257,7 +254,7 @@ private:
   }
 
   const CLI::App* command_ = nullptr;
-  std::span<const OfferedPass> available_;
+  Span<const OfferedPass> available_;
   std::string input_;
   std::string output_;
   std::string verify_;

@@ -10,7 +10,6 @@
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
 #include <iomanip>
-#include <span>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -90,7 +89,7 @@ struct OptReport {
   }
 
 private:
-  static std::string frozen_text(std::span<const std::string> names) {
+  static std::string frozen_text(Span<const std::string> names) {
     constexpr std::size_t most_shown = 4;
     const std::size_t shown = std::min(names.size(), most_shown);
     return concat("froze ", join(names.first(shown), ", ", [](const std::string& name) { return printable(name); }),

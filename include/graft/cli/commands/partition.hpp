@@ -17,7 +17,6 @@
 #include <graft/io/models/regions.hpp>
 #include <graft/io/pt2/model_writer.hpp>
 #include <graft/io/weight_checksum.hpp>
-#include <span>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -107,7 +106,7 @@ private:
   }
 
   /// `paths` are about to be written or removed.
-  Status check_regions(std::span<const std::filesystem::path> paths) const {
+  Status check_regions(Span<const std::filesystem::path> paths) const {
     for (const std::filesystem::path& path : paths) {
       if (std::error_code absent; std::filesystem::equivalent(path, input_, absent))
         return failure(path.string(), ": it is IN, which a region would replace");

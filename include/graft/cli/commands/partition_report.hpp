@@ -1,7 +1,6 @@
 // What `graft partition` says.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/target_option.hpp>

@@ -137,7 +137,7 @@ private:
     else json.key("output").string(printable(output_));
   }
 
-  std::span<const Chip> chips_;
+  Span<const Chip> chips_;
   std::string input_;
   std::string output_;
   std::string chip_;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
@@ -37,7 +36,7 @@ public:
     std::vector<std::string> makers;
     add_makers(model->graph(), makers);
     for (const std::string& rule : options_.marked_rules) {
-      if (std::ranges::count(makers, rule) > 0) continue;
+      if (lean::contains(makers, rule)) continue;
       return console.fail(concat("no node was made by the rule `", rule, '`',
                                  makers.empty() ? ", or by any other" : "; the nodes are by ",
                                  join(makers, ", ", [](const std::string& name) { return name; })));
@@ -53,7 +52,7 @@ private:
   static void add_makers(const Graph& graph, std::vector<std::string>& makers) {
     for (const NodeId node : graph.nodes()) {
       const std::string_view rule = graph.made_by(node);
-      if (!rule.empty() && std::ranges::count(makers, rule) == 0) makers.emplace_back(rule);
+      if (!rule.empty() && !lean::contains(makers, rule)) makers.emplace_back(rule);
       for_each_subgraph(graph, node, [&](const Graph& body) { add_makers(body, makers); });
     }
   }

@@ -9,7 +9,7 @@
 #include <graft/cli/options/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <graft/io/model_files.hpp>
-#include <graft/support/clock.hpp>
+#include <graft/support/stopwatch.hpp>
 #include <iomanip>
 #include <sstream>
 #include <string>
@@ -51,10 +51,10 @@ public:
     if (!inputs)
       return console.fail(concat(tensors_.empty() ? "--inputs is required" : tensors_, ": ", inputs.error().message));
 
-    const Clock::time_point start = Clock::now();
+    const Stopwatch start;
     const Result<RunResult> result = (*interpreter)(*inputs);
     if (!result) return console.fail(result.error().message);
-    const double seconds = seconds_since(start);
+    const double seconds = start.seconds();
 
     std::vector<NamedDatum> entries;
     for (const Datum& output : result->outputs) entries.push_back({concat("output.", entries.size()), output});
@@ -75,11 +75,10 @@ private:
     if (!input) return false;
     if (input.shape() != stored.shape) return true;
     const Tensor now = dense(input, input.dtype());
-    return now.bytes() != stored.bytes.data() &&
-           !std::ranges::equal(std::span(now.bytes(), stored.bytes.size()), stored.bytes);
+    return now.bytes() != stored.bytes.data() && !lean::equal(Span(now.bytes(), stored.bytes.size()), stored.bytes);
   }
 
-  Exit report(Console& console, const std::string& numbering, std::span<const NamedDatum> entries, double seconds,
+  Exit report(Console& console, const std::string& numbering, Span<const NamedDatum> entries, double seconds,
               std::size_t peak) const {
     std::ostringstream text;
     if (!numbering.empty()) text << printable(numbering) << '\n';

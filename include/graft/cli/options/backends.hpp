@@ -4,7 +4,6 @@
 #include <CLI/CLI.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/support/suggestion.hpp>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -12,7 +11,7 @@ namespace graft::detail {
 
 class BackendOption {
 public:
-  void declare(CLI::App& command, std::span<const NamedBackend> offered, const std::string& purpose) {
+  void declare(CLI::App& command, Span<const NamedBackend> offered, const std::string& purpose) {
     offered_ = offered;
     const std::string names = join(offered, " or ", [](const NamedBackend& backend) { return backend.name; });
     command.add_option("--backend", name_, concat(purpose, offered.empty() ? "" : ": ", names))->type_name("NAME");
@@ -30,7 +29,7 @@ public:
   }
 
 private:
-  std::span<const NamedBackend> offered_;
+  Span<const NamedBackend> offered_;
   std::string name_;
 };
 

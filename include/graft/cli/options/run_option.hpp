@@ -6,15 +6,14 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/backends.hpp>
 #include <graft/eval/interpreter.hpp>
-#include <graft/support/clock.hpp>
-#include <span>
+#include <graft/support/stopwatch.hpp>
 
 namespace graft::detail {
 
 /// `--backend`, `--threads` and `--seed`.
 class RunOption {
 public:
-  void declare(CLI::App& command, std::span<const NamedBackend> backends) {
+  void declare(CLI::App& command, Span<const NamedBackend> backends) {
     constexpr std::size_t most_threads = 1024;
     backend_.declare(command, backends, "What runs the ops");
     command.add_option("--threads", options_.threads, "By default one per core")
@@ -27,10 +26,10 @@ public:
 
   RunOptions with_progress(Console& console) const {
     RunOptions options = options_;
-    options.progress = [&console, shown = Clock::now()](std::size_t done, std::size_t total) mutable {
+    options.progress = [&console, shown = Stopwatch()](std::size_t done, std::size_t total) mutable {
       constexpr double pause = 0.1;
-      if (seconds_since(shown) < pause) return;
-      shown = Clock::now();
+      if (shown.seconds() < pause) return;
+      shown = Stopwatch();
       console.progress(concat("running node ", done + 1, " of ", total));
     };
     return options;

@@ -2,23 +2,21 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
 #include <graft/cli/console.hpp>
 #include <graft/graph/node_note.hpp>
 #include <graft/io/op_list.hpp>
-#include <span>
 #include <string>
 #include <vector>
 
 namespace graft::detail {
 
-inline std::vector<std::string> names_of(std::span<const AnyTarget> targets) {
+inline std::vector<std::string> names_of(Span<const AnyTarget> targets) {
   std::vector<std::string> names;
   for (const AnyTarget& target : targets) names.emplace_back(target.name());
   return names;
 }
 
-inline std::string listed(std::span<const std::string> names) {
+inline std::string listed(Span<const std::string> names) {
   return join(names, ", ", [](const std::string& name) { return name; });
 }
 
@@ -35,7 +33,7 @@ inline void write_members(JsonWriter& json, const NodeNote& note) {
 
 class TargetOption {
 public:
-  void declare(CLI::App& command, std::span<const AnyTarget> targets) {
+  void declare(CLI::App& command, Span<const AnyTarget> targets) {
     targets_ = targets;
     CLI::Option* named = command.add_option("--target", name_, "One of " + listed(names_of(targets)))
                              ->type_name("NAME")
@@ -56,17 +54,17 @@ public:
   Status check() const {
     if (!is_given()) return failure("--target or --ops is required");
     const std::vector<std::string> names = names_of(targets_);
-    return name_.empty() || std::ranges::count(names, name_) > 0 ? Status() : unknown_name("target", name_, names);
+    return name_.empty() || lean::contains(names, name_) ? Status() : unknown_name("target", name_, names);
   }
 
   /// For after `check`.
   Result<AnyTarget> make(const Graph& graph) const {
     if (name_.empty()) return load_op_list(file_, graph, skip_unknown_ ? UnknownNames::skip : UnknownNames::refuse);
-    return *std::ranges::find(targets_, name_, &AnyTarget::name);
+    return *lean::find(targets_, name_, &AnyTarget::name);
   }
 
 private:
-  std::span<const AnyTarget> targets_;
+  Span<const AnyTarget> targets_;
   std::string name_;
   std::string file_;
   bool skip_unknown_ = false;

@@ -1,7 +1,6 @@
 // The convolutions, as `convolution`.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/define/expand/algebra.hpp>
 
@@ -31,7 +30,7 @@ inline Value general_convolution(const Composite& call) {
       padding[dim] = floor_div(total, 2);
       uneven.append(Shape{0, floor_mod(total, 2)});
     }
-    if (std::ranges::any_of(uneven, [](Size size) { return size != 0; })) input = aten::constant_pad_nd(input, uneven);
+    if (lean::any_of(uneven, [](Size size) { return size != 0; })) input = aten::constant_pad_nd(input, uneven);
   }
   const Value output = aten::convolution(input, weight, call["bias"], convolution_option(call, "stride"), padding,
                                          dilation, aten::detail::is_transposed(call.call),

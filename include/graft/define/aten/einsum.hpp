@@ -18,7 +18,7 @@ struct EinsumTerm {
   Ints dims_of(const Ints& wanted) const {
     Ints dims;
     for (const std::int64_t label : wanted) {
-      if (labels.contains(label)) dims.push_back(std::ranges::find(labels, label) - labels.begin());
+      if (labels.contains(label)) dims.push_back(lean::find(labels, label) - labels.begin());
     }
     return dims;
   }
@@ -65,7 +65,7 @@ inline EinsumTerm with_distinct_labels(EinsumTerm term) {
 /// Drops the dims of size 1 that are broadcast or summed.
 inline void squeeze_einsum_terms(std::vector<EinsumTerm>& terms, const Ints& result, Sizes shape) {
   const Ints ones = labels_where(result, [&](std::int64_t label) {
-    return shape[static_cast<std::size_t>(std::ranges::find(result, label) - result.begin())] == 1;
+    return shape[static_cast<std::size_t>(lean::find(result, label) - result.begin())] == 1;
   });
   for (EinsumTerm& term : terms) {
     const auto is_single = [&](std::int64_t label) { return term.sizes_of({label})[0] == 1; };

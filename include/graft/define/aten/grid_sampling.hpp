@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/define/expand/algebra.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::defined {
@@ -43,7 +42,7 @@ inline VoxelTaps voxel_taps(const Composite& call, std::size_t dim) {
 }
 
 /// Sums over the taps of the dims that `indices` does not reach yet.
-inline Value blended_voxels(const Value& volume, const std::vector<Value>& indices, std::span<const VoxelTaps> rest) {
+inline Value blended_voxels(const Value& volume, const std::vector<Value>& indices, Span<const VoxelTaps> rest) {
   if (rest.empty()) return aten::index(volume, indices);
   Value sum = volume.builder().value(none);
   for (const VoxelTap& tap : rest.front()) {

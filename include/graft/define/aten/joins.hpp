@@ -1,11 +1,9 @@
 // The ops that join tensors, or repeat one.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/define/aten/reshapes.hpp>
 #include <graft/define/expand/algebra.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::defined {

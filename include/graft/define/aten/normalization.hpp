@@ -6,7 +6,6 @@
 #include <graft/define/aten/reductions.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <limits>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::defined {

@@ -1,7 +1,6 @@
 // The ops that regroup or broadcast dims, as views where PyTorch gives one.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/define/expand/algebra.hpp>
 
@@ -13,7 +12,7 @@ inline Shape with_size_left_open(const Value& x, Sizes shape, std::size_t dim) {
   if (dim >= sizes.size() || sizes[dim].is_constant()) return sizes;
   sizes[dim] = 1;
   // Another symbol can be 0 in a call, whatever its recorded bounds.
-  const bool determined = std::ranges::all_of(sizes, [](Size size) { return size.constant().value_or(0) > 0; }) &&
+  const bool determined = lean::all_of(sizes, [](Size size) { return size.constant().value_or(0) > 0; }) &&
                           floor_div(numel(x.shape()), numel(sizes)) == shape[dim];
   sizes[dim] = determined ? -1 : shape[dim];
   return sizes;
@@ -34,7 +33,7 @@ inline Value flattened_view(const Composite& call) {
 
 inline Value unflattened_view(const Composite& call) {
   const Shape sizes = call["sizes"].as_sizes();
-  const auto open = static_cast<std::size_t>(std::ranges::find(sizes, Size(-1)) - sizes.begin());
+  const auto open = static_cast<std::size_t>(lean::find(sizes, Size(-1)) - sizes.begin());
   const std::size_t dim = open < sizes.size() ? call["dim"].as_dim() + open : 0;
   return aten::view(call["self"], with_size_left_open(call["self"], call.result().shape, dim));
 }

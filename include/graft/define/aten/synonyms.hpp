@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <graft/define/expand/algebra.hpp>
-#include <span>
 
 namespace graft::detail::defined {
 

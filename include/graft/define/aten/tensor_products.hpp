@@ -27,7 +27,7 @@ inline Value summed_over_pairs(const Composite& call) {
   }
   const std::string both = left + right;
   std::string result = both;
-  std::erase_if(result, [&](char letter) { return std::ranges::count(both, letter) > 1; });
+  std::erase_if(result, [&](char letter) { return lean::count(both, letter) > 1; });
   return aten::einsum(concat(left, ',', right, "->", result),
                       list(promoted_operand(call, 0), promoted_operand(call, 1)));
 }

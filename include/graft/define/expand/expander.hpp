@@ -1,7 +1,6 @@
 // Replaces nodes by their definitions, with the same strides and the same sharing of storage.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/normalization.hpp>
 #include <graft/aten/reshapes.hpp>
@@ -21,7 +20,6 @@
 #include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/report.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -29,7 +27,7 @@
 namespace graft::detail {
 
 /// The arguments of a node, on the values of a builder for its graph.
-inline std::span<const Arg> arguments_in(GraphBuilder& build, const Graph& graph, NodeId node, Arena& arena) {
+inline Span<const Arg> arguments_in(GraphBuilder& build, const Graph& graph, NodeId node, Arena& arena) {
   return arguments(graph, node, arena, [&](std::size_t i) -> Arg { return build.value(graph.operand(node, i)); });
 }
 
@@ -37,7 +35,7 @@ class Expander {
 public:
   /// Counts in `report` by op, where it also says why a node had to stay. A `detach` stays if a gradient can reach it
   /// from an input that is not `untrained`.
-  Expander(Graph& graph, const Definitions& definitions, Report& report, std::span<const ValueId> untrained = {})
+  Expander(Graph& graph, const Definitions& definitions, Report& report, Span<const ValueId> untrained = {})
       : graph_(&graph), definitions_(&definitions), report_(&report), untrained_(untrained), build_(graph),
         storage_(graph), classes_(graph, first_write_back(graph)), strides_(graph) {
     TracedShapes shapes(graph);
@@ -108,7 +106,7 @@ private:
       }
       if (!result.is_tensor()) continue;
       const ValueId owner = new_owner(value_id(result));
-      const bool shared = !owner || std::ranges::count(owners, owner) > 0;
+      const bool shared = !owner || lean::contains(owners, owner);
       if ((!must_share && loses_its_layout(node, result)) || (shared && aliasing == Aliasing::none))
         result = copied_like(result, recorded);
       else if (!shared) result = laid_out_like(result, recorded);
@@ -161,7 +159,7 @@ private:
   bool loses_its_layout(NodeId node, const Value& result) {
     const StrideDependence dependence = strides_.dependence(node);
     const bool is_operand = graph_->form(node).operand_count > 0 && value_id(result) == graph_->operand(node, 0);
-    const bool has_order = std::ranges::count_if(result.shape(), [](Size size) { return size != 1; }) > 1;
+    const bool has_order = lean::count_if(result.shape(), [](Size size) { return size != 1; }) > 1;
     const bool settles = dependence.inherits ? is_operand && dependence.aliasing == Aliasing::maybe &&
                                                    graph_->op(node).def->sharing_rule != nullptr
                                              : has_order;
@@ -208,7 +206,7 @@ private:
   Graph* graph_;
   const Definitions* definitions_;
   Report* report_;
-  std::span<const ValueId> untrained_;
+  Span<const ValueId> untrained_;
   std::optional<GradientFlow> gradients_;
   SizingBuilder build_;
   Storage<Graph> storage_;

@@ -7,7 +7,6 @@
 #include <graft/aten/view_copies.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/graph.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail {
@@ -28,7 +27,7 @@ inline bool can_have_gradient(const Type& type) {
 /// Describes the graph as it was when this was made. In doubt, a gradient flows.
 class GradientFlow {
 public:
-  GradientFlow(const Graph& graph, std::span<const ValueId> untrained)
+  GradientFlow(const Graph& graph, Span<const ValueId> untrained)
       : graph_(&graph), classes_(graph), carries_(graph.value_limit()), is_fed_(graph.value_limit()),
         is_idle_(graph.value_limit()) {
     for (const ValueId input : graph.inputs()) carries_[input.index] = true;

@@ -34,7 +34,7 @@ public:
 private:
   /// A size that inference gives again was not made up.
   Size settled(Size before, Size inferred) const {
-    const auto found = std::ranges::find(renamed_, before, &std::pair<Size, Size>::first);
+    const auto found = lean::find(renamed_, before, &std::pair<Size, Size>::first);
     return found != renamed_.end() && inferred != before ? found->second : inferred;
   }
 

@@ -6,7 +6,6 @@
 #include <graft/aten/sizes.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -45,7 +44,7 @@ private:
     for (std::size_t dim = 0; dim < type.rank(); ++dim) add(dim, type.shape[dim]);
   }
 
-  std::size_t emit(const Form& form, std::span<const std::size_t> operands, const ResultTypes& types) override {
+  std::size_t emit(const Form& form, Span<const std::size_t> operands, const ResultTypes& types) override {
     const std::size_t first = GraphBuilder::emit(form, operands, types);
     for (std::size_t i = 0; i < types.size(); ++i) note(ValueId::at(first + i));
     return first;
@@ -73,13 +72,13 @@ private:
 
   std::optional<Arg> find_size(Size size) override {
     if (const auto same = source_of(size, [&](Size other) { return other == size; })) return read(*same);
-    const std::vector<Term> all = terms(size);
+    const TermList all = terms(size);
     const Term& last = all.back();
-    const Size tail = store().symbols().sum({last});
+    const Size tail = store().symbols().size_of(last);
     if (all.size() > 1) return (*this)(aten::size_add, size - tail, tail);
     if (last.coefficient != 1)
       return (*this)(aten::size_mul, *exact_quotient(size, last.coefficient), last.coefficient);
-    const Size factor = store().symbols().sum({{1, {last.atoms.back()}}});
+    const Size factor = store().symbols().size_of(*last.atoms.back());
     if (factor != size) return (*this)(aten::size_mul, *exact_quotient(size, factor), factor);
     return find_atom(*last.atoms.front(), size);
   }

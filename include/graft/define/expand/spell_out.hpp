@@ -7,7 +7,6 @@
 #include <graft/graph/graph_builder.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/infer/draft.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail {
@@ -24,7 +23,7 @@ inline Value widened(const Value& x) { return is_narrow_float(x.dtype()) ? cast(
 /// Adds the nodes that define a call on the builder's values, and gives one value for each result, of the declared
 /// dtype. After a failure there may be unused nodes.
 inline Result<std::vector<Value>> spell_out(GraphBuilder& build, const Definitions& definitions, const OpInfo& op,
-                                            std::span<const Arg> args) {
+                                            Span<const Arg> args) {
   Arena arena;
   Result<Call> call = checked_call(op, args, build.store().symbols(), arena);
   if (!call) return call.error();

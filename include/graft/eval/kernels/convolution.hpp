@@ -9,7 +9,6 @@
 #include <graft/eval/kernels/plane_filter.hpp>
 #include <graft/eval/kernels/products.hpp>
 #include <numeric>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -104,7 +103,7 @@ private:
     Slides slides;
     for (std::size_t dim = 0; dim < count; ++dim) {
       const auto option = [&](const char* name) {
-        const std::span<const Arg> items = call[name].items();
+        const Span<const Arg> items = call[name].items();
         return items.empty() ? 0 : items[dim % items.size()].as_int();
       };
       const auto size = [&](const Tensor& tensor) { return tensor.size(tensor.rank() - count + dim); };
@@ -200,7 +199,7 @@ void convolve(KernelCall& call) {
 template <Computable T>
 void sum_each_channel(const Tensor& sums, const Tensor& gradient) {
   if (gradient.numel() == 0) return;
-  const Long area = product(std::span(gradient.shape()).subspan(2));
+  const Long area = product(Span(gradient.shape()).subspan(2));
   for (Long channel = 0; channel < sums.numel(); ++channel) {
     double sum = 0;
     for (Long item = 0; item < gradient.size(0); ++item) {

@@ -10,10 +10,8 @@
 #include <graft/aten/scatters.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/parts.hpp>
-#include <memory>
 #include <new>
 #include <optional>
-#include <span>
 
 namespace graft::detail::kernels {
 

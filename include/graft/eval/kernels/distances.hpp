@@ -7,11 +7,10 @@
 #include <graft/aten/losses.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>
-#include <span>
 
 namespace graft::detail::kernels {
 
-inline double distance_between(std::span<const double> a, std::span<const double> b, double order) {
+inline double distance_between(Span<const double> a, Span<const double> b, double order) {
   if (order == 2) return std::sqrt((row_array(a) - row_array(b)).square().sum());
   double total = 0;
   for (std::size_t i = 0; i < a.size(); ++i) {

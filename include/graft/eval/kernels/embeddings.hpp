@@ -8,7 +8,6 @@
 #include <graft/eval/elements.hpp>
 #include <graft/eval/kernels/parts.hpp>
 #include <graft/eval/run/parallel.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::kernels {
@@ -39,7 +38,7 @@ struct BagTable {
 
   /// Combines the rows of some indices into `out`, which holds zeros, and counts them. Each maximum's index goes to
   /// `winners`.
-  Long combine(Long begin, Long end, std::span<T> out, Long* winners) const {
+  Long combine(Long begin, Long end, Span<T> out, Long* winners) const {
     std::vector<T> row(out.size());
     const Long row_bytes = table.strides()[0] * static_cast<Long>(byte_size(table.dtype()));
     Long count = 0;
@@ -98,7 +97,7 @@ inline void combine_bags(KernelCall& call) {
     parallel_for(bags, saturating_mul(width, bounds.back() / std::max<Long>(bags, 1)), [&](Long begin, Long end) {
       for (Long bag = begin; bag < end; ++bag) {
         const Long* const bound = bounds.data() + bag;
-        const std::span<T> result(out.writable_data<T>() + bag * width, static_cast<std::size_t>(width));
+        const Span<T> result(out.writable_data<T>() + bag * width, static_cast<std::size_t>(width));
         const Long count =
             rows.combine(bound[0], bound[1], result, winners.writable_data<Long>() + bag * winners.size(1));
         // PyTorch leaves the sizes of sums at 0.

@@ -11,7 +11,6 @@
 #include <graft/eval/elements.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <numbers>
-#include <span>
 #include <unsupported/Eigen/FFT>
 #include <vector>
 
@@ -95,7 +94,7 @@ inline Tensor fourier_pass(const Tensor& x, const FourierPass& pass, double scal
   shape[pass.dim] = pass.kept;
   const Tensor result = Tensor::empty(Dtype::c128, shape);
   const Long size = x.size(pass.dim);
-  const Long step = product(std::span(shape).subspan(pass.dim + 1));
+  const Long step = product(Span(shape).subspan(pass.dim + 1));
   const auto directed = [&](Complex value) { return pass.forward ? value : std::conj(value); };
   Complex* const results = result.writable_data<Complex>();
   parallel_for(x.numel() / size, 16 * pass.length, [&](Long begin, Long end) {

@@ -7,7 +7,6 @@
 #include <graft/aten/normalization.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>
-#include <span>
 
 namespace graft::detail::kernels {
 
@@ -20,7 +19,7 @@ struct RowMoments {
 };
 
 template <std::floating_point T>
-RowMoments row_moments(std::span<const T> row) {
+RowMoments row_moments(Span<const T> row) {
   const auto count = static_cast<double>(row.size());
   const double mean = accurate_sum(row_array(row)) / count;
   return {row.empty() ? 0 : mean, accurate_sum((row_array(row) - static_cast<T>(mean)).square()) / count};
@@ -44,7 +43,7 @@ void normalize_rows(KernelCall& call, const Tensor& input, Long length, auto app
   const double eps = call["eps"].as_double();
   parallel_for(means.numel(), length, [&](Long begin, Long end) {
     for (Long row = begin; row < end; ++row) {
-      const std::span<const T> x(input.data<T>() + row * length, std::size_t(length));
+      const Span<const T> x(input.data<T>() + row * length, std::size_t(length));
       const RowMoments moments = row_moments(x);
       const T mean = means.writable_data<T>()[row] = static_cast<T>(moments.mean);
       const T scale = scales.writable_data<T>()[row] = static_cast<T>(moments.inverse_deviation(eps));

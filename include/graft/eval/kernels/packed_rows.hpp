@@ -10,7 +10,6 @@
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/run/parallel.hpp>
-#include <span>
 #include <type_traits>
 
 namespace graft::detail::kernels {
@@ -48,7 +47,7 @@ struct PackedRows {
   /// The tensor itself if it lies so already, and otherwise a copy.
   PackedRows(const Tensor& source, const Ints& dims) : PackedRows(source.shape(), dims, packed(source, dims)) {}
 
-  std::span<const T> operator[](Long row) const { return {tensor.data<T>() + row * length, std::size_t(length)}; }
+  Span<const T> operator[](Long row) const { return {tensor.data<T>() + row * length, std::size_t(length)}; }
   T* writable(Long row) const { return tensor.writable_data<T>() + row * length; }
 
   /// Calls `work` with the number of each row, on all threads. `cost` is per element.
@@ -85,7 +84,7 @@ private:
 
 // For Eigen's vectorised arithmetic.
 template <class T>
-auto row_array(std::span<const T> row) {
+auto row_array(Span<const T> row) {
   return Eigen::Map<const Eigen::Array<T, Eigen::Dynamic, 1>>(row.data(), Eigen::Index(row.size()));
 }
 template <class T>

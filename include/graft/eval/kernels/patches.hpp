@@ -59,7 +59,7 @@ public:
 
   /// Then there is nothing to gather.
   bool are_the_image() const {
-    return std::ranges::all_of(slides_, [](const Slide& slide) {
+    return lean::all_of(slides_, [](const Slide& slide) {
       return slide.kernel == 1 && slide.stride == 1 && slide.padding == 0 && slide.size == slide.count;
     });
   }

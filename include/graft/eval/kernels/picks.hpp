@@ -11,7 +11,6 @@
 #include <graft/eval/loops.hpp>
 #include <graft/eval/run/copy_loops.hpp>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace graft::detail {
@@ -40,7 +39,7 @@ inline Tensor offsets_along(const Tensor& tensor, std::size_t dim, const Tensor&
   Tensor offsets = copy_of(restrided(index, shape, index.strides()), Dtype::i64);
   const Long size = tensor.size(dim);
   const Long stride = tensor.numel() > 1 ? tensor.strides()[dim] : 0;
-  for (Long& item : std::span(offsets.writable_data<Long>(), static_cast<std::size_t>(offsets.numel()))) {
+  for (Long& item : Span(offsets.writable_data<Long>(), static_cast<std::size_t>(offsets.numel()))) {
     item = checked_index(item, size, negatives) * stride;
   }
   return offsets;

@@ -1,7 +1,6 @@
 // The convolution of one plane with one kernel, which is too thin a product for `gemm`.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <graft/eval/kernels/eigen.hpp>

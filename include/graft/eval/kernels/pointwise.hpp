@@ -10,7 +10,6 @@
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/loops.hpp>
 #include <graft/op/dtype_rule.hpp>
-#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -53,7 +52,7 @@ template <class Function>
 inline constexpr bool takes_lanes<OnLanes<Function>> = true;
 
 /// As `map_blocks`, but each count that `function` sees is a multiple of `lane_count`.
-inline void map_padded_blocks(const Tensor& out, std::span<const Tensor> inputs, BlockFunction<float> function) {
+inline void map_padded_blocks(const Tensor& out, Span<const Tensor> inputs, BlockFunction<float> function) {
   map_blocks<float>(out, inputs, [&](float* results, const float* const* arrays, Long count) {
     const Long rest = count % lane_count;
     function(results, arrays, count - rest);
@@ -79,7 +78,7 @@ inline void map_padded_blocks(const Tensor& out, std::span<const Tensor> inputs,
 }
 
 template <std::size_t... I>
-void map_lanes(const Tensor& out, const auto& function, std::span<const Tensor> inputs, std::index_sequence<I...>) {
+void map_lanes(const Tensor& out, const auto& function, Span<const Tensor> inputs, std::index_sequence<I...>) {
   map_padded_blocks(out, inputs, [&](float* results, const float* const* arrays, Long count) {
     compute_lanes(results, count, function, arrays[I]...);
   });

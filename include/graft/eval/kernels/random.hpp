@@ -14,7 +14,6 @@
 #include <graft/types/exact_bits.hpp>
 #include <numbers>
 #include <random>
-#include <span>
 #include <utility>
 
 namespace graft::detail::kernels {
@@ -34,7 +33,7 @@ inline double draw_normal(std::mt19937_64& generator) {
 inline void fill_with_draws(KernelCall& call, FunctionRef<double()> draw) {
   with_inexact(call.result_type().dtype, [&]<class T>(T) {
     const Tensor drawn = Tensor::empty(dtype_of<T>, as_ints(call.result_type().shape));
-    for (T& x : std::span(drawn.writable_data<T>(), std::size_t(drawn.numel()))) {
+    for (T& x : Span(drawn.writable_data<T>(), std::size_t(drawn.numel()))) {
       if constexpr (std::same_as<T, Complex>) x = Complex{draw(), draw()};
       else x = static_cast<T>(draw());
     }

@@ -27,7 +27,7 @@ void summarise_rows(KernelCall& call, const PackedRows<T>& rows, auto summary) {
 
 /// Cuts a long row, at places that do not depend on the number of threads.
 template <Computable T>
-RunningTotal<T> row_total(std::span<const T> row) {
+RunningTotal<T> row_total(Span<const T> row) {
   constexpr std::size_t longest = 1 << 15;
   RunningTotal<T> total{};
   if (row.size() > longest) {
@@ -51,7 +51,7 @@ template <std::floating_point T>
 void sum_columns(KernelCall& call, const Tensor& self, const Ints& dims, double divisor) {
   constexpr Long widest = 512;
   constexpr Long stretch = 32;
-  const std::span<const Long> shape = self.shape();
+  const Span<const Long> shape = self.shape();
   const Long height = product(shape.subspan(std::size_t(dims[0]), dims.size()));
   const Long width = product(shape.subspan(std::size_t(dims[0]) + dims.size()));
   const Long bands = (width + widest - 1) / widest;
@@ -88,11 +88,11 @@ void sum_or_mean_in(KernelCall& call, bool is_mean) {
   if constexpr (std::floating_point<T>) {
     const bool neighbours = !dims.empty() && dims[dims.size() - 1] - dims[0] + 1 == std::ssize(dims);
     if (neighbours && self.numel() > 0 && self.is_contiguous() &&
-        product(std::span<const Long>(self.shape()).subspan(std::size_t(dims[0]) + dims.size())) > 1) {
+        product(Span<const Long>(self.shape()).subspan(std::size_t(dims[0]) + dims.size())) > 1) {
       return sum_columns<T>(call, self, dims, divisor);
     }
   }
-  summarise_rows<T>(call, PackedRows<T>(self, dims), [&](std::span<const T> row) {
+  summarise_rows<T>(call, PackedRows<T>(self, dims), [&](Span<const T> row) {
     if constexpr (std::same_as<T, Long>) return row_total(row);
     else return row_total(row) / divisor;
   });
@@ -106,7 +106,7 @@ inline void sum_or_mean(KernelCall& call) {
 inline void product_along(KernelCall& call) {
   with_numbers(call.result_type().dtype, [&]<class T>(T) {
     const PackedRows<T> rows(operand_in_given_dtype(call), dims_worked_along(call));
-    summarise_rows<T>(call, rows, [](std::span<const T> row) {
+    summarise_rows<T>(call, rows, [](Span<const T> row) {
       RunningTotal<T> total{1};
       for (const T factor : row) total *= static_cast<RunningTotal<T>>(factor);
       return total;
@@ -117,14 +117,14 @@ inline void product_along(KernelCall& call) {
 inline void any_along(KernelCall& call) {
   const bool no_dims = call["dim"].is_list() && call["dim"].items().empty();
   const PackedRows<bool> rows(call.tensor("self"), no_dims ? Ints() : dims_worked_along(call));
-  summarise_rows<bool>(call, rows, [](std::span<const bool> row) {
-    return std::ranges::any_of(std::as_bytes(row), [](std::byte flag) { return flag != std::byte{0}; });
+  summarise_rows<bool>(call, rows, [](Span<const bool> row) {
+    return lean::any_of(std::as_bytes(std::span(row)), [](std::byte flag) { return flag != std::byte{0}; });
   });
 }
 
 /// The place of the first NaN, or else of the first largest or smallest element.
 template <class T>
-std::size_t place_of_extreme(std::span<const T> row, bool largest) {
+std::size_t place_of_extreme(Span<const T> row, bool largest) {
   std::size_t best = 0;
   for (std::size_t i = 0; i < row.size(); ++i) {
     if (std::isnan(row[i])) return i;

@@ -7,7 +7,6 @@
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>
 #include <limits>
-#include <span>
 #include <vector>
 
 namespace graft::detail::kernels {
@@ -84,7 +83,7 @@ inline void rank_along(KernelCall& call) {
 
 /// How many elements of a sorted row lie below `x`, or with `right` not above it. `order` sorts the row, or is null.
 template <class T>
-Long insertion_place(std::span<const T> row, const Long* order, T x, bool right) {
+Long insertion_place(Span<const T> row, const Long* order, T x, bool right) {
   Long low = 0;
   for (Long high = std::ssize(row); low < high;) {
     const Long middle = low + (high - low) / 2;

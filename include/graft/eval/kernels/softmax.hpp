@@ -8,12 +8,11 @@
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>
 #include <limits>
-#include <span>
 
 namespace graft::detail::kernels {
 
 template <std::floating_point T>
-void softmax_of_row(std::span<const T> row, T* results, bool logarithm) {
+void softmax_of_row(Span<const T> row, T* results, bool logarithm) {
   const auto x = row_array(row);
   auto out = row_array(results, x.size());
   const T peak = x.template maxCoeff<Eigen::PropagateNaN>();

@@ -8,7 +8,6 @@
 #include <graft/aten/resampling.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/loops.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::kernels {
@@ -70,7 +69,7 @@ PixelPair<T> surrounding_pixels(const UpsampledDim& dim, Long index, bool align_
 
 /// Fills one line of the result, whose positions hold `width` adjacent elements each.
 template <class T>
-void upsample_line(T* out, const T* in, std::span<const PixelPair<T>> sources, Long width, bool blends) {
+void upsample_line(T* out, const T* in, Span<const PixelPair<T>> sources, Long width, bool blends) {
   const auto blend = [](T low, T high, T weight) { return low * (1 - weight) + high * weight; };
   if (width == 1 && blends) {
     for (const auto& [low, high, weight] : sources) *out++ = blend(in[low], in[high], weight);
@@ -87,7 +86,7 @@ void upsample_line(T* out, const T* in, std::span<const PixelPair<T>> sources, L
 
 /// `x` has no gaps, in any order of its dims. The result keeps that order, which `model` gives.
 template <class T>
-Tensor upsampled_along(const Tensor& x, std::size_t dim, std::span<const PixelPair<T>> sources, bool blends,
+Tensor upsampled_along(const Tensor& x, std::size_t dim, Span<const PixelPair<T>> sources, bool blends,
                        const Type& model) {
   Ints shape = x.shape();
   const Long length = shape[dim] = std::ssize(sources);

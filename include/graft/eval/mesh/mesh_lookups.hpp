@@ -9,7 +9,6 @@
 #include <graft/eval/mesh/mesh_machine.hpp>
 #include <limits>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace graft::detail::placing {
@@ -64,7 +63,7 @@ protected:
 
   Indices<Memory> load_ids(const Memory& buffer, Long start, Long length) const {
     machine.copy(ids.rows(start, length), buffer.rows(0, length));
-    const std::span<Id> all = buffer.registers<Id>();
+    const Span<Id> all = buffer.registers<Id>();
     for (const Id id : all.first(static_cast<std::size_t>(length))) check(id);
     std::fill(all.begin() + length, all.end(), filler());
     return {buffer, filler()};
@@ -154,7 +153,7 @@ public:
     for_each_window(result.tensor.size(0), workers(), [&](std::size_t buffer, Long start, Long length) {
       const Buffers& own = sets[buffer];
       machine.copy(bounds_.rows(start, length + 1), own.bounds.rows(0, length + 1));
-      const std::span<const Id> bounds = own.bounds.registers<Id>().first(static_cast<std::size_t>(length + 1));
+      const Span<const Id> bounds = own.bounds.registers<Id>().first(static_cast<std::size_t>(length + 1));
       if (bounds[0] < 0 || !std::ranges::is_sorted(bounds) || bounds.back() > ids.tensor.size(0))
         refuse("the offsets must ascend within the ", ids.tensor.size(0), " indices");
       for_each_tile([&](Long column, Long width) {
@@ -189,9 +188,9 @@ private:
   }
 
   /// Leaves the bags in `own.rows`.
-  void combine(const Buffers& own, std::span<const Id> bounds, const Memory& tile) const {
-    const std::span<float> sums = own.sums.registers<float>();
-    const std::span<Id> counts = own.counts.registers<Id>();
+  void combine(const Buffers& own, Span<const Id> bounds, const Memory& tile) const {
+    const Span<float> sums = own.sums.registers<float>();
+    const Span<Id> counts = own.counts.registers<Id>();
     std::ranges::fill(sums, 0);
     std::ranges::fill(counts, 0);
     for (Long step = 0; select(own, bounds, step); ++step) {
@@ -209,9 +208,9 @@ private:
   }
 
   /// Fetches the id that each bag has at that step. A bag that has ended keeps the filler. False if all have.
-  bool select(const Buffers& own, std::span<const Id> bounds, Long step) const {
-    const std::span<Id> positions = own.positions.registers<Id>();
-    const std::span<Id> chosen = own.ids.registers<Id>();
+  bool select(const Buffers& own, Span<const Id> bounds, Long step) const {
+    const Span<Id> positions = own.positions.registers<Id>();
+    const Span<Id> chosen = own.ids.registers<Id>();
     for (std::size_t bag = 0; bag < positions.size(); ++bag)
       positions[bag] =
           bag + 1 < bounds.size() && bounds[bag] + step < bounds[bag + 1] ? static_cast<Id>(bounds[bag] + step) : -1;
@@ -226,7 +225,7 @@ private:
   void accumulate(const Buffers& own, Long bag, Long width, bool is_first) const {
     const std::vector<float> row = elements<float>(own.rows.rows(bag, 1).columns(0, width).tensor);
     const float weight = weights_ ? elements<float>(own.weights.rows(bag, 1).tensor)[0] : 1;
-    const std::span<float> sum = own.sums.rows(bag, 1).registers<float>();
+    const Span<float> sum = own.sums.rows(bag, 1).registers<float>();
     for (std::size_t i = 0; i < row.size(); ++i) {
       if (mode_ != Mode::max) sum[i] += weight * row[i];
       else if (is_first || row[i] > sum[i]) sum[i] = row[i];

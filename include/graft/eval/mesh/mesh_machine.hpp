@@ -9,7 +9,6 @@
 #include <graft/eval/run/failure.hpp>
 #include <graft/mesh/copies.hpp>
 #include <graft/mesh/windows.hpp>
-#include <span>
 
 namespace graft::detail::placing {
 
@@ -33,7 +32,7 @@ struct Memory {
 
   /// For a subcore's own computing, which reaches no other space. The memory is packed.
   template <Element T>
-  std::span<T> registers() const {
+  Span<T> registers() const {
     if (space != Space::vmem) refuse("a subcore cannot compute on ", to_string(type()));
     return {tensor.writable_data<T>(), static_cast<std::size_t>(tensor.numel())};
   }

@@ -1,7 +1,6 @@
 // Which values of a model are the same in every call.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/quantized.hpp>
 #include <graft/eval/passes/fold_options.hpp>
@@ -16,7 +15,7 @@ namespace graft::detail {
 
 /// The bytes that a tensor of static sizes is stored in, gaps included.
 inline std::optional<std::size_t> stored_bytes(const Type& type) {
-  const auto is_static = [](Sizes sizes) { return std::ranges::all_of(sizes, &Size::is_constant); };
+  const auto is_static = [](Sizes sizes) { return lean::all_of(sizes, &Size::is_constant); };
   if (!type.is_tensor() || type.layout != Layout::strided || !is_static(type.shape) || !is_static(type.strides))
     return std::nullopt;
   const Ints shape = as_ints(type.shape);
@@ -51,7 +50,7 @@ public:
 
   bool contains(ValueId value) const { return value.index < known_.size() && known_[value.index]; }
   /// Those that make constants or only check them, in order.
-  std::span<const NodeId> nodes() const { return nodes_; }
+  Span<const NodeId> nodes() const { return nodes_; }
 
   /// Whether more than the elements of a constant matter: the caller gets its storage, and may write it, or an op looks
   /// at all of that.
@@ -62,7 +61,7 @@ private:
     using namespace quantized;
     constexpr auto all = ops(dequantize_per_tensor, dequantize_per_tensor_tensor, dequantize_per_tensor_tensor2,
                              dequantize_per_channel, dequantize_per_token, dequantize_per_channel_group);
-    return std::ranges::count(all, op.def) > 0;
+    return lean::contains(all, op.def);
   }
 
   /// Those that the signature mutates, and those that are tied to a written one.

@@ -107,7 +107,7 @@ private:
       if (bytes > most) most = bytes, group.largest = node;
     }
     for (const Payload& payload : group.payloads) {
-      if (std::ranges::none_of(payload.weights, [&](ValueId weight) { return is_wanted(weight); })) {
+      if (lean::none_of(payload.weights, [&](ValueId weight) { return is_wanted(weight); })) {
         growth -= static_cast<std::int64_t>(payload.bytes);
       }
     }

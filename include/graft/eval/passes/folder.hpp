@@ -14,7 +14,6 @@
 #include <graft/rewrite/report.hpp>
 #include <graft/support/compiled.hpp>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -61,8 +60,7 @@ public:
 
 private:
   /// For each value, how often the nodes that have to run use it; one more if it is stored.
-  std::vector<std::size_t> count_uses(std::span<const NodeId> nodes, FoldPlan& plan,
-                                      std::vector<NodeId>& running) const {
+  std::vector<std::size_t> count_uses(Span<const NodeId> nodes, FoldPlan& plan, std::vector<NodeId>& running) const {
     std::vector<std::size_t> uses(graph_->value_limit(), 0);
     for (std::size_t at = nodes.size(); at-- > 0;) {
       const NodeId node = nodes[at];
@@ -81,7 +79,7 @@ private:
   }
 
   /// Leaves in `values_` what is to be stored; false if a node failed.
-  bool evaluate(std::span<const NodeId> nodes, FoldPlan& plan) {
+  bool evaluate(Span<const NodeId> nodes, FoldPlan& plan) {
     std::vector<NodeId> running;
     std::vector<std::size_t> uses = count_uses(nodes, plan, running);
     values_.assign(graph_->value_limit(), {});
@@ -129,7 +127,7 @@ private:
   }
 
   /// Gives the nodes that constants have replaced, and marks in `read` the values on whose elements those depend.
-  std::vector<NodeId> store_results(std::span<const NodeId> nodes, FoldPlan& plan, std::vector<bool>& read) {
+  std::vector<NodeId> store_results(Span<const NodeId> nodes, FoldPlan& plan, std::vector<bool>& read) {
     const ValueNames names(*graph_);
     std::vector<NodeId> replaced;
     SideTable<NodeId, char> reads;
@@ -155,7 +153,7 @@ private:
   }
 
   /// Gives the number of nodes that went. `replaced` is in order.
-  std::size_t erase_unused(std::span<const NodeId> nodes, std::span<const NodeId> replaced) {
+  std::size_t erase_unused(Span<const NodeId> nodes, Span<const NodeId> replaced) {
     Storage storage(*graph_);
     std::size_t count = 0;
     for (std::size_t at = nodes.size(); at-- > 0;) {
@@ -174,7 +172,7 @@ private:
   std::size_t drop_unused_weights() {
     const std::size_t count = model_->remove_unused_weights(options_.weights && can_freeze(*model_));
     if (const WeightListener* listener = graph_->store().weight_listener()) {
-      for (const DroppedWeight& weight : std::span(model_->edits().dropped).last(count))
+      for (const DroppedWeight& weight : Span(model_->edits().dropped).last(count))
         listener->tell(*graph_, "drop_weight", weight.value);
     }
     return count;

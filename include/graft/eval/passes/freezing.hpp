@@ -1,7 +1,6 @@
 // Keeps a model honest once constants have been computed from its parameters and buffers.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/eval/run/failure.hpp>
 #include <graft/io/model.hpp>
@@ -18,9 +17,9 @@ constexpr bool is_state(InputKind kind) { return kind == InputKind::parameter ||
 /// Whether parameters and buffers can be frozen. They cannot in a graph that returns gradients, whose caller is about
 /// to change them, nor beside a pickled parameter, which would stay trainable.
 inline bool can_freeze(const Model& model) {
-  return std::ranges::count(model.outputs(), OutputKind::gradient_to_parameter, &OutputSpec::kind) == 0 &&
-         std::ranges::none_of(model.inputs(),
-                              [](const InputSpec& spec) { return spec.kind == InputKind::parameter && !spec.weight; });
+  return !lean::contains(model.outputs(), OutputKind::gradient_to_parameter, &OutputSpec::kind) &&
+         lean::none_of(model.inputs(),
+                       [](const InputSpec& spec) { return spec.kind == InputKind::parameter && !spec.weight; });
 }
 
 /// Freezes the state among the `read` values, by index, and all that is tied to it. What still uses one of them gets a
@@ -28,8 +27,7 @@ inline bool can_freeze(const Model& model) {
 /// parameter is among them, the others become buffers, so that nothing trains the rest. Gives the frozen names.
 inline std::vector<std::string> freeze(Model& model, std::vector<bool> read) {
   for (const auto& [payload, tied] : weights_by_payload(model)) {
-    if (std::ranges::none_of(tied, [&](ValueId weight) { return weight.index < read.size() && read[weight.index]; }))
-      continue;
+    if (lean::none_of(tied, [&](ValueId weight) { return weight.index < read.size() && read[weight.index]; })) continue;
     read.resize(model.graph().value_limit());
     for (const ValueId weight : tied) read[weight.index] = true;
   }

@@ -1,7 +1,6 @@
 // Whether a fusion that computes new weights is worth it, which the weights decide and not the types.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <graft/eval/convert.hpp>

@@ -8,8 +8,8 @@
 #include <graft/passes/fusion_passes.hpp>
 #include <graft/support/compiled.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
+#include <vector>
 
 namespace graft {
 namespace detail {
@@ -44,10 +44,10 @@ inline Result<Report> fuse_weights_once(Model& model, const Rewriter& rewriter, 
     constexpr std::string_view nested = "weights are not folded within a subgraph";
     const Gate gate(
         graph.store().gate(),
-        [&](const Graph& changed, std::string_view, std::span<const NodeId> nodes) {
+        [&](const Graph& changed, std::string_view, Span<const NodeId> nodes) {
           return &changed == &graph ? (check.*objection)(nodes[0], nodes[1]) : nested;
         },
-        [&](const Graph& changed, std::string_view, std::span<const NodeId> nodes) {
+        [&](const Graph& changed, std::string_view, Span<const NodeId> nodes) {
           return &changed == &graph ? check.against_weights(nodes[0], nodes[1]) : nested;
         });
     return rewriter(graph, {.timed = true});

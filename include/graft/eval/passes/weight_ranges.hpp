@@ -7,8 +7,6 @@
 #include <graft/eval/loops.hpp>
 #include <graft/eval/run/weights.hpp>
 #include <graft/passes/legalize/known_numbers.hpp>
-#include <span>
-#include <vector>
 
 namespace graft::detail {
 
@@ -22,7 +20,7 @@ inline NumberRange range_of_elements(const Tensor& tensor) {
     for (Long done = 0; done < count; done += block) {
       const Long size = std::min(block, count - done);
       load(tensor.dtype(), tensor.bytes() + (at[0] + done * steps[0]) * width, steps[0], size, numbers.data());
-      for (const Complex number : std::span(numbers).first(static_cast<std::size_t>(size))) {
+      for (const Complex number : Span(numbers).first(static_cast<std::size_t>(size))) {
         range.add(number.real());
         if (number.imag() != 0) range.add(number.imag());
       }

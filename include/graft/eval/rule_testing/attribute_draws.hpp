@@ -6,7 +6,6 @@
 #include <graft/eval/rule_testing/tensor_draws.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <limits>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -20,13 +19,13 @@ struct AttributePlace {
   /// The call's list of integers before this one.
   Ints previous{};
   /// The shapes of the whole instance.
-  std::span<const Ints> shapes{};
+  Span<const Ints> shapes{};
 };
 
 class AttributeDraws {
 public:
   /// `literals` are those of the rule, which its guard may be waiting for.
-  AttributeDraws(Dice& dice, TensorDraws& tensors, Arena& arena, std::span<const Arg> literals)
+  AttributeDraws(Dice& dice, TensorDraws& tensors, Arena& arena, Span<const Arg> literals)
       : dice_(&dice), tensors_(&tensors), arena_(&arena), literals_(literals) {}
 
   Arg draw(const AttributePlace& place) {
@@ -98,7 +97,7 @@ private:
     if (name.starts_with("split") && dice_->percent(80))
       return pieces_of(place.subject.empty() ? 0 : dice_->pick(place.subject));
     if (name.ends_with("_shape") && dice_->percent(70))
-      return std::span<const Long>(place.subject).last(dice_->below(place.subject.size() + 1));
+      return Span<const Long>(place.subject).last(dice_->below(place.subject.size() + 1));
     const bool is_shape = name.starts_with("size") || name.ends_with("shape");
     if (dice_->percent(is_shape ? 95 : 10)) return new_shape(place);
     return small_integers(dice_->percent(60) ? spatial_rank(place)
@@ -122,7 +121,7 @@ private:
   }
 
   Ints strides_for(const Ints& shape) {
-    const bool plain = std::ranges::any_of(shape, [](Long size) { return size < 0 || size > Instance::most_elements; });
+    const bool plain = lean::any_of(shape, [](Long size) { return size < 0 || size > Instance::most_elements; });
     return plain ? shape : (dice_->percent(60) ? Arrangement{} : tensors_->arrangement(shape.size())).strides(shape);
   }
 
@@ -138,14 +137,14 @@ private:
     Ints shape = place.subject;
     const std::size_t rank = shape.size();
     const auto first = [](const Ints& of, std::size_t count) {
-      return std::span<const Long>(of).first(std::min(count, of.size()));
+      return Span<const Long>(of).first(std::min(count, of.size()));
     };
     switch (dice_->below(9)) {
     case 0:
     case 1: { // The leading dims merged.
       const std::size_t merged = rank - std::min<std::size_t>(rank, dice_->pick<std::size_t>({0, 1, 1, 2, 2}));
       shape = {product(first(place.subject, merged))};
-      shape.append(std::span<const Long>(place.subject).subspan(merged));
+      shape.append(Span<const Long>(place.subject).subspan(merged));
       break;
     }
     case 2:
@@ -154,7 +153,7 @@ private:
       for (std::size_t count = model.size(); rank > 0 && count > 0; --count) {
         if (product(first(model, count)) != place.subject[0] || dice_->percent(15)) continue;
         shape = first(model, count);
-        shape.append(std::span<const Long>(place.subject).subspan(1));
+        shape.append(Span<const Long>(place.subject).subspan(1));
         break;
       }
       break;
@@ -184,7 +183,7 @@ private:
   Dice* dice_;
   TensorDraws* tensors_;
   Arena* arena_;
-  std::span<const Arg> literals_;
+  Span<const Arg> literals_;
 };
 
 } // namespace graft::detail

@@ -8,7 +8,6 @@
 #include <graft/graph/infer/draft.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <optional>
-#include <span>
 #include <vector>
 
 namespace graft::detail {
@@ -18,7 +17,7 @@ namespace graft::detail {
 class InstanceGenerator {
 public:
   /// `literals` are all of the rule's, those of its left side first.
-  InstanceGenerator(Store& store, Arena& arena, Dice& dice, Caveats caveats, std::span<const Arg> literals)
+  InstanceGenerator(Store& store, Arena& arena, Dice& dice, Caveats caveats, Span<const Arg> literals)
       : store_(&store), arena_(&arena), dice_(&dice), literals_(literals), tensors_(dice, caveats),
         attributes_(dice, tensors_, arena, literals), keeps_defaults_(dice.pick<std::size_t>({20, 50, 80})) {}
   InstanceGenerator(const InstanceGenerator&) = delete;
@@ -35,7 +34,7 @@ private:
 
   /// The call that an argument is made for, as far as it is known.
   struct Frame {
-    std::span<const std::optional<Arg>> args{};
+    Span<const std::optional<Arg>> args{};
     std::size_t position = 0;
     const Arg* default_value = nullptr;
     bool takes_numbers = false;
@@ -90,11 +89,12 @@ private:
     return draw(parameter, frame);
   }
 
-  std::optional<Arg> make_value(const Step& call, std::span<const Step* const> children, bool as_list) {
-    const Callee* callee = call.callees.empty() ? nullptr : &call.callees[dice_->below(call.callees.size())];
-    const OpInfo* op = callee != nullptr ? find_op(store_->context(), *callee->op) : any_op(call, children.size());
+  std::optional<Arg> make_value(const Step& call, Span<const Step* const> children, bool as_list) {
+    const Callee* callee =
+        call.head->callees.empty() ? nullptr : &call.head->callees[dice_->below(call.head->callees.size())];
+    const OpInfo* op = callee != nullptr ? store_->context().find(*callee->op) : any_op(call, children.size());
     if (op == nullptr) return std::nullopt;
-    std::vector<const Step*> by_position(op->parameters.size(), call.open ? &open : nullptr);
+    std::vector<const Step*> by_position(op->parameters.size(), call.head->open ? &open : nullptr);
     for (std::size_t i = 0; i < children.size(); ++i)
       by_position[callee != nullptr ? callee->positions[i] : i] = children[i];
     const std::optional<Arg> results = make_call(*op, by_position);
@@ -106,7 +106,7 @@ private:
   const OpInfo* any_op(const Step& family, std::size_t argument_count) {
     std::vector<const OpInfo*> selected;
     for (const OpInfo& op : store_->context().ops()) {
-      if (argument_count <= op.parameters.size() && family.select(*op.def)) selected.push_back(&op);
+      if (argument_count <= op.parameters.size() && family.head->select(*op.def)) selected.push_back(&op);
     }
     return selected.empty() ? nullptr : dice_->pick(selected);
   }
@@ -117,7 +117,7 @@ private:
     return list;
   }
 
-  std::optional<Arg> make_list(std::span<const Step* const> steps, const Parameter& parameter, Frame frame) {
+  std::optional<Arg> make_list(Span<const Step* const> steps, const Parameter& parameter, Frame frame) {
     frame.default_value = nullptr;
     std::vector<Arg> items;
     for (const Step* step : steps) {
@@ -137,9 +137,9 @@ private:
     return is_free && dice_->percent(40) ? Arg::list({}) : make(run, parameter, frame);
   }
 
-  std::optional<Arg> make_each(std::span<const Step* const> steps, const Parameter& parameter, Frame frame) {
+  std::optional<Arg> make_each(Span<const Step* const> steps, const Parameter& parameter, Frame frame) {
     frame.default_value = nullptr;
-    const std::span<Arg> items = arena_->array<Arg>(1 + dice_->below(3));
+    const Span<Arg> items = arena_->array<Arg>(1 + dice_->below(3));
     for (Arg& item : items) {
       for (const Step* varying : steps.first(steps.size() - 1)) captures_[varying->index] = {};
       const std::optional<Arg> made = make(*steps.back(), item_of(parameter), frame);
@@ -186,7 +186,7 @@ private:
     for_each_child(dims, [&](const Step& dim) {
       const bool is_run = dim.action == Action::items;
       const Step& step = is_run ? first_child(dim) : dim;
-      const std::span<Arg> own = arena_->array<Arg>(is_run ? std::exchange(spare, 0) : 1);
+      const Span<Arg> own = arena_->array<Arg>(is_run ? std::exchange(spare, 0) : 1);
       std::ranges::copy(shape.first(own.size()), own.begin());
       shape = shape.subspan(own.size());
       if (step.action == Action::capture && captures_[step.index].bound_at == nullptr)
@@ -198,10 +198,10 @@ private:
     return make_call(op, std::vector(op.parameters.size(), &open));
   }
 
-  static bool has_call(const Step& step) { return std::ranges::any_of(&step, &step + step.size, &Step::is_call); }
+  static bool has_call(const Step& step) { return lean::any_of(Span<const Step>(&step, step.size), &Step::is_call); }
 
   /// Gives a list of the results. An argument without a step has its default.
-  std::optional<Arg> make_call(const OpInfo& op, std::span<const Step* const> steps) {
+  std::optional<Arg> make_call(const OpInfo& op, Span<const Step* const> steps) {
     std::vector<std::optional<Arg>> args(steps.size());
     std::vector<std::size_t> open_positions;
     for (std::size_t i = 0; i < steps.size(); ++i) {
@@ -238,17 +238,17 @@ private:
   }
 
   static bool wants_complex(const OpInfo& op) {
-    return std::ranges::any_of(op.def->conditions, [](const DtypeCondition& condition) {
+    return lean::any_of(op.def->conditions, [](const DtypeCondition& condition) {
       return !condition.allowed.empty() && (condition.allowed - dtypes::complex).empty();
     });
   }
 
   static bool is_small(const ResultTypes& types) {
     const auto small = [](const Type* type) { return product(as_ints(type->shape)) <= Instance::most_elements; };
-    return types.size() < Instance::most_results && std::ranges::all_of(types, small);
+    return types.size() < Instance::most_results && lean::all_of(types, small);
   }
 
-  std::size_t to_blame(const OpInfo& op, std::span<const Step* const> steps, std::span<const std::size_t> positions,
+  std::size_t to_blame(const OpInfo& op, Span<const Step* const> steps, Span<const std::size_t> positions,
                        std::string_view error) {
     for (const std::size_t i : positions) {
       if (error.starts_with(concat('`', op.parameters[i].name, '`')) && dice_->percent(has_call(*steps[i]) ? 30 : 75))
@@ -259,23 +259,23 @@ private:
   }
 
   /// With the captures that the argument has bound, and the other arguments that mention those.
-  void forget(std::size_t position, std::span<const Step* const> steps, std::span<std::optional<Arg>> args) {
+  void forget(std::size_t position, Span<const Step* const> steps, Span<std::optional<Arg>> args) {
     args[position].reset();
-    for (const Step& step : std::span(steps[position], steps[position]->size)) {
+    for (const Step& step : Span(steps[position], steps[position]->size)) {
       if (step.action != Action::capture || captures_[step.index].bound_at != &step) continue;
       captures_[step.index] = {};
       const auto mentions = [&](const Step& other) {
         return other.action == Action::capture && other.index == step.index;
       };
       for (std::size_t i = 0; i < steps.size(); ++i) {
-        if (args[i] && steps[i] != nullptr && std::ranges::any_of(steps[i], steps[i] + steps[i]->size, mentions))
+        if (args[i] && steps[i] != nullptr && lean::any_of(Span<const Step>(steps[i], steps[i]->size), mentions))
           forget(i, steps, args);
       }
     }
   }
 
   Arg add_call(const OpInfo& op, std::vector<Arg> args, const ResultTypes& types) {
-    const std::span<Arg> results = arena_->array<Arg>(types.size());
+    const Span<Arg> results = arena_->array<Arg>(types.size());
     for (std::size_t i = 0; i < types.size(); ++i)
       results[i] = Arg::operand(types[i], Instance::id(instance_.entries.size(), i));
     for (const Arg& arg : args)
@@ -300,7 +300,7 @@ private:
     if (parameter.optional && dice_->percent(30)) return {};
     if (frame.takes_numbers && !beside.empty() && dice_->percent(15)) return attributes_.item(place);
     if (!parameter.is_list) return add_input(beside, frame.shape);
-    const std::span<Arg> items = arena_->array<Arg>(1 + dice_->below(3));
+    const Span<Arg> items = arena_->array<Arg>(1 + dice_->below(3));
     for (Arg& item : items) {
       if (parameter.optional_items && dice_->percent(25)) continue;
       item = add_input(beside);
@@ -309,7 +309,7 @@ private:
     return Arg::list(items);
   }
 
-  Arg add_input(std::span<const Type* const> beside, const Ints* wanted = nullptr) {
+  Arg add_input(Span<const Type* const> beside, const Ints* wanted = nullptr) {
     const InstanceInput& input =
         instance_.entries.emplace_back(Instance::Entry{.input = tensors_.input(beside, shapes_, wanted)}).input;
     const Shape shape = as_shape(input.shape);
@@ -325,7 +325,7 @@ private:
   Store* store_;
   Arena* arena_;
   Dice* dice_;
-  std::span<const Arg> literals_;
+  Span<const Arg> literals_;
   TensorDraws tensors_;
   AttributeDraws attributes_;
   /// In percent.

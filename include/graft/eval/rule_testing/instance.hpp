@@ -7,7 +7,6 @@
 #include <graft/eval/convert.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <graft/graph/graph_builder.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail {
@@ -44,8 +43,8 @@ struct InstanceInput {
   Tensor tensor() const {
     const Tensor wide = Tensor::empty(category(dtype) == Category::complex ? Dtype::c128 : Dtype::f64, shape);
     const bool is_integral = category(dtype) < Category::floating;
-    const std::span parts(reinterpret_cast<double*>(wide.writable_bytes()),
-                          static_cast<std::size_t>(wide.numel()) * byte_size(wide.dtype()) / sizeof(double));
+    const Span parts(reinterpret_cast<double*>(wide.writable_bytes()),
+                     static_cast<std::size_t>(wide.numel()) * byte_size(wide.dtype()) / sizeof(double));
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const double value = values[i % values.size()];
       parts[i] = is_integral && !std::isfinite(value) ? 0 : value;
@@ -144,7 +143,7 @@ private:
       const bool is_symbol = size > 1 && symbolic.contains(size);
       shape.push_back(is_symbol ? builder.store().symbols().symbol(concat('s', size), {.low = 2}, size) : size);
     }
-    const bool is_static = std::ranges::all_of(shape, &Size::is_constant);
+    const bool is_static = lean::all_of(shape, &Size::is_constant);
     const bool is_plain = input.arrangement == Arrangement{};
     const Shape strides =
         is_static ? as_shape(input.arrangement.strides(input.shape)) : (is_plain ? dense_strides(shape) : Shape{});

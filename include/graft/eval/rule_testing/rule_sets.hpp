@@ -7,17 +7,16 @@
 #include <graft/pattern/rules.hpp>
 #include <graft/support/compiled.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 namespace graft::detail {
 
-inline Result<Context> context_for(std::span<const OpDef* const> named, const HoldsOptions& options) {
+inline Result<Context> context_for(Span<const OpDef* const> named, const HoldsOptions& options) {
   constexpr auto always = ops(aten::all_ops, given, seen);
   std::vector<const OpDef*> defs(always.begin(), always.end());
   defs.insert(defs.end(), named.begin(), named.end());
-  for (const OpInfo& op : options.context ? options.context->ops() : std::span<const OpInfo>()) defs.push_back(op.def);
+  for (const OpInfo& op : options.context ? options.context->ops() : Span<const OpInfo>()) defs.push_back(op.def);
   return Context::make(defs);
 }
 
@@ -44,11 +43,10 @@ inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& 
                            concat("the rule ", rule.name, " is untested: ", why..., '\n')};
   };
   if (!context) return untested(context.error().message);
-  for (const std::span<const Step> side : {rule.left, rule.right, rule.guard}) {
+  for (const Span<const Step> side : {rule.left, rule.right, rule.guard}) {
     for (const Step& step : side) {
-      for (const Callee& callee : step.callees) {
-        if (find_op(*context, *callee.op) == nullptr)
-          return untested("give the options a context with ", callee.op->name);
+      for (const Callee& callee : step.head->callees) {
+        if (context->find(*callee.op) == nullptr) return untested("give the options a context with ", callee.op->name);
       }
     }
   }
@@ -68,7 +66,7 @@ inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& 
 }
 
 #ifdef GRAFT_DEFINES_EVAL
-GRAFT_ENTRY Verdict test_rules(RuleSpan set, std::span<const OpDef* const> named, const Backend& backend,
+GRAFT_ENTRY Verdict test_rules(RuleSpan set, Span<const OpDef* const> named, const Backend& backend,
                                const HoldsOptions& options) {
   const Result<Context> context = context_for(named, options);
   const Backend extended = with_edge_kernels(backend);

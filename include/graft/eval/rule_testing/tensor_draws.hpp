@@ -8,8 +8,6 @@
 #include <graft/eval/rule_testing/instance.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <limits>
-#include <span>
-#include <vector>
 
 namespace graft::detail {
 
@@ -42,7 +40,7 @@ public:
 
   /// `beside` are the other tensors of its call, and `earlier` the shapes of the whole instance. `wanted`, if not null,
   /// is its shape.
-  InstanceInput input(std::span<const Type* const> beside, std::span<const Ints> earlier, const Ints* wanted) {
+  InstanceInput input(Span<const Type* const> beside, Span<const Ints> earlier, const Ints* wanted) {
     InstanceInput made{!beside.empty() && dice_->percent(60) ? dice_->pick(beside)->dtype : dtype()};
     if (wanted != nullptr) made.shape = *wanted;
     else if (!beside.empty() && dice_->percent(75)) made.shape = shape_from(as_ints(dice_->pick(beside)->shape));
@@ -116,7 +114,7 @@ private:
     if (model.empty()) return model;
     const std::size_t last = model.size() - 1;
     switch (dice_->below(10)) {
-    case 0: return std::span<const Long>(model).last(dice_->below(model.size() + 1));
+    case 0: return Span<const Long>(model).last(dice_->below(model.size() + 1));
     case 1: model[dice_->below(model.size())] = 1; break;
     case 2: model[dice_->below(model.size())] = size(); break;
     case 3: return {dice_->pick(model)};

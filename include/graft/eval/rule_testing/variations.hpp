@@ -7,7 +7,6 @@
 #include <graft/eval/rule_testing/attribute_draws.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
 #include <set>
-#include <span>
 #include <vector>
 
 namespace graft::detail {
@@ -56,7 +55,7 @@ inline Instance with_dtypes(Instance instance, Arena& arena, DtypeSet from, Dtyp
 
 /// Replaces half of the values by some at which ops turn: ties, saturation, the limits of a dtype, and the numbers that
 /// the rule and the instance mention.
-inline void sharpen_values(Instance& instance, Dice& dice, Caveats caveats, std::span<const Arg> literals) {
+inline void sharpen_values(Instance& instance, Dice& dice, Caveats caveats, Span<const Arg> literals) {
   const std::vector<double> edges{0.5, 1.5, 2.5, 3, 6, 7.5, 12, 25, 50, 100};
   const std::vector<double> limits{127, 128, 255, 2049, 32767, 0x1p24 + 1, 0x1p31 - 1, 0x1p31, 0x1p40 + 1};
   constexpr double modest = 128;
@@ -79,7 +78,7 @@ inline void sharpen_values(Instance& instance, Dice& dice, Caveats caveats, std:
 }
 
 /// With other values, and one or two other changes.
-inline Instance varied(Instance instance, Arena& arena, Dice& dice, Caveats caveats, std::span<const Arg> literals) {
+inline Instance varied(Instance instance, Arena& arena, Dice& dice, Caveats caveats, Span<const Arg> literals) {
   TensorDraws tensors(dice, caveats);
   for (std::size_t changes = 1 + dice.below(2); changes > 0; --changes) {
     const std::vector<InstanceInput*> inputs = inputs_of(instance);

@@ -1,7 +1,6 @@
 // What `holds` takes and gives.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -48,9 +47,7 @@ struct Verdict {
   /// In the order of the set.
   std::vector<OfRule> rules{};
 
-  explicit operator bool() const {
-    return std::ranges::count(rules, Finding::holds, &OfRule::finding) == std::ssize(rules);
-  }
+  explicit operator bool() const { return lean::count(rules, Finding::holds, &OfRule::finding) == std::ssize(rules); }
 
   friend std::ostream& operator<<(std::ostream& out, const Verdict& verdict) {
     if (verdict) return out << "every rule holds";

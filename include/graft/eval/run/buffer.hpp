@@ -5,9 +5,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstring>
+#include <graft/support/span.hpp>
 #include <memory>
 #include <new>
-#include <span>
 #include <utility>
 
 namespace graft::detail {
@@ -55,11 +55,11 @@ public:
 
   /// Uninitialised. Throws `std::bad_alloc`.
   explicit Buffer(std::size_t size) { reallocate(size); }
-  Buffer(std::span<const std::byte> bytes, std::shared_ptr<const void> owner, Access access)
+  Buffer(Span<const std::byte> bytes, std::shared_ptr<const void> owner, Access access)
       : bytes_(const_cast<std::byte*>(bytes.data()), bytes.size()), owner_(std::move(owner)), access_(access) {}
 
-  std::span<const std::byte> bytes() const { return bytes_; }
-  std::span<std::byte> writable_bytes() {
+  Span<const std::byte> bytes() const { return bytes_; }
+  Span<std::byte> writable_bytes() {
     if (access_ == Access::read_only) reallocate(bytes_.size());
     return bytes_;
   }
@@ -83,7 +83,7 @@ public:
 private:
   static constexpr std::align_val_t alignment{64};
 
-  std::span<std::byte> bytes_;
+  Span<std::byte> bytes_;
   std::shared_ptr<const void> owner_;
   Access access_ = Access::writable;
 };

@@ -59,7 +59,7 @@ GRAFT_ENTRY void write_into(const Tensor& target, const Tensor& source) {
   copy_into(target, wanted);
   const Tensor written = Tensor::empty(target.dtype(), target.shape());
   copy_into(written, target);
-  if (std::ranges::equal(TensorAccess::buffer(written)->bytes(), TensorAccess::buffer(wanted)->bytes())) return;
+  if (lean::equal(TensorAccess::buffer(written)->bytes(), TensorAccess::buffer(wanted)->bytes())) return;
   refuse("it writes different values to one place, since its target is expanded");
 }
 #endif

@@ -1,7 +1,6 @@
 // Runs a graph node by node.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -12,7 +11,6 @@
 #include <graft/eval/run/lazy_views.hpp>
 #include <graft/graph/text/node_text.hpp>
 #include <random>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -30,7 +28,7 @@ inline const Type* type_of(Store& store, const Tensor& tensor) {
 class Executor {
 public:
   using Data = std::vector<Datum>;
-  using RecordedTypes = std::span<const Type* const>;
+  using RecordedTypes = Span<const Type* const>;
 
   Executor(const Context& context, const Backend& backend, std::mt19937_64& generator)
       : store_(context), backend_(&backend), generator_(&generator) {}
@@ -126,7 +124,7 @@ public:
 private:
   static constexpr int deepest_nesting = 64;
 
-  Data run_body(const Graph& graph, const OpInfo& op, std::span<const Arg> args, std::span<const Tensor> tensors) {
+  Data run_body(const Graph& graph, const OpInfo& op, Span<const Arg> args, Span<const Tensor> tensors) {
     if (!is_control_flow(op)) refuse("it cannot be run");
     const auto datum = [&](const Arg& arg) { return arg.is_operand() ? Datum(tensors[id_of(arg)]) : Datum(arg); };
     Arg body = args[args.size() - 2];
@@ -141,7 +139,7 @@ private:
     return run(graph.subgraph(id_of(body)), std::move(inputs));
   }
 
-  Data run_call(const OpInfo& op, std::span<const Arg> args, std::span<const Tensor> tensors, RecordedTypes recorded) {
+  Data run_call(const OpInfo& op, Span<const Arg> args, Span<const Tensor> tensors, RecordedTypes recorded) {
     KernelCall call;
     call.op_ = &op;
     call.call_ = {op.parameters, args};
@@ -167,7 +165,7 @@ private:
     if (const Kernel* kernel = backend_->kernel(op.def)) {
       (*kernel)(call);
       require_results(call);
-    } else if (is_view && std::ranges::all_of(types, &Type::has_strides)) {
+    } else if (is_view && lean::all_of(types, &Type::has_strides)) {
       take_views(call);
     } else if (op.def->twin != nullptr && !backend_->definitions.has(op.def)) {
       run_twin(call, effects);
@@ -244,9 +242,8 @@ private:
                    : strides_ordered_like(i < call.recorded_.size() ? call.recorded_[i] : nullptr, given.shape());
       const std::int64_t offset = declared ? hint(type.offset).value_or(0) : 0;
       const auto shared = [&](const Tensor& other) { return given.shares_storage(other); };
-      bool fits = given.dtype() == type.dtype && given.offset() == offset &&
-                  std::ranges::none_of(call.operands_, shared) &&
-                  std::ranges::none_of(std::span(call.results_).first(i), shared, &Datum::tensor);
+      bool fits = given.dtype() == type.dtype && given.offset() == offset && lean::none_of(call.operands_, shared) &&
+                  lean::none_of(Span(call.results_).first(i), [&](const Datum& other) { return shared(other.tensor); });
       for (std::size_t dim = 0; dim < given.rank(); ++dim) {
         fits = fits && (given.shape()[dim] == 1 || given.strides()[dim] == strides[dim]);
       }

@@ -1,7 +1,6 @@
 // Compares what a model is given with the guards of its archive and with the values that it is specialised to.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -12,10 +11,8 @@
 #include <graft/io/guards/guard_value.hpp>
 #include <graft/io/guards/model_guards.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -64,8 +61,7 @@ inline Status check_fixed(std::string_view label, const Arg& fixed, const Datum&
 }
 
 /// `inputs` has a datum of the right type for each input of the graph. The error names the first guard that fails.
-inline Status check_guards(const InputGuards& guards, std::span<const ModelArgument> arguments,
-                           std::span<const Datum> inputs) {
+inline Status check_guards(const InputGuards& guards, Span<const ModelArgument> arguments, Span<const Datum> inputs) {
   const auto read = [&](const GuardTerm& term) -> Arg {
     const Datum& datum = inputs[term.input];
     if (!datum.tensor) return datum.number;
@@ -73,7 +69,7 @@ inline Status check_guards(const InputGuards& guards, std::span<const ModelArgum
     return term.op == GuardOp::size ? datum.tensor.shape()[term.dim] : datum.tensor.strides()[term.dim];
   };
   const auto fails = [&](const InputGuard& guard) { return guard_holds(guard, read) != true; };
-  const auto departure = std::ranges::find_if(guards.traced_sizes(), fails);
+  const auto departure = lean::find_if(guards.traced_sizes(), fails);
   for (const InputGuard& guard : guards.all()) {
     const std::optional<bool> holds = guard_holds(guard, read);
     if (holds.value_or(departure == guards.traced_sizes().end())) continue;
@@ -87,7 +83,7 @@ inline Status check_guards(const InputGuards& guards, std::span<const ModelArgum
     std::string found;
     for (const ModelArgument& argument : arguments) {
       const auto is_read = [&](const GuardTerm& term) { return reads_input(term.op) && term.input == argument.input; };
-      if (std::ranges::any_of(guard.terms, is_read))
+      if (lean::any_of(guard.terms, is_read))
         found += concat(found.empty() ? ": " : ", ", argument.name, " is ", describe_datum(inputs[argument.input]));
     }
     return failure("the model was exported under the guard `", shown, "`, which these inputs fail", found);

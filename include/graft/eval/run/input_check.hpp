@@ -9,7 +9,6 @@
 #include <graft/types/size_value.hpp>
 #include <graft/types/type.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -75,7 +74,7 @@ private:
 
   void complain(const Equation& equation, const std::string& reason) {
     const auto repeats = [&](const std::string& text) { return text.starts_with(equation.complaint); };
-    if (std::ranges::none_of(complaints_, repeats)) complaints_.push_back(equation.complaint + reason);
+    if (lean::none_of(complaints_, repeats)) complaints_.push_back(equation.complaint + reason);
   }
 
   /// Solves `k * symbol + c`, the only form in which PyTorch lets an input bring a symbol.

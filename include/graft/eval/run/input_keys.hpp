@@ -84,7 +84,7 @@ private:
   static Status take(KeyedArgument& keyed, const StoredTensor& entry) {
     const StoredTensor* other = std::exchange(keyed.entry, &entry);
     if (other == nullptr ||
-        (other->dtype == entry.dtype && other->shape == entry.shape && std::ranges::equal(other->bytes, entry.bytes)))
+        (other->dtype == entry.dtype && other->shape == entry.shape && lean::equal(other->bytes, entry.bytes)))
       return {};
     return failure("the keys `", other->name, "` and `", entry.name, "` both stand for the input ", keyed.argument.name,
                    ", and their tensors differ");
@@ -126,7 +126,7 @@ inline Status check_same_order(const Model& a, const Model& b) {
   const std::vector<std::string> second = passed_names(b);
   bool has_moved = false;
   for (std::size_t i = 0; i < std::min(first.size(), second.size()); ++i)
-    has_moved |= first[i] != second[i] && !first[i].empty() && std::ranges::count(second, first[i]) > 0;
+    has_moved |= first[i] != second[i] && !first[i].empty() && lean::contains(second, first[i]);
   if (!has_moved) return {};
   const auto listed = [](const auto& names) { return join(names, ", ", [](const std::string& name) { return name; }); };
   return failure("the models take their inputs in different orders, the first as (", listed(first),

@@ -9,30 +9,13 @@
 #include <exception>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/run/buffer.hpp>
+#include <graft/support/callable.hpp>
 #include <memory>
 #include <mutex>
 #include <thread>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
 namespace graft::detail {
-
-/// Borrows a function, so that what calls it need not be a template.
-template <class Signature>
-class FunctionRef;
-
-template <class R, class... Args>
-class FunctionRef<R(Args...)> {
-public:
-  template <std::invocable<Args...> Function>
-  FunctionRef(const Function& function)
-      : function_(&function),
-        call_([](const void* erased, Args... args) -> R { return (*static_cast<const Function*>(erased))(args...); }) {}
-  R operator()(Args... args) const { return call_(function_, args...); }
-
-private:
-  const void* function_;
-  R (*call_)(const void*, Args...);
-};
 
 using RangeWork = FunctionRef<void(std::int64_t begin, std::int64_t end)>;
 

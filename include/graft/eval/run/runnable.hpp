@@ -7,7 +7,6 @@
 #include <graft/eval/run/executor.hpp>
 #include <map>
 #include <string>
-#include <vector>
 
 namespace graft::detail {
 

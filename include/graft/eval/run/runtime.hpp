@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/run/executor.hpp>
 #include <graft/eval/run/input_check.hpp>
@@ -11,10 +10,8 @@
 #include <graft/eval/run/parallel.hpp>
 #include <graft/eval/run/runnable.hpp>
 #include <graft/support/compiled.hpp>
-#include <limits>
 #include <memory>
 #include <random>
-#include <span>
 #include <vector>
 
 namespace graft {
@@ -55,7 +52,7 @@ GRAFT_ENTRY Status check_runnable(const Graph& graph, const Backend& backend) {
   return detail::RunnableCheck(backend).check(graph);
 }
 
-GRAFT_ENTRY Result<RunResult> run(const Graph& graph, const Backend& backend, std::span<const Datum> inputs,
+GRAFT_ENTRY Result<RunResult> run(const Graph& graph, const Backend& backend, Span<const Datum> inputs,
                                   RunOptions options) {
   if (Status runnable = check_runnable(graph, backend); !runnable) return runnable.error();
   if (inputs.size() != graph.inputs().size()) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/eval/interpreter.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail {
@@ -10,7 +9,7 @@ namespace graft::detail {
 class SteppedCall {
 public:
   /// Refuses inputs that do not fit.
-  SteppedCall(Interpreter& interpreter, std::span<const Datum> given)
+  SteppedCall(Interpreter& interpreter, Span<const Datum> given)
       : interpreter_(&interpreter), inputs_(or_refuse(interpreter.all_inputs(given))),
         executor_(interpreter.model_->graph().store().context(), *interpreter.backend_,
                   interpreter.runtime_->generator),

@@ -7,7 +7,6 @@
 #include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/graph.hpp>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -19,7 +18,7 @@ namespace graft::detail {
 class Dependences {
 public:
   /// Inputs other than the `unshared` ones may share storage with each other.
-  Dependences(const Graph& graph, std::span<const ValueId> unshared) : graph_(&graph), storage_(graph) {
+  Dependences(const Graph& graph, Span<const ValueId> unshared) : graph_(&graph), storage_(graph) {
     std::vector<std::uint32_t> made_at(graph.value_limit(), nobody);
     nodes_.reserve(graph.size());
     starts_.reserve(graph.size() + 1);
@@ -42,9 +41,9 @@ public:
     starts_.push_back(earlier_.size());
   }
 
-  std::span<const NodeId> nodes() const { return nodes_; }
-  std::span<const std::uint32_t> before(std::size_t position) const {
-    return std::span(earlier_).subspan(starts_[position], starts_[position + 1] - starts_[position]);
+  Span<const NodeId> nodes() const { return nodes_; }
+  Span<const std::uint32_t> before(std::size_t position) const {
+    return Span(earlier_).subspan(starts_[position], starts_[position + 1] - starts_[position]);
   }
 
 private:
@@ -60,7 +59,7 @@ private:
     Accesses metadata{};
   };
 
-  void find_classes(std::span<const ValueId> unshared) {
+  void find_classes(Span<const ValueId> unshared) {
     classes_.emplace(*graph_);
     std::vector<bool> alone(graph_->value_limit(), false);
     for (const ValueId input : unshared) alone[input.index] = true;

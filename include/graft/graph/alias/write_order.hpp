@@ -7,7 +7,6 @@
 #include <graft/graph/side_table.hpp>
 #include <set>
 #include <utility>
-#include <vector>
 
 namespace graft::detail {
 
@@ -163,7 +162,7 @@ private:
   bool active_ = false;
   StrideUse stride_use_ = StrideUse::indifferent;
   std::size_t node_count_ = 0;
-  std::vector<Set> sets_;
+  Vector<Set> sets_;
   SideTable<Val, std::uint32_t> set_of_;
   Nodes draws_;
 };

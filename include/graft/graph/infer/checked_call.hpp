@@ -8,14 +8,13 @@
 #include <graft/graph/op_names.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/result.hpp>
-#include <span>
 
 namespace graft::detail {
 
 inline bool item_fits(const Arg& arg, const Parameter& parameter, bool numbers_are_tensors) {
   const auto computed = [&](TypeKind kind) { return arg.type() != nullptr && arg.type()->kind == kind; };
   const bool constant_integer = arg.tag() == ArgTag::integer || arg.tag() == ArgTag::boolean;
-  const bool integer = constant_integer || arg.tag() == ArgTag::symbolic || computed(TypeKind::integer);
+  const bool integer = is_size(arg);
   const bool number = integer || arg.is_number() || computed(TypeKind::real) || computed(TypeKind::boolean);
   switch (parameter.kind) {
   case Kind::tensor: return arg.is_tensor() || (number && numbers_are_tensors && !parameter.written);
@@ -39,24 +38,22 @@ inline bool fits(const Arg& arg, const Parameter& parameter, bool numbers_are_te
   if (arg.is_none()) return parameter.optional || parameter.kind == Kind::any;
   if (!parameter.is_list) return item_fits(arg, parameter, numbers_are_tensors);
   if (!arg.is_list()) return parameter.length > 0 && item_fits(arg, parameter, false);
-  return std::all_of(arg.items().begin(), arg.items().end(), [&](const Arg& item) {
+  return lean::all_of(arg.items(), [&](const Arg& item) {
     return (item.is_none() && parameter.optional_items) || item_fits(item, parameter, false);
   });
 }
 
 /// Whether the declared op may give results of those types.
-inline bool results_fit(const OpInfo& op, std::span<const Type* const> types) {
+inline bool results_fit(const OpInfo& op, Span<const Type* const> types) {
   const auto open = [](const Parameter& result) { return result.is_list || result.kind == Kind::any; };
-  if (std::any_of(op.results.begin(), op.results.end(), open)) {
+  if (lean::any_of(op.results, open)) {
     const auto tensors = [](const Parameter& result) { return result.kind == Kind::tensor; };
-    return !is_dispatched(op) || !std::all_of(op.results.begin(), op.results.end(), tensors) ||
-           std::all_of(types.begin(), types.end(),
-                       [](const Type* type) { return type->is_tensor() || type->kind == TypeKind::undefined; });
+    return !is_dispatched(op) || !lean::all_of(op.results, tensors) ||
+           lean::all_of(types, [](const Type* type) { return type->is_tensor() || type->kind == TypeKind::undefined; });
   }
-  return std::equal(op.results.begin(), op.results.end(), types.begin(), types.end(),
-                    [](const Parameter& result, const Type* type) {
-                      return type->kind == TypeKind::undefined || type->is_tensor() == (result.kind == Kind::tensor);
-                    });
+  return lean::equal(op.results, types, [](const Parameter& result, const Type* type) {
+    return type->kind == TypeKind::undefined || type->is_tensor() == (result.kind == Kind::tensor);
+  });
 }
 
 /// The number of dims that a parameter's dims count in, given the rank of the first tensor.
@@ -69,12 +66,13 @@ constexpr Arg normalized(const Arg& dim, std::size_t count) {
 }
 
 /// The rank of the first tensor. In a list, PyTorch lets an empty vector stand beside any rank, so the highest counts.
-constexpr std::size_t leading_rank(std::span<const Arg> args) {
+constexpr std::size_t leading_rank(Span<const Arg> args) {
   for (const Arg& arg : args) {
     if (arg.is_tensor()) return arg.rank();
     if (arg.is_list() && !arg.items().empty() && arg.items()[0].is_tensor()) {
-      const auto lower = [](const Arg& a, const Arg& b) { return a.rank() < b.rank(); };
-      return std::max_element(arg.items().begin(), arg.items().end(), lower)->rank();
+      std::size_t rank = 0;
+      for (const Arg& item : arg.items()) rank = std::max(rank, item.rank());
+      return rank;
     }
   }
   return 0;
@@ -84,13 +82,13 @@ constexpr std::size_t leading_rank(std::span<const Arg> args) {
 constexpr bool normalize_argument(Arg& arg, const Parameter& parameter, std::size_t rank, auto& arena) {
   if (arg.is_none()) return true;
   if (parameter.length > 0 && (!arg.is_list() || arg.items().size() == 1)) {
-    const std::span<Arg> items = arena.template array<Arg>(parameter.dim_role == DimRole::none ? parameter.length : 1);
-    std::fill(items.begin(), items.end(), arg.is_list() ? arg.items()[0] : arg);
+    const Span<Arg> items = arena.template array<Arg>(parameter.dim_role == DimRole::none ? parameter.length : 1);
+    for (Arg& item : items) item = arg.is_list() ? arg.items()[0] : arg;
     arg = Arg::list(items);
   }
   if (parameter.dim_role == DimRole::none) return true;
   const std::size_t count = dim_count(parameter.dim_role, rank);
-  std::span<Arg> dims(&arg, 1);
+  Span<Arg> dims(&arg, 1);
   if (arg.is_list()) arg = Arg::list(dims = arena.template copy<Arg>(arg.items()));
   for (Arg& dim : dims) {
     if (!normalize_dim(dim.as_int(), count)) return false;
@@ -100,10 +98,10 @@ constexpr bool normalize_argument(Arg& arg, const Parameter& parameter, std::siz
 }
 
 /// The call of a declared op with those arguments, whose lists it keeps in `arena`.
-inline Result<Call> checked_call(const OpInfo& op, std::span<const Arg> given, Symbols& symbols, Arena& arena) {
+inline Result<Call> checked_call(const OpInfo& op, Span<const Arg> given, Symbols& symbols, Arena& arena) {
   if (op.def == nullptr) return failure("it is not declared");
   if (given.size() != op.parameters.size()) return failure("it takes ", op.parameters.size(), " arguments");
-  const std::span<Arg> args = arena.copy(given);
+  const Span<Arg> args = arena.copy(given);
   const std::size_t rank = leading_rank(given);
   for (std::size_t i = 0; i < args.size(); ++i) {
     const Parameter& parameter = op.parameters[i];
@@ -120,7 +118,7 @@ inline Result<Call> checked_call(const OpInfo& op, std::span<const Arg> given, S
 }
 
 /// What a declaration's sharing rule makes of `Aliasing::maybe` for those arguments.
-inline Aliasing refined_aliasing(Symbols& symbols, const OpInfo& op, std::span<const Arg> args, Arena& arena) {
+inline Aliasing refined_aliasing(Symbols& symbols, const OpInfo& op, Span<const Arg> args, Arena& arena) {
   if (op.def == nullptr || op.def->sharing_rule == nullptr) return Aliasing::maybe;
   const Result<Call> call = checked_call(op, args, symbols, arena);
   const Truth shares = call ? op.def->sharing_rule(*call) : Truth::unknown;

@@ -48,9 +48,7 @@ inline Status check_conditions(const OpDef& def, const Call& call, Dtype result)
 
 /// Whether the first argument's strides and sizes, and `shape`, are all plain numbers.
 inline bool all_constant(const Call& call, Sizes shape) {
-  const auto constant = [](Sizes sizes) {
-    return std::all_of(sizes.begin(), sizes.end(), [](Size s) { return s.is_constant(); });
-  };
+  const auto constant = [](Sizes sizes) { return lean::all_of(sizes, [](Size s) { return s.is_constant(); }); };
   const Type* source = call[0].type();
   return source != nullptr && source->has_strides && constant(source->strides) && constant(source->shape) &&
          constant(shape);

@@ -1,19 +1,16 @@
 // Nodes that are built and typed but not yet in any graph, and type inference, which runs definitions on them.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <graft/graph/builder.hpp>
-#include <graft/graph/infer/erased.hpp>
-#include <span>
+#include <graft/graph/erased.hpp>
+#include <graft/graph/infer/typing_builder.hpp>
 #include <utility>
-#include <vector>
 
 namespace graft {
 namespace detail {
 
 /// Values are numbered in the order of their creation; all inputs are made first.
-class Draft final : public Builder {
+class Draft final : public TypingBuilder {
 public:
   struct Node {
     const Form* form;
@@ -27,7 +24,7 @@ public:
     bool certain = true;
   };
 
-  explicit Draft(Store& store, int nesting = 0) : Builder(store), nesting_(nesting) {}
+  explicit Draft(Store& store, int nesting = 0) : TypingBuilder(store), nesting_(nesting) {}
 
   Arg add_input(const Type* type) {
     types_.push_back(type);
@@ -50,13 +47,12 @@ public:
   /// Keeps the inputs alone.
   void discard_nodes() {
     nodes_.clear();
-    types_.resize(input_count_);
+    types_.truncate(input_count_);
   }
 
   /// One for each value.
-  std::vector<Sharing> sharing() {
-    std::vector<Sharing> all;
-    all.reserve(types_.size());
+  Vector<Sharing> sharing() {
+    Vector<Sharing> all;
     for (std::size_t id = 0; id < input_count_; ++id) all.push_back({{id}});
     for (const Node& node : nodes_) {
       const Aliasing aliasing = aliasing_of(node);
@@ -76,11 +72,11 @@ public:
   }
 
   std::size_t input_count() const { return input_count_; }
-  std::span<const Node> nodes() const { return nodes_; }
-  std::span<const Type* const> types() const { return types_; }
+  Span<const Node> nodes() const { return nodes_; }
+  Span<const Type* const> types() const { return types_; }
   using Builder::arena;
 
-  Result<ResultTypes> infer(const OpInfo& op, std::span<const Arg> args) override {
+  Result<ResultTypes> infer(const OpInfo& op, Span<const Arg> args) override {
     const Result<Call> call = checked_call(op, args, store().symbols(), arena());
     if (!call) return call.error();
     if (!op.def->is_typed_by_definition()) return declared_types(store(), op, *call);
@@ -112,10 +108,10 @@ private:
 
   /// Whether this draft, the definition of `call`, does no more than its op declares.
   Status check_declared(const Effects& declared, const Call& call, const Arg& results) {
-    std::vector<std::size_t> position_of_input;
+    Vector<std::size_t> position_of_input;
     for (std::size_t i = 0; i < call.args.size(); ++i)
-      position_of_input.insert(position_of_input.end(), call[i].operand_count(), i);
-    const std::vector<Sharing> shared = sharing();
+      call[i].for_each_operand([&](const Arg&) { position_of_input.push_back(i); });
+    const Vector<Sharing> shared = sharing();
     Status status;
     const auto require = [&](std::size_t value, std::uint64_t positions, std::string_view verb) {
       for (const std::size_t owner : shared[value].owners) {
@@ -136,7 +132,7 @@ private:
     return status;
   }
 
-  std::size_t emit(const Form& form, std::span<const std::size_t> operands, const ResultTypes& types) override {
+  std::size_t emit(const Form& form, Span<const std::size_t> operands, const ResultTypes& types) override {
     Node node{&form, operands, types_.size()};
     // A right side names an op once for each result that it uses; those are one node.
     if (form.result_count > 1 && form.effects.removable()) {
@@ -144,7 +140,7 @@ private:
         if (earlier.form == &form && earlier.operands == node.operands) return earlier.first_result;
       }
     }
-    types_.insert(types_.end(), types.begin(), types.end());
+    types_.append(types);
     nodes_.push_back(std::move(node));
     return nodes_.back().first_result;
   }
@@ -158,15 +154,15 @@ private:
 
   int nesting_;
   std::size_t input_count_ = 0;
-  std::vector<Node> nodes_;
-  std::vector<const Type*> types_;
+  Vector<Node> nodes_;
+  Vector<const Type*> types_;
 };
 
 } // namespace detail
 
 /// Internal: the types of an op's results, or why the call is illegal. `args` has one argument per parameter; its
 /// operands have types and its subgraphs outputs.
-inline Result<ResultTypes> infer_types(Store& store, const OpInfo& op, std::span<const Arg> args) {
+inline Result<ResultTypes> infer_types(Store& store, const OpInfo& op, Span<const Arg> args) {
   return detail::Draft(store).infer(op, args);
 }
 

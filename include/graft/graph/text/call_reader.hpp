@@ -1,13 +1,11 @@
 // Reads one call in a graph's text, and gives each argument its parameter.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/text/item_reader.hpp>
 #include <graft/support/name_table.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -58,8 +56,8 @@ public:
   }
 
   /// One for each parameter.
-  std::span<const Arg> args() const { return args_; }
-  std::span<const std::uint32_t> labels() const { return labels_; }
+  Span<const Arg> args() const { return args_; }
+  Span<const std::uint32_t> labels() const { return labels_; }
 
 private:
   struct Given {
@@ -107,7 +105,7 @@ private:
     std::vector<std::string> known;
     for (const OpInfo& op : store_->context().ops()) {
       known.emplace_back(op.name.substr(0, op.name.rfind(".default")));
-      if (std::ranges::count(known.back(), '.') == 2) known.emplace_back(op.name.substr(0, op.name.rfind('.')));
+      if (lean::count(known.back(), '.') == 2) known.emplace_back(op.name.substr(0, op.name.rfind('.')));
     }
     const std::string complaint = concat("there is no op `", escaped(name), '`');
     if (name.find('.') != std::string_view::npos) {
@@ -115,13 +113,13 @@ private:
         return concat(complaint, "; choose from ", overloads);
     }
     const auto qualified =
-        std::ranges::find_if(known, [&](const std::string& one) { return one.substr(one.find('.') + 1) == name; });
+        lean::find_if(known, [&](const std::string& one) { return one.substr(one.find('.') + 1) == name; });
     if (const std::string* meant = qualified != known.end() ? &*qualified : nearest_name(name, known))
       return concat(complaint, "; did you mean `", *meant, "`?");
     return complaint + "; write `unknown` in front of one that is not declared";
   }
 
-  const OpInfo& unknown(std::string_view name, std::span<const Given> given) {
+  const OpInfo& unknown(std::string_view name, Span<const Given> given) {
     std::vector<std::string_view> names;
     for (const Given& one : given) {
       names.emplace_back(one.name);
@@ -130,7 +128,7 @@ private:
     return store_->unknown_op(name, names);
   }
 
-  void bind(const OpInfo& op, std::span<const Given> given, std::size_t place) {
+  void bind(const OpInfo& op, Span<const Given> given, std::size_t place) {
     args_.assign(op.defaults.begin(), op.defaults.end());
     std::uint64_t bound = 0;
     bool by_name = false;

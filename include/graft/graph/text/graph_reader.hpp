@@ -1,14 +1,11 @@
 // Reads the inputs, nodes and outputs in a graph's text.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/text/call_reader.hpp>
-#include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -90,7 +87,7 @@ private:
   }
 
   /// Reads a body for each label, in their order.
-  Arg with_subgraphs(const Arg& call, std::span<const std::uint32_t> labels, bool is_declared, Arena& arena) {
+  Arg with_subgraphs(const Arg& call, Span<const std::uint32_t> labels, bool is_declared, Arena& arena) {
     const std::size_t first = graph_->subgraph_count();
     for (const std::uint32_t label : labels) {
       const std::size_t place = in_->place();
@@ -108,8 +105,7 @@ private:
   }
 
   /// A call that is illegal is read if it states all its types, so that `check` can say what is wrong with it.
-  ResultTypes result_types(const OpInfo& op, std::span<const Arg> args, std::span<const Definition> results,
-                           std::size_t place) {
+  ResultTypes result_types(const OpInfo& op, Span<const Arg> args, Span<const Definition> results, std::size_t place) {
     const Result<ResultTypes> inferred = infer_types(store(), op, args);
     if (inferred && results.empty()) return *inferred;
     if (inferred && inferred->size() != results.size()) {

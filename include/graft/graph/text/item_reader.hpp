@@ -1,9 +1,9 @@
 // Reads the symbols, sizes, types and constants in a graph's text.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <graft/graph/store.hpp>
 #include <graft/graph/text/item_text.hpp>
 #include <graft/graph/text/scanner.hpp>
@@ -11,7 +11,6 @@
 #include <graft/types/long_sum.hpp>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -120,7 +119,7 @@ private:
     return words;
   }
 
-  void unknown_word(std::string_view noun, std::span<const std::string> known) {
+  void unknown_word(std::string_view noun, Span<const std::string> known) {
     const std::string_view word = in_->next_word();
     if (word.empty()) in_->expected(noun == "type" ? "a type" : "an argument");
     else in_->fail_at(in_->place(), unknown_name(noun, word, known).message);
@@ -128,7 +127,7 @@ private:
 
   /// One of the words, or `kind(130)` for one that graft does not know.
   template <class Enumeration>
-  std::optional<Enumeration> enumerator(std::span<const std::string_view> words, std::string_view kind) {
+  std::optional<Enumeration> enumerator(Span<const std::string_view> words, std::string_view kind) {
     for (std::size_t i = 0; i < words.size(); ++i) {
       if (in_->accept(words[i])) return static_cast<Enumeration>(i);
     }

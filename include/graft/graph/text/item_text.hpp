@@ -1,13 +1,12 @@
 // Arguments and types as text.
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <cstddef>
 #include <graft/support/quoting.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>
-#include <span>
+#include <graft/types/type_text.hpp>
 #include <string>
 #include <string_view>
 
@@ -20,7 +19,7 @@ inline constexpr std::string_view layout_words[] = {"strided",    "sparse_coo", 
                                                     "sparse_bsr", "sparse_bsc", "mkldnn"};
 
 /// One that graft does not know goes by its number: `layout(130)`.
-inline std::string enumerator_text(std::span<const std::string_view> words, std::string_view kind, std::size_t number) {
+inline std::string enumerator_text(Span<const std::string_view> words, std::string_view kind, std::size_t number) {
   return number < words.size() ? std::string(words[number]) : concat(kind, '(', number, ')');
 }
 

@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <graft/support/algorithms.hpp>
 #include <graft/support/quoting.hpp>
 #include <graft/support/real_number.hpp>
 #include <graft/support/result.hpp>
@@ -30,7 +31,7 @@ inline Error error_at(std::string_view text, std::size_t place, std::string_view
     start = i + 1;
   }
   const auto width = [&](std::size_t from) {
-    return static_cast<std::size_t>(std::ranges::count_if(text.substr(from, place - from), starts_character));
+    return static_cast<std::size_t>(lean::count_if(text.substr(from, place - from), starts_character));
   };
   const std::size_t line_end = std::min(text.find_first_of("\r\n", place), text.size());
   std::size_t from = place - std::min(place - start, reach);

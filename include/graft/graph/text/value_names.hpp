@@ -2,15 +2,14 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/support/arena.hpp>
+#include <graft/support/callable.hpp>
 #include <graft/support/hash_index.hpp>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -18,8 +17,8 @@ namespace graft::detail {
 class ValueNames {
 public:
   /// `reserved` names are given only to values that already have them. A name that `may_keep` refuses is replaced.
-  explicit ValueNames(const Graph& graph, std::span<const std::string_view> reserved = {},
-                      const std::function<bool(std::string_view)>& may_keep = {})
+  explicit ValueNames(const Graph& graph, Span<const std::string_view> reserved = {},
+                      const Callable<bool(std::string_view)>& may_keep = {})
       : names_(graph.value_limit()) {
     const auto keep = [&](ValueId value, std::string_view name) {
       if (names_[value.index].empty() && !name.empty() && (!may_keep || may_keep(name)) && claim(name))
@@ -75,7 +74,7 @@ private:
 
   Arena arena_;
   HashIndex<Taken> taken_;
-  std::vector<std::string_view> names_;
+  Vector<std::string_view> names_;
 };
 
 } // namespace graft::detail

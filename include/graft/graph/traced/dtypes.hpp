@@ -2,12 +2,10 @@
 // only an assertion in the graph refuses one.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/op/possible_dtypes.hpp>
-#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -17,7 +15,7 @@ namespace graft::detail {
 class TracedDtypes {
 public:
   /// `passed` has the dtypes that a subgraph's inputs may have; without it they may have any.
-  explicit TracedDtypes(const Graph& graph, std::span<const DtypeSet> passed = {})
+  explicit TracedDtypes(const Graph& graph, Span<const DtypeSet> passed = {})
       : graph_(&graph), value_limit_(graph.value_limit()) {
     for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
       const ValueId input = graph.inputs()[i];
@@ -62,9 +60,9 @@ private:
   }
 
   void visit_assertion(NodeId node) {
-    const std::span<const Arg> args = graph_->form(node).args();
+    const Span<const Arg> args = graph_->form(node).args();
     checks_[node] = 1;
-    if (std::ranges::count(args, ArgTag::dtype, &Arg::tag) > 0) open_[graph_->operand(node, 0)] = {};
+    if (lean::contains(args, ArgTag::dtype, &Arg::tag)) open_[graph_->operand(node, 0)] = {};
   }
 
   DtypeSet result_dtypes(NodeId node, std::size_t index) {

@@ -1,7 +1,6 @@
 // Finds the nodes whose recorded shapes hold at the traced sizes, but not at all sizes that the model takes.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/concept.hpp>
@@ -9,9 +8,7 @@
 #include <graft/graph/side_table.hpp>
 #include <graft/types/size_value.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -22,8 +19,7 @@ inline constexpr std::string_view unsettled_shape = "a shape here is not the rec
 class SmallSizeTrial {
 public:
   /// `args` are those of the call, with the types of its operands, and `results` the recorded types.
-  SmallSizeTrial(const Context& context, const OpInfo& op, std::span<const Arg> args,
-                 std::span<const Type* const> results)
+  SmallSizeTrial(const Context& context, const OpInfo& op, Span<const Arg> args, Span<const Type* const> results)
       : scratch_(context), op_(&op), args_(args), results_(results) {
     Arg::list(args).for_each_operand([&](const Arg& operand) {
       note_symbols(operand.type()->value);
@@ -33,7 +29,7 @@ public:
 
   /// Whether a result loses a dim, or is shorter than recorded, at sizes for which the call is legal.
   bool contradicts_record() {
-    return shrinks_at({}) || std::ranges::any_of(points_, [&](const Point& point) { return shrinks_at(point); });
+    return shrinks_at({}) || lean::any_of(points_, [&](const Point& point) { return shrinks_at(point); });
   }
 
 private:
@@ -49,7 +45,7 @@ private:
 
   void add_point(const Atom& symbol, std::int64_t value) {
     const Point point{&symbol, value};
-    if (value >= least(symbol) && value <= symbol.range.high && std::ranges::count(points_, point) == 0)
+    if (value >= least(symbol) && value <= symbol.range.high && !lean::contains(points_, point))
       points_.push_back(point);
   }
 
@@ -113,9 +109,9 @@ private:
   /// Inference may make symbols, which must not get into the graph's store.
   Store scratch_;
   const OpInfo* op_;
-  std::span<const Arg> args_;
-  std::span<const Type* const> results_;
-  std::vector<Point> points_;
+  Span<const Arg> args_;
+  Span<const Type* const> results_;
+  Vector<Point> points_;
 };
 
 /// A node is *unsettled* if its recorded shapes fail at some size, or if it uses a result of an unsettled node. No pass
@@ -131,8 +127,8 @@ public:
 
   bool is_unsettled(Node node) { return has_unsettled_ && unsettled_[node] != 0; }
 
-  bool has_unsettled(std::span<const Node> nodes) {
-    return has_unsettled_ && std::ranges::any_of(nodes, [&](Node node) { return is_unsettled(node); });
+  bool has_unsettled(Span<const Node> nodes) {
+    return has_unsettled_ && lean::any_of(nodes, [&](Node node) { return is_unsettled(node); });
   }
 
   bool has_unsettled_operand(Node node) {
@@ -159,7 +155,7 @@ private:
     bool is_symbolic = false;
     for (std::size_t i = 0; i < form.operand_count; ++i) {
       const Type& type = graph_->type(graph_->operand(node, i));
-      is_symbolic = is_symbolic || !type.value.is_constant() || !std::ranges::all_of(type.shape, &Size::is_constant);
+      is_symbolic = is_symbolic || !type.value.is_constant() || !lean::all_of(type.shape, &Size::is_constant);
     }
     return is_symbolic && graph_->store().contradicted_shapes().get(*graph_, node, [&] {
       Arena arena;

@@ -24,8 +24,7 @@ StrideDependence stride_dependence(Store& store, const Form& form, const TypeOf&
   kind.add(form.number);
   for (std::size_t i = 0; i < form.operand_count; ++i)
     kind.add(type_of(i).rank() << 8 | static_cast<std::uint64_t>(type_of(i).dtype));
-  const auto [known, is_new] = store.stride_dependences().try_emplace(kind.value());
-  if (!is_new) return known->second;
+  if (const StrideDependence* known = store.stride_dependences().find(kind.value())) return *known;
   Arena arena;
   std::size_t next = 0;
   const Arg call = map_leaves(form.call, arena, [&](const Arg& leaf) {
@@ -40,7 +39,7 @@ StrideDependence stride_dependence(Store& store, const Form& form, const TypeOf&
   found.inherits = !types || found.aliasing != Aliasing::none;
   for (std::size_t i = 0; types && i < types->size(); ++i)
     found.inherits |= (*types)[i]->is_tensor() && !(*types)[i]->has_strides;
-  return known->second = found;
+  return store.stride_dependences()[kind.value()] = found;
 }
 
 template <RewritableGraph G>

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <filesystem>
 #include <graft/support/result.hpp>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <sys/mman.h>

@@ -13,7 +13,6 @@
 #include <graft/support/arena.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -62,7 +61,7 @@ public:
   }
 
   /// In the archive's order, without those of folders.
-  std::span<const ZipEntry> entries() const { return entries_; }
+  Span<const ZipEntry> entries() const { return entries_; }
 
   /// The limit on what is unpacked from a file of this size; it is never below `allowance`.
   std::size_t most_unpacked(std::size_t allowance) const {
@@ -108,7 +107,7 @@ private:
     std::size_t passed = 0;
     std::size_t released = 0;
     for (const ZipRecord& record : *records) {
-      const std::span<char> name = names_.copy(std::span(record.name));
+      const Span<char> name = names_.copy(Span(record.name));
       std::replace(name.begin(), name.end(), '\\', '/');
       const std::string_view path(name.data(), name.size());
       if (path.ends_with('/')) continue;
@@ -126,7 +125,7 @@ private:
     return map_unpacked(scratch);
   }
 
-  Status check_unpacked_size(std::span<const ZipRecord> records) const {
+  Status check_unpacked_size(Span<const ZipRecord> records) const {
     const std::size_t limit = most_unpacked(unpack_allowance);
     std::size_t total = 0;
     for (const ZipRecord& record : records) {

@@ -7,7 +7,6 @@
 #include <graft/aten/sizes.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/io/guards/model_guards.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,7 +14,7 @@
 namespace graft::detail {
 
 /// The value of a term that has operands. The builder fails if no op computes it.
-inline Value guard_node(GraphBuilder& build, GuardOp op, std::span<const Value> operands) {
+inline Value guard_node(GraphBuilder& build, GuardOp op, Span<const Value> operands) {
   const Value& a = operands.front();
   const Value& b = operands.back();
   const auto floored = [&](const Value& x) -> Value { return aten::size_trunc(aten::size_floordiv(x, 1)); };
@@ -61,7 +60,7 @@ inline Value guard_node(GraphBuilder& build, GuardOp op, std::span<const Value> 
   return extreme;
 }
 
-inline void assert_guard(GraphBuilder& build, std::span<const ValueId> inputs, const InputGuard& guard) {
+inline void assert_guard(GraphBuilder& build, Span<const ValueId> inputs, const InputGuard& guard) {
   // A conjunction gets an assertion for each part, so that a part is computed only if those before it hold.
   std::vector<Value> values;
   for (const std::size_t last : guard.conjuncts()) {

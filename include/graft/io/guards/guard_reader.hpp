@@ -11,7 +11,6 @@
 #include <limits>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,7 +24,7 @@ public:
   static constexpr std::size_t longest = std::size_t{1} << 16;
 
   /// Both must outlive it.
-  GuardReader(const Graph& graph, std::span<const ModelArgument> arguments) : graph_(&graph), arguments_(arguments) {
+  GuardReader(const Graph& graph, Span<const ModelArgument> arguments) : graph_(&graph), arguments_(arguments) {
     for (const ModelArgument& argument : arguments) {
       const auto [entry, is_new] = by_path_.emplace(argument.path, &argument);
       if (!is_new) entry->second = nullptr;
@@ -115,7 +114,7 @@ private:
                            ? add({GuardOp::deny, {nested([&] { return binary(Precedence::deny); })}})
                            : signed_power();
     for (bool has_compared = false;;) {
-      const auto* const found = std::ranges::find(guard_operators, token_, &GuardOperator::spelling);
+      const auto* const found = lean::find(guard_operators, token_, &GuardOperator::spelling);
       if (found == std::end(guard_operators) || found->precedence < loosest) return left;
       if (found->precedence == Precedence::relation && std::exchange(has_compared, true)) return fail();
       advance();
@@ -143,7 +142,7 @@ private:
       word += concat('.', advance());
     }
     if (const std::optional<Arg> number = literal(word)) return add({.number = *number});
-    const auto* const function = std::ranges::find(guard_functions, std::string_view(word), &GuardFunction::spelling);
+    const auto* const function = lean::find(guard_functions, std::string_view(word), &GuardFunction::spelling);
     if (function == std::end(guard_functions)) return fail();
     GuardTerm call{function->op};
     expect("(");
@@ -160,7 +159,7 @@ private:
     if (word == "inf" || word == "math.inf") return Arg(std::numeric_limits<double>::infinity());
     if (word == "math.nan") return Arg(std::numeric_limits<double>::quiet_NaN());
     if (word.empty() || !is_digit(word[0])) return std::nullopt;
-    return std::ranges::all_of(word, is_digit) ? parse_number<std::int64_t>(word) : parse_number<double>(word);
+    return lean::all_of(word, is_digit) ? parse_number<std::int64_t>(word) : parse_number<double>(word);
   }
 
   // Inputs.
@@ -223,7 +222,7 @@ private:
   }
 
   const Graph* graph_;
-  std::span<const ModelArgument> arguments_;
+  Span<const ModelArgument> arguments_;
   /// Null for a path that two arguments have.
   std::map<ArgumentPath, const ModelArgument*> by_path_;
   std::string_view token_;

@@ -10,7 +10,6 @@
 #include <graft/types/arg.hpp>
 #include <graft/types/polynomial.hpp>
 #include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -119,7 +118,7 @@ inline Arg python_on_numbers(GuardOp op, const Arg& a, const Arg& b) {
 }
 
 /// 1 if a tensor with these sizes, and then these strides, fills its memory without gaps or overlap, and otherwise 0.
-inline Arg density_indicator(std::span<const Arg> numbers) {
+inline Arg density_indicator(Span<const Arg> numbers) {
   const std::size_t rank = numbers.size() / 2;
   std::vector<std::pair<std::int64_t, std::int64_t>> strides_and_sizes;
   strides_and_sizes.reserve(rank);
@@ -136,14 +135,14 @@ inline Arg density_indicator(std::span<const Arg> numbers) {
 }
 
 /// An operand that Python would not have evaluated may lack a value.
-inline Arg python_call(GuardOp op, std::span<const Arg> operands) {
+inline Arg python_call(GuardOp op, Span<const Arg> operands) {
   const Arg& first = operands[0];
   if (first.is_none()) return {};
   if (op == GuardOp::choose) return operands[first.as_bool() ? 1 : 2];
   if (op == GuardOp::either) return operands[first.as_bool() ? 0 : 1];
   if (op == GuardOp::both) return operands[first.as_bool() ? 1 : 0];
   if (op == GuardOp::deny) return !first.as_bool();
-  if (std::ranges::any_of(operands, &Arg::is_none)) return {};
+  if (lean::any_of(operands, &Arg::is_none)) return {};
   if (op == GuardOp::is_dense) return density_indicator(operands);
   if (op != GuardOp::max && op != GuardOp::min) return python_on_numbers(op, first, operands.back());
   Arg extreme = first;

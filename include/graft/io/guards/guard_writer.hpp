@@ -1,7 +1,6 @@
 // Spells a model's guards for a part of it that has other inputs.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -11,7 +10,6 @@
 #include <graft/io/guards/model_guards.hpp>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -21,7 +19,7 @@ namespace graft::detail {
 class GuardWriter {
 public:
   /// The part takes the values `passed` of `scope` by position. `scope` is `whole`, the model's graph, or lies in it.
-  GuardWriter(const Graph& whole, const Graph& scope, std::span<const ValueId> passed) : whole_(&whole) {
+  GuardWriter(const Graph& whole, const Graph& scope, Span<const ValueId> passed) : whole_(&whole) {
     if (&scope == &whole) passed_ = passed;
     for (std::size_t i = 0; i < passed.size(); ++i) {
       const Type& type = scope.type(passed[i]);
@@ -98,7 +96,7 @@ private:
     const Size wanted = size - size.form().constant;
     for (const Source& source : sources_) {
       const Size given = source.size - source.size.form().constant;
-      if (given.form().polynomial->terms[0].atoms != wanted.form().polynomial->terms[0].atoms) continue;
+      if (!lean::equal(given.form().polynomial->terms[0].atoms, wanted.form().polynomial->terms[0].atoms)) continue;
       if (source.size == size) return source.text;
       const std::int64_t divisor = given.form().polynomial->terms[0].coefficient;
       const std::int64_t factor = wanted.form().polynomial->terms[0].coefficient;
@@ -118,7 +116,7 @@ private:
     const ValueId input = whole_->inputs()[term.input];
     const TypeKind kind = whole_->type(input).kind;
     if (term.op == GuardOp::size || kind == TypeKind::integer) return {"", size_read_by(term, *whole_)};
-    const auto found = std::ranges::find(passed_, input);
+    const auto found = lean::find(passed_, input);
     if (found == passed_.end() || kind != TypeKind::tensor) return {};
     const std::string tensor = parameter(static_cast<std::size_t>(found - passed_.begin()));
     return {
@@ -146,7 +144,7 @@ private:
     return result;
   }
 
-  static std::optional<Size> size_of(GuardOp op, std::span<const Size> sizes) {
+  static std::optional<Size> size_of(GuardOp op, Span<const Size> sizes) {
     const Size a = sizes.front();
     const Size b = sizes.back();
     if (sizes.size() > 2) return std::nullopt;
@@ -168,10 +166,9 @@ private:
     if (op == GuardOp::deny || op == GuardOp::negate)
       return concat(op == GuardOp::deny ? "(not " : "(-", operands[0], ')');
     if (op == GuardOp::power) return concat('(', operands[0], " ** ", operands[1], ')');
-    if (const auto* infix = std::ranges::find(guard_operators, op, &GuardOperator::op);
-        infix != std::end(guard_operators))
+    if (const auto* infix = lean::find(guard_operators, op, &GuardOperator::op); infix != std::end(guard_operators))
       return concat('(', operands[0], ' ', infix->spelling, ' ', operands[1], ')');
-    return concat(std::ranges::find(guard_functions, op, &GuardFunction::op)->spelling, '(',
+    return concat(lean::find(guard_functions, op, &GuardFunction::op)->spelling, '(',
                   join(operands, ", ", [](const std::string& operand) { return operand; }), ')');
   }
 
@@ -179,8 +176,8 @@ private:
   void add_range(const Source& source) {
     if (!is_derived(source.size)) return;
     const Atom* symbol = lone_symbol(source.size)->atoms[0];
-    const Size plain = pool(source.size).sum({{1, {symbol}}});
-    if (std::ranges::find(sources_, plain, &Source::size) != sources_.end()) return;
+    const Size plain = pool(source.size).size_of(*symbol);
+    if (lean::find(sources_, plain, &Source::size) != sources_.end()) return;
     if (symbol->range.low > 2) code_.insert(concat(text_of(plain), " >= ", symbol->range.low));
     if (symbol->range.high < Range{}.high - 1) code_.insert(concat(text_of(plain), " <= ", symbol->range.high));
   }
@@ -196,7 +193,7 @@ private:
 
   const Graph* whole_;
   /// Empty for a part of a subgraph, whose values are not the model's inputs.
-  std::span<const ValueId> passed_;
+  Span<const ValueId> passed_;
   /// Those that are a symbol alone come first.
   std::vector<Source> sources_;
   std::ptrdiff_t plain_sources_ = 0;

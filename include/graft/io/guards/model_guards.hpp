@@ -1,7 +1,6 @@
 // The conditions that a model's archive puts on its inputs, beyond their types.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/io/guards/guard.hpp>
@@ -11,7 +10,6 @@
 #include <graft/io/pt2/arguments.hpp>
 #include <graft/types/size_value.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_set>
@@ -40,7 +38,7 @@ inline std::vector<GuardTerm> symbolic_reads(const Graph& graph, std::size_t inp
 /// The guards stay in the archive, where no pass changes them, and are read for the inputs that the model has now.
 class InputGuards {
 public:
-  InputGuards(const Model& model, std::span<const ModelArgument> arguments) {
+  InputGuards(const Model& model, Span<const ModelArgument> arguments) {
     const Json program = model.archive().document.root();
     GuardReader reader(model.graph(), arguments);
     std::unordered_set<std::string_view> seen;
@@ -55,10 +53,10 @@ public:
   explicit InputGuards(const Model& model) : InputGuards(model, arguments_of(model)) {}
 
   /// Those that could not be read are among them.
-  std::span<const InputGuard> all() const { return all_; }
+  Span<const InputGuard> all() const { return all_; }
 
   /// Together these say that every size is the traced one, at which any guard is known to hold.
-  std::span<const InputGuard> traced_sizes() const { return traced_sizes_; }
+  Span<const InputGuard> traced_sizes() const { return traced_sizes_; }
 
   /// Guards that have all been read, and that let through no input which the archive's refuse.
   std::vector<InputGuard> enforceable() const {
@@ -71,7 +69,7 @@ public:
 private:
   void add_bounds(const ModelArgument& argument, const GuardTerm& read, Size size, Json ranges) {
     const auto compared = [&](GuardOp op, std::int64_t number) {
-      const std::string_view sign = std::ranges::find(guard_operators, op, &GuardOperator::op)->spelling;
+      const std::string_view sign = lean::find(guard_operators, op, &GuardOperator::op)->spelling;
       return InputGuard{concat(argument.name, read.op == GuardOp::size ? concat(".size()[", read.dim, ']') : "", ' ',
                                sign, ' ', number),
                         {read, {.number = number}, {op, {0, 1}}}};
@@ -108,7 +106,7 @@ inline std::vector<std::string> symbols_guarded_against_one(const Model& model) 
         return size ? Arg(*size) : Arg();
       };
       const auto refuses = [&](const InputGuard& guard) { return !guard_holds(guard, at_one).value_or(true); };
-      if (std::ranges::any_of(guards.all(), refuses)) names.push_back(symbol->name);
+      if (lean::any_of(guards.all(), refuses)) names.emplace_back(symbol->name);
     }
   }
   return names;

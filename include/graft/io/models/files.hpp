@@ -78,10 +78,10 @@ inline Result<Graph> with_mutations_as_writes(const Model& model) {
 
 /// The text of a model. Only reading it back shows that it is within every limit of the reader.
 inline Result<std::string> text_to_save(const Model& model, const SaveOptions& options) {
-  if (std::ranges::any_of(model.inputs(), is_weight, &InputSpec::kind))
+  if (lean::any_of(model.inputs(), [](const InputSpec& spec) { return is_weight(spec.kind); }))
     return failure("a text would lose the model's weights; save it as .pt2, and print that");
   if (const Status formed = check_savable(model.graph()); !formed) return formed.error();
-  const bool mutates = std::ranges::any_of(model.outputs(), is_mutation, &OutputSpec::kind);
+  const bool mutates = lean::any_of(model.outputs(), [](const OutputSpec& spec) { return is_mutation(spec.kind); });
   Result<Graph> graph = mutates ? with_mutations_as_writes(model) : model.graph();
   if (const Status ready = graph ? assert_guards(model, *graph) : graph.error(); !ready) return ready.error();
   std::string text = to_text(*graph, {.provenance = !options.strip});

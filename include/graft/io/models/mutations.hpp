@@ -1,7 +1,6 @@
 // Turns the writes of a decomposed model into mutations of its signature.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/io/model.hpp>
 #include <graft/passes/decompose.hpp>
@@ -28,7 +27,7 @@ inline void declare_mutations(Model& model) {
   std::size_t first_passed = mutated.size();
   for (NodeId node = graph.last(); node && is_write_back(graph, node); node = graph.last()) {
     const auto input =
-        static_cast<std::size_t>(std::ranges::find(graph.inputs(), graph.operand(node, 0)) - graph.inputs().begin());
+        static_cast<std::size_t>(lean::find(graph.inputs(), graph.operand(node, 0)) - graph.inputs().begin());
     const bool is_passed = !is_weight(model.inputs()[input].kind);
     if (mutated[input] || (is_passed && input > first_passed)) return;
     if (is_passed) first_passed = input;

@@ -14,7 +14,6 @@
 #include <graft/support/compiled.hpp>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -45,7 +44,7 @@ inline FixedWeights fixed_weights(const Model& model) {
 }
 
 /// The model's guards, as far as the values `passed` of `scope` decide them.
-inline std::vector<std::string> guards_on(const Model& model, const Graph& scope, std::span<const ValueId> passed) {
+inline std::vector<std::string> guards_on(const Model& model, const Graph& scope, Span<const ValueId> passed) {
   GuardWriter writer(model.graph(), scope, passed);
   if (!writer.has_symbolic_sizes()) return {};
   for (const InputGuard& guard : InputGuards(model).enforceable()) writer.add(guard);

@@ -1,8 +1,8 @@
 // The ops for which the names in a back end's list stand: `out` overloads, and the copying forms of views.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <graft/support/algorithms.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -40,7 +40,7 @@ inline std::vector<std::string> functional_forms(const std::string& name) {
       {"aten.var.out", "dim"},
       {"aten.xlogy.OutScalar_Other", "Scalar_Other"},
       {"aten.xlogy.OutTensor", "Tensor"}};
-  if (std::ranges::count(name, '.') != 2) return {};
+  if (lean::count(name, '.') != 2) return {};
   const std::string op = name.substr(0, name.rfind('.') + 1);
   const std::string overload = name.substr(op.size());
   for (const auto& [out, functional] : irregular) {
@@ -55,7 +55,7 @@ inline std::vector<std::string> functional_forms(const std::string& name) {
 /// The name without the `_copy` of its op, with the same overload if it has one.
 inline std::optional<std::string> without_copy_suffix(std::string name) {
   constexpr std::string_view suffix = "_copy";
-  const std::size_t end = std::ranges::count(name, '.') == 2 ? name.rfind('.') : name.size();
+  const std::size_t end = lean::count(name, '.') == 2 ? name.rfind('.') : name.size();
   if (!std::string_view(name).substr(0, end).ends_with(suffix)) return std::nullopt;
   return name.erase(end - suffix.size(), suffix.size());
 }

@@ -1,12 +1,12 @@
 // Tells a table of ops from a list of them. To read a table as a list would take the ops that it says no to.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <graft/support/algorithms.hpp>
 #include <graft/support/lower_case.hpp>
 #include <graft/support/result.hpp>
+#include <graft/support/span.hpp>
 #include <initializer_list>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -22,8 +22,8 @@ public:
   };
 
   /// `line` is without its comment.
-  void see(std::size_t number, std::string_view line, std::span<const Word> words) {
-    const auto ops = static_cast<std::size_t>(std::ranges::count(words, true, &Word::is_op));
+  void see(std::size_t number, std::string_view line, Span<const Word> words) {
+    const auto ops = static_cast<std::size_t>(lean::count(words, true, &Word::is_op));
     const bool has_cells = line.find_first_of(",;\t|") != std::string_view::npos;
     if (ops > 0 && line.find("[ ]") != std::string_view::npos) object(number, "an op has a check box");
     if (line.find("/*") != std::string_view::npos) object(number, "`/*` may hide an op");
@@ -64,7 +64,7 @@ private:
   }
 
   static bool is_one_of(std::string_view word, std::initializer_list<std::string_view> listed) {
-    return std::ranges::find(listed, word) != listed.end();
+    return lean::find(listed, word) != listed.end();
   }
   static bool is_denial(std::string_view word) {
     return is_one_of(word, {"no", "not", "false", "planned", "todo", "missing", "excluded", "blocklist", "blacklist",

@@ -9,7 +9,6 @@
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/support/name_table.hpp>
 #include <memory>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -40,7 +39,7 @@ struct NodeFacts {
   /// Its own name, if the file gives one.
   std::string_view name;
   /// In the order of the text.
-  std::span<const Mention> mentions;
+  Span<const Mention> mentions;
   const Form* form = nullptr;
 };
 

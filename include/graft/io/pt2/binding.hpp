@@ -1,7 +1,6 @@
 // Matches the arguments and the results of a node in a file with the declaration of its op.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/context.hpp>
@@ -10,7 +9,6 @@
 #include <graft/io/pt2/codes.hpp>
 #include <graft/support/arena.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft::detail {
@@ -24,9 +22,8 @@ struct GivenArgument {
 };
 
 /// One argument for each parameter; nothing if the call does not fit the declaration.
-inline std::optional<std::span<const Arg>> bind_arguments(const OpInfo& op, std::span<const GivenArgument> given,
-                                                          Arena& arena) {
-  const std::span<Arg> args = arena.copy(op.defaults);
+inline std::optional<Span<const Arg>> bind_arguments(const OpInfo& op, Span<const GivenArgument> given, Arena& arena) {
+  const Span<Arg> args = arena.copy(op.defaults);
   const bool by_name = is_dispatched(op);
   std::uint64_t bound = 0;
   std::uint64_t positional = 0;
@@ -38,7 +35,7 @@ inline std::optional<std::span<const Arg>> bind_arguments(const OpInfo& op, std:
     if (given[i].kind == positional_kind) positional |= Effects::bit(position);
     args[position] = given[i].arg;
     if (op.parameters[position].variadic && !named) {
-      const std::span<Arg> rest = arena.array<Arg>(given.size() - i);
+      const Span<Arg> rest = arena.array<Arg>(given.size() - i);
       for (Arg& item : rest) {
         if (given[i].kind == keyword_kind) return std::nullopt;
         item = given[i++].arg;

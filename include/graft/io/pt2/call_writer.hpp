@@ -1,7 +1,6 @@
 // Writes the arguments and the results of a node that was not read from the file.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -13,7 +12,6 @@
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>
-#include <span>
 #include <string_view>
 #include <utility>
 
@@ -24,7 +22,7 @@ namespace graft::detail {
 /// One is left out only if it is its default exactly, since `1.0` in place of `1` can change a dtype. PyTorch needs
 /// every argument up to one called `from`, which Python cannot pass by name, and binds those of functions that are not
 /// the dispatcher's by position.
-inline bool is_written(const OpInfo& op, std::span<const Arg> args, std::size_t position) {
+inline bool is_written(const OpInfo& op, Span<const Arg> args, std::size_t position) {
   const auto differs = [&](std::size_t i) {
     return op.parameters[i].default_text.empty() || args[i] != op.defaults[i];
   };
@@ -46,7 +44,7 @@ public:
   const Status& status() const { return status_; }
 
   /// The items of a node's `inputs`.
-  void inputs(const OpInfo& op, std::span<const Arg> args) {
+  void inputs(const OpInfo& op, Span<const Arg> args) {
     bool by_keyword = false;
     for (std::size_t position = 0; position < args.size(); ++position) {
       const Parameter& parameter = op.parameters[position];
@@ -69,8 +67,8 @@ public:
   }
 
   /// The items of a node's `outputs`. A list takes the results that the others leave.
-  void outputs(const OpInfo& op, std::span<const Arg> results) {
-    const auto list = std::find_if(op.results.begin(), op.results.end(), [](const Parameter& p) { return p.is_list; });
+  void outputs(const OpInfo& op, Span<const Arg> results) {
+    const auto list = lean::find_if(op.results, [](const Parameter& p) { return p.is_list; });
     const bool grouped = is_dispatched(op) && list != op.results.end() && results.size() + 1 >= op.results.size();
     const std::size_t first = grouped ? static_cast<std::size_t>(list - op.results.begin()) : results.size();
     for (const Arg& result : results.first(first)) argument(result);
@@ -118,10 +116,9 @@ private:
     }
   }
 
-  static std::string_view list_tag(std::span<const Arg> items, const Parameter& parameter) {
+  static std::string_view list_tag(Span<const Arg> items, const Parameter& parameter) {
     const auto only = [&](auto... tags) {
-      return std::all_of(items.begin(), items.end(),
-                         [&](const Arg& item) { return ((item_tag(item) == tags) || ...); });
+      return lean::all_of(items, [&](const Arg& item) { return ((item_tag(item) == tags) || ...); });
     };
     if (parameter.optional_items && only("as_tensor", "as_none")) return "as_optional_tensors";
     if (items.empty()) return parameter.kind == Kind::tensor ? "as_tensors" : "as_ints";

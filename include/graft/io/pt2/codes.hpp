@@ -1,13 +1,11 @@
 // The numbers and the words by which model.json spells enumerations, kinds of value and ops.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/types/type.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -17,11 +15,11 @@ inline constexpr std::uint8_t dtype_codes[] = {12, 1,  2,  3,  4,  5,  6,  13, 7
                                                10, 11, 28, 34, 35, 29, 30, 31, 32, 33};
 inline constexpr std::uint8_t layout_codes[] = {7, 1, 2, 3, 4, 5, 6};
 inline constexpr std::uint8_t memory_format_codes[] = {1, 2, 3, 4};
-static_assert(std::size(dtype_codes) == dtype_facts.size());
+static_assert(std::size(dtype_codes) == dtype_count);
 
 /// The file's number for each enumerator, in the order of the enumeration.
 template <class Enum>
-constexpr std::span<const std::uint8_t> file_codes() {
+constexpr Span<const std::uint8_t> file_codes() {
   if constexpr (std::is_same_v<Enum, Dtype>) return dtype_codes;
   else if constexpr (std::is_same_v<Enum, Layout>) return layout_codes;
   else return memory_format_codes;

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/support/result.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -34,7 +33,7 @@ public:
   };
 
   /// `reserved` has what is taken besides the names of values, and must outlive this object.
-  explicit ConstantNames(std::span<const std::string_view> reserved) : unseen_(reserved) {}
+  explicit ConstantNames(Span<const std::string_view> reserved) : unseen_(reserved) {}
 
   /// The text belongs to the graph's store.
   Names fresh(const Graph& graph, std::string_view hint) {
@@ -56,7 +55,7 @@ private:
     for (; values_seen_ < graph.value_limit(); ++values_seen_) taken_.insert(graph.name(ValueId::at(values_seen_)));
   }
 
-  std::span<const std::string_view> unseen_;
+  Span<const std::string_view> unseen_;
   std::size_t values_seen_ = 0;
   std::unordered_set<std::string_view> taken_;
   std::unordered_map<std::string, std::size_t> last_suffixes_;

@@ -10,7 +10,6 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/support/result.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -40,9 +39,9 @@ inline Error describe_bytes(std::string_view bytes) {
 constexpr std::string_view base_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 /// For a zip archive without `archive_format`.
-inline Error describe_zip(std::span<const ZipEntry> entries) {
+inline Error describe_zip(Span<const ZipEntry> entries) {
   const auto has = [&](std::string_view name) {
-    return std::any_of(entries.begin(), entries.end(), [&](const ZipEntry& e) { return base_name(e.name) == name; });
+    return lean::any_of(entries, [&](const ZipEntry& e) { return base_name(e.name) == name; });
   };
   if (has("serialized_exported_program.json")) return old_archive("2.7 or before");
   if (has("constants.pkl")) return foreign_file("a TorchScript file");
@@ -51,7 +50,7 @@ inline Error describe_zip(std::span<const ZipEntry> entries) {
 }
 
 /// The path up to the outermost `archive_format`. Zipping again may have added folders, or dropped the top one.
-inline Result<std::string_view> top_folder(std::span<const ZipEntry> entries) {
+inline Result<std::string_view> top_folder(Span<const ZipEntry> entries) {
   constexpr std::string_view marker = "archive_format";
   std::vector<std::string_view> folders;
   for (const ZipEntry& entry : entries) {
@@ -81,8 +80,8 @@ inline std::optional<std::string_view> program_in(const ZipEntry& entry) {
 }
 
 inline bool has_compiled_code(const Contents& contents) {
-  return std::ranges::any_of(contents.entries,
-                             [](const ZipEntry& entry) { return entry.name.starts_with("data/aotinductor/"); });
+  return lean::any_of(contents.entries,
+                      [](const ZipEntry& entry) { return entry.name.starts_with("data/aotinductor/"); });
 }
 
 /// If none is `wanted`, the one called `model` or the only one.

@@ -1,7 +1,6 @@
 // Makes the archive behind a model that was not read from one.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/file/zip_writer.hpp>
@@ -11,7 +10,6 @@
 #include <graft/io/pt2/tree_spec.hpp>
 #include <graft/support/compiled.hpp>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,8 +19,7 @@ namespace graft {
 namespace detail {
 
 /// A program without a graph, whose arguments are positional and whose results are a tuple.
-inline std::string empty_program(std::size_t argument_count, std::size_t result_count,
-                                 std::span<const std::string> guards) {
+inline std::string empty_program(std::size_t argument_count, std::size_t result_count, Span<const std::string> guards) {
   JsonWriter code;
   code.key("guards_code").array([&] {
     for (const std::string& guard : guards) code.string(guard);
@@ -57,7 +54,7 @@ inline std::string blank_sample_inputs(std::size_t argument_count) {
 }
 
 inline std::shared_ptr<Archive> empty_archive(Store& store, std::size_t argument_count, std::size_t result_count,
-                                              std::span<const std::string> guards) {
+                                              Span<const std::string> guards) {
   const auto archive = std::make_shared<Archive>();
   Contents& contents = archive->contents;
   contents.folder = contents.program = "model";
@@ -84,8 +81,8 @@ inline std::shared_ptr<Archive> empty_archive(Store& store, std::size_t argument
 
 /// The weights come first, and borrow from `owner`. `guards` is the `guards_code` of the archive.
 inline Model model_of(Graph graph, std::vector<InputSpec> inputs, std::shared_ptr<const void> owner,
-                      std::span<const std::string> guards = {}) {
-  const auto passed = static_cast<std::size_t>(std::ranges::count(inputs, InputKind::user, &InputSpec::kind));
+                      Span<const std::string> guards = {}) {
+  const auto passed = static_cast<std::size_t>(lean::count(inputs, InputKind::user, &InputSpec::kind));
   const std::shared_ptr<Archive> archive = empty_archive(graph.store(), passed, graph.output_count(), guards);
   archive->lender = std::move(owner);
   for (const InputSpec& input : inputs) archive->reserved_names.push_back(input.fqn.substr(0, input.fqn.find('.')));

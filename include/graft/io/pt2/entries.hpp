@@ -1,7 +1,6 @@
 // Decides what a saved archive holds: the entries that were read, less dropped payloads, plus new ones.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -19,7 +18,6 @@
 #include <iterator>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -153,7 +151,7 @@ private:
   }
 
   /// A config that would not change stays the entry that was read.
-  Status edit_config(std::string_view part, std::span<const Constant> added) {
+  Status edit_config(std::string_view part, Span<const Constant> added) {
     const bool is_untrainable = model_->edits().is_untrainable;
     if (dropped_fqns_.empty() && added.empty() && !is_untrainable) return {};
     const std::string folder = concat("data/", part, '/');

@@ -303,7 +303,7 @@ private:
     const OpInfo* op = is_undeclared_ ? nullptr : store().context().find(op_name);
     // An op without results may be written as returning None.
     if (op != nullptr && op->results.empty() && types.size() == 1 && definitions_[0].facts == nullptr) types.clear();
-    std::optional<std::span<const Arg>> args;
+    std::optional<Span<const Arg>> args;
     if (op != nullptr && results_fit(*op, types)) args = bind_arguments(*op, given_, scratch_);
     if (!args) {
       SmallVector<std::string_view, 8> names;

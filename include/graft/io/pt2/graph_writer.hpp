@@ -1,7 +1,6 @@
 // Writes a graph as JSON. What was read is copied, with the names that values have now.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <graft/graph/concept.hpp>
@@ -21,8 +20,6 @@
 #include <graft/support/result.hpp>
 #include <optional>
 #include <simdjson.h>
-#include <span>
-#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -92,8 +89,7 @@ inline ValueId value_named_in(Json json, const GraphFacts& facts) {
 class GraphWriter {
 public:
   /// Without `links`, outputs are where they were read.
-  GraphWriter(ProgramOutput& output, const Graph& graph, const GraphFacts& facts,
-              std::span<const OutputLink> links = {})
+  GraphWriter(ProgramOutput& output, const Graph& graph, const GraphFacts& facts, Span<const OutputLink> links = {})
       : output_(&output), out_(&output.json), graph_(&graph), facts_(&facts), links_(links),
         names_(python_names(graph, facts)),
         calls_(output.json, names_, [this](std::size_t index) { write_new_subgraph(index); }),
@@ -199,7 +195,7 @@ private:
   }
 
   void write_read_node(NodeId node, const NodeFacts& facts) {
-    std::span<const Mention> mentions = facts.mentions;
+    Span<const Mention> mentions = facts.mentions;
     out_->copy(facts.json, [&](std::string_view key, Json value) {
       if (key == "as_graph") return write_read_subgraph(node, value);
       if (!is_name_key(key)) return output_->strips && write_stripped_metadata(*out_, key, value);
@@ -214,7 +210,7 @@ private:
       if (address != facts.name.data()) return false;
       const bool is_copy = node.index >= facts_->nodes.size();
       const auto is_namesake = [&](const Mention& mention) { return mention.is_result && mention.name == facts.name; };
-      if (is_copy ? std::ranges::any_of(facts.mentions, is_namesake) : shares_name_with_result(*graph_, *facts_, node))
+      if (is_copy ? lean::any_of(facts.mentions, is_namesake) : shares_name_with_result(*graph_, *facts_, node))
         out_->string(names_[graph_->result(node)]);
       else out_->string(is_copy ? names_.fresh(facts.name) : facts.name);
       return true;
@@ -254,7 +250,7 @@ private:
   void write_new_node(NodeId node) {
     const OpInfo& op = graph_->op(node);
     Arena arena;
-    const std::span<const Arg> args =
+    const Span<const Arg> args =
         arguments(*graph_, node, arena, [&](std::size_t i) { return operand(graph_->operand(node, i)); });
     SmallVector<Arg, 4> results;
     for (std::size_t i = 0; i < graph_->form(node).result_count; ++i)
@@ -288,7 +284,7 @@ private:
   void write_table(const ValueSpelling& spelling) {
     const auto belongs = [&](ValueId value) { return graph_->type(value).kind == spelling.kind; };
     const Json read = facts_->json[spelling.table];
-    if (facts_->json.is_object() && !read.is_object() && std::none_of(defined_.begin(), defined_.end(), belongs)) {
+    if (facts_->json.is_object() && !read.is_object() && lean::none_of(defined_, belongs)) {
       if (!read.is_missing()) out_->key(spelling.table).copy(read);
       return;
     }
@@ -317,7 +313,7 @@ private:
   JsonWriter* out_;
   const Graph* graph_;
   const GraphFacts* facts_;
-  std::span<const OutputLink> links_;
+  Span<const OutputLink> links_;
   ValueNames names_;
   CallWriter calls_;
   MetadataWriter metadata_;

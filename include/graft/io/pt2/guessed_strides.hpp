@@ -22,14 +22,14 @@ inline bool was_rewritten(const Graph& graph) {
 inline void forget_guessed_strides(Graph& graph) {
   const auto may_be_guessed = [](const Type& type) {
     return type.is_tensor() && type.has_strides && type.offset == 0 &&
-           std::ranges::equal(type.strides, dense_strides(type.shape));
+           lean::equal(type.strides, dense_strides(type.shape));
   };
   for (const NodeId node : graph.nodes()) {
     const Form& form = graph.form(node);
     if (form.op->def == nullptr) continue;
     Arena arena;
     for_each_subgraph(graph, node, [&](Graph& body) {
-      const std::span<const Arg> passed = arguments(graph, node, arena).back().items();
+      const Span<const Arg> passed = arguments(graph, node, arena).back().items();
       for (std::size_t i = 0; i < std::min(passed.size(), body.inputs().size()); ++i) {
         const Type& taken = body.type(body.inputs()[i]);
         if (passed[i].is_tensor() && !passed[i].type()->has_strides && may_be_guessed(taken))

@@ -1,7 +1,6 @@
 // Gives a symbol of its own to each size of an input that PyTorch could not solve for.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
@@ -32,8 +31,8 @@ inline void infer_types_again(Graph& graph) {
 }
 
 inline bool are_input_sizes_solvable(const Graph& graph) {
-  return std::ranges::all_of(graph.inputs(), [&](ValueId input) {
-    return is_solvable(graph.type(input).value) && std::ranges::all_of(graph.type(input).shape, is_solvable);
+  return lean::all_of(graph.inputs(), [&](ValueId input) {
+    return is_solvable(graph.type(input).value) && lean::all_of(graph.type(input).shape, is_solvable);
   });
 }
 
@@ -44,7 +43,7 @@ inline void make_input_sizes_solvable(Graph& graph) {
     Shape shape = given.shape;
     for (Size& size : shape) size = solvable(size, graph.store().symbols());
     const Shape strides = dense_strides(shape);
-    Type type = std::ranges::equal(shape, given.shape) ? given : without_strides(given);
+    Type type = lean::equal(shape, given.shape) ? given : without_strides(given);
     if (!type.has_strides && is_contiguous(given)) type.strides = strides, type.has_strides = true;
     type.shape = shape;
     type.value = solvable(given.value, graph.store().symbols());

@@ -7,7 +7,6 @@
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/stripping.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft::detail {
@@ -57,12 +56,12 @@ private:
       return history_.raw(recorded.starts_with('[') ? recorded : "[]");
     }
     const NodeId ancestor = graph_->ancestor(node);
-    const std::span<const NodeId> sources = budget_ > 0 ? graph_->sources(node) : std::span(&ancestor, 1);
+    const Span<const NodeId> sources = budget_ > 0 ? graph_->sources(node) : Span(&ancestor, 1);
     if (budget_ > 0) --budget_;
     write_sources(graph_->made_by(node), sources);
   }
 
-  void write_sources(std::string_view rule, std::span<const NodeId> sources) {
+  void write_sources(std::string_view rule, Span<const NodeId> sources) {
     history_.array([&] {
       for (const NodeId source : sources) {
         history_.object([&] {

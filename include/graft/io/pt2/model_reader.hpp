@@ -16,7 +16,6 @@
 #include <graft/support/result.hpp>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -35,7 +34,7 @@ inline UnknownOps unknown_ops_of(Json verifiers) {
 }
 
 /// Gives each weight the entry in which its bytes lie.
-inline void attach_entries(std::span<InputSpec> inputs, const Contents& contents) {
+inline void attach_entries(Span<InputSpec> inputs, const Contents& contents) {
   std::unordered_map<const void*, const ZipEntry*> by_address;
   for (const ZipEntry& entry : contents.entries) {
     if (!entry.bytes.empty()) by_address.emplace(entry.bytes.data(), &entry);
@@ -47,7 +46,7 @@ inline void attach_entries(std::span<InputSpec> inputs, const Contents& contents
 
 /// `archive` has its contents and its document. `guarded` is as for `TypeReader`.
 inline Result<Model> model_in(const Context& context, const std::shared_ptr<Archive>& archive,
-                              std::span<const std::string> guarded) {
+                              Span<const std::string> guarded) {
   const Json program = archive->document.root();
   const std::optional<std::int64_t> major = program["schema_version"]["major"].integer();
   if (!major) return failure("its program has no schema_version");

@@ -1,10 +1,8 @@
 // Writes the parts of a model into an archive.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <filesystem>
-#include <functional>
 #include <future>
 #include <graft/graph/expand.hpp>
 #include <graft/graph/structure.hpp>
@@ -19,7 +17,6 @@
 #include <graft/io/pt2/save_options.hpp>
 #include <graft/support/compiled.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -97,8 +94,7 @@ inline Status write_model(const Model& model, FileWriter& file, const SaveOption
   const Graph& graph = model.graph();
   if (&graph.store() != model.archive().store) return failure("the graph is not the one that was loaded");
   const std::vector<ValueId>& inputs = model.edits().inputs;
-  if (!std::equal(graph.inputs().begin(), graph.inputs().end(), inputs.begin(), inputs.end()) ||
-      graph.output_count() != model.outputs().size()) {
+  if (!lean::equal(graph.inputs(), inputs) || graph.output_count() != model.outputs().size()) {
     return failure("the graph no longer has the inputs and outputs of its signature");
   }
   for (const DroppedWeight& weight : model.edits().dropped) {

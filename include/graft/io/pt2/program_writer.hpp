@@ -1,7 +1,6 @@
 // Writes model.json: the graph, and around it everything that mentions its values or its symbols.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/graph.hpp>
@@ -11,7 +10,6 @@
 #include <graft/io/pt2/graph_writer.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/io/pt2/tree_spec.hpp>
-#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -19,7 +17,7 @@
 namespace graft::detail {
 
 /// For each value that was read, the one that stands for it now; null if none does.
-inline std::vector<ValueId> successors(const Graph& graph, const GraphFacts& facts, std::span<const OutputLink> links) {
+inline std::vector<ValueId> successors(const Graph& graph, const GraphFacts& facts, Span<const OutputLink> links) {
   std::vector<bool> is_input(graph.value_limit());
   for (const ValueId input : graph.inputs()) is_input[input.index] = true;
   const auto alive = [&](ValueId value) {
@@ -85,7 +83,7 @@ private:
     });
   }
 
-  void write_input_specs(std::span<const Json> read) {
+  void write_input_specs(Span<const Json> read) {
     for (std::size_t i = 0; i < model_->inputs().size(); ++i) {
       const InputSpec& spec = model_->inputs()[i];
       const ValueId value = graph_->inputs()[i];
@@ -103,7 +101,7 @@ private:
     }
   }
 
-  void write_output_specs(std::span<const Json> read) {
+  void write_output_specs(Span<const Json> read) {
     for (std::size_t i = 0; i < model_->outputs().size(); ++i) {
       const auto [kind, fqn] = model_->outputs()[i];
       const OutputLink& link = model_->edits().outputs[i];
@@ -147,11 +145,10 @@ private:
   /// Writes the spec of a constant, a new buffer or a mutation. The payload of a new buffer stays where it is, so one
   /// that was a parameter `is_persistent` and one that was a constant is not.
   template <class Kind>
-  void write_new_spec(std::span<const SpecSpelling<Kind>> spellings, Kind kind, ValueId value, std::string_view target,
+  void write_new_spec(Span<const SpecSpelling<Kind>> spellings, Kind kind, ValueId value, std::string_view target,
                       bool is_persistent = false) {
     if (!graph_->type(value).is_tensor()) output_->fail("the value for `", target, "` is no tensor");
-    const auto spelling =
-        std::find_if(spellings.begin(), spellings.end(), [&](const auto& s) { return s.kind == kind; });
+    const auto spelling = lean::find_if(spellings, [&](const auto& s) { return s.kind == kind; });
     out_->variant(spelling->tag, [&] {
       out_->object([&] {
         out_->key("arg").variant("name", [&] { out_->string(writer_.name(value)); });

@@ -4,7 +4,6 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/constant_names.hpp>
 #include <graft/io/pt2/python_names.hpp>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -29,7 +28,7 @@ inline constexpr std::string_view module_attributes[] = {
 // clang-format on
 
 /// All but the names of values. `fqns` are those of the archive's weights and objects.
-inline std::vector<std::string_view> reserved_names(const Archive& archive, std::span<const std::string_view> fqns) {
+inline std::vector<std::string_view> reserved_names(const Archive& archive, Span<const std::string_view> fqns) {
   std::vector<std::string_view> names(std::begin(python_words), std::end(python_words));
   names.insert(names.end(), std::begin(module_attributes), std::end(module_attributes));
   const auto add_attribute = [&](std::string_view fqn) {

@@ -1,7 +1,6 @@
 // Reads the signature of a program, and finds its weights.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/io/file/json.hpp>
@@ -23,8 +22,7 @@ namespace graft::detail {
 /// The bytes of storage that a tensor reaches; nothing unless its sizes are plain numbers.
 inline std::optional<std::int64_t> bytes_reached(const Type& type) {
   const auto constant = [](Size size) { return size.constant().value_or(-1) >= 0; };
-  if (!std::all_of(type.shape.begin(), type.shape.end(), constant) ||
-      !std::all_of(type.strides.begin(), type.strides.end(), constant) || !constant(type.offset)) {
+  if (!lean::all_of(type.shape, constant) || !lean::all_of(type.strides, constant) || !constant(type.offset)) {
     return std::nullopt;
   }
   if (numel(type.shape) == 0) return 0;
@@ -62,7 +60,7 @@ public:
 
   const std::optional<Weight>* find(std::string_view fqn) const { return by_fqn_.find(fqn); }
   /// Their text belongs to the store.
-  std::span<const std::string_view> fqns() const { return fqns_; }
+  Span<const std::string_view> fqns() const { return fqns_; }
 
 private:
   static Result<std::optional<Weight>> read_payload(const ZipEntry* entry, std::string_view path, Json json,
@@ -116,8 +114,8 @@ inline constexpr SpecSpelling<OutputKind> output_spellings[] = {
 
 /// The specs of the inputs or the outputs, whose values have `names` in the graph.
 template <class Spec, class Kind>
-Result<std::vector<Spec>> read_specs(Json json, std::span<const SpecSpelling<Kind>> spellings, std::string_view noun,
-                                     std::span<const std::string_view> names) {
+Result<std::vector<Spec>> read_specs(Json json, Span<const SpecSpelling<Kind>> spellings, std::string_view noun,
+                                     Span<const std::string_view> names) {
   std::vector<Spec> specs;
   std::optional<Error> error;
   json.for_each_item([&](Json item) {

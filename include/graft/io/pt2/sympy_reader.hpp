@@ -12,7 +12,6 @@
 #include <graft/types/size.hpp>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -133,7 +132,7 @@ private:
   }
 
   /// Nothing for a function that sizes do not model.
-  static std::optional<Size> arithmetic(std::string_view name, std::span<const Size> arguments) {
+  static std::optional<Size> arithmetic(std::string_view name, Span<const Size> arguments) {
     if (arguments.empty()) return std::nullopt;
     const auto fold = [&](auto combine) {
       Size total = arguments[0];

@@ -1,11 +1,9 @@
 // Spells sizes in sympy's constructor notation.
 #pragma once
 
-#include <algorithm>
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/size.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,7 +29,7 @@ public:
   }
 
   /// The symbols that have been written and were not read.
-  std::span<const Atom* const> new_symbols() const { return new_symbols_; }
+  Span<const Atom* const> new_symbols() const { return new_symbols_; }
 
 private:
   static std::string combined(std::string_view function, const std::vector<std::string>& parts) {
@@ -39,8 +37,8 @@ private:
     return concat(function, '(', join(parts, ", ", [](const std::string& part) { return part; }), ')');
   }
 
-  std::string atom_text(const Atom& atom, Symbols& symbols) {
-    const std::string_view known = spellings_->find(symbols.sum({{1, {&atom}}}));
+  std::string atom_text(const Atom& atom, PolynomialPool& symbols) {
+    const std::string_view known = spellings_->find(symbols.size_of(atom));
     if (!known.empty()) return std::string(known);
     const auto call = [&](std::string_view name) {
       return concat(name, '(', join(atom.arguments, ", ", [&](Affine form) { return text(Size(form)); }), ')');
@@ -49,10 +47,10 @@ private:
     case AtomKind::floor_div: return call("FloorDiv");
     case AtomKind::min: return call("Min");
     case AtomKind::max: return call("Max");
-    case AtomKind::function: return atom.arguments.empty() ? atom.name : call(atom.name);
+    case AtomKind::function: return atom.arguments.empty() ? std::string(atom.name) : call(atom.name);
     case AtomKind::symbol: break;
     }
-    if (std::find(new_symbols_.begin(), new_symbols_.end(), &atom) == new_symbols_.end()) new_symbols_.push_back(&atom);
+    if (lean::find(new_symbols_, &atom) == new_symbols_.end()) new_symbols_.push_back(&atom);
     return concat("Symbol('", atom.name, "', integer=True)");
   }
 

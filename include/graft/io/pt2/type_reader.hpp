@@ -1,7 +1,6 @@
 // Reads the types that model.json records.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/store.hpp>
@@ -12,7 +11,6 @@
 #include <graft/support/result.hpp>
 #include <limits>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -40,7 +38,7 @@ class TypeReader {
 public:
   /// `program` is all of model.json, from which symbols get their bounds and hints. A minimum of 2 counts only for
   /// the `guarded` symbols.
-  TypeReader(Store& store, Json program, Spellings& spellings, std::span<const std::string> guarded = {})
+  TypeReader(Store& store, Json program, Spellings& spellings, Span<const std::string> guarded = {})
       : store_(&store), program_(program), guarded_(guarded), sympy_(store.symbols(), symbol_facts_, spellings) {}
   TypeReader(const TypeReader&) = delete;
   TypeReader& operator=(const TypeReader&) = delete;
@@ -137,7 +135,7 @@ private:
     program_["range_constraints"].for_each_member([&](std::string_view name, Json bounds) {
       // A tracer takes every size for 2 or more and records that, but PyTorch enforces no such bound.
       const std::int64_t low = bounds["min_val"].integer().value_or(Range{}.low);
-      const bool is_nominal = low == 2 && std::ranges::count(guarded_, name) == 0;
+      const bool is_nominal = low == 2 && !lean::contains(guarded_, name);
       symbol_facts_.add(name, {.range = {is_nominal ? 1 : low, bounds["max_val"].integer().value_or(Range{}.high)}});
     });
     Symbols scratch;
@@ -153,19 +151,18 @@ private:
   }
 
   void learn_hint(Size size, std::int64_t hint) {
-    if (size.is_constant()) return;
-    const std::vector<Term>& terms = size.form().polynomial->terms;
-    if (terms.size() != 1 || terms[0].atoms.size() != 1 || terms[0].atoms[0]->kind != AtomKind::symbol) return;
-    const std::string& name = terms[0].atoms[0]->name;
+    const Term* const term = lone_symbol(size);
+    if (term == nullptr) return;
+    const std::string_view name = term->atoms[0]->name;
     SymbolFacts* facts = symbol_facts_.find(name);
     if (facts == nullptr) facts = symbol_facts_.add(store_->copy(name), {}).first;
-    const std::optional<Size> solved = exact_quotient(Size(hint) - size.form().constant, terms[0].coefficient);
+    const std::optional<Size> solved = exact_quotient(Size(hint) - size.form().constant, term->coefficient);
     if (solved && !facts->hint) facts->hint = solved->constant();
   }
 
   Store* store_;
   Json program_;
-  std::span<const std::string> guarded_;
+  Span<const std::string> guarded_;
   bool knows_symbols_ = false;
   bool plain_ = false;
   NameTable<SymbolFacts> symbol_facts_;

@@ -100,7 +100,7 @@ public:
           a_->graph().location(of_a.nodes[descent.name][0]).line == b_->graph().location(node).line)
         add(by_name, descent.name, node);
       else if (of_a.nodes.contains(descent.name)) shifted_.emplace(stem_of(descent.name));
-      const auto earlier = std::ranges::find_if(descent.earlier, [&](const auto& step) {
+      const auto earlier = lean::find_if(descent.earlier, [&](const auto& step) {
         return is_in(of_a, step.first, node) && a_->graph().op(of_a.nodes[step.first][0]).name == step.second;
       });
       if (earlier != descent.earlier.end()) add(by_history, earlier->first, node);
@@ -131,8 +131,7 @@ private:
   bool covers_b(const Keys& keys) const {
     std::size_t covered = 0;
     for (const auto& [key, nodes] : keys.nodes)
-      covered +=
-          static_cast<std::size_t>(std::ranges::count_if(nodes, [&](NodeId node) { return b_->is_essential(node); }));
+      covered += static_cast<std::size_t>(lean::count_if(nodes, [&](NodeId node) { return b_->is_essential(node); }));
     return 10 * covered >= 9 * b_->essential_nodes().size();
   }
 
@@ -143,10 +142,9 @@ private:
       for (std::size_t i = 0; i < side.graph().form(node).result_count; ++i) {
         const ValueId value = side.graph().result(node, i);
         bool leaves = false;
-        for (const NodeId user : side.graph().users(value))
-          leaves = leaves || !user || std::ranges::count(group, user) == 0;
+        for (const NodeId user : side.graph().users(value)) leaves = leaves || !user || !lean::contains(group, user);
         const bool counts = leaves && side.graph().type(value).is_tensor() && !side.weight(value);
-        if (counts && std::ranges::count(found, side.origin(value)) == 0) found.push_back(side.origin(value));
+        if (counts && !lean::contains(found, side.origin(value))) found.push_back(side.origin(value));
       }
     }
     return found;
@@ -168,8 +166,7 @@ private:
       for (std::size_t i = 0; i < from.size(); ++i) {
         const auto fits = [&](ValueId b) { return links_->fit(from[i], b); };
         if (from.size() == to.size()) propose(key, from[i], to[i]);
-        else if (from.size() == 1 && std::ranges::count_if(to, fits) == 1)
-          propose(key, from[i], *std::ranges::find_if(to, fits));
+        else if (from.size() == 1 && lean::count_if(to, fits) == 1) propose(key, from[i], *lean::find_if(to, fits));
       }
     }
     for (const auto& [stem, values] : proposed) {

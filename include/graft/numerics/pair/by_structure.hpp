@@ -6,7 +6,6 @@
 #include <graft/numerics/pair/candidates.hpp>
 #include <graft/numerics/pair/weight_names.hpp>
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -45,7 +44,7 @@ private:
 
   /// The batch norm that alone uses the node's result, or null.
   static NodeId batch_norm_after(const Side& side, NodeId node) {
-    const std::span<const NodeId> users = side.consumers(side.graph().result(node));
+    const Span<const NodeId> users = side.consumers(side.graph().result(node));
     return users.size() == 1 && is_among(side.graph().op(users[0]), batch_norms) ? users[0] : NodeId{};
   }
 
@@ -100,7 +99,7 @@ private:
 
   void spread() {
     for (std::size_t before = ~std::size_t{0}; std::exchange(before, links_->count()) != links_->count();) {
-      const std::span<const NodeId> nodes = b_->essential_nodes();
+      const Span<const NodeId> nodes = b_->essential_nodes();
       // Equal calls on twins come first, so that a node whose operands are swapped cannot cross their links.
       link_equal_calls();
       for (std::size_t i = nodes.size(); i-- > 0;) {
@@ -119,9 +118,8 @@ private:
 
   bool are_equal_calls(NodeId a, NodeId b, const SmallVector<ValueId, 4>& operands) const {
     const auto are_twins = [&](ValueId x, ValueId y) { return links_->twin_of_b(y) == x; };
-    return a_->graph().op(a).name == b_->graph().op(b).name &&
-           std::ranges::equal(a_->activations(a), operands, are_twins) && have_like_numbers(a, b) &&
-           weight_names(*a_, a) == weight_names(*b_, b);
+    return a_->graph().op(a).name == b_->graph().op(b).name && lean::equal(a_->activations(a), operands, are_twins) &&
+           have_like_numbers(a, b) && weight_names(*a_, a) == weight_names(*b_, b);
   }
 
   static SmallVector<ValueId, 4> without_constants(const Side& side, const SmallVector<ValueId, 4>& values) {
@@ -163,12 +161,12 @@ private:
     const SmallVector<ValueId, 4> from = a_->activations(a);
     const SmallVector<ValueId, 4> to = b_->activations(b);
     const auto follows_a_rule = [](const Side& side, const SmallVector<ValueId, 4>& operands) {
-      return std::ranges::any_of(operands, [&](ValueId x) { return side.is_rewritten(side.graph().producer(x)); });
+      return lean::any_of(operands, [&](ValueId x) { return side.is_rewritten(side.graph().producer(x)); });
     };
     const bool are_left =
         !a_->is_rewritten(a) && !b_->is_rewritten(b) && (follows_a_rule(*a_, from) || follows_a_rule(*b_, to));
     return (are_left || a_->notes().name(a) == b_->notes().name(b)) &&
-           std::ranges::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) >= 0 && links_->fit(x, y); });
+           lean::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) >= 0 && links_->fit(x, y); });
   }
 
   static NodeId before_batch_norm(const Side& side, NodeId node) {
@@ -207,9 +205,7 @@ private:
 
   bool have_like_operands(NodeId a, NodeId b, SmallVector<ValueId, 4> to) const {
     const SmallVector<ValueId, 4> from = a_->activations(a);
-    const auto agree = [&] {
-      return std::ranges::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) >= 0; });
-    };
+    const auto agree = [&] { return lean::equal(from, to, [&](ValueId x, ValueId y) { return likeness(x, y) >= 0; }); };
     if (agree()) return true;
     std::ranges::reverse(to);
     return commutes(b) && agree();
@@ -219,15 +215,15 @@ private:
   /// constant from another.
   bool are_unrelated_constants(NodeId a, NodeId b) const {
     if (!a_->activations(a).empty() || !b_->activations(b).empty() || have_like_numbers(a, b)) return false;
-    const std::span<const NodeId> from = a_->consumers(a_->graph().result(a));
-    const std::span<const NodeId> to = b_->consumers(b_->graph().result(b));
+    const Span<const NodeId> from = a_->consumers(a_->graph().result(a));
+    const Span<const NodeId> to = b_->consumers(b_->graph().result(b));
     return !from.empty() && !to.empty() && likeness(a_->graph().result(from[0]), b_->graph().result(to[0])) < 0;
   }
 
   bool have_like_weights(NodeId a, NodeId b) const {
     const SmallVector<ValueId, 4> from = a_->weights(a);
     const SmallVector<ValueId, 4> to = b_->weights(b);
-    return from.empty() == to.empty() && std::ranges::all_of(to, [&](ValueId weight) {
+    return from.empty() == to.empty() && lean::all_of(to, [&](ValueId weight) {
              const auto named = shared_names_.find(weight.index);
              return named == shared_names_.end() || from.contains(named->second);
            });
@@ -289,8 +285,7 @@ private:
           for (std::size_t step = i; step > 0;) path.push_back(visited[step = reached_from[step]]);
           return path;
         }
-        if (links_->has_b(operand) || visited.size() == most_visited || std::ranges::count(visited, operand) > 0)
-          continue;
+        if (links_->has_b(operand) || visited.size() == most_visited || lean::contains(visited, operand)) continue;
         visited.push_back(operand);
         reached_from.push_back(i);
       }

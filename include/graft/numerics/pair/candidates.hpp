@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/numerics/pair/weight_names.hpp>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -32,7 +31,7 @@ public:
   }
 
   /// Nodes that use the twin of one of `operands`, or no activation if there are no operands; in the order of A.
-  std::vector<NodeId> for_node(NodeId b, std::span<const ValueId> operands) {
+  std::vector<NodeId> for_node(NodeId b, Span<const ValueId> operands) {
     const Side& a = links_->a();
     ValueId least_used;
     for (const ValueId operand : operands) {
@@ -40,7 +39,7 @@ public:
       if (twin && (!least_used || a.consumers(twin).size() < a.consumers(least_used).size())) least_used = twin;
     }
     if (!least_used && !operands.empty()) return {};
-    const std::span<const NodeId> users = least_used ? a.consumers(least_used) : sources_;
+    const Span<const NodeId> users = least_used ? a.consumers(least_used) : sources_;
     if (users.size() <= most_tried) return {users.begin(), users.end()};
 
     Groups& groups = groups_[least_used.index];

@@ -7,7 +7,6 @@
 #include <graft/numerics/comparison.hpp>
 #include <graft/numerics/shadow/channel_scales.hpp>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -22,14 +21,14 @@ public:
   explicit FalseTwins(Twins& twins) : twins_(&twins) {}
 
   /// Takes what a run with the present pairs has found, and changes the pairs or else gives false.
-  bool revise(const Comparison& found, std::span<const ErrorUpToScales> errors_up_to_scales) {
+  bool revise(const Comparison& found, Span<const ErrorUpToScales> errors_up_to_scales) {
     look_at(found);
     up_to_scales_ = errors_up_to_scales;
     if (undo_failed_trials()) return true;
     if (++rounds_ > most_rounds) return false;
     merged_.assign(pairs().size(), false);
     // The surer signs come first. Trials undo a chain of scales one link in a round, which a long one has no time for.
-    const auto is_open = [&] { return std::ranges::count(merged_, true) == 0; };
+    const auto is_open = [&] { return !lean::contains(merged_, true); };
     for (std::size_t i = 0; i < pairs().size(); ++i) {
       merge_unfinished_sources(i);
       merge_sources_if(i, &FalseTwins::is_other_view);
@@ -110,7 +109,7 @@ private:
   }
 
   bool is_fed_by_merged(std::size_t pair) const {
-    return std::ranges::any_of(pairs()[pair].b.frontier, [&](const auto& use) {
+    return lean::any_of(pairs()[pair].b.frontier, [&](const auto& use) {
       const std::optional<std::size_t> source = pair_of(use.first);
       return source && merged_[*source];
     });
@@ -123,8 +122,7 @@ private:
     };
     std::vector<Link> links;
     for (const Trial& trial : std::exchange(trials_, {})) {
-      if (std::ranges::none_of(trial.followers, is_better))
-        links.insert(links.end(), trial.links.begin(), trial.links.end());
+      if (lean::none_of(trial.followers, is_better)) links.insert(links.end(), trial.links.begin(), trial.links.end());
     }
     if (!links.empty()) twins_->relink(links);
     return !links.empty();
@@ -215,7 +213,7 @@ private:
           trial.followers.emplace_back(pairs()[next].origins.b, own(next));
           worst = std::max(worst, own(next));
           meets_insertion = meets_insertion || pairs()[next].is_insertion();
-        } else if (passed.size() <= most_passed && std::ranges::count(passed, next) == 0) {
+        } else if (passed.size() <= most_passed && !lean::contains(passed, next)) {
           passed.push_back(next);
         }
       }
@@ -242,7 +240,7 @@ private:
 
   // These hold for the latest run. The vectors have an item for each pair, and the keys are origins of B.
   const Comparison* found_ = nullptr;
-  std::span<const ErrorUpToScales> up_to_scales_;
+  Span<const ErrorUpToScales> up_to_scales_;
   std::vector<std::vector<std::size_t>> followers_;
   std::vector<bool> merged_;
   /// True for the followers in a trial too.

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <graft/numerics/pair/side.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::numerics {
@@ -40,7 +39,7 @@ public:
   std::size_t count() const { return count_; }
 
   /// The first first.
-  std::span<const ValueId> twins_of_a(ValueId a) const { return of_a_[a.index]; }
+  Span<const ValueId> twins_of_a(ValueId a) const { return of_a_[a.index]; }
   ValueId twin_of_b(ValueId b) const { return of_b_[b.index]; }
   bool has_a(ValueId a) const { return !of_a_[a.index].empty(); }
   bool has_b(ValueId b) const { return static_cast<bool>(of_b_[b.index]); }
@@ -67,7 +66,7 @@ public:
   }
   void remove(ValueId b) {
     auto& twins = of_a_[std::exchange(of_b_[b.index], {}).index];
-    twins.erase(static_cast<std::size_t>(std::ranges::find(twins, b) - twins.begin()));
+    twins.erase(static_cast<std::size_t>(lean::find(twins, b) - twins.begin()));
     --count_;
   }
 

@@ -12,7 +12,6 @@
 #include <graft/passes/functionalize/inline_regions.hpp>
 #include <graft/types/size_value.hpp>
 #include <optional>
-#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -53,10 +52,10 @@ public:
   const Model& model() const { return model_; }
   const Graph& graph() const { return model_.graph(); }
   NodeNotes& notes() const { return notes_; }
-  std::span<const ValueId> user_inputs() const { return user_inputs_; }
+  Span<const ValueId> user_inputs() const { return user_inputs_; }
   /// Those that go to the caller.
-  std::span<const Arg> outputs() const { return outputs_; }
-  std::span<const NodeId> essential_nodes() const { return essential_; }
+  Span<const Arg> outputs() const { return outputs_; }
+  Span<const NodeId> essential_nodes() const { return essential_; }
   bool is_essential(NodeId node) const { return nodes_[node.index].is_essential; }
   /// Whether one of graft's passes has made it. False for the null node.
   bool is_rewritten(NodeId node) const { return node && !graph().made_by(node).empty(); }
@@ -64,7 +63,7 @@ public:
   bool is_layer(NodeId node) const { return nodes_[node.index].is_layer; }
   /// Whether the weight is more than a vector, as a scale or a bias is.
   bool is_matrix(ValueId weight) const {
-    return std::ranges::count_if(graph().type(weight).shape, [](Size size) { return size != 1; }) > 1;
+    return lean::count_if(graph().type(weight).shape, [](Size size) { return size != 1; }) > 1;
   }
   /// From 1; 0 for the null node, which stands for the start.
   std::size_t position(NodeId node) const { return node ? nodes_[node.index].position : 0; }
@@ -77,17 +76,17 @@ public:
   /// Null unless it is an input.
   const InputSpec* spec(ValueId value) const { return values_[value.index].spec; }
   /// The essential nodes that use an origin, or a weight.
-  std::span<const NodeId> consumers(ValueId origin) const { return values_[origin.index].consumers; }
+  Span<const NodeId> consumers(ValueId origin) const { return values_[origin.index].consumers; }
 
   bool is_written(ValueId value) const { return classes_.is_written(value); }
   /// The same number for all values that may share a storage, below the graph's `value_limit`.
   std::uint32_t storage(ValueId value) const { return classes_.id(value); }
   /// The nodes that write the value after it is made and before `user`, which is null for the caller.
-  std::span<const NodeId> writes_before(NodeId user, ValueId value) const {
+  Span<const NodeId> writes_before(NodeId user, ValueId value) const {
     const auto found = writes_.find(storage(value));
     if (found == writes_.end()) return {};
     const auto place = [&](NodeId write) { return position(write); };
-    const std::vector<NodeId>& all = found->second;
+    const Span<const NodeId> all = found->second;
     const auto first = std::ranges::upper_bound(all, position(graph().producer(value)), {}, place);
     return {first, user ? std::ranges::lower_bound(first, all.end(), position(user), {}, place) : all.end()};
   }
@@ -225,7 +224,7 @@ private:
     const bool essential = !transparent && !shown && makes_tensors(node) && has_purpose;
     nodes_.resize(std::max<std::size_t>(nodes_.size(), node.index + 1));
     const auto is_no_mask = [&](ValueId weight) { return graph().type(weight).dtype != Dtype::boolean; };
-    const bool layer = std::ranges::any_of(weights(node), is_no_mask) && !activations(node).empty();
+    const bool layer = lean::any_of(weights(node), is_no_mask) && !activations(node).empty();
     nodes_[node.index] = {++count_, transparent, essential, layer};
     if (!essential) return;
     essential_.push_back(node);

@@ -1,7 +1,6 @@
 // Whether two models take and give the same, and how their symbolic sizes correspond.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <graft/numerics/pair/side.hpp>
@@ -14,7 +13,7 @@ inline Error unrelated(const auto&... why) { return failure("the models do not b
 /// Their dtypes are not compared, since one model may be the other in half precision.
 inline Status match_types(std::string_view what, std::size_t index, const Type& a, const Type& b) {
   const auto clash = [](Size x, Size y) { return x.is_constant() && y.is_constant() && x != y; };
-  if (a.kind == b.kind && std::ranges::equal(a.shape, b.shape, std::not_fn(clash))) return {};
+  if (a.kind == b.kind && lean::equal(a.shape, b.shape, std::not_fn(clash))) return {};
   return unrelated(what, ' ', index, " is ", to_string(a), " in the first and ", to_string(b), " in the second");
 }
 

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <graft/numerics/pair/side.hpp>
 #include <iterator>
-#include <span>
 #include <tuple>
 #include <unordered_set>
 #include <utility>
@@ -67,7 +66,7 @@ inline Stretch stretch_to(const Side& side, ValueId origin, auto&& is_linked) {
     const bool computes = side.is_essential(node) && !graph.form(node).effects.is_view();
     const bool is_layer = computes && side.is_layer(node);
     const auto is_matrix = [&](ValueId weight) { return side.is_matrix(weight); };
-    return std::tuple(is_layer && std::ranges::any_of(side.weights(node), is_matrix), is_layer, computes,
+    return std::tuple(is_layer && lean::any_of(side.weights(node), is_matrix), is_layer, computes,
                       side.is_essential(node), is_among(graph.op(node), quantizers), side.position(node));
   };
   if (!all.empty()) stretch.principal = std::ranges::max(all, {}, rank);
@@ -80,7 +79,7 @@ inline Stretch stretch_to_output(const Side& side, ValueId output, auto&& is_lin
   Stretch stretch;
   if (!is_linked(origin) || side.reading(origin) != output) stretch = stretch_to(side, output, is_linked);
   else stretch = {.principal = side.graph().producer(origin), .frontier = {{origin, {}}}};
-  if (const std::span<const NodeId> writes = side.writes_before({}, output); !writes.empty())
+  if (const Span<const NodeId> writes = side.writes_before({}, output); !writes.empty())
     stretch.principal = writes.back();
   return stretch;
 }

@@ -12,7 +12,6 @@
 #include <iterator>
 #include <memory>
 #include <optional>
-#include <span>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -56,7 +55,7 @@ public:
   }
 
   /// Gives up those links, so that their pairs are merged with the next.
-  void unlink(std::span<const Link> links) {
+  void unlink(Span<const Link> links) {
     for (const Link& link : links) {
       if (links_.has_b(link.b)) links_.remove(link.b);
       absorbed_.insert(b_.graph().producer(link.b).index);
@@ -64,7 +63,7 @@ public:
     find_pairs();
   }
   /// Undoes that.
-  void relink(std::span<const Link> links) {
+  void relink(Span<const Link> links) {
     for (const Link& link : links) {
       if (!links_.has_b(link.b)) links_.add(link.a, link.b);
       absorbed_.erase(b_.graph().producer(link.b).index);
@@ -94,10 +93,9 @@ public:
         return kin_of(side.graph().op(node)) == kin_of(other.graph().op(facing[0]));
       };
       const auto computes = [&](NodeId node) { return !other.graph().form(node).effects.is_view(); };
-      const bool is_fused =
-          std::ranges::count_if(facing, computes) == 1 && (facing.size() > 1 || !is_alike(own.back()));
+      const bool is_fused = lean::count_if(facing, computes) == 1 && (facing.size() > 1 || !is_alike(own.back()));
       const bool faces_a_rewrite =
-          std::ranges::any_of(facing, [&](NodeId node) { return other.is_rewritten(node) && computes(node); });
+          lean::any_of(facing, [&](NodeId node) { return other.is_rewritten(node) && computes(node); });
       for (const NodeId node : own) {
         if (is_fused || faces_a_rewrite || side.is_rewritten(node) || side.graph().form(node).effects.is_view())
           paired.insert(node.index);
@@ -138,7 +136,7 @@ private:
   }
 
   static std::size_t weight_count(const Side& side) {
-    return static_cast<std::size_t>(std::ranges::count_if(side.model().inputs(), has_telling_name));
+    return static_cast<std::size_t>(lean::count_if(side.model().inputs(), has_telling_name));
   }
 
   void link_outputs(std::size_t index, bool whatever_their_ops) {
@@ -158,7 +156,7 @@ private:
       if (!a || !links_.fit(a, b)) continue;
       Pair pair{{a, b}, {}, stretch_to(b_, b, [&](ValueId value) { return links_.has_b(value); })};
       const auto is_earlier_twin = [&](const auto& use) { return links_.twin_of_b(use.first) == a; };
-      if (std::ranges::none_of(pair.b.frontier, is_earlier_twin))
+      if (lean::none_of(pair.b.frontier, is_earlier_twin))
         pair.a = stretch_to(a_, a, [&](ValueId value) { return links_.has_a(value); });
       const bool is_plain_input = !b_.graph().producer(b) && !b_.quantizer(b) &&
                                   b_.graph().type(b).dtype == b_.graph().type(b_.reading(b)).dtype;

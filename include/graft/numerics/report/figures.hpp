@@ -1,13 +1,11 @@
 // The figures and findings of a comparison in words, for the terminal and the page alike.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstddef>
 #include <graft/numerics/comparison.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -74,9 +72,8 @@ inline Finding culprit_finding(const Comparison& found) {
   else if (culprit->as_output || reference.op != culprit->node.op || reference.module != culprit->node.module)
     reason += "; it stands for " + located(concat('%', reference.node, reference.op.empty() ? "" : " = ", reference.op),
                                            reference.module, "");
-  const auto lost = std::ranges::find_if(found.unpaired_in_a, [&](const NodeNote& note) {
-    return std::ranges::count(culprit->reference_nodes, note.node) > 0;
-  });
+  const auto lost = lean::find_if(
+      found.unpaired_in_a, [&](const NodeNote& note) { return lean::contains(culprit->reference_nodes, note.node); });
   if (lost != found.unpaired_in_a.end())
     reason += "; B has no counterpart of " + located(concat('%', lost->node, " = ", lost->op), lost->module, "");
   if (culprit->clipped > 0) reason += concat("; ", share_text(*culprit->clipped), " of its values are clipped");

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstddef>
 #include <graft/numerics/report/figures.hpp>
-#include <numeric>
 #include <string>
 #include <string_view>
 

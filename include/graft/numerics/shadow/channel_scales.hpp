@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstddef>
 #include <graft/numerics/statistics.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::numerics {
@@ -24,7 +23,7 @@ public:
   std::size_t count() const { return count_; }
 
   /// Multiplies each channel of `found` by the scale that brings it closest to `reference`, which is as long.
-  void fit(std::span<const double> reference, std::span<double> found) const {
+  void fit(Span<const double> reference, Span<double> found) const {
     std::vector<double> products(count_);
     std::vector<double> squares(count_);
     for (std::size_t i = 0; i < found.size(); ++i) {
@@ -53,8 +52,7 @@ struct ErrorUpToScales {
   double least = infinity;
 };
 
-inline ErrorUpToScales error_up_to_scales(std::span<const double> reference, std::span<const double> found,
-                                          const Ints& shape) {
+inline ErrorUpToScales error_up_to_scales(Span<const double> reference, Span<const double> found, const Ints& shape) {
   constexpr std::size_t least_to_spare = 8;
   const std::size_t count = found.size();
   double least = infinity;

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <functional>
 #include <graft/graph/graph_builder.hpp>
-#include <span>
 #include <vector>
 
 namespace graft::detail::numerics {
@@ -17,13 +16,13 @@ inline std::vector<Value> import_call(GraphBuilder& build, const Graph& from, No
   if (op == nullptr) build.fail(concat(form.op->name, " is not declared"));
   Arena arena;
   std::size_t next = 0;
-  const std::span<Arg> args = arena.copy(map_leaves(form.call, arena, [&](const Arg& leaf) {
-                                           return leaf.is_operand() ? operand(next++) : leaf;
-                                         }).items());
+  const Span<Arg> args = arena.copy(map_leaves(form.call, arena, [&](const Arg& leaf) {
+                                      return leaf.is_operand() ? operand(next++) : leaf;
+                                    }).items());
   for (Arg& arg : args) {
     if (arg.tag() != ArgTag::graph || !build.status()) continue;
     const Graph& body = from.subgraph(id_of(arg));
-    const std::span<const Arg> passed = args.back().items();
+    const Span<const Arg> passed = args.back().items();
     arg = build.subgraph([&](GraphBuilder& inner) {
       std::vector<Arg> values(body.value_limit());
       for (std::size_t i = 0; i < body.inputs().size() && i < passed.size(); ++i)

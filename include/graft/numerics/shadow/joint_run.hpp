@@ -12,7 +12,6 @@
 #include <graft/numerics/shadow/unexplained.hpp>
 #include <graft/numerics/shadow/weight_forms.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -43,9 +42,9 @@ public:
   JointRun& operator=(const JointRun&) = delete;
 
   const Comparison& found() const { return found_; }
-  std::span<const NamedDatum> kept() const { return kept_; }
+  Span<const NamedDatum> kept() const { return kept_; }
   /// For each pair, of its own error in the first batch. It is not measured where that is small.
-  std::span<const ErrorUpToScales> errors_up_to_scales() const { return errors_up_to_scales_; }
+  Span<const ErrorUpToScales> errors_up_to_scales() const { return errors_up_to_scales_; }
 
   /// Names the pairs anew, after they got other principals.
   void rename() {
@@ -184,7 +183,7 @@ private:
     if (probe.role == Role::clipped) {
       const std::vector<double> flags = numbers_of(value);
       auto& [clipped, all] = clipped_[probe.index];
-      clipped += static_cast<double>(std::ranges::count(flags, 1));
+      clipped += static_cast<double>(lean::count(flags, 1));
       all += static_cast<double>(flags.size());
       node.clipped = clipped / std::max(all, 1.0);
       return;
@@ -201,7 +200,7 @@ private:
     node.values.add(latest_);
   }
 
-  void see_shadow(std::size_t index, std::span<const double> shadow) {
+  void see_shadow(std::size_t index, Span<const double> shadow) {
     ErrorStatistics& own = *found_.nodes[index].own;
     own.add(shadow, latest_);
     if (found_.batches == 0 && own.relative_l2() > least_moved_scale)

@@ -5,15 +5,12 @@
 #include <cstddef>
 #include <graft/define/expand/expander.hpp>
 #include <graft/numerics/pair/side.hpp>
-#include <span>
 
 namespace graft::detail::numerics {
 
 /// The floats that `integers` stand for, which the op has made with those arguments.
-inline Value undo_quantization(Builder& build, const OpInfo& quantizer, std::span<const Arg> args,
-                               const Arg& integers) {
-  const OpDef& def =
-      *dequantizers[static_cast<std::size_t>(std::ranges::find(quantizers, quantizer.def) - quantizers.begin())];
+inline Value undo_quantization(Builder& build, const OpInfo& quantizer, Span<const Arg> args, const Arg& integers) {
+  const OpDef& def = *dequantizers.data()[lean::find(quantizers, quantizer.def) - quantizers.begin()];
   const OpInfo* op = build.store().context().find(def);
   if (op == nullptr) return build.fail(concat(def.name(), " is not in the context"));
   SmallVector<Arg, 12> all(op->defaults);

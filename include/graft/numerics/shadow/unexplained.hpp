@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <graft/numerics/comparison.hpp>
 #include <optional>
-#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -34,8 +33,9 @@ public:
     mark_numbers(found);
 
     const auto differs = [](const ErrorStatistics& error) { return error.relative_l2() > 0; };
-    if (std::ranges::none_of(found.outputs, differs) || found.culprit() != nullptr) return;
-    const auto first = std::ranges::find_if(found.nodes, differs, &NodeComparison::accumulated);
+    if (lean::none_of(found.outputs, differs) || found.culprit() != nullptr) return;
+    const auto first =
+        lean::find_if(found.nodes, [&](const NodeComparison& node) { return differs(node.accumulated); });
     if (first != found.nodes.end()) first->is_unexplained = true;
   }
 
@@ -44,7 +44,7 @@ private:
   static constexpr double most_growth = 3;
 
   static bool reads_writes(const Side& side, const Stretch& stretch) {
-    return std::ranges::any_of(stretch.frontier, [&](const auto& use) {
+    return lean::any_of(stretch.frontier, [&](const auto& use) {
       const bool is_state = side.spec(use.first) != nullptr && side.is_written(use.first);
       return is_state || !side.writes_before(use.second, side.reading(use.first)).empty();
     });

@@ -24,10 +24,9 @@ public:
       for (const NodeId node : pair.b.nodes) pair_of.emplace(node.index, is_merged.size());
       const auto is_absorbed = [&](NodeId node) { return twins.is_absorbed(node); };
       const auto layers = [](const Side& side, const Stretch& stretch) {
-        return std::ranges::count_if(stretch.nodes, [&](NodeId node) { return side.is_layer(node); });
+        return lean::count_if(stretch.nodes, [&](NodeId node) { return side.is_layer(node); });
       };
-      is_merged.push_back(std::ranges::any_of(pair.b.nodes, is_absorbed) ||
-                          layers(b, pair.b) != layers(twins.a(), pair.a));
+      is_merged.push_back(lean::any_of(pair.b.nodes, is_absorbed) || layers(b, pair.b) != layers(twins.a(), pair.a));
     }
     for (const Link& weight : twins.weights()) {
       const NodeId user = b.consumers(weight.b)[0];

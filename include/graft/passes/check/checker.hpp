@@ -1,7 +1,6 @@
 // Finds the violations in a graph.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/aten/assertions.hpp>
@@ -16,7 +15,6 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace graft {
 namespace detail {
@@ -85,7 +83,7 @@ private:
     const auto is_known = [&](const Parameter& given) {
       return find_parameter(declared.parameters, given.name).has_value();
     };
-    return understood && std::ranges::all_of(form.op->parameters, is_known);
+    return understood && lean::all_of(form.op->parameters, is_known);
   }
 
   bool is_sound(const Graph& graph, NodeId node) {
@@ -114,7 +112,7 @@ private:
     // Shapes are inferred in dtypes that PyTorch takes.
     const Result<ResultTypes> inferred = pytorch_.infer(by_pytorch.mended());
     const auto is_unmended = [](const DtypeFinding& finding) { return finding.allowed.empty(); };
-    if (!inferred && std::ranges::none_of(by_pytorch.findings(), is_unmended))
+    if (!inferred && lean::none_of(by_pytorch.findings(), is_unmended))
       add(Violation::Kind::structure, inferred.error().message);
     const Status agree =
         inferred ? verify_results(graph, node, by_pytorch.mended().arguments(), Scrutiny::types, trials_, true)

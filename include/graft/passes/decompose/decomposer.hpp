@@ -1,7 +1,6 @@
 // The steps of `decompose`.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/core.hpp>
 #include <graft/define/definitions.hpp>
@@ -97,7 +96,7 @@ private:
 
   std::string reason_to_leave(const Form& form) const {
     if (form.op->def == nullptr) return "it is not declared";
-    const auto entry = std::ranges::find(report_.rules, form.op->name, &RuleReport::name);
+    const auto entry = lean::find(report_.rules, form.op->name, &RuleReport::name);
     if (entry != report_.rules.end() && !entry->refusal.empty()) return entry->refusal;
     if (aten::detail::is_region(form.op->def)) return "its body cannot be inlined";
     return form.effects.written != 0 ? "not all that shares or may share the storage which it writes can be followed"

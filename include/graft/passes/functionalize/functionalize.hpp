@@ -173,7 +173,7 @@ private:
         values_[result.index].is_detached = values_[graph_->operand(node, 0).index].is_detached || detaches(*form.op);
         values_[result.index].may_overlap = values_[graph_->operand(node, 0).index].may_overlap ||
                                             effects.stride_use == StrideUse::observes ||
-                                            std::ranges::count(type.strides, Size(0)) > 0;
+                                            lean::contains(type.strides, Size(0));
       }
     }
   }

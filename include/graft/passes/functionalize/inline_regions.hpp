@@ -8,7 +8,6 @@
 #include <graft/define/expand/write_backs.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/graph_builder.hpp>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -58,7 +57,7 @@ public:
   }
 
   /// Removes those of its own `detach`s that no gradient can reach.
-  void drop_idle_detaches(std::span<const ValueId> untrained) {
+  void drop_idle_detaches(Span<const ValueId> untrained) {
     if (detaches_.empty()) return;
     const GradientFlow flow(*graph_, untrained);
     for (const NodeId node : detaches_) {
@@ -131,8 +130,7 @@ private:
 
 /// Gives the number of regions that it has inlined. One without gradients gets its operands through `detach`, where a
 /// gradient can reach them from an input that is not `untrained`.
-inline std::size_t inline_regions(Graph& graph, std::span<const ValueId> untrained,
-                                  const NodeTest& wanted = every_node) {
+inline std::size_t inline_regions(Graph& graph, Span<const ValueId> untrained, const NodeTest& wanted = every_node) {
   Inliner inliner(graph, Inliner::Gradients::kept);
   const std::size_t count = inliner.run(wanted);
   inliner.drop_idle_detaches(untrained);

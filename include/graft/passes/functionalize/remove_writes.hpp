@@ -1,7 +1,6 @@
 // Removes some of the writes of a graph, and leaves the storages that have none of them alone.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/core.hpp>
 #include <graft/define/expand/expander.hpp>
@@ -16,7 +15,7 @@ namespace graft::detail {
 
 /// Whether the call writes, or its schema says that it may, which is what PyTorch goes by.
 inline bool is_mutable(const Form& form) {
-  return form.effects.written != 0 || std::ranges::any_of(form.op->parameters, &Parameter::written);
+  return form.effects.written != 0 || lean::any_of(form.op->parameters, &Parameter::written);
 }
 
 /// Gives the number of writes that it removed. After a failure the graph is of no use.
@@ -46,7 +45,7 @@ inline Result<std::size_t> remove_writes(Graph& graph, const Definitions& defini
       if (is_unwanted_write(node)) return true;
       const bool views =
           form.effects.aliasing != Aliasing::none && form.result_count > 0 && classes.knows(graph.result(node));
-      return views && doomed[classes.id(graph.result(node))] && std::ranges::count(aten::core_ops, form.op->def) == 0;
+      return views && doomed[classes.id(graph.result(node))] && !lean::contains(aten::core_ops, form.op->def);
     });
     complete_strides(graph);
   }

@@ -1,7 +1,6 @@
 // The masks of spelled-out attention, and how they become the one mask that the fused op adds to its scores.
 #pragma once
 
-#include <algorithm>
 #include <graft/define/aten/products.hpp>
 #include <graft/passes/fusion/spellings.hpp>
 #include <optional>
@@ -68,10 +67,10 @@ inline constexpr double mildest_fill = -1e9;
 struct HideScores {
   bool operator()(const Arg& fills, const Arg& biases, const Type& scores) const {
     constexpr double least_half = -65504;
-    double mildest = std::ranges::all_of(biases.items(), &Arg::is_none) ? mildest_fill : swamping_fill;
+    double mildest = lean::all_of(biases.items(), &Arg::is_none) ? mildest_fill : swamping_fill;
     if (scores.dtype == Dtype::f16) mildest = least_half;
-    return std::ranges::all_of(fills.items(),
-                               [&](const Arg& fill) { return fill.is_number() && fill.as_double() <= mildest; });
+    return lean::all_of(fills.items(),
+                        [&](const Arg& fill) { return fill.is_number() && fill.as_double() <= mildest; });
   }
 };
 

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/passes/fusion/spellings.hpp>
-#include <optional>
 #include <utility>
 
 namespace graft::detail::stock::fused {
@@ -26,7 +25,7 @@ inline constexpr auto idle_rules =
 /// The dims of a call of `permuting` as `permute` takes them: it has a list of them, a pair to swap, or none.
 inline Ints permutation_of(const Value& permutation) {
   const std::size_t rank = permutation[0].rank();
-  const std::span<const Arg> given = permutation.items().subspan(1);
+  const Span<const Arg> given = permutation.items().subspan(1);
   const auto from_front = [&](std::int64_t number) { return normalize_dim(number, rank).value_or(0); };
   Ints order = aten::detail::dims_between(0, rank);
   if (given.size() == 1) {
@@ -61,7 +60,7 @@ struct AreInRange {
 /// Whether they have one dtype: promoting in two steps may round twice.
 struct AreAlike {
   bool operator()(const Value& tensors) const {
-    return std::ranges::count(tensors.items(), tensors[0].dtype(), &Arg::dtype) == std::ssize(tensors.items());
+    return lean::count(tensors.items(), tensors[0].dtype(), &Arg::dtype) == std::ssize(tensors.items());
   }
 };
 

@@ -9,9 +9,7 @@
 #include <graft/passes/legalize/known_numbers.hpp>
 #include <graft/passes/targets/legality.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
-#include <limits>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -142,7 +140,7 @@ private:
     const auto same = [&](const Group& group) { return group.argument == argument && group.choices[0] == given; };
     // Among indices, u8 is a mask.
     const bool is_mask = slots_.op().parameters[argument].optional_items && given == Dtype::u8;
-    if (is_mask || std::ranges::any_of(groups_, same)) return;
+    if (is_mask || lean::any_of(groups_, same)) return;
     Group group{argument, {given}};
     if (computed_in != given) group.choices.push_back(computed_in);
     for (const Dtype dtype : stand_ins(computed_in)) {

@@ -97,8 +97,8 @@ private:
     const std::size_t first_new = graph_->value_limit();
     build_.insert_before(node, graph_->derive(cast_rule, {&node, 1}));
     Arena arena;
-    const std::span<const Arg> given = arguments_in(build_, *graph_, node, arena);
-    const std::span<Arg> args = arena.copy(given);
+    const Span<const Arg> given = arguments_in(build_, *graph_, node, arena);
+    const Span<Arg> args = arena.copy(given);
     for (std::size_t i = 0; i < args.size(); ++i) {
       args[i] = map_leaves(given[i], arena, [&](const Arg& leaf) -> Arg {
         for (const Retyping& change : plan) {

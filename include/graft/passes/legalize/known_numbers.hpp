@@ -9,7 +9,6 @@
 #include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/graph.hpp>
 #include <limits>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -64,7 +63,7 @@ public:
   KnownNumbers() = default;
 
   /// `inputs` has a range for each input of the graph.
-  KnownNumbers(const Graph& graph, std::span<const NumberRange> inputs) : ranges_(graph.value_limit()) {
+  KnownNumbers(const Graph& graph, Span<const NumberRange> inputs) : ranges_(graph.value_limit()) {
     // A class has one range, since a write to one of its values shows in the others.
     StorageClasses classes(graph);
     std::vector<NumberRange> by_class(graph.value_limit());
@@ -108,8 +107,8 @@ public:
   }
 
 private:
-  static bool is_among(const OpDef* op, std::span<const OpDef* const> listed) {
-    return std::ranges::find(listed, op) != listed.end();
+  static bool is_among(const OpDef* op, Span<const OpDef* const> listed) {
+    return lean::find(listed, op) != listed.end();
   }
 
   static NumberRange kept_in(Dtype dtype, NumberRange range) {

@@ -1,7 +1,6 @@
 // The steps of `legalize`.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/node_note.hpp>
 #include <graft/passes/decompose.hpp>
@@ -172,7 +171,7 @@ private:
     }
     if (const auto obstacle = obstacles_.find(&form); obstacle != obstacles_.end())
       return concat(objection, "; ", obstacle->second);
-    const auto entry = std::ranges::find(report_.rules, form.op->name, &RuleReport::name);
+    const auto entry = lean::find(report_.rules, form.op->name, &RuleReport::name);
     if (entry != report_.rules.end() && !entry->refusal.empty())
       return concat(objection, "; its definition fails: ", entry->refusal);
     if (form.effects.written != 0) return objection + "; the write cannot be removed";

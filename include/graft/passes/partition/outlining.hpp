@@ -1,7 +1,6 @@
 // Copies regions out of their graph, or into subgraphs of it.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/control_flow.hpp>
 #include <graft/aten/factories.hpp>
@@ -47,7 +46,7 @@ inline ValueId unboxed(Graph& graph, ValueId crossed, const Type& type, std::str
 /// Whether the context has the ops that the boundary of the region needs in a file.
 inline Status can_cross(const Graph& graph, const Region& region) {
   const auto is_boxed = [&](ValueId value) { return needs_box(graph.type(value)); };
-  if (std::ranges::none_of(region.inputs, is_boxed) && std::ranges::none_of(region.outputs, is_boxed)) return {};
+  if (lean::none_of(region.inputs, is_boxed) && lean::none_of(region.outputs, is_boxed)) return {};
   for (const OpDef* op : ops(aten::scalar_tensor, aten::local_scalar_dense)) {
     if (graph.store().context().find(*op) == nullptr) return failure(op->name(), " is not in the context");
   }

@@ -8,7 +8,6 @@
 #include <graft/passes/partition/region.hpp>
 #include <graft/passes/targets/legality.hpp>
 #include <graft/support/compiled.hpp>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,7 +16,7 @@ namespace graft {
 namespace detail {
 
 template <class G>
-G& graph_at(G& top, std::span<const std::size_t> path) {
+G& graph_at(G& top, Span<const std::size_t> path) {
   return path.empty() ? top : graph_at(top.subgraph(path[0]), path.subspan(1));
 }
 
@@ -45,7 +44,7 @@ inline std::vector<std::uint32_t> steps_of(const Dependences& dependences, const
 }
 
 /// Fills in the inputs and outputs of all the regions of one graph.
-inline void find_boundaries(const Graph& graph, std::span<Region> regions) {
+inline void find_boundaries(const Graph& graph, Span<Region> regions) {
   constexpr std::uint32_t outside = ~std::uint32_t{0};
   struct Facts {
     std::uint32_t made_in = outside;
@@ -76,10 +75,10 @@ inline void find_boundaries(const Graph& graph, std::span<Region> regions) {
   }
 }
 
-inline void add_partition(const Graph& graph, const GraphPath& path, std::span<const ValueId> unshared,
-                          Legality& legality, Partition& partition) {
+inline void add_partition(const Graph& graph, const GraphPath& path, Span<const ValueId> unshared, Legality& legality,
+                          Partition& partition) {
   const Dependences dependences(graph, unshared);
-  const std::span<const NodeId> nodes = dependences.nodes();
+  const Span<const NodeId> nodes = dependences.nodes();
   std::vector<bool> legal(nodes.size());
   for (std::size_t i = 0; i < nodes.size(); ++i) legal[i] = legality.objection(graph, nodes[i]).empty();
   const std::vector<std::uint32_t> steps = steps_of(dependences, legal);
@@ -97,7 +96,7 @@ inline void add_partition(const Graph& graph, const GraphPath& path, std::span<c
     partition.host.push_back({path, steps[i], nodes[i], std::string(legality.objection(graph, nodes[i]))});
     if (graph.form(nodes[i]).has_subgraphs && graph.op(nodes[i]).def != nullptr) with_bodies.push_back(nodes[i]);
   }
-  find_boundaries(graph, std::span(partition.regions).subspan(first));
+  find_boundaries(graph, Span(partition.regions).subspan(first));
 
   for (const NodeId node : with_bodies) {
     for_each_leaf(graph.form(node).call, [&](const Arg& leaf) {

@@ -9,7 +9,6 @@
 #include <graft/support/result.hpp>
 #include <memory>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -23,16 +22,16 @@ class AnyTarget;
 namespace detail {
 
 /// The terms on which one target takes an op: any of them will do.
-using Alternatives = std::span<const Terms* const>;
+using Alternatives = Span<const Terms* const>;
 
 struct TargetTable {
   std::string name;
   std::unordered_map<const OpDef*, std::vector<const Terms*>> listed{};
   std::vector<const Terms*> for_other_ops{};
   /// The ops that are listed together on each of the terms.
-  std::unordered_map<const Terms*, std::span<const OpDef* const>> sharing{};
+  std::unordered_map<const Terms*, Span<const OpDef* const>> sharing{};
   std::set<std::string, std::less<>> by_name{};
-  std::span<const Narrowing> narrowings{};
+  Span<const Narrowing> narrowings{};
   std::shared_ptr<const TargetTable> within{};
   Status status{};
 
@@ -65,15 +64,14 @@ inline std::shared_ptr<const TargetTable> table_of(TargetView view) {
   if (traits.within != nullptr) table.status = (table.within = table_of(traits.within()))->status;
   for (std::string_view names = traits.undeclared; !names.empty();) table.by_name.emplace(take_until(names, ' '));
   for (const Row& row : view.rows) {
-    table.sharing[&row.terms] = view.ops.first(row.op_count);
+    table.sharing[&row.terms] = row.ops;
     if (row.for_other_ops) table.for_other_ops.push_back(&row.terms);
-    for (const OpDef* op : view.ops.first(row.op_count)) {
+    for (const OpDef* op : row.ops) {
       table.listed[op].push_back(&row.terms);
       if (const std::string_view unknown = unknown_slot(row.terms, *op); !unknown.empty() && table.status)
         table.status =
             failure("the target ", table.name, " names `", unknown, "`, which ", dotted_name(op->name()), " lacks");
     }
-    view.ops = view.ops.subspan(row.op_count);
   }
   return std::make_shared<const TargetTable>(std::move(table));
 }
@@ -89,7 +87,7 @@ public:
   AnyTarget(T) : table_(detail::table_of(detail::view_of<T>())) {}
 
   /// Takes every call of the ops of those names, which are as in `OpInfo::name`. They need not be declared.
-  AnyTarget(std::string name, std::span<const std::string> op_names)
+  AnyTarget(std::string name, Span<const std::string> op_names)
       : table_(std::make_shared<const detail::TargetTable>(
             detail::TargetTable{.name = std::move(name), .by_name = {op_names.begin(), op_names.end()}})) {}
 

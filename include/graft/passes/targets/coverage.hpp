@@ -4,13 +4,11 @@
 // First, so that the compiler's notes show a short chain of includes.
 #include <graft/op/mistake.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <graft/passes/targets/target.hpp>
 #include <graft/pattern/rules.hpp>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -59,17 +57,17 @@ constexpr void add_wholly_matched(const Step& step, std::vector<const OpFacts*>&
     if (captured) captures |= Effects::bit(child.index);
     free = free && (captured || child.action == Action::wildcard);
   });
-  for (const Callee& callee : step.callees) {
+  for (const Callee& callee : step.head->callees) {
     const bool all_results_taken =
         step.index == all_results || (callee.op->results.size() == 1 && !gives_list(*callee.op));
-    if (free && all_results_taken && (step.open || child_count(step) == callee.op->parameters.size()))
+    if (free && all_results_taken && (step.head->open || child_count(step) == callee.op->parameters.size()))
       found.push_back(callee.op);
   }
 }
 
 class OpCoverage {
 public:
-  constexpr OpCoverage(TargetView target, std::span<const RuleTable> rules) : covered_(0) {
+  constexpr OpCoverage(TargetView target, Span<const RuleTable> rules) : covered_(0) {
     std::vector<std::vector<const OpFacts*>> matched(rules.size());
     std::size_t most = 0;
     for (std::size_t i = 0; i < rules.size(); ++i) {
@@ -90,23 +88,27 @@ public:
 
   constexpr bool covers(const auto& op) const {
     const auto has = [&](const OpSet& listed) { return listed.contains(op); };
-    return covered_.contains(op) || std::all_of(targets_.begin(), targets_.end(), has);
+    return covered_.contains(op) || lean::all_of(targets_, has);
   }
 
 private:
   constexpr void add_target(TargetView target) {
     if (!is_null(target.traits->within)) add_target(target.traits->within());
+    std::size_t count = 0;
     for (const Row& row : target.rows) {
       if (row.for_other_ops) return;
+      count += row.ops.size();
     }
-    OpSet& listed = targets_.emplace_back(target.ops.size());
-    for (const OpDef* op : target.ops) listed.insert(*op);
+    OpSet& listed = targets_.emplace_back(count);
+    for (const Row& row : target.rows) {
+      for (const OpDef* op : row.ops) listed.insert(*op);
+    }
   }
 
   /// A function that gives no attribute may build any nodes.
-  constexpr bool gives_covered_ops(std::span<const Step> right) const {
+  constexpr bool gives_covered_ops(Span<const Step> right) const {
     for (const Step& step : right) {
-      if (step.action == Action::function && step.sort.kind == Kind::any) return false;
+      if (step.action == Action::function && step.head->sort.kind == Kind::any) return false;
       if (step.is_call() && !covers(step.op())) return false;
     }
     return true;
@@ -118,14 +120,14 @@ private:
 
 template <const auto& Source, class Set, class T>
 struct CoverageCheck {
-  static constexpr auto source = as_op_list(Source);
+  static constexpr Span<const OpDef* const> source = decltype(ops(Source))::def;
   static constexpr auto covered = [] {
     const OpCoverage coverage(view_of<T>(), Set::tables);
     std::array<bool, source.size()> each{};
     for (std::size_t i = 0; i < source.size(); ++i) each[i] = coverage.covers(*source[i]);
     return each;
   }();
-  static constexpr bool whole = std::find(covered.begin(), covered.end(), false) == covered.end();
+  static constexpr bool whole = !lean::contains(covered, false);
 
   /// Writes the names of the ops that are not covered, if there is a place, and gives their length.
   static constexpr std::size_t write(char* out) {
@@ -157,7 +159,7 @@ struct CoverageCheck {
 /// every call of it into such ops. A rule counts if it has no guard and no callback, and its left side is the op with
 /// a capture or `_` for each argument. The target's terms on dtypes, shapes and attributes are left to `legalize`.
 template <const auto& Source, detail::TypedRules Set, TargetType T>
-  requires Operators<decltype(Source)>
+  requires Operators<std::remove_cvref_t<decltype(Source)>>
 constexpr bool is_covered(const Set&, T) {
   return detail::CoverageCheck<Source, Set, T>::whole;
 }

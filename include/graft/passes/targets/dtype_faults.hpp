@@ -1,7 +1,6 @@
 // Says of each refused slot what it may be instead. It asks a judge about changed calls, and so serves any constraint.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <graft/passes/targets/dtype_judge.hpp>
@@ -65,7 +64,7 @@ public:
       const auto is_like = [&](const DtypeFinding& earlier) {
         return earlier.slot.argument == slot->argument && earlier.slot.found == slot->found;
       };
-      const auto earlier = std::ranges::find_if(findings_, is_like);
+      const auto earlier = lean::find_if(findings_, is_like);
       findings_.push_back(earlier != findings_.end() ? DtypeFinding{*slot, earlier->allowed, earlier->cast}
                                                      : examine(*slot));
       if (findings_.back().cast) mended_ = mended_.with(*slot, *findings_.back().cast);
@@ -82,7 +81,7 @@ private:
   std::optional<Blame> next_slot() const {
     for (const Blame& blame : judge_(mended_)) {
       const auto same = [&](const DtypeFinding& finding) { return finding.slot.is_at(blame); };
-      if (std::ranges::none_of(findings_, same)) return blame;
+      if (lean::none_of(findings_, same)) return blame;
     }
     return std::nullopt;
   }
@@ -97,9 +96,9 @@ private:
     for (const Dtype dtype : (has_own_dtype(mended_.at(slot)) ? dtypes::all : of_numbers) - slot.found) {
       const Slots changed = mended_.with(slot, dtype);
       const Blames blames = judge_(changed);
-      if (std::ranges::any_of(blames, [&](const Blame& blame) { return blame.is_at(slot); })) continue;
+      if (lean::any_of(blames, [&](const Blame& blame) { return blame.is_at(slot); })) continue;
       const auto count = static_cast<std::size_t>(
-          std::ranges::count_if(blames, [&](const Blame& blame) { return !mended_.is_result(blame); }));
+          lean::count_if(blames, [&](const Blame& blame) { return !mended_.is_result(blame); }));
       const bool unconfirmed = count == 0 && confirm_ && !confirm_(changed);
       const std::size_t score = count + (unconfirmed ? 1 : 0);
       if (score > fewest) continue;

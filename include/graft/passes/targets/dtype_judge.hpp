@@ -57,7 +57,7 @@ inline Blames blame_by_nearest(Alternatives alternatives, const Slots& slots) {
 /// Whether the target, or one that it is within, says anything of the op's dtypes.
 inline bool has_dtype_terms(const TargetTable& target, const OpInfo& op) {
   const auto speaks = [](const Terms* terms) { return terms->condition_count > 0 || terms->has_result; };
-  return std::ranges::any_of(target.terms_of(op), speaks) || (target.within && has_dtype_terms(*target.within, op));
+  return lean::any_of(target.terms_of(op), speaks) || (target.within && has_dtype_terms(*target.within, op));
 }
 
 inline Blames blame_by_target(const TargetTable& target, const Slots& slots) {

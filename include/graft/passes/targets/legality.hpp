@@ -1,7 +1,6 @@
 // Whether a target takes a node, and why not.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/aten/control_flow.hpp>
 #include <graft/graph/node_memo.hpp>
@@ -21,7 +20,7 @@ inline bool lists(const TargetTable& target, const OpInfo& op) {
 /// `mistake`.
 inline const Requirement* unmet_requirement(const TargetTable& target, const Terms& terms, const Slots& slots,
                                             Status& mistake) {
-  for (const Requirement& requirement : std::span(terms.requirements, terms.requirement_count)) {
+  for (const Requirement& requirement : Span(terms.requirements, terms.requirement_count)) {
     NameCheck names(target.sharing.find(&terms)->second);
     const bool met = requirement.test(names.watched(slots.call()));
     if (!names.status() && mistake) {
@@ -39,8 +38,7 @@ inline bool takes(const TargetTable& target, const Slots& slots, Status& mistake
     blame_by_terms(*terms, slots, blames);
     return blames.empty() && unmet_requirement(target, *terms, slots, mistake) == nullptr;
   };
-  return std::ranges::any_of(target.terms_of(slots.op()), met) &&
-         (!target.within || takes(*target.within, slots, mistake));
+  return lean::any_of(target.terms_of(slots.op()), met) && (!target.within || takes(*target.within, slots, mistake));
 }
 
 /// For a call of an op that the target lists but does not take.
@@ -110,7 +108,7 @@ private:
       return terms->condition_count + terms->requirement_count == 0 && !terms->has_result;
     };
     for (const TargetTable* table = target_; table != nullptr; table = table->within.get()) {
-      if (std::ranges::none_of(table->terms_of(op), is_empty)) return Standing::conditional;
+      if (lean::none_of(table->terms_of(op), is_empty)) return Standing::conditional;
     }
     return Standing::free;
   }

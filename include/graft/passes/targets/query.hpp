@@ -1,12 +1,10 @@
 // Asks a target about dtypes without a graph.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/op/possible_dtypes.hpp>
 #include <graft/passes/targets/dtype_judge.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -21,7 +19,7 @@ struct SlotDtype {
 
 namespace detail {
 
-inline bool accepts_some(const TargetTable& target, const Slots& slots, std::span<const Blame> open) {
+inline bool accepts_some(const TargetTable& target, const Slots& slots, Span<const Blame> open) {
   if (open.empty()) return blame_by_target(target, slots).empty();
   const DtypeSet choices = slots.call().parameters[open[0].argument].kind == Kind::scalar ? number_dtypes : dtypes::all;
   for (const Dtype dtype : choices) {
@@ -35,7 +33,7 @@ inline bool accepts_some(const TargetTable& target, const Slots& slots, std::spa
 /// Whether the dtype terms that the target has for the op admit these dtypes, on tensors that have dims, with some
 /// choice for the Scalars and dtype arguments that are left out. It fails if a slot is not the op's, or a result or a
 /// required tensor is left out.
-inline Result<bool> accepts_dtypes(const AnyTarget& target, const OpInfo& op, std::span<const SlotDtype> given) {
+inline Result<bool> accepts_dtypes(const AnyTarget& target, const OpInfo& op, Span<const SlotDtype> given) {
   using namespace detail;
   if (!target.status()) return target.status().error();
   static constexpr Size one[] = {1};
@@ -55,7 +53,7 @@ inline Result<bool> accepts_dtypes(const AnyTarget& target, const OpInfo& op, st
   std::vector<Blame> fixed;
   std::vector<Blame> open;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const auto found = std::ranges::find(given, all[i].name, &SlotDtype::slot);
+    const auto found = lean::find(given, all[i].name, &SlotDtype::slot);
     const bool is_tensor = all[i].kind == Kind::tensor;
     if (found == given.end() && is_tensor && !all[i].optional && !all[i].optional_items)
       return failure("the dtype of `", all[i].name, "` of ", op.name, " is not given");

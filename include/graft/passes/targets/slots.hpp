@@ -8,14 +8,13 @@
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/support/arena.hpp>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
 namespace graft::detail {
 
 /// The parameters, and then the results as `result`, `result1` and so on. Past the eighth they have no name.
-inline SmallVector<Parameter, 12> slots_of(std::span<const Parameter> parameters, std::span<const Parameter> results) {
+inline SmallVector<Parameter, 12> slots_of(Span<const Parameter> parameters, Span<const Parameter> results) {
   constexpr std::string_view names[] = {"result",  "result1", "result2", "result3",
                                         "result4", "result5", "result6", "result7"};
   SmallVector<Parameter, 12> slots(parameters);
@@ -31,11 +30,11 @@ inline SmallVector<Parameter, 12> slots_of(std::span<const Parameter> parameters
 class Slots {
 public:
   /// A list among the op's results takes those of `results` that the others leave.
-  Slots(const OpInfo& op, std::span<const Arg> args, std::span<const Type* const> results, Arena& arena)
+  Slots(const OpInfo& op, Span<const Arg> args, Span<const Type* const> results, Arena& arena)
       : op_(&op), arena_(&arena), parameters_(arena.copy<Parameter>(slots_of(op.parameters, op.results))) {
-    const std::span<Arg> all = arena.array<Arg>(parameters_.size());
+    const Span<Arg> all = arena.array<Arg>(parameters_.size());
     std::ranges::copy(args, all.begin());
-    const std::span<Arg> values = arena.array<Arg>(results.size());
+    const Span<Arg> values = arena.array<Arg>(results.size());
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = Arg::operand(results[i]);
     std::size_t next = 0;
     for (std::size_t i = 0; i < op.results.size() && next < values.size(); ++i) {
@@ -49,7 +48,7 @@ public:
 
   /// Those of a node, with its recorded results. The arguments are as `Call` describes, if they can be.
   static Slots of(const Graph& graph, NodeId node, Arena& arena) {
-    const std::span<const Arg> given = detail::arguments(graph, node, arena);
+    const Span<const Arg> given = detail::arguments(graph, node, arena);
     const Result<Call> checked = checked_call(graph.op(node), given, graph.store().symbols(), arena);
     SmallVector<const Type*, 4> results;
     for (std::size_t i = 0; i < graph.form(node).result_count; ++i)
@@ -61,7 +60,7 @@ public:
   Arena& arena() const { return *arena_; }
   /// With the results.
   Call call() const { return {parameters_, args_}; }
-  std::span<const Arg> arguments() const { return args_.first(op_->parameters.size()); }
+  Span<const Arg> arguments() const { return args_.first(op_->parameters.size()); }
   /// Item by item.
   SmallVector<const Type*, 4> results() const {
     SmallVector<const Type*, 4> types;
@@ -91,8 +90,8 @@ public:
 
   /// A copy with another dtype in a slot. A plain number becomes one of that kind.
   Slots with(const Blame& slot, Dtype dtype) const {
-    const auto replaced = [&](std::span<const Arg> items, std::size_t index, const Arg& item) {
-      const std::span<Arg> copy = arena_->copy(items);
+    const auto replaced = [&](Span<const Arg> items, std::size_t index, const Arg& item) {
+      const Span<Arg> copy = arena_->copy(items);
       copy[index] = item;
       return copy;
     };
@@ -104,7 +103,7 @@ public:
   }
 
   /// A copy with other results.
-  Slots giving(std::span<const Type* const> results) const { return {*op_, arguments(), results, *arena_}; }
+  Slots giving(Span<const Type* const> results) const { return {*op_, arguments(), results, *arena_}; }
 
 private:
   Arg retyped(const Arg& arg, const Parameter& parameter, Dtype dtype) const {
@@ -120,8 +119,8 @@ private:
 
   const OpInfo* op_;
   Arena* arena_;
-  std::span<const Parameter> parameters_;
-  std::span<const Arg> args_;
+  Span<const Parameter> parameters_;
+  Span<const Arg> args_;
 };
 
 } // namespace graft::detail

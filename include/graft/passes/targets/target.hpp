@@ -1,14 +1,11 @@
 // A target as a type: the ops that a backend takes, and on what terms.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <graft/op/op.hpp>
-#include <span>
+#include <graft/op/op_list.hpp>
 #include <string_view>
-#include <tuple>
 
 namespace graft {
 
@@ -25,8 +22,7 @@ struct Requirement {
 inline constexpr Requirement static_shapes{"static shapes", [](const Call& call) {
                                              bool constant = true;
                                              Arg::list(call.args).for_each_operand([&](const Arg& operand) {
-                                               constant =
-                                                   constant && std::ranges::all_of(operand.shape(), &Size::is_constant);
+                                               constant = constant && lean::all_of(operand.shape(), &Size::is_constant);
                                              });
                                              return constant;
                                            }};
@@ -44,9 +40,9 @@ struct Terms {
   bool has_result = false;
 };
 
-/// The terms of the next `op_count` ops of a target, or of all that it does not list.
+/// The terms of some ops of a target, or of all that it does not list.
 struct Row {
-  std::size_t op_count = 0;
+  Span<const OpDef* const> ops{};
   bool for_other_ops = false;
   Terms terms{};
 };
@@ -71,22 +67,19 @@ struct TargetTraits {
 /// A target without its type.
 struct TargetView {
   const TargetTraits* traits;
-  std::span<const OpDef* const> ops;
-  std::span<const Row> rows;
+  Span<const Row> rows;
 };
 
 template <class T>
 constexpr TargetView view_of() {
-  return {&T::def.traits, T::def.ops, T::def.rows};
+  return {&T::def.traits, T::def.rows};
 }
 
 } // namespace detail
 
 /// Some ops and their terms; made by `legal`. Each call adds to the terms, up to six of a kind.
-template <std::size_t N>
 struct Legal {
   /// Internal.
-  OpList<N> ops;
   detail::Row row;
 
   /// Conditions on dtypes. They can name the results too, as `result`, `result1` and so on.
@@ -113,13 +106,12 @@ struct Legal {
 
 /// The target takes these ops, and lists of ops. An op that is listed again is legal on either terms.
 template <Operators... Parts>
-constexpr auto legal(const Parts&... parts) {
-  const auto listed = ops(parts...);
-  return Legal<std::tuple_size_v<decltype(listed)>>{listed, {listed.size()}};
+constexpr Legal legal(const Parts&...) {
+  return {{OpList<Parts...>::def}};
 }
 
 /// The target takes every declared op that it does not list.
-inline constexpr Legal<0> any_other_op{{}, {.for_other_ops = true}};
+inline constexpr Legal any_other_op{{.for_other_ops = true}};
 
 /// The base of every target, which gives its declaration as the constant `def`:
 ///
@@ -131,15 +123,13 @@ struct Target {};
 
 /// The type of a target.
 template <class T>
-concept TargetType =
-    std::derived_from<T, Target<T>> && requires { detail::TargetView{&T::def.traits, T::def.ops, T::def.rows}; };
+concept TargetType = std::derived_from<T, Target<T>> && requires { detail::TargetView{&T::def.traits, T::def.rows}; };
 
 /// Made by `target`.
-template <std::size_t OpCount, std::size_t RowCount>
+template <std::size_t RowCount>
 struct TargetDef {
   /// Internal.
   detail::TargetTraits traits;
-  OpList<OpCount> ops{};
   std::array<detail::Row, RowCount> rows{};
 
   /// A node must be legal in that target too.
@@ -166,15 +156,8 @@ struct TargetDef {
 };
 
 /// The declaration of a target that takes what any of the parts does.
-template <std::size_t... N>
-constexpr auto target(std::string_view name, const Legal<N>&... parts) {
-  TargetDef<(0 + ... + N), sizeof...(N)> def{{name}, {}, {parts.row...}};
-  [[maybe_unused]] std::size_t count = 0;
-  const auto add = [&](std::span<const OpDef* const> listed) {
-    for (const OpDef* op : listed) def.ops[count++] = op;
-  };
-  (add(parts.ops), ...);
-  return def;
+constexpr auto target(std::string_view name, const std::same_as<Legal> auto&... parts) {
+  return TargetDef<sizeof...(parts)>{{name}, {parts.row...}};
 }
 
 } // namespace graft

@@ -8,7 +8,6 @@
 #include <graft/pattern/table/table.hpp>
 #include <graft/support/is_null.hpp>
 #include <graft/support/small_vector.hpp>
-#include <span>
 
 namespace graft::detail {
 
@@ -34,7 +33,7 @@ struct IndexEntry {
   std::uint32_t next_by_name = end;
 };
 
-constexpr void build_index(std::span<const RuleTable> tables, IndexEntry* index) {
+constexpr void build_index(Span<const RuleTable> tables, IndexEntry* index) {
   const std::size_t count = tables.size();
   const RuleTable* const rules = tables.data();
   for (std::size_t i = 1; i < count; ++i)
@@ -58,7 +57,7 @@ class ConflictSearch {
 public:
   /// It compares each side of a rule with at most `most_rivals` rules of like outline. Without `literals`, a conflict
   /// that depends on their values becomes a suspect.
-  constexpr ConflictSearch(std::span<const RuleTable> tables, const IndexEntry* index, const Arg* literals,
+  constexpr ConflictSearch(Span<const RuleTable> tables, const IndexEntry* index, const Arg* literals,
                            std::size_t most_rivals, std::size_t fuel)
       : rules_(tables.data()), count_(tables.size()), index_(index), literals_(literals), most_rivals_(most_rivals),
         effort_{fuel} {}
@@ -85,7 +84,7 @@ public:
     return found && !effort_.assumed;
   }
 
-  constexpr std::span<const Conflict> suspects() const { return suspects_; }
+  constexpr Span<const Conflict> suspects() const { return suspects_; }
 
 private:
   /// The rivals are the unconditional rules that need no more than a part of the outline.
@@ -106,8 +105,8 @@ private:
   }
 
   constexpr bool precedes(std::size_t a, std::size_t b) const {
-    const int first = rules_[a].traits.priority;
-    const int second = rules_[b].traits.priority;
+    const int first = rules_[a].priority;
+    const int second = rules_[b].priority;
     return first != second ? first > second : a < b;
   }
 
@@ -128,7 +127,7 @@ private:
     const RuleTable& rule = rules_[number];
     const std::uint64_t root = rule.left_outline->root;
     for (const Step& step : rule.right) {
-      if (step.action != Action::call || (root != 0 && root != step.op().name_hash)) continue;
+      if (step.action != Action::call || (root != 0 && root != step.head->name_hash)) continue;
       const Coverage::Subject result = result_of(number);
       Coverage coverage(left_literals(number), effort_);
       if (coverage.covers(rule.left[0], step, result)) return true;

@@ -9,7 +9,6 @@
 #include <graft/pattern/check/sorts.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <graft/support/small_vector.hpp>
-#include <span>
 
 namespace graft::detail {
 
@@ -22,22 +21,11 @@ struct DtypeFault {
   constexpr explicit operator bool() const { return slip != Slip::none; }
 };
 
-/// Whether it is plain without a search that every tensor of the side can be float32, as it is for most rules.
-constexpr bool is_all_float(const Step& side) {
-  for (const Step* step = &side; step != &side + side.size; ++step) {
-    if (step->action == Action::literal && step->sort.kind == Kind::dtype) return false;
-    if (step->action == Action::family) return false;
-    if (step->action != Action::call) continue;
-    if (!step->op().keeps_float || step->size == 1 || step[1].action == Action::literal) return false;
-  }
-  return true;
-}
-
 class DtypeSearch {
 public:
   /// `literals` are those of the three sides in turn; without them a literal may have any value.
-  constexpr DtypeSearch(std::span<const Step> left, std::span<const Step> right, std::span<const Step> guard,
-                        std::span<const Arg> literals = {})
+  constexpr DtypeSearch(Span<const Step> left, Span<const Step> right, Span<const Step> guard,
+                        Span<const Arg> literals = {})
       : left_(left), right_(right), literals_(literals), right_literals_(literals.empty() ? 0 : literal_count(left)) {
     if (!guard.empty()) read_guard(guard[0], right_literals_ + (literals.empty() ? 0 : literal_count(right)));
   }
@@ -60,17 +48,17 @@ public:
     if (!fault) return {};
     if (fault.slip == Slip::other_dtype) {
       const Step& root = unwrapped(*fault.step);
-      return {fault.slip, root.callees.empty() ? root.name : root.op().name, "result"};
+      return {fault.slip, root.head->callees.empty() ? root.head->name : root.op().name, "result"};
     }
     for (const Step& call : fault.slip == Slip::no_dtype_matches ? left_ : right_) {
       Mistake found;
-      if (call.callees.empty()) continue;
+      if (call.head->callees.empty()) continue;
       for_each_child(call, [&](const Step& child) {
         if (&child == fault.step) found = {fault.slip, call.op().name, call.op().parameters[child.position].name};
       });
       if (found) return found;
     }
-    return {fault.slip, "a capture", fault.step->name};
+    return {fault.slip, "a capture", fault.step->head->name};
   }
 
 private:
@@ -84,14 +72,10 @@ private:
     DtypeSet allowed{};
   };
 
-  static constexpr std::size_t literal_count(std::span<const Step> side) {
+  static constexpr std::size_t literal_count(Span<const Step> side) {
     std::size_t count = 0;
     for (const Step& step : side) count += step.action == Action::literal ? 1U : 0U;
     return count;
-  }
-
-  static constexpr bool is_function(const Step& step, DtypeWord word) {
-    return step.action == Action::function && !step.is_generic && step.function->word == word;
   }
 
   /// Takes from a conjunction what `has_dtype(x, set)` and `dtype(x) == literal` say.
@@ -100,15 +84,15 @@ private:
       if (first_child(function).action == Action::capture) limits_.push_back({first_child(function).index, allowed});
     };
     if (step.action == Action::both) for_each_child(step, [&](const Step& part) { read_guard(part, first_literal); });
-    if (is_function(step, DtypeWord::is_in) && child_count(step) == 1) limit(step, step.function->members);
-    else if (is_function(step, DtypeWord::is_in) && !literals_.empty())
+    if (step.head->builtin == Builtin::has_dtype && child_count(step) == 1) limit(step, step.head->members);
+    else if (step.head->builtin == Builtin::has_dtype && !literals_.empty())
       limit(step, dtypes_of_bits(literals_[first_literal + last_child(step).index].as_int()));
-    if (!is_function(step, DtypeWord::equals) || literals_.empty()) return;
+    if (step.head->builtin != Builtin::equal || literals_.empty()) return;
     const bool literal_first = first_child(step).action == Action::literal;
     const Step& literal = literal_first ? first_child(step) : last_child(step);
     const Step& other = literal_first ? last_child(step) : first_child(step);
-    if (literal.action == Action::literal && literal.sort.kind == Kind::dtype &&
-        is_function(other, DtypeWord::dtype_of))
+    if (literal.action == Action::literal && literal.head->sort.kind == Kind::dtype &&
+        other.head->builtin == Builtin::dtype)
       limit(other, literals_[first_literal + literal.index].dtype());
   }
 
@@ -213,13 +197,13 @@ private:
   }
 
   constexpr Possible follow_literal(const Step& step) const {
-    if (step.is_none) return {.absent = true};
+    if (step.head->is_none) return {.absent = true};
     // On the left, `1` also matches `1.0`.
-    if (is_numeric(step.sort.kind) && stage_ == Slip::no_dtype_matches) return {{}, number_dtypes};
-    if (step.sort.kind == Kind::boolean) return {{}, Dtype::boolean};
-    if (step.sort.kind == Kind::integer) return {{}, Dtype::i64};
-    if (step.sort.kind == Kind::real) return {{}, Dtype::f32};
-    if (step.sort.kind != Kind::dtype) return Possible::anything();
+    if (is_numeric(step.head->sort.kind) && stage_ == Slip::no_dtype_matches) return {{}, number_dtypes};
+    if (step.head->sort.kind == Kind::boolean) return {{}, Dtype::boolean};
+    if (step.head->sort.kind == Kind::integer) return {{}, Dtype::i64};
+    if (step.head->sort.kind == Kind::real) return {{}, Dtype::f32};
+    if (step.head->sort.kind != Kind::dtype) return Possible::anything();
     if (literals_.empty()) return {dtypes::all};
     return {literals_[(stage_ == Slip::no_dtype_matches ? 0 : right_literals_) + step.index].dtype()};
   }
@@ -246,12 +230,12 @@ private:
     for (const Argument& argument : arguments) {
       if (!argument.may_be) return skipped;
     }
-    Possible any = call.callees.empty() ? Possible::anything() : skipped;
-    for (const Callee& callee : call.callees) any = any | apply(callee, arguments, call.open, result);
+    Possible any = call.head->callees.empty() ? Possible::anything() : skipped;
+    for (const Callee& callee : call.head->callees) any = any | apply(callee, arguments, call.head->open, result);
     return any;
   }
 
-  constexpr Possible apply(const Callee& callee, std::span<const Argument> arguments, bool open, std::size_t result) {
+  constexpr Possible apply(const Callee& callee, Span<const Argument> arguments, bool open, std::size_t result) {
     const OpFacts& op = *callee.op;
     SmallVector<PossibleArgument, 6> given;
     for (const Argument& argument : arguments) {
@@ -276,9 +260,9 @@ private:
     return outcome.result;
   }
 
-  std::span<const Step> left_;
-  std::span<const Step> right_;
-  std::span<const Arg> literals_;
+  Span<const Step> left_;
+  Span<const Step> right_;
+  Span<const Arg> literals_;
   std::size_t right_literals_;
   SmallVector<Limit, 2> limits_;
   std::uint32_t chosen_ = no_capture;

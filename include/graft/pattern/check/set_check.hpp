@@ -5,7 +5,6 @@
 #include <array>
 #include <cstddef>
 #include <graft/pattern/check/conflicts.hpp>
-#include <span>
 #include <utility>
 
 namespace graft::detail {
@@ -46,7 +45,7 @@ static constexpr Findings search_piece(std::size_t piece) {
   const std::size_t end = std::min(Set::tables.size(), (piece + 1) * rules_in_a_piece);
   for (std::size_t i = piece * rules_in_a_piece; i < end && !found.conflict; ++i) found.conflict = search.of_rule(i);
   found.suspect_count = std::min(search.suspects().size(), std::size(found.suspects));
-  std::copy_n(search.suspects().begin(), found.suspect_count, found.suspects);
+  for (std::size_t i = 0; i < found.suspect_count; ++i) found.suspects[i] = search.suspects()[i];
   return found;
 }
 
@@ -58,7 +57,7 @@ static constexpr std::array<Findings, sizeof...(Piece)> all_findings(std::index_
   return {findings<Set, Piece>...};
 }
 
-/// Apart from its set, for the same reason.
+/// The source of a `verdict`. It does not name its set, for the same reason.
 template <Slip Found, Name Rule, Name Other>
 struct Suspect {
   static constexpr Mistake mistake{Found, Key<Rule>::name, Key<Other>::name};
@@ -113,7 +112,7 @@ public:
   }();
 
   /// What the values of the literals show besides.
-  static constexpr const graft::mistake::Finding& given([[maybe_unused]] std::span<const Arg> literals) {
+  static constexpr const graft::mistake::Finding& given([[maybe_unused]] Span<const Arg> literals) {
     if constexpr (suspect_count() == 0) return finding<graft::mistake::no_mistake>;
     else
       return first_guilty(search_in<Set>(literals.data(), fuel_of_an_evaluation / 2),

@@ -7,20 +7,6 @@
 
 namespace graft::detail {
 
-/// The place in which a step stands.
-struct Place {
-  Sort sort{};
-  bool takes_none = true;
-  /// One number may stand for the list.
-  bool widens = false;
-  bool items_take_none = true;
-  std::string_view op{};
-  std::string_view argument{};
-
-  /// That of an item, if it is a list.
-  constexpr Place of_item() const { return {{sort.kind}, items_take_none, false, true, op, argument}; }
-};
-
 constexpr bool is_numeric(Kind kind) {
   return kind == Kind::boolean || kind == Kind::integer || kind == Kind::real || kind == Kind::scalar;
 }
@@ -48,11 +34,11 @@ constexpr Place place_of(const Callee& callee, std::size_t argument) {
 }
 
 /// In a family it takes what any of the ops takes.
-constexpr Place place_of(const Step& call, std::size_t argument) {
-  if (call.callees.empty()) return {.op = "any_op"};
-  Place place = place_of(call.callees[0], argument);
-  for (std::size_t i = 1; i < call.callees.size(); ++i) {
-    const Place other = place_of(call.callees[i], argument);
+constexpr Place place_of(Span<const Callee> callees, std::size_t argument) {
+  if (callees.empty()) return {.op = "any_op"};
+  Place place = place_of(callees[0], argument);
+  for (const Callee& callee : callees.subspan(1)) {
+    const Place other = place_of(callee, argument);
     place.takes_none |= other.takes_none;
     if (flows(other.sort, place) && other.sort.kind != Kind::tensor) continue;
     place.sort = flows(place.sort, other) ? other.sort : Sort{};
@@ -78,14 +64,14 @@ constexpr std::size_t value_count(const Step& side) {
     return sum;
   }
   if (!root.is_call() || root.index != all_results) return 1;
-  return root.callees.empty() || gives_list(root.op()) ? any_count : root.op().results.size();
+  return root.head->callees.empty() || gives_list(root.op()) ? any_count : root.op().results.size();
 }
 
 /// The kind of each of them, if that is one and the same.
 constexpr Kind value_kind(const Step& side) {
   const Step& root = unwrapped(side);
   if (root.action == Action::choice) return value_kind(first_child(root));
-  if (root.callees.empty() || root.op().results.empty() || root.op().results[0].is_list) return Kind::any;
+  if (root.head->callees.empty() || root.op().results.empty() || root.op().results[0].is_list) return Kind::any;
   const Kind first = root.op().results[0].kind;
   for (const Parameter& result : root.op().results) {
     if (result.kind != first) return Kind::any;

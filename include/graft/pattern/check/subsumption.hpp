@@ -1,14 +1,12 @@
 // Whether one pattern matches wherever another does, as far as their spelling shows. In doubt the answer is no.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/op/default_value.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <graft/support/is_null.hpp>
 #include <graft/support/small_vector.hpp>
-#include <span>
 
 namespace graft::detail {
 
@@ -18,23 +16,22 @@ constexpr std::uint64_t mixed(std::uint64_t a, std::uint64_t b) {
 }
 
 constexpr void add_to_outline(const Step& call, std::uint64_t path, Outline& outline) {
-  for_each_child(call, [&](const Step& child) {
-    const Step& inner = unwrapped(child);
-    if (inner.action != Action::call || inner.optional || outline.operand_count == Outline::most_operands) return;
-    const std::uint64_t longer = mixed(path, call.op().commutes && child.position == 1 ? 0 : child.position);
-    outline.operands[outline.operand_count++] = mixed(longer, inner.op().name_hash);
+  for (const Step* child = &call + 1; child != &call + call.size; child += child->size) {
+    if (child->size == 1 && child->action != Action::call) continue;
+    const Step& inner = child->action == Action::call ? *child : unwrapped(*child);
+    if (inner.action != Action::call || inner.optional || outline.operand_count == Outline::most_operands) continue;
+    const std::uint64_t longer = mixed(path, child->position == 1 && call.op().commutes ? 0 : child->position);
+    outline.operands[outline.operand_count++] = mixed(longer, inner.head->name_hash);
     add_to_outline(inner, longer, outline);
-  });
+  }
 }
 
 /// A pattern can cover only those whose outline holds all of its own.
-constexpr Outline outline_of(const Step& side) {
-  const Step& root = unwrapped(side);
-  Outline outline;
-  if (root.action != Action::call) return outline;
-  outline.root = root.op().name_hash;
+constexpr void set_outline(const Step& side, Outline& outline) {
+  const Step& root = side.action == Action::call ? side : unwrapped(side);
+  if (root.action != Action::call) return;
+  outline.root = root.head->name_hash;
   add_to_outline(root, 1, outline);
-  return outline;
 }
 
 /// What several comparisons share.
@@ -170,8 +167,8 @@ private:
   }
 
   constexpr bool same_literal(const Step& literal, const Arg* values, Term term) {
-    if (term.step->action != Action::literal || literal.is_none != term.step->is_none) return false;
-    if (literal.is_none) return true;
+    if (term.step->action != Action::literal || literal.head->is_none != term.step->head->is_none) return false;
+    if (literal.head->is_none) return true;
     if (is_null(values)) return effort_->assumed = true;
     return same_constant(values[literal.index], term.subject->literals[term.step->index], {});
   }
@@ -188,14 +185,14 @@ private:
 
   constexpr bool covers_call(const Step& general, Term term, bool at_root) {
     const Step& specific = *term.step;
-    if (specific.callees.empty() || (specific.open && !general.open)) return false;
+    if (specific.head->callees.empty() || (specific.head->open && !general.head->open)) return false;
     if (general.index != specific.index && (!at_root || general.index != all_results)) return false;
     if (general.single_use && !specific.single_use && !term.subject->is_built) return false;
-    for (const Callee& callee : specific.callees) {
-      const auto own =
-          std::ranges::find(general.callees, callee.op->name_hash, [](const Callee& one) { return one.op->name_hash; });
-      if (own == general.callees.end()) return false;
-      const bool may_swap = callee.op->commutes && !specific.open && child_count(specific) == 2;
+    for (const Callee& callee : specific.head->callees) {
+      const auto* const own =
+          lean::find(general.head->callees, callee.op->name_hash, [](const Callee& one) { return one.op->name_hash; });
+      if (own == general.head->callees.end()) return false;
+      const bool may_swap = callee.op->commutes && !specific.head->open && child_count(specific) == 2;
       if (!attempt([&] { return covers_arguments(general, *own, term, callee, false); }) &&
           !(may_swap && covers_arguments(general, *own, term, callee, true)))
         return false;
@@ -216,7 +213,7 @@ private:
       else if (child.action == Action::capture && child.size == 1) all = all && bind(child, {});
       else all = all && child.action == Action::wildcard;
     });
-    return all && (general.open || met == child_count(*term.step));
+    return all && (general.head->open || met == child_count(*term.step));
   }
 
   const Arg* literals_;

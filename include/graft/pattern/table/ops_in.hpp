@@ -3,7 +3,6 @@
 
 #include <graft/pattern/rules.hpp>
 #include <graft/support/small_vector.hpp>
-#include <utility>
 
 namespace graft::detail {
 
@@ -21,33 +20,21 @@ struct OpsIn {
   constexpr void add(const Rules<Parts...>*) {
     add_all<Parts...>();
   }
-  template <Name Text, class Left, class Right, class Guard, Traits Said>
-  constexpr void add(const Rule<Text, Left, Right, Guard, Said>*) {
+  template <Name Text, class Left, class Right, class Guard, int Priority, unsigned Caveats>
+  constexpr void add(const Rule<Text, Left, Right, Guard, Priority, Caveats>*) {
     add_all<Left, Right, Guard>();
   }
-  template <class... Children>
-  constexpr void add(const Parent<Children...>*) {
-    add_all<Children...>();
+  template <std::size_t N, class... Heads>
+  constexpr void add(const Pattern<N, Heads...>*) {
+    add_all<Heads...>();
   }
-  template <class Ops, class... Arguments>
-  constexpr void add(const CallTree<Ops, Arguments...>*) {
-    add_all<Ops, Arguments...>();
-  }
-  template <auto Field, auto Setting, class Inner>
-  constexpr void add(const Marked<Field, Setting, Inner>*) {
-    add_all<Inner>();
-  }
-  template <class Inner>
-  constexpr void add(const SingleUse<Inner>*) {
-    add_all<Inner>();
-  }
-  template <class... O, class... Positions>
-  constexpr void add(const Callees<std::pair<O, Positions>...>*) {
-    (found.push_back(&O::def), ...);
+  template <class Ops, class... Keys>
+  constexpr void add(const heads::Call<Ops, Keys...>*) {
+    found.append(Ops::def);
   }
 };
 
-/// Of a set, or of the tree of a pattern; none for a `RuleList`. An op may be there several times.
+/// Of a set, or of a pattern; none for a `RuleList`. An op may be there several times.
 template <class T>
 constexpr SmallVector<const OpDef*, 8> ops_in() {
   OpsIn ops;

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <graft/graph/text.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,18 +22,18 @@ inline std::string constant_text(const Arg& arg) {
 
 /// The op or ops of a call, without its arguments.
 inline std::string callee_text(const Step& call) {
-  if (call.callees.empty()) return "any_op";
-  return join(call.callees, "|", [](const Callee& callee) { return op_text(*callee.op); });
+  if (call.head->callees.empty()) return "any_op";
+  return join(call.head->callees, "|", [](const Callee& callee) { return op_text(*callee.op); });
 }
 
 /// A guard, or an argument without calls. `literals` are those of its side.
-inline std::string step_text(const Step& step, std::span<const Arg> literals) {
+inline std::string step_text(const Step& step, Span<const Arg> literals) {
   SmallVector<std::string, 4> parts;
-  const bool is_operator = step.action == Action::function && step.name.size() <= 2 && step.name != "fn";
+  const bool is_operator = step.action == Action::function && step.head->name.size() <= 2 && step.head->name != "fn";
   for_each_child(step, [&](const Step& child) {
     const bool joins = child.action == Action::both || child.action == Action::either;
-    const bool binds_weaker =
-        joins || (is_operator && child.action == Action::function && child.name.size() <= 2 && child.name != "fn");
+    const bool binds_weaker = joins || (is_operator && child.action == Action::function &&
+                                        child.head->name.size() <= 2 && child.head->name != "fn");
     const std::string text = step_text(child, literals);
     parts.push_back(binds_weaker && child.action != Action::both ? concat('(', text, ')') : text);
   });
@@ -42,7 +41,7 @@ inline std::string step_text(const Step& step, std::span<const Arg> literals) {
     return join(parts, separator, [](const std::string& part) { return part; });
   };
   switch (step.action) {
-  case Action::capture: return std::string(step.name);
+  case Action::capture: return std::string(step.head->name);
   case Action::wildcard: return "_";
   case Action::literal: return constant_text(literals[step.index]);
   case Action::about: return concat("about ", parts[0]);
@@ -55,8 +54,8 @@ inline std::string step_text(const Step& step, std::span<const Arg> literals) {
   case Action::call:
   case Action::family: return concat(callee_text(step), '(', all(", "), ')');
   case Action::function:
-    if (is_operator && parts.size() == 2) return all(concat(' ', step.name, ' '));
-    return concat(step.name, '(', all(", "), ')');
+    if (is_operator && parts.size() == 2) return all(concat(' ', step.head->name, ' '));
+    return concat(step.head->name, '(', all(", "), ')');
   case Action::each:
   case Action::shaped:
   case Action::named:

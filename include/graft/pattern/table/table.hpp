@@ -3,12 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/context.hpp>
 #include <graft/op/mistake.hpp>
-#include <graft/op/op_def.hpp>
 #include <graft/op/possible_dtypes.hpp>
-#include <graft/support/slice.hpp>
-#include <span>
+#include <graft/op/signature.hpp>
 #include <string_view>
 
 namespace graft::detail {
@@ -44,25 +41,16 @@ struct Sort {
   friend constexpr bool operator==(Sort, Sort) = default;
 };
 
-/// It does not point to the declaration, or every source file with a rule would compile the op's functions.
-struct OpFacts {
-  const char* schema_text;
-  /// `aten::add.Tensor`.
-  std::string_view name;
-  std::uint64_t name_hash;
+/// All that the checks know of an op.
+struct OpFacts : OpName {
   bool commutes;
   bool numbers_are_tensors;
-  Slice<Parameter> parameters;
-  Slice<Parameter> results;
+  Span<const Parameter> parameters;
+  Span<const Parameter> results;
   LoweredConstraint constraint;
-  /// It takes float32 for all its tensors, and then gives one such.
-  bool keeps_float = results.size() == 1 && results[0].kind == Kind::tensor && constraint.keeps_float(parameters);
+  /// It gives one tensor, which can stand wherever a tensor can.
+  bool gives_a_tensor = results.size() == 1 && results[0].kind == Kind::tensor && !results[0].is_list;
 };
-
-/// Null if the context lacks it.
-inline const OpInfo* find_op(const Context& context, const OpFacts& op) {
-  return context.find(op.name_hash, op.schema_text);
-}
 
 /// An op, and the parameter that each argument of a step is for.
 struct Callee {
@@ -72,8 +60,41 @@ struct Callee {
   Mistake mistake;
 };
 
-/// The functions of a guard that the check of dtypes understands.
-enum class DtypeWord : std::uint8_t { none, dtype_of, equals, is_in };
+/// The place in which a step stands.
+struct Place {
+  Sort sort{};
+  bool takes_none = true;
+  /// One number may stand for the list.
+  bool widens = false;
+  bool items_take_none = true;
+  std::string_view op{};
+  std::string_view argument{};
+
+  /// The place of an item, if this one takes a list.
+  constexpr Place of_item() const { return {{sort.kind}, items_take_none, false, true, op, argument}; }
+};
+
+/// The functions of the rule language. The evaluator has their code, so a file of rules compiles none of it.
+enum class Builtin : std::uint8_t {
+  none,
+  dtype,
+  rank,
+  shape,
+  size,
+  is_contiguous,
+  has_dtype,
+  equal,
+  unequal,
+  less,
+  at_most,
+  add,
+  subtract,
+  multiply,
+  remainder,
+  divide,
+  negate,
+  again
+};
 
 constexpr DtypeSet dtypes_of_bits(std::int64_t bits) {
   DtypeSet set;
@@ -81,52 +102,79 @@ constexpr DtypeSet dtypes_of_bits(std::int64_t bits) {
   return set;
 }
 
-struct FunctionFacts {
-  Thunk call;
-  std::span<const Sort> parameters;
-  bool like_arguments;
-  DtypeWord word = DtypeWord::none;
-  /// For `is_in`, unless its set is a second argument.
-  DtypeSet members{};
+/// What a head that makes no step of its own says of the pattern after it.
+enum class Mark : std::uint8_t { none, optional, single_use, whole_call, result };
+
+/// What a side may contain that calls for a further check, or is beyond one. Sets of them are bits.
+enum Feature : std::uint8_t {
+  names_dtypes = 1,     ///< A dtype literal or a `has_dtype`.
+  may_refuse_float = 2, ///< A call for which only a search can tell whether float32 will do.
+  opaque_to_sets = 4    ///< A function, several roots, or several results of one call.
 };
 
 inline constexpr std::uint32_t all_results = ~std::uint32_t{0};
 
-struct Step {
+/// One word of a pattern, without its place. The type of a pattern lists its heads in preorder.
+struct Head {
   Action action = Action::wildcard;
+  Mark mark = Mark::none;
+  std::uint8_t features = 0;
+  /// The number of its children.
+  std::uint32_t arity = 0;
+  /// The result that the mark `result` chooses.
+  std::uint32_t result = 0;
   /// Of a literal or a function's result.
   Sort sort{};
   bool is_none = false;
-  /// The call may be absent, and its first argument stand in its place.
-  bool optional = false;
-  /// Nothing but its parent uses the value.
-  bool single_use = false;
   /// The arguments that the call leaves out may be anything.
   bool open = false;
-  /// The capture is bound to the call that makes the value.
-  bool whole_call = false;
-  /// The function has no one signature. Under its UBSan, g++ cannot compare an address with null at compile time.
-  bool is_generic = false;
-  /// The parameter of the parent call that it is for; in a family, that of the first op.
-  std::uint32_t position = 0;
-  /// The number of steps in its subtree, itself included.
-  std::uint32_t size = 1;
-  /// The number of a literal or a capture, or the result of a call that is meant.
-  std::uint32_t index = all_results;
+  /// Of a capture, a function or a sub-pattern.
   std::string_view name{};
-  /// That of a capture's name, since the compiler is slow to compare texts.
+  /// The hash of that name or of a call's first op, since the compiler is slow to compare texts.
   std::uint64_t name_hash = 0;
-  /// The name of the sub-pattern whose own capture it is.
-  std::string_view scope{};
+  /// The hash of the sub-pattern whose own capture it is, or 0.
+  std::uint64_t scope_hash = 0;
+
   /// One for a call; none for a family that has `select`.
-  Slice<Callee> callees{};
+  Span<const Callee> callees{};
   bool (*select)(const OpDef&) = nullptr;
-  /// Null if it `is_generic`.
-  const FunctionFacts* function = nullptr;
+  /// For each child of a call, its parameter in the first of the ops; for each of a call or a function, its place.
+  const std::size_t* positions = nullptr;
+  const Place* places = nullptr;
+  /// The call is of one op, which gives one tensor, and its arguments fit the schema.
+  bool is_ordinary = false;
+
+  /// A function is built in, or else has `call` unless it `is_generic`, that is, has no one signature.
+  Builtin builtin = Builtin::none;
+  Thunk call = nullptr;
+  bool is_generic = false;
+  std::uint32_t parameter_count = 0;
+  /// The two arguments of the function must be of one kind.
+  bool like_arguments = false;
+  /// For `has_dtype`, unless its set is a second argument.
+  DtypeSet members{};
+};
+
+/// A head at its place in a side.
+struct Step {
+  const Head* head;
+  Action action;
+  /// The call may be absent, and its first argument stand in its place.
+  bool optional;
+  /// Nothing but its parent uses the value.
+  bool single_use;
+  /// The capture is bound to the call that makes the value.
+  bool whole_call;
+  /// The parameter of the parent call that it is for; in a family, that of the first op.
+  std::uint32_t position;
+  /// The number of steps in its subtree, itself included.
+  std::uint32_t size;
+  /// The number of a literal or a capture, or the result of a call that is meant.
+  std::uint32_t index;
 
   constexpr bool is_call() const { return action == Action::call || action == Action::family; }
-  /// Of a call, or the first of a family.
-  constexpr const OpFacts& op() const { return *callees.begin()->op; }
+  /// The op of a call, or the first of a family.
+  constexpr const OpFacts& op() const { return *head->callees.data()->op; }
 };
 
 /// Calls `visit` with each child of a step, of a `Step` or of anything else with its `size`.
@@ -183,20 +231,14 @@ struct Caveats {
   bool finite_results = false;
 };
 
-/// What a rule says of itself.
-struct Traits {
-  Caveats caveats{};
-  int priority = 0;
-};
-
 /// The ops that a pattern needs whichever way it matches, as hashes that add up to a key.
 struct Outline {
   static constexpr std::size_t most_operands = 5;
   /// 0 if there are several.
-  std::uint64_t root = 0;
+  std::uint64_t root;
   /// Each is of an op below the root and its path.
-  std::uint64_t operands[most_operands]{};
-  std::size_t operand_count = 0;
+  std::uint64_t operands[most_operands];
+  std::size_t operand_count;
 };
 
 /// A rule without its type. Each side numbers its literals from 0; they are stored in the order left, right, guard.
@@ -204,9 +246,9 @@ struct RuleTable {
   std::string_view name;
   std::uint64_t name_hash;
 
-  std::span<const Step> left;
-  std::span<const Step> right;
-  std::span<const Step> guard;
+  Span<const Step> left;
+  Span<const Step> right;
+  Span<const Step> guard;
   const Outline* left_outline;
   const Outline* right_outline;
   /// It has one root, no guard, and no function that could decline.
@@ -215,7 +257,8 @@ struct RuleTable {
   std::size_t left_literals;
   std::size_t right_literals;
   std::size_t literal_count;
-  Traits traits;
+  int priority;
+  Caveats caveats;
 };
 
 /// Sets of captures are bits of one word.

@@ -1,7 +1,6 @@
 // The one way in which rules and passes replace nodes: checked first, and then done whole.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/traced/shapes.hpp>
@@ -9,8 +8,7 @@
 #include <graft/rewrite/edit/other_strides.hpp>
 #include <graft/rewrite/edit/reorder.hpp>
 #include <graft/rewrite/edit/restride.hpp>
-#include <graft/support/scratch.hpp>
-#include <span>
+#include <graft/support/vector.hpp>
 #include <string_view>
 
 namespace graft::detail {
@@ -73,8 +71,8 @@ public:
 private:
   /// Those of a plan, by number.
   struct Values {
-    std::span<const Val> inputs;
-    std::span<Val> made;
+    Span<const Val> inputs;
+    Span<Val> made;
 
     Val operator[](std::size_t number) const {
       return number < inputs.size() ? inputs[number] : made[number - inputs.size()];
@@ -112,7 +110,7 @@ private:
       if (plan.restrides) set_strides(listener);
     }
     // The replacement draws in the place of the random ops of the match.
-    redrawn_ = plan.draws > 0 ? proposal.matched : std::span<const Node>();
+    redrawn_ = plan.draws > 0 ? proposal.matched : Span<const Node>();
     for (std::size_t i = 1; i < proposal.roots.size(); ++i) dead_.push_back(proposal.roots[i].node);
     dead_.push_back(proposal.root());
     erase_dead(listener);
@@ -143,9 +141,9 @@ private:
     const auto origin = graph_->derive(proposal.rule, proposal.matched);
     Val* made = values.made.data();
     for (const Plan::Node& planned : proposal.plan.nodes) {
-      const std::span<Val> operands = operands_.room(planned.operands.size());
+      const Span<Val> operands = operands_.room(planned.operands.size());
       for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = values[planned.operands[i]];
-      const Node node = graph_->insert(place, *planned.form, std::span<const Val>(operands), planned.types, origin);
+      const Node node = graph_->insert(place, *planned.form, Span<const Val>(operands), planned.types, origin);
       for (std::size_t i = 0; i < planned.types.size(); ++i) *made++ = graph_->result(node, i);
       order_.on_insert(node);
       listener.on_insert(node);
@@ -173,7 +171,7 @@ private:
       if constexpr (std::same_as<G, Graph>) {
         graph_->erase(node, [&](Node producer) { on_unused(producer); });
       } else {
-        const std::span<Node> producers = producers_of(node);
+        const Span<Node> producers = producers_of(node);
         graph_->erase(node);
         for (const Node producer : producers) on_unused(producer);
       }
@@ -184,17 +182,15 @@ private:
     if (!any_result_used(*graph_, producer) && may_go(producer)) dead_.push_back(producer);
   }
 
-  bool may_go(Node node) {
-    return storage_.effects(node).removable() || std::find(redrawn_.begin(), redrawn_.end(), node) != redrawn_.end();
-  }
+  bool may_go(Node node) { return storage_.effects(node).removable() || lean::find(redrawn_, node) != redrawn_.end(); }
 
   /// Each once.
-  std::span<Node> producers_of(Node node) {
-    const std::span<Node> producers = producers_.room(graph_->form(node).operand_count);
+  Span<Node> producers_of(Node node) {
+    const Span<Node> producers = producers_.room(graph_->form(node).operand_count);
     for (std::size_t i = 0; i < producers.size(); ++i) producers[i] = graph_->producer(graph_->operand(node, i));
-    const auto end = std::remove(producers.begin(), producers.end(), Node{});
-    std::sort(producers.begin(), end, [&](Node a, Node b) { return graph_->comes_before(a, b); });
-    return {producers.begin(), std::unique(producers.begin(), end)};
+    const Span<Node> nodes = producers.first(lean::remove_if(producers, [](Node one) { return one == Node{}; }));
+    sort_in_order(*graph_, nodes);
+    return nodes.first(lean::unique(nodes));
   }
 
   G* graph_;
@@ -206,10 +202,10 @@ private:
   Reorder<G> reorder_;
   Restride<G> restride_;
   OtherStrides<G> other_strides_;
-  Scratch<Val> made_;
-  Scratch<Val> operands_;
-  Scratch<Node> producers_;
-  std::span<const Node> redrawn_;
+  Vector<Val> made_;
+  Vector<Val> operands_;
+  Vector<Node> producers_;
+  Span<const Node> redrawn_;
   SmallVector<Node, 16> dead_;
 };
 

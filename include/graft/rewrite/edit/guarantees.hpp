@@ -1,13 +1,11 @@
 // Whether a plan keeps writes, aliases and randomness as observable as they were. Each check returns why not, if so.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
 #include <iterator>
-#include <span>
 #include <string_view>
 
 namespace graft::detail {
@@ -109,9 +107,9 @@ private:
       if (storage_->effects(inner).must_stay) return false;
       for (std::size_t i = 0; i < graph_->form(inner).result_count; ++i) {
         const Val result = graph_->result(inner, i);
-        if (std::ranges::count(proposal.inputs, result) > 0) return false;
+        if (lean::contains(proposal.inputs, result)) return false;
         for (const Node user : graph_->users(result)) {
-          if (std::ranges::count(proposal.matched, user) == 0) return false;
+          if (!lean::contains(proposal.matched, user)) return false;
         }
       }
     }
@@ -139,7 +137,7 @@ private:
         stays_in_storage(root, result, proposal.inputs[outcome.bases[0]]))
       return {};
     const auto is_lazy = [&](std::uint32_t input) { return storage_->may_be_lazy(proposal.inputs[input]); };
-    if (!order_->active() && storage_->is_only_read(result) && std::ranges::none_of(outcome.bases, is_lazy)) return {};
+    if (!order_->active() && storage_->is_only_read(result) && lean::none_of(outcome.bases, is_lazy)) return {};
     return check_changed_aliases(proposal, outcome, aliasing);
   }
 
@@ -194,7 +192,7 @@ private:
       if (user == Node{} || graph_->form(user).result_count == 0) continue;
       const Type& type = graph_->type(graph_->result(user, 0));
       const auto is_new = [&](Size size) { return !hint(size) && !has_size(user, size); };
-      if (is_new(type.value) || std::ranges::any_of(type.shape, is_new)) return true;
+      if (is_new(type.value) || lean::any_of(type.shape, is_new)) return true;
     }
     return false;
   }
@@ -203,7 +201,7 @@ private:
   bool has_size(Node node, Size size) const {
     for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i) {
       const Type& type = graph_->type(graph_->operand(node, i));
-      if (type.value == size || std::ranges::count(type.shape, size) > 0) return true;
+      if (type.value == size || lean::contains(type.shape, size)) return true;
     }
     return false;
   }
@@ -224,9 +222,10 @@ private:
   bool shares_base(const Proposal<G>& proposal, const Plan::Outcome& outcome, Aliasing aliasing) {
     if (aliasing != Aliasing::none) return false;
     const auto owner = [&](std::uint32_t input) { return storage_->base(proposal.inputs[input]); };
-    return std::ranges::any_of(proposal.plan.outcomes, [&](const Plan::Outcome& other) {
-      return &other != &outcome &&
-             std::ranges::find_first_of(other.bases, outcome.bases, {}, owner, owner) != other.bases.end();
+    return lean::any_of(proposal.plan.outcomes, [&](const Plan::Outcome& other) {
+      return &other != &outcome && lean::any_of(other.bases, [&](std::uint32_t base) {
+        return lean::contains(outcome.bases, owner(base), owner);
+      });
     });
   }
 

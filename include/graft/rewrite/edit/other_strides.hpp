@@ -1,7 +1,6 @@
 // Whether a rewrite that the traced strides allow is also right when the caller passes inputs with others.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/alias/storage.hpp>
@@ -27,7 +26,7 @@ public:
     const auto minds_strides = [&](Node node) {
       return graph_->form(node).effects.stride_use != StrideUse::indifferent;
     };
-    if (follow_caller(proposal, proposal.plan.must_fit) && std::ranges::none_of(proposal.matched, minds_strides))
+    if (follow_caller(proposal, proposal.plan.must_fit) && lean::none_of(proposal.matched, minds_strides))
       return "a new op would rely on the traced strides of an input";
     for (const Plan::Outcome& outcome : proposal.plan.outcomes) {
       if (!follow_caller(proposal, outcome.stride_sources)) continue;
@@ -53,8 +52,8 @@ private:
 
   /// Whether no node of the match copies, whatever the strides.
   bool only_views(const Proposal<G>& proposal) const {
-    return std::ranges::all_of(proposal.matched,
-                               [&](Node node) { return strides_->dependence(node).aliasing == Aliasing::always; });
+    return lean::all_of(proposal.matched,
+                        [&](Node node) { return strides_->dependence(node).aliasing == Aliasing::always; });
   }
 
   bool sharing_may_show(const Proposal<G>& proposal, const Plan::Outcome& outcome, Val result) {

@@ -1,16 +1,13 @@
 // A replacement, built and checked as far as types alone allow. It holds for every match with the same types.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/types/strides.hpp>
-#include <span>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -18,8 +15,8 @@ namespace graft::detail {
 struct Plan {
   struct Node {
     const Form* form;
-    std::span<const std::uint32_t> operands;
-    std::span<const Type* const> types;
+    Span<const std::uint32_t> operands;
+    Span<const Type* const> types;
   };
 
   /// What takes the place of one result of a root.
@@ -28,7 +25,7 @@ struct Plan {
     std::uint32_t value = 0;
     const Type* type = nullptr;
     /// The inputs whose storage it may share.
-    std::span<const std::uint32_t> bases{};
+    Span<const std::uint32_t> bases{};
     /// It certainly shares that of its one base.
     bool certain = false;
     /// It has as many elements as its own storage or, if it is certain of one, as its base.
@@ -47,10 +44,10 @@ struct Plan {
 
   /// Empty if the types allow the rewrite.
   std::string_view refusal{};
-  std::span<const Node> nodes{};
-  std::span<const Outcome> outcomes{};
+  Span<const Node> nodes{};
+  Span<const Outcome> outcomes{};
   /// The inputs that its nodes may write.
-  std::span<const std::uint32_t> written{};
+  Span<const std::uint32_t> written{};
   std::uint32_t draws = 0;
   /// Two outcomes may share storage that is not an input's.
   bool entangled = false;
@@ -88,7 +85,7 @@ struct Plan {
 /// Exact, since a view as another dtype minds even the strides of dims of size 1.
 inline bool same_placement(const Type& a, const Type& b) {
   return !a.is_tensor() ||
-         (a.has_strides && b.has_strides && a.offset == b.offset && std::ranges::equal(a.strides, b.strides));
+         (a.has_strides && b.has_strides && a.offset == b.offset && lean::equal(a.strides, b.strides));
 }
 
 /// A result of the root of that number.
@@ -105,7 +102,7 @@ public:
   PlanMaker(Draft& draft, Arena& arena, bool strided) : draft_(&draft), arena_(&arena), strided_(strided) {}
 
   /// `root` is the first root.
-  Plan make(const Form& root, std::span<const Replaced> replaced, std::span<const Arg> values) {
+  Plan make(const Form& root, Span<const Replaced> replaced, Span<const Arg> values) {
     if (values.size() != replaced.size())
       return refuse("it gives ", values.size(), " values for ", replaced.size(), " results");
     for (std::size_t i = 0; i < values.size(); ++i) {
@@ -119,14 +116,14 @@ public:
     const bool stays = add_nodes(plan, values);
     if (!plan.refusal.empty()) return plan;
     if (root.effects.must_stay && !stays) return refuse("the op must stay");
-    const std::span<Plan::Outcome> outcomes = arena_->array<Plan::Outcome>(values.size());
-    std::vector<std::size_t> owners_so_far;
+    const Span<Plan::Outcome> outcomes = arena_->array<Plan::Outcome>(values.size());
+    Vector<std::size_t> owners_so_far;
     for (std::uint32_t i = 0; i < outcomes.size(); ++i) {
       const Draft::Sharing& sharing = sharing_[id_of(values[i])];
       Numbers bases;
       for (const std::size_t owner : sharing.owners) {
         if (owner < draft_->input_count()) bases.push_back(static_cast<std::uint32_t>(owner));
-        else plan.entangled |= std::ranges::count(owners_so_far, owner) > 0;
+        else plan.entangled |= lean::contains(owners_so_far, owner);
         if (owner >= draft_->input_count()) owners_so_far.push_back(owner);
       }
       const Type& type = *values[i].type();
@@ -152,13 +149,13 @@ private:
   using Numbers = SmallVector<std::uint32_t, 8>;
 
   /// Adds the nodes that have an effect or lead to `values`. Returns whether one of them must stay.
-  bool add_nodes(Plan& plan, std::span<const Arg> values) {
-    const std::span<const Draft::Node> nodes = draft_->nodes();
+  bool add_nodes(Plan& plan, Span<const Arg> values) {
+    const Span<const Draft::Node> nodes = draft_->nodes();
     SmallVector<bool, 32> used(draft_->types().size(), false);
     for (const Arg& value : values) used[id_of(value)] = true;
     const auto is_live = [&](const Draft::Node& node) {
-      const bool* results = used.data() + node.first_result;
-      return !node.form->effects.removable() || std::count(results, results + node.form->result_count, true) > 0;
+      const Span<const bool> results(used.data() + node.first_result, node.form->result_count);
+      return !node.form->effects.removable() || lean::contains(results, true);
     };
     for (std::size_t i = nodes.size(); i-- > 0;) {
       if (!is_live(nodes[i])) continue;
@@ -174,9 +171,9 @@ private:
       const bool live = is_live(node);
       for (std::size_t i = 0; i < form.result_count; ++i) numbers_.push_back(live ? count++ : 0);
       if (!live) continue;
-      const std::span<std::uint32_t> operands = arena_->array<std::uint32_t>(form.operand_count);
+      const Span<std::uint32_t> operands = arena_->array<std::uint32_t>(form.operand_count);
       for (std::size_t i = 0; i < operands.size(); ++i) operands[i] = numbers_[node.operands[i]];
-      const std::span<const Type*> types = arena_->copy(draft_->types().subspan(node.first_result, form.result_count));
+      const Span<const Type*> types = arena_->copy(draft_->types().subspan(node.first_result, form.result_count));
       for (const Type*& type : types) {
         if (strided_ && form.effects.stride_use == StrideUse::must_fit && type->is_tensor() && !type->has_strides) {
           plan = refuse("the strides may not allow ", form.op->name);
@@ -198,7 +195,7 @@ private:
   }
 
   /// Works out which inputs' strides reach the outcomes and the nodes.
-  void follow_strides(Plan& plan, std::span<const Arg> values, std::span<Plan::Outcome> outcomes) const {
+  void follow_strides(Plan& plan, Span<const Arg> values, Span<Plan::Outcome> outcomes) const {
     struct Reach {
       std::uint64_t strides = 0;
       std::uint64_t storage = 0;
@@ -238,7 +235,7 @@ private:
   Draft* draft_;
   Arena* arena_;
   bool strided_;
-  std::vector<Draft::Sharing> sharing_;
+  Vector<Draft::Sharing> sharing_;
   /// The plan's number for each value of the draft.
   SmallVector<std::uint32_t, 32> numbers_;
 };

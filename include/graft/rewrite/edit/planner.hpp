@@ -1,7 +1,6 @@
 // Makes the plan for a match, or remembers it: models repeat their layers, and so their types.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -9,7 +8,6 @@
 #include <graft/rewrite/match/evaluate.hpp>
 #include <graft/rewrite/match/match.hpp>
 #include <graft/support/hash_index.hpp>
-#include <span>
 
 namespace graft::detail {
 
@@ -50,7 +48,7 @@ SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const
     const Arg adopted = draft.adopt(arg, [&](const Arg&) { return &graph.type(site.value(graph, next++)); });
     if (site.kind != SiteKind::argument) return adopted;
     if (site.parameter != nullptr) return widened(adopted, *site.parameter, draft.arena());
-    const std::span<Arg> args = draft.arena().copy(adopted.items());
+    const Span<Arg> args = draft.arena().copy(adopted.items());
     for (std::size_t i = 0; i < args.size(); ++i)
       args[i] = widened(args[i], graph.form(site.owner).op->parameters[i], draft.arena());
     return adopted.with_items(args);
@@ -64,7 +62,7 @@ SmallVector<Arg, 16> adopt_captures(const G& graph, const BoundRule& rule, const
       captures[capture] = first == capture ? adopted : captures[first];
       continue;
     }
-    const std::span<Arg> all = draft.arena().array<Arg>(match.captures[capture].count);
+    const Span<Arg> all = draft.arena().array<Arg>(match.captures[capture].count);
     for (std::size_t i = 0; i < all.size(); ++i) all[i] = adopt(match.site(capture, i));
     captures[capture] = Arg::list(all);
   }
@@ -100,13 +98,13 @@ public:
     std::uint64_t folded = 0;
     for (const std::uintptr_t word : key_) folded = std::rotl(folded, 11) + word;
     const std::uint64_t hash = Hasher().add(folded).value();
-    const Entry* known = known_.find(hash, [&](const Entry& entry) { return std::ranges::equal(entry.key, key_); });
+    const Entry* known = known_.find(hash, [&](const Entry& entry) { return lean::equal(entry.key, key_); });
     return known != nullptr ? known->plan : remember(graph, rule, match, hash);
   }
 
 private:
   struct Entry {
-    std::span<const std::uintptr_t> key;
+    Span<const std::uintptr_t> key;
     Plan plan;
   };
 

@@ -4,7 +4,6 @@
 #include <graft/graph/concept.hpp>
 #include <graft/rewrite/edit/plan.hpp>
 #include <graft/rewrite/match/match.hpp>
-#include <span>
 #include <string_view>
 
 namespace graft::detail {
@@ -16,20 +15,20 @@ struct Proposal {
 
   std::string_view rule;
   /// The first root first.
-  std::span<const Node> matched;
-  std::span<const typename G::ValueRef> inputs;
+  Span<const Node> matched;
+  Span<const typename G::ValueRef> inputs;
   const Plan& plan;
   /// All roots, if an input may not come before them all; otherwise there is one, and this is empty.
-  std::span<const Root<Node>> roots{};
+  Span<const Root<Node>> roots{};
 
   Node root() const { return matched.front(); }
   Node root_of(const Plan::Outcome& outcome) const { return outcome.root == 0 ? root() : roots[outcome.root].node; }
-  bool is_root(Node node) const { return node == root() || std::ranges::count(roots, node, &Root<Node>::node) > 0; }
+  bool is_root(Node node) const { return node == root() || lean::contains(roots, node, &Root<Node>::node); }
 };
 
 template <RewritableGraph G>
-Proposal<G> propose(const BoundRule& rule, std::span<const typename G::NodeRef> matched,
-                    std::span<const Root<typename G::NodeRef>> roots, std::span<const typename G::ValueRef> inputs,
+Proposal<G> propose(const BoundRule& rule, Span<const typename G::NodeRef> matched,
+                    Span<const Root<typename G::NodeRef>> roots, Span<const typename G::ValueRef> inputs,
                     const Plan& plan) {
   return {rule.table.name, matched, inputs, plan, roots.first(rule.may_need_reordering ? roots.size() : 0)};
 }

@@ -1,14 +1,11 @@
 // Finds the place for a replacement of several roots, which must follow its inputs and precede all their users.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
-#include <span>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -30,7 +27,7 @@ public:
     if (proposal.roots.size() == 1) return {};
     if (!CanMove<G> && !late_.empty()) return "an input comes after a root, and the graph cannot move nodes";
     if (proposal.plan.draws > 0 || !proposal.plan.written.empty()) return effectful;
-    for (const std::span<const Node> moved : {proposal.matched, std::span<const Node>(late_)}) {
+    for (const Span<const Node> moved : {proposal.matched, Span<const Node>(late_)}) {
       for (const Node node : moved) {
         if (!storage_->effects(node).removable()) return effectful;
         if (crosses_write(node)) return "a read would move across a write";
@@ -41,7 +38,7 @@ public:
 
   Node place() const { return place_; }
   /// Those that must move before the place, in order.
-  std::span<const Node> late_nodes() const { return late_; }
+  Span<const Node> late_nodes() const { return late_; }
 
 private:
   static constexpr std::string_view effectful = "with several roots, no op that moves may write, draw or assert";
@@ -53,13 +50,15 @@ private:
     const auto need = [&](Val value) {
       const Node producer = graph_->producer(value);
       if (producer != Node{} && !graph_->comes_before(producer, place_) && late_.size() <= most_nodes &&
-          std::ranges::count(late_, producer) == 0)
+          !lean::contains(late_, producer))
         late_.push_back(producer);
     };
     const auto need_input = [&](std::uint32_t number) {
       if (number < proposal.inputs.size()) need(proposal.inputs[number]);
     };
-    for (const Plan::Node& node : proposal.plan.nodes) std::ranges::for_each(node.operands, need_input);
+    for (const Plan::Node& node : proposal.plan.nodes) {
+      for (const std::uint32_t operand : node.operands) need_input(operand);
+    }
     for (const Plan::Outcome& outcome : proposal.plan.outcomes) need_input(outcome.value);
     for (std::size_t next = 0; next < late_.size(); ++next) {
       const Node node = late_[next];
@@ -67,7 +66,7 @@ private:
       for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i) need(graph_->operand(node, i));
     }
     if (late_.size() > most_nodes) return "too many nodes would have to move";
-    std::ranges::sort(late_, [&](Node a, Node b) { return graph_->comes_before(a, b); });
+    sort_in_order(*graph_, late_);
     return {};
   }
 
@@ -89,11 +88,11 @@ private:
     const auto depends_on_data = [&](Node node) {
       for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
         const Type& type = graph_->type(graph_->result(node, i));
-        if (!hint(type.value) || std::ranges::any_of(type.shape, [](Size size) { return !hint(size); })) return true;
+        if (!hint(type.value) || lean::any_of(type.shape, [](Size size) { return !hint(size); })) return true;
       }
       return false;
     };
-    return std::ranges::any_of(late_, depends_on_data) || std::ranges::any_of(proposal.matched, [&](Node node) {
+    return lean::any_of(late_, depends_on_data) || lean::any_of(proposal.matched, [&](Node node) {
              return graph_->comes_before(place_, node) && depends_on_data(node) && !depends_on_data(place_);
            });
   }
@@ -102,7 +101,7 @@ private:
   Storage<G>* storage_;
   WriteOrder<G>* order_;
   Node place_{};
-  std::vector<Node> late_;
+  Vector<Node> late_;
 };
 
 } // namespace graft::detail

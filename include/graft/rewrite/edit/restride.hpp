@@ -1,16 +1,13 @@
 // Follows a change of strides through the users of a value, to see whether any of them would notice.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
-#include <span>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -54,9 +51,9 @@ public:
   }
 
   /// The new types of values other than the roots' results.
-  std::span<const Change> downstream() const { return std::span(changes_).subspan(first_downstream_); }
+  Span<const Change> downstream() const { return Span(changes_).subspan(first_downstream_); }
   /// The nodes that may come to share their operand's storage, or cease to.
-  std::span<const Node> regrouped() const { return regrouped_; }
+  Span<const Node> regrouped() const { return regrouped_; }
 
 private:
   // Keep the cost of a rewrite constant.
@@ -74,9 +71,10 @@ private:
   [[gnu::noinline]] std::string_view propagate(const Proposal<G>& proposal) {
     for (std::size_t visited = 0; !pending_.empty(); ++visited) {
       if (visited + pending_.size() > most_nodes) return too_far;
-      const auto earliest =
-          std::ranges::min_element(pending_, [&](Node a, Node b) { return graph_->comes_before(a, b); });
-      const Node node = *earliest;
+      std::size_t earliest = 0;
+      for (std::size_t i = 1; i < pending_.size(); ++i)
+        earliest = graph_->comes_before(pending_[i], pending_[earliest]) ? i : earliest;
+      const Node node = pending_[earliest];
       pending_.erase(earliest);
       if (proposal.is_root(node)) continue;
       if (graph_->form(node).operand_count > most_operands) return too_far;
@@ -89,12 +87,12 @@ private:
   }
 
   const Type* type_of(Val value) const {
-    const auto changed = std::ranges::find(changes_, value, &Change::value);
+    const auto changed = lean::find(changes_, value, &Change::value);
     return changed != changes_.end() ? changed->type : &graph_->type(value);
   }
 
   bool strides_move(Val value) const {
-    const auto changed = std::ranges::find(changes_, value, &Change::value);
+    const auto changed = lean::find(changes_, value, &Change::value);
     return changed != changes_.end() && !same_strides(graph_->type(value), *changed->type);
   }
 
@@ -106,7 +104,7 @@ private:
     for (const Node user : graph_->users(value)) {
       if (user == Node{}) {
         if (promised && !supposes_ && !same_strides(old, *type)) return "an output would have other strides";
-      } else if (pending_.size() <= most_nodes && std::ranges::count(pending_, user) == 0) {
+      } else if (pending_.size() <= most_nodes && !lean::contains(pending_, user)) {
         pending_.push_back(user);
       }
     }
@@ -182,14 +180,14 @@ private:
   const G* graph_;
   Storage<G>* storage_;
   WriteOrder<G>* order_;
-  std::vector<Change> changes_;
+  Vector<Change> changes_;
   std::size_t first_downstream_ = 0;
   /// False if the strides that are replaced were unknown, so that nobody was promised them.
   bool from_known_strides_ = false;
   /// True while it follows strides that a caller might bring about, and not those of the rewrite.
   bool supposes_ = false;
-  std::vector<Node> pending_;
-  std::vector<Node> regrouped_;
+  Vector<Node> pending_;
+  Vector<Node> regrouped_;
 };
 
 } // namespace graft::detail

@@ -7,8 +7,6 @@
 #include <graft/graph/context.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/support/result.hpp>
-#include <span>
-#include <vector>
 
 namespace graft::detail {
 
@@ -49,13 +47,13 @@ struct Test {
 
 struct BoundRule {
   RuleTable table;
-  std::vector<Arg> literals;
+  Vector<Arg> literals;
   /// Its place in the set.
   std::size_t number = 0;
-  std::vector<Test> tests{};
-  std::vector<BoundCallee> callees{};
+  Vector<Test> tests{};
+  Vector<BoundCallee> callees{};
   /// The captures that the guard or the right side reads.
-  std::vector<std::uint32_t> read_captures{};
+  Vector<std::uint32_t> read_captures{};
   /// The same as bits, and those among all that are gathered by an `each`.
   std::uint64_t read = 0;
   std::uint64_t gathered = 0;
@@ -68,13 +66,13 @@ struct BoundRule {
   /// A function gets several captures as they are, and so can ask whether two are one value.
   bool compares_captures = false;
 
-  std::span<const BoundCallee> callees_of(const Test& call) const {
+  Span<const BoundCallee> callees_of(const Test& call) const {
     if (call.action == Action::call) return {&call.callee, 1};
-    return std::span(callees).subspan(call.first_callee, call.callee_count);
+    return Span(callees).subspan(call.first_callee, call.callee_count);
   }
   const Step& step_of(const Test& test) const { return table.left[static_cast<std::size_t>(&test - tests.data())]; }
-  std::span<const Arg> right_literals() const { return std::span(literals).subspan(table.left_literals); }
-  std::span<const Arg> guard_literals() const { return right_literals().subspan(table.right_literals); }
+  Span<const Arg> right_literals() const { return Span(literals).subspan(table.left_literals); }
+  Span<const Arg> guard_literals() const { return right_literals().subspan(table.right_literals); }
 };
 
 /// Of a `Step` or a `Test`.
@@ -87,7 +85,7 @@ std::size_t call_depth(const S& step) {
 
 inline BoundCallee bound_callee(const Step& call, const OpInfo* op, const std::size_t* positions) {
   if (op == nullptr) return {};
-  BoundCallee callee{.op_id = op->id, .given = call.open ? Effects::every_argument : 0, .positions = positions};
+  BoundCallee callee{.op_id = op->id, .given = call.head->open ? Effects::every_argument : 0, .positions = positions};
   std::size_t number = 0;
   for_each_child(call, [&](const Step& child) {
     const std::size_t position = positions != nullptr ? positions[number++] : child.position;
@@ -97,20 +95,21 @@ inline BoundCallee bound_callee(const Step& call, const OpInfo* op, const std::s
   return callee;
 }
 
-inline void bind_family(const Context& context, const Step& family, Test& test, std::vector<BoundCallee>& callees) {
+inline void bind_family(const Context& context, const Step& family, Test& test, Vector<BoundCallee>& callees) {
   test.first_callee = static_cast<std::uint32_t>(callees.size());
-  for (const Callee& callee : family.callees) {
-    if (const OpInfo* op = find_op(context, *callee.op)) callees.push_back(bound_callee(family, op, callee.positions));
+  for (const Callee& callee : family.head->callees) {
+    if (const OpInfo* op = context.find(*callee.op)) callees.push_back(bound_callee(family, op, callee.positions));
   }
-  for (const OpInfo& op : family.select != nullptr ? context.ops() : std::span<const OpInfo>()) {
-    if (child_count(family) <= op.parameters.size() && family.select(*op.def))
+  for (const OpInfo& op : family.head->select != nullptr ? context.ops() : Span<const OpInfo>()) {
+    if (child_count(family) <= op.parameters.size() && family.head->select(*op.def))
       callees.push_back(bound_callee(family, &op, nullptr));
   }
   test.callee_count = static_cast<std::uint32_t>(callees.size()) - test.first_callee;
-  std::ranges::sort(std::span(callees).subspan(test.first_callee), {}, &BoundCallee::op_id);
+  lean::sort(Span<BoundCallee>(callees).subspan(test.first_callee),
+             [](const BoundCallee& a, const BoundCallee& b) { return a.op_id < b.op_id; });
 }
 
-inline void bind_each(std::span<Test> each, std::uint32_t at, BoundRule& rule) {
+inline void bind_each(Span<Test> each, std::uint32_t at, BoundRule& rule) {
   for (const Test* declared = &each[1]; declared != &last_child(each[0]); ++declared) {
     rule.gathered |= Effects::bit(declared->index);
     for (Test& test : each) {
@@ -134,7 +133,7 @@ inline void bind_left_side(const Context& context, BoundRule& rule) {
   rule.may_need_reordering = root.action == Action::roots || names_its_root(root);
   for (const Step& step : rule.table.left) {
     Test test{step.action, step.optional, step.single_use, step.whole_call, step.position, step.size, step.index};
-    if (step.action == Action::call) test.callee = bound_callee(step, find_op(context, step.op()), nullptr);
+    if (step.action == Action::call) test.callee = bound_callee(step, context.find(step.op()), nullptr);
     if (step.action == Action::family) bind_family(context, step, test, rule.callees);
     if (step.action == Action::root) test.position = result_index(step);
     rule.tests.push_back(test);
@@ -151,15 +150,17 @@ inline void bind_left_side(const Context& context, BoundRule& rule) {
 /// `one` is a single rule.
 inline Result<BoundRule> bind_rule(const Context& context, RuleSpan one) {
   const RuleTable& table = one.tables.front();
-  BoundRule rule{table, {one.literals.begin(), one.literals.end()}};
+  BoundRule rule{table, one.literals};
   bind_left_side(context, rule);
-  for (const std::span<const Step> side : {table.guard, table.right}) {
+  for (const Span<const Step> side : {table.guard, table.right}) {
     for (const Step& step : side) {
-      if (step.action == Action::call && find_op(context, step.op()) == nullptr) {
+      if (step.action == Action::call && context.find(step.op()) == nullptr) {
         return failure("the rule ", table.name, " builds ", step.op().name, ", which is not in the context");
       }
-      if (step.action == Action::function && step.size > 2 && !step.function->like_arguments)
-        rule.compares_captures |= std::ranges::count(step.function->parameters, Kind::any, &Sort::kind) > 0;
+      if (step.action == Action::function && step.size > 2 && !step.head->like_arguments) {
+        for (const Place& place : Span<const Place>(step.head->places, step.head->arity))
+          rule.compares_captures |= place.sort.kind == Kind::any;
+      }
       if (step.action != Action::capture || (rule.read & Effects::bit(step.index)) != 0) continue;
       rule.read |= Effects::bit(step.index);
       rule.read_captures.push_back(step.index);

@@ -6,9 +6,7 @@
 #include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/rewrite/match/requirements.hpp>
-#include <span>
 #include <utility>
-#include <vector>
 
 namespace graft::detail {
 
@@ -18,8 +16,8 @@ class DecisionTree {
 public:
   using Candidates = SmallVector<std::uint32_t, 16>;
 
-  DecisionTree(const Context& context, std::span<const BoundRule> rules) : roots_(context.ops().size() + 1, no_fork) {
-    std::vector<std::vector<Entry>> by_op(context.ops().size());
+  DecisionTree(const Context& context, Span<const BoundRule> rules) {
+    Vector<Vector<Entry>> by_op(context.ops().size() + 1);
     for (std::uint32_t number = 0; number < rules.size(); ++number) {
       depth_ = std::max(depth_, rules[number].depth);
       most_tests_ = std::max(most_tests_, rules[number].tests.size());
@@ -27,7 +25,7 @@ public:
         by_op[op_id].push_back({number, std::move(needs)});
       });
     }
-    for (std::size_t op = 0; op < by_op.size(); ++op) roots_[op] = build(std::move(by_op[op]));
+    for (Vector<Entry>& entries : by_op) roots_.push_back(build(entries));
   }
 
   /// Of the deepest rule, and the longest.
@@ -38,9 +36,9 @@ public:
 
   /// In the order of `rules`. Valid until `scratch` changes.
   template <ReadableGraph G>
-  std::span<const std::uint32_t> candidates(const G& graph, typename G::NodeRef node, Candidates& scratch) const {
+  Span<const std::uint32_t> candidates(const G& graph, typename G::NodeRef node, Candidates& scratch) const {
     const Fork& root = forks_[roots_[graph.form(node).op_id]];
-    return root.path.empty() ? root.rules : select(graph, node, scratch);
+    return root.path == 0 ? Span<const std::uint32_t>(root.rules) : select(graph, node, scratch);
   }
 
 private:
@@ -48,11 +46,16 @@ private:
     std::uint32_t rule;
     Needs requirements;
   };
+  struct Branch {
+    std::uint32_t op_id;
+    std::uint32_t fork;
+  };
+
   struct Fork {
-    std::vector<std::uint32_t> rules;
-    Path path;
-    /// Op ids with their forks, sorted.
-    std::vector<std::pair<std::uint32_t, std::uint32_t>> branches;
+    Vector<std::uint32_t> rules{};
+    Path path = 0;
+    /// Sorted by op.
+    Vector<Branch> branches{};
     std::uint32_t otherwise = no_fork;
   };
 
@@ -60,59 +63,60 @@ private:
   // The matcher rejects this many rules as fast as a fork would.
   static constexpr std::size_t few_rules = 2;
 
-  /// The path that most entries look at, the shortest of equals; empty if none looks at any.
-  static Path commonest_path(std::span<const Entry> entries) {
-    std::vector<std::pair<const Path*, std::size_t>> counts;
+  /// The path that most entries look at, the shortest of equals; 0 if none looks at any.
+  static Path commonest_path(Span<const Entry> entries) {
+    HashMap<Path, std::uint32_t> counts;
+    Path best = 0;
+    std::uint32_t most = 0;
     for (const Entry& entry : entries) {
-      for (const Need& requirement : entry.requirements) {
-        const auto known =
-            std::ranges::find_if(counts, [&](const auto& count) { return *count.first == requirement.path; });
-        if (known == counts.end()) counts.emplace_back(&requirement.path, 1);
-        else ++known->second;
+      for (const Need& need : entry.requirements) {
+        const std::uint32_t count = ++counts[need.path];
+        if (count > most || (count == most && need.path < best)) best = need.path, most = count;
       }
     }
-    const auto best = std::ranges::max_element(counts, [](const auto& a, const auto& b) {
-      return a.second != b.second ? a.second < b.second : a.first->size() > b.first->size();
-    });
-    return best == counts.end() ? Path{} : *best->first;
+    return best;
   }
 
-  std::uint32_t build(std::vector<Entry> entries) {
+  /// It uses up the entries, which are in the order of their rules.
+  [[gnu::noinline]] std::uint32_t build(Span<Entry> entries) {
     if (entries.empty()) return no_fork;
-    Fork fork{{}, entries.size() > few_rules ? commonest_path(entries) : Path{}, {}};
-    std::vector<std::pair<std::uint32_t, Entry>> deciding;
-    std::vector<Entry> indifferent;
+    Fork fork{.path = entries.size() > few_rules ? commonest_path(entries) : 0};
+    Vector<Vector<Entry>> groups;
+    Vector<Entry> indifferent;
     for (Entry& entry : entries) {
-      const auto required = std::ranges::find(entry.requirements, fork.path, &Need::path);
-      if (fork.path.empty() || entry.requirements.empty()) {
+      const Need* const need = lean::find(entry.requirements, fork.path, &Need::path);
+      if (fork.path == 0 || entry.requirements.empty()) {
         if (fork.rules.empty() || fork.rules.back() != entry.rule) fork.rules.push_back(entry.rule);
-      } else if (required == entry.requirements.end()) {
+      } else if (need == entry.requirements.end()) {
         indifferent.push_back(std::move(entry));
       } else {
-        const std::uint32_t op_id = required->op_id;
-        entry.requirements.erase(required);
-        deciding.emplace_back(op_id, std::move(entry));
+        const std::uint32_t group = group_for(need->op_id, fork.branches);
+        entry.requirements.erase(static_cast<std::size_t>(need - entry.requirements.begin()));
+        groups.room(group + 1)[group].push_back(std::move(entry));
       }
     }
-    std::ranges::sort(deciding, {}, [](const auto& pair) { return std::pair(pair.first, pair.second.rule); });
-    for (auto next = deciding.begin(); next != deciding.end();) {
-      const std::uint32_t op_id = next->first;
-      std::vector<Entry> group;
-      for (; next != deciding.end() && next->first == op_id; ++next) group.push_back(std::move(next->second));
-      fork.branches.emplace_back(op_id, build(std::move(group)));
-    }
-    fork.otherwise = build(std::move(indifferent));
+    for (Branch& branch : fork.branches) branch.fork = build(groups[branch.fork]);
+    fork.otherwise = build(indifferent);
     forks_.push_back(std::move(fork));
     return static_cast<std::uint32_t>(forks_.size() - 1);
   }
 
+  /// Until its fork is built, a branch holds the number of its group of entries.
+  static std::uint32_t group_for(std::uint32_t op_id, Vector<Branch>& branches) {
+    const Branch* const later = lean::partition_point(branches, [&](Branch one) { return one.op_id < op_id; });
+    const auto place = static_cast<std::size_t>(later - branches.begin());
+    if (later == branches.end() || later->op_id != op_id)
+      branches.insert(place, {op_id, static_cast<std::uint32_t>(branches.size())});
+    return branches[place].fork;
+  }
+
   template <class G>
-  [[gnu::noinline]] std::span<const std::uint32_t> select(const G& graph, typename G::NodeRef node,
-                                                          Candidates& scratch) const {
+  [[gnu::noinline]] Span<const std::uint32_t> select(const G& graph, typename G::NodeRef node,
+                                                     Candidates& scratch) const {
     scratch.clear();
     collect(graph, node, roots_[graph.form(node).op_id], scratch);
-    std::sort(scratch.begin(), scratch.end());
-    return {scratch.begin(), std::unique(scratch.begin(), scratch.end())};
+    lean::sort(scratch, [](std::uint32_t a, std::uint32_t b) { return a < b; });
+    return {scratch.data(), lean::unique(scratch)};
   }
 
   template <class G>
@@ -120,16 +124,17 @@ private:
     for (; index != no_fork; index = forks_[index].otherwise) {
       const Fork& fork = forks_[index];
       found.append(fork.rules);
-      if (fork.path.empty()) continue;
+      if (fork.path == 0) continue;
       const std::uint32_t op_id = op_at(graph, root, fork.path);
-      const auto branch = std::lower_bound(fork.branches.begin(), fork.branches.end(), std::pair(op_id, 0U));
-      if (branch != fork.branches.end() && branch->first == op_id) collect(graph, root, branch->second, found);
+      const Branch* branch = lean::partition_point(fork.branches, [&](Branch one) { return one.op_id < op_id; });
+      if (branch != fork.branches.end() && branch->op_id == op_id) collect(graph, root, branch->fork, found);
     }
   }
 
   template <class G>
-  static std::uint32_t op_at(const G& graph, typename G::NodeRef node, const Path& path) {
-    for (const std::uint32_t position : path) {
+  static std::uint32_t op_at(const G& graph, typename G::NodeRef node, Path path) {
+    for (; path != 0; path >>= 8) {
+      const std::size_t position = (path & 0xff) - 1;
       const Form& form = graph.form(node);
       if (position >= form.args().size() || form.first_operand[position] == form.first_operand[position + 1])
         return no_op;
@@ -139,8 +144,8 @@ private:
     return graph.form(node).op_id;
   }
 
-  std::vector<std::uint32_t> roots_;
-  std::vector<Fork> forks_;
+  Vector<std::uint32_t> roots_;
+  Vector<Fork> forks_;
   std::size_t depth_ = 0;
   std::size_t most_tests_ = 0;
 };

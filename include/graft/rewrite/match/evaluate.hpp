@@ -4,9 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/builder.hpp>
-#include <graft/pattern/query.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <span>
+#include <graft/rewrite/match/builtins.hpp>
 #include <string_view>
 
 namespace graft::detail {
@@ -14,11 +13,11 @@ namespace graft::detail {
 struct Evaluator {
   Builder& builder;
   /// By capture number.
-  std::span<Arg> captures;
+  Span<Arg> captures;
   /// Those that the match has bound, as bits.
   std::uint64_t bound;
   /// Those of the side that is evaluated.
-  std::span<const Arg> literals;
+  Span<const Arg> literals;
 
   /// The name of the function that has made the builder fail, if one has.
   mutable std::string_view failed_function{};
@@ -31,8 +30,10 @@ struct Evaluator {
     case Action::function: {
       const SmallVector<Value, 8> args = children(step);
       if (!builder.status()) return {builder, none};
-      const Value returned = step.function->call(builder, args);
-      if (!builder.status()) failed_function = step.name;
+      const Value returned = step.head->builtin == Builtin::none
+                                 ? step.head->call(builder, args)
+                                 : Value(builder, BuiltinCall(builder, *step.head, args).result());
+      if (!builder.status()) failed_function = step.head->name;
       return returned;
     }
     case Action::both: return connective(step, Truth::no);
@@ -68,7 +69,7 @@ private:
   }
 
   Value for_each_item(const Step& step) const {
-    const std::span<const Step> varying(&step + 1, &last_child(step));
+    const Span<const Step> varying(&step + 1, &last_child(step));
     SmallVector<Arg, 4> lists;
     for (const Step& capture : varying) lists.push_back(captures[capture.index]);
     for (const Arg& list : lists) {
@@ -85,13 +86,9 @@ private:
   }
 
   Value call(const Step& step) const {
-    SmallVector<std::size_t, 8> positions;
     SmallVector<Arg, 8> args;
-    for_each_child(step, [&](const Step& child) {
-      positions.push_back(child.position);
-      args.push_back((*this)(child));
-    });
-    const Value results = builder.call(*find_op(builder.store().context(), step.op())->def, positions, args);
+    for_each_child(step, [&](const Step& child) { args.push_back((*this)(child)); });
+    const Value results = builder.call(step.op(), step.head->positions, args);
     return step.index != all_results && results.is_list() ? results[step.index] : results;
   }
 

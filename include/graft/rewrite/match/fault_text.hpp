@@ -15,9 +15,9 @@ inline std::string place_text(const BoundRule& rule, const Step& step) {
   std::string text;
   for (const Step* outer = rule.table.left.data(); outer <= &step; ++outer) {
     if (outer + outer->size <= &step) continue;
-    std::string_view name = outer->action == Action::named ? outer->name : "";
+    std::string_view name = outer->action == Action::named ? outer->head->name : "";
     if (outer->is_call() && !outer->optional && (outer != &step || text.empty())) {
-      name = outer->callees.empty() ? "any_op" : op_text(outer->op());
+      name = outer->head->callees.empty() ? "any_op" : op_text(outer->op());
       name = name.substr(0, name.find('.'));
     }
     if (!name.empty()) text += concat(text.empty() ? "" : " > ", name);
@@ -73,7 +73,7 @@ Mismatch mismatch_of(const G& graph, const BoundRule& rule, const Fault<G>& faul
     told.wanted = step.action == Action::shaped ? "a tensor" : step_text(step, rule.literals);
     break;
   case FaultKind::unlike_capture:
-    told.wanted = concat(step.name, " again, which is ", site_text(graph, fault.earlier));
+    told.wanted = concat(step.head->name, " again, which is ", site_text(graph, fault.earlier));
     break;
   case FaultKind::no_further_root:
     told.wanted = concat("a further root, ", inner.is_call() ? callee_text(inner) : "a call");

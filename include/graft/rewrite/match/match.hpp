@@ -6,8 +6,6 @@
 #include <graft/rewrite/match/bound_rule.hpp>
 #include <graft/rewrite/match/site.hpp>
 #include <graft/support/arena.hpp>
-#include <span>
-#include <unordered_map>
 
 namespace graft::detail {
 
@@ -30,8 +28,8 @@ struct Match {
   using Node = typename G::NodeRef;
 
   /// The first root first. A node that the pattern reaches twice is there twice.
-  std::span<const Node> nodes;
-  std::span<const Root<Node>> roots;
+  Span<const Node> nodes;
+  Span<const Root<Node>> roots;
   /// The captures that have a value, as bits.
   std::uint64_t bound;
   /// By capture number; only `first` is set for one that is not gathered.
@@ -78,16 +76,15 @@ public:
   static constexpr Parameter parameter{.name = "shape", .kind = Kind::integer, .is_list = true, .symbolic = true};
 
   const Arg& of(const Type& type) {
-    const auto [entry, is_new] = lists_.try_emplace(&type);
-    if (!is_new) return entry->second;
-    const std::span<Arg> sizes = arena_.array<Arg>(type.rank());
+    if (const Arg* const* known = lists_.find(&type)) return **known;
+    const Span<Arg> sizes = arena_.array<Arg>(type.rank());
     for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = type.shape[i];
-    return entry->second = Arg::list(sizes);
+    return *(lists_[&type] = arena_.make(Arg::list(sizes)));
   }
 
 private:
   Arena arena_;
-  std::unordered_map<const Type*, Arg> lists_;
+  HashMap<const Type*, const Arg*> lists_;
 };
 
 } // namespace graft::detail

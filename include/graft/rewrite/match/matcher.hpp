@@ -4,13 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <graft/rewrite/match/match.hpp>
-#include <span>
 #include <utility>
-#include <vector>
 
 namespace graft::detail {
 
@@ -166,9 +163,9 @@ private:
   bool is_about(const Test& test, const Arg& found) const {
     const double wanted = rule_->literals[first_child(test).index].as_double();
     const double tolerance = rule_->literals[last_child(test).index].as_double();
-    return found.is_number() &&
-           (found.as_double() == wanted ||
-            (std::isfinite(wanted) && std::abs(found.as_double() - wanted) <= tolerance * std::abs(wanted)));
+    return found.is_number() && (found.as_double() == wanted ||
+                                 (__builtin_isfinite(wanted) != 0 &&
+                                  __builtin_fabs(found.as_double() - wanted) <= tolerance * __builtin_fabs(wanted)));
   }
 
   bool capture(const Test& test, const Site<G>& site, State& state) {
@@ -241,9 +238,10 @@ private:
 
   const BoundCallee* callee_for(const Test& test, std::uint32_t op_id) const {
     if (test.action == Action::call) return test.callee.op_id == op_id ? &test.callee : nullptr;
-    const std::span<const BoundCallee> all = rule_->callees_of(test);
-    const auto found = std::ranges::lower_bound(all, op_id, {}, &BoundCallee::op_id);
-    return found != all.end() && found->op_id == op_id ? &*found : nullptr;
+    const Span<const BoundCallee> all = rule_->callees_of(test);
+    const BoundCallee* found =
+        lean::partition_point(all, [&](const BoundCallee& callee) { return callee.op_id < op_id; });
+    return found != all.end() && found->op_id == op_id ? found : nullptr;
   }
 
   bool leave_out(const Test& test, const Site<G>& site, State& state) {
@@ -307,7 +305,7 @@ private:
     const Arg whole = site.content();
     const std::size_t length = site.kind == SiteKind::argument ? site.parameter->length : 0;
     if (!whole.is_list() && (length == 0 || whole.is_none())) return leaf(false, test, site, state);
-    const std::span<const Arg> all = whole.is_list() ? whole.items() : std::span(site.arg, 1);
+    const Span<const Arg> all = whole.is_list() ? whole.items() : Span(site.arg, 1);
     std::size_t singles = 0;
     for_each_child(test, [&](const Test& child) { singles += child.action == Action::items ? 0 : 1; });
     const bool has_runs = singles != child_count(test);
@@ -396,7 +394,7 @@ private:
 
   /// The option is the number of the candidate.
   bool further_root(const Test& test, State& state, std::uint64_t option) {
-    std::vector<Node>& candidates = candidates_[state.root + 1];
+    Vector<Node>& candidates = candidates_[state.root + 1];
     if (option == 0) find_candidates(test, state, candidates);
     blocked_ = true;
     if (candidates.empty()) return fail({FaultKind::no_further_root, &test, sites_[0]}, state);
@@ -407,7 +405,7 @@ private:
   }
 
   /// The nodes from which the root's pattern could reach its shared capture, in order.
-  void find_candidates(const Test& root, const State& state, std::vector<Node>& found) const {
+  void find_candidates(const Test& root, const State& state, Vector<Node>& found) const {
     found.clear();
     const Site<G>& shared = sites_[captures_[root.index].first];
     if ((state.bound & Effects::bit(root.index)) == 0 || !shared.is_value()) return;
@@ -427,10 +425,10 @@ private:
           add_users(graph_->result(found[next], i));
       }
     }
-    const std::span<const Root<Node>> taken(roots_.data(), state.root + 1U);
-    std::erase_if(found, [&](Node node) { return std::ranges::count(taken, node, &Root<Node>::node) > 0; });
-    std::ranges::sort(found, [&](Node a, Node b) { return graph_->comes_before(a, b); });
-    found.erase(std::unique(found.begin(), found.end()), found.end());
+    const Span<const Root<Node>> taken(roots_.data(), state.root + 1U);
+    found.truncate(lean::remove_if(found, [&](Node node) { return lean::contains(taken, node, &Root<Node>::node); }));
+    sort_in_order(*graph_, found);
+    found.truncate(lean::unique(found));
   }
 
   const G* graph_;
@@ -440,12 +438,12 @@ private:
   bool blocked_ = false;
   bool gave_up_ = false;
   [[no_unique_address]] Judge judge_{};
-  std::vector<Site<G>> sites_;
-  std::vector<Node> nodes_;
+  Vector<Site<G>> sites_;
+  Vector<Node> nodes_;
   SmallVector<Choice, 16> choices_;
   std::array<CaptureSites, most_captures> captures_{};
   std::array<Root<Node>, most_roots> roots_{};
-  std::array<std::vector<Node>, most_roots> candidates_;
+  std::array<Vector<Node>, most_roots> candidates_;
 };
 
 } // namespace graft::detail

@@ -5,12 +5,14 @@
 #include <cstdint>
 #include <graft/rewrite/match/bound_rule.hpp>
 #include <utility>
-#include <vector>
 
 namespace graft::detail {
 
-/// Argument positions, from the root down.
-using Path = std::vector<std::uint32_t>;
+/// Argument positions from the root down, a byte each with the first in the lowest. Each is one more than it stands
+/// for.
+using Path = std::uint32_t;
+
+constexpr int path_length(Path path) { return path == 0 ? 0 : 1 + path_length(path >> 8); }
 
 struct Need {
   Path path;
@@ -18,21 +20,21 @@ struct Need {
 };
 
 /// Those of one variant of a pattern: one choice of alternatives, ops and orders.
-using Needs = std::vector<Need>;
+using Needs = Vector<Need>;
 
 class Requirements {
 public:
   explicit Requirements(const BoundRule& rule) : rule_(&rule) {}
 
   /// Calls `visit(op_id, needs)` for each variant. Wherever the rule matches, the needs of one are met.
-  void for_each_root(auto&& visit) const { for_each_root(rule_->tests.front(), visit); }
+  void for_each_root(auto&& visit) const { for_each_root(rule_->tests[0], visit); }
 
 private:
-  using Variants = std::vector<Needs>;
+  using Variants = Vector<Needs>;
 
   // Past these a part of the pattern counts as needing nothing.
   static constexpr std::size_t most_variants = 8;
-  static constexpr std::size_t longest_path = 4;
+  static constexpr int longest_path = sizeof(Path);
 
   void for_each_root(const Test& test, auto& visit) const {
     const Test& root = unwrapped(test);
@@ -45,13 +47,11 @@ private:
     }
   }
 
-  Variants of_argument(const Test& test, const Path& path) const {
+  Variants of_argument(const Test& test, Path path) const {
     const Test& inner = unwrapped(test);
     Variants all;
     if (inner.action == Action::choice) {
-      for_each_child(inner, [&](const Test& option) {
-        for (Needs& needs : of_argument(option, path)) all.push_back(std::move(needs));
-      });
+      for_each_child(inner, [&](const Test& option) { all.append(of_argument(option, path)); });
     } else if (inner.is_call() && !inner.optional && inner.callee_count <= most_variants) {
       for (const BoundCallee& callee : rule_->callees_of(inner)) {
         for (Needs& needs : of_arguments(inner, callee, path)) {
@@ -63,30 +63,26 @@ private:
     return all.empty() || all.size() > most_variants ? Variants(1) : all;
   }
 
-  Variants of_arguments(const Test& call, const BoundCallee& callee, const Path& path) const {
-    if (path.size() == longest_path) return Variants(1);
+  Variants of_arguments(const Test& call, const BoundCallee& callee, Path path) const {
+    if (path_length(path) == longest_path) return Variants(1);
     Variants all = in_order(call, callee, path, false);
-    if (!callee.may_swap || all.front().empty()) return callee.may_swap ? Variants(1) : all;
-    for (Needs& needs : in_order(call, callee, path, true)) all.push_back(std::move(needs));
+    if (!callee.may_swap || all[0].empty()) return callee.may_swap ? Variants(1) : all;
+    all.append(in_order(call, callee, path, true));
     return all;
   }
 
-  Variants in_order(const Test& call, const BoundCallee& callee, const Path& path, bool swapped) const {
+  Variants in_order(const Test& call, const BoundCallee& callee, Path path, bool swapped) const {
     Variants all(1);
     std::size_t number = 0;
     for_each_child(call, [&](const Test& child) {
       const std::size_t position = callee.positions != nullptr ? callee.positions[number++] : child.position;
       if (child.size == 1 && !child.is_call()) return;
-      Path longer = path;
-      longer.push_back(static_cast<std::uint32_t>(swapped && position < 2 ? 1 - position : position));
-      const Variants own = of_argument(child, longer);
+      const auto next = static_cast<Path>(swapped && position < 2 ? 1 - position : position);
+      const Variants own = of_argument(child, path | (next + 1) << (8 * path_length(path)));
       if (all.size() * own.size() > most_variants) return;
       Variants joined;
       for (const Needs& earlier : all) {
-        for (const Needs& needs : own) {
-          Needs& both = joined.emplace_back(earlier);
-          both.insert(both.end(), needs.begin(), needs.end());
-        }
+        for (const Needs& needs : own) joined.push_back(earlier).append(needs);
       }
       all = std::move(joined);
     });

@@ -76,9 +76,9 @@ struct Site {
     if (same_constant(own, constant, *parameter)) return true;
     if (!is_dim()) return false;
     const std::size_t count = dim_count(graph);
-    const auto dims = [](const Arg& of) { return of.is_list() ? of.items() : std::span(&of, 1); };
-    return std::ranges::equal(dims(own), dims(constant),
-                              [&](const Arg& a, const Arg& b) { return normalized(a, count) == normalized(b, count); });
+    const auto dims = [](const Arg& of) { return of.is_list() ? of.items() : Span(&of, 1); };
+    return lean::equal(dims(own), dims(constant),
+                       [&](const Arg& a, const Arg& b) { return normalized(a, count) == normalized(b, count); });
   }
 
   /// Whether it is the same argument as another: the same tensors, equal sizes, and the same constants.
@@ -87,7 +87,7 @@ struct Site {
     std::size_t theirs = 0;
     const auto same = [&](const auto& self, const Arg& a, const Arg& b) -> bool {
       if (a.is_list() && b.is_list()) {
-        return std::ranges::equal(a.items(), b.items(), [&](const Arg& x, const Arg& y) { return self(self, x, y); });
+        return lean::equal(a.items(), b.items(), [&](const Arg& x, const Arg& y) { return self(self, x, y); });
       }
       if (a.is_operand() && b.is_operand()) {
         const auto x = value(graph, mine++);
@@ -109,7 +109,7 @@ private:
 
   [[gnu::noinline]] Node maker_of_list(const G& graph) const {
     const Arg list = content();
-    if (!list.is_list() || list.items().empty() || !std::ranges::all_of(list.items(), &Arg::is_operand)) return {};
+    if (!list.is_list() || list.items().empty() || !lean::all_of(list.items(), &Arg::is_operand)) return {};
     const Node node = graph.producer(value(graph));
     if (node == Node{} || graph.form(node).result_count != list.items().size()) return {};
     for (std::size_t i = 0; i < list.items().size(); ++i) {

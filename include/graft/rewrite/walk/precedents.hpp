@@ -7,9 +7,7 @@
 #include <graft/rewrite/walk/probe.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
-#include <span>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -25,10 +23,10 @@ struct Precedent {
   std::uint32_t rule = 0;
   std::uint32_t root_result = 0;
   /// Those of the match, by their numbers.
-  std::span<const std::uint8_t> nodes{};
-  std::span<const Spot> inputs{};
+  Span<const std::uint8_t> nodes{};
+  Span<const Spot> inputs{};
   /// Those on the way.
-  std::span<const Refusal> refusals{};
+  Span<const Refusal> refusals{};
   /// A match on the way has failed only for what lies outside it.
   bool blocked = false;
 };
@@ -53,7 +51,7 @@ public:
   }
 
   /// For a search that `find` did not know. It copies what `found` borrows, but for the plan and the texts.
-  [[gnu::noinline]] void add(const Form& root, std::span<const Probe> probes, Precedent found) {
+  [[gnu::noinline]] void add(const Form& root, Span<const Probe> probes, Precedent found) {
     if (count_++ >= most_precedents) return;
     if (starts_.size() <= root.number) starts_.resize(std::size_t{root.number} + 1);
     const Probe* known = starts_[root.number];
@@ -65,7 +63,7 @@ public:
     found.nodes = arena_.copy(found.nodes);
     found.inputs = arena_.copy(found.inputs);
     found.refusals = arena_.copy(found.refusals);
-    const std::span<Probe> rest = arena_.array<Probe>(probes.size() - shared + 1);
+    const Span<Probe> rest = arena_.array<Probe>(probes.size() - shared + 1);
     for (std::size_t i = shared; i < probes.size(); ++i) rest[i - shared] = probes[i];
     rest.back().answer = address_of(arena_.make(found));
     if (fork == nullptr) starts_[root.number] = rest.data();
@@ -97,7 +95,7 @@ private:
   }
 
   /// By the number of the root's form.
-  std::vector<const Probe*> starts_;
+  Vector<const Probe*> starts_;
   HashIndex<const Branch> branches_;
   Arena arena_;
   std::size_t count_ = 0;

@@ -1,7 +1,6 @@
 // Finds what the rules propose at a node: by precedent, or else with the decision tree, the matcher and the planner.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/rewrite/edit/planner.hpp>
@@ -10,8 +9,7 @@
 #include <graft/rewrite/match/matcher.hpp>
 #include <graft/rewrite/walk/precedents.hpp>
 #include <graft/rewrite/walk/witness.hpp>
-#include <graft/support/scratch.hpp>
-#include <span>
+#include <graft/support/vector.hpp>
 #include <utility>
 
 namespace graft::detail {
@@ -29,7 +27,7 @@ class Search {
 public:
   using Node = typename G::NodeRef;
 
-  Search(const G& graph, std::span<const BoundRule> rules, const DecisionTree& tree, SearchMemory<G>& memory)
+  Search(const G& graph, Span<const BoundRule> rules, const DecisionTree& tree, SearchMemory<G>& memory)
       : graph_(&graph), rules_(rules), tree_(&tree), memory_(&memory), witness_(graph),
         matcher_(witness_, tree.most_tests(), memory.shapes) {}
 
@@ -41,8 +39,8 @@ public:
     if (known == nullptr) return search(root, client, false);
     for (const Refusal& refusal : known->refusals) client.refuse(refusal);
     if (known->plan == nullptr) return known->blocked;
-    const std::span<Node> nodes = nodes_.room(known->nodes.size());
-    const std::span<Val> inputs = inputs_.room(known->inputs.size());
+    const Span<Node> nodes = nodes_.room(known->nodes.size());
+    const Span<Val> inputs = inputs_.room(known->inputs.size());
     for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = reached_[known->nodes[i]];
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = reached_.value(*graph_, known->inputs[i]);
     roots_[0] = {root, known->root_result};
@@ -92,8 +90,8 @@ private:
   }
 
   Proposal<G> real_proposal(const BoundRule& rule, const Match<View>& match, const Plan& plan) {
-    const std::span<Node> nodes = nodes_.room(match.nodes.size());
-    const std::span<Val> inputs = inputs_.room(seen_inputs_.size());
+    const Span<Node> nodes = nodes_.room(match.nodes.size());
+    const Span<Val> inputs = inputs_.room(seen_inputs_.size());
     for (std::size_t i = 0; i < nodes.size(); ++i) nodes[i] = match.nodes[i].real;
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = seen_inputs_[i].real;
     for (std::size_t i = 0; i < match.roots.size(); ++i) roots_[i] = {match.roots[i].node.real, match.roots[i].result};
@@ -117,13 +115,13 @@ private:
   }
 
   const G* graph_;
-  std::span<const BoundRule> rules_;
+  Span<const BoundRule> rules_;
   const DecisionTree* tree_;
   SearchMemory<G>* memory_;
   Reached<G> reached_;
   // Those of the latest proposal.
-  Scratch<Node> nodes_;
-  Scratch<Val> inputs_;
+  Vector<Node> nodes_;
+  Vector<Val> inputs_;
   std::array<Root<Node>, most_roots> roots_{};
 
   View witness_;

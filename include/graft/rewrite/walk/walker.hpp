@@ -8,10 +8,8 @@
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/walk/search.hpp>
 #include <graft/rewrite/walk/worklist.hpp>
-#include <graft/support/clock.hpp>
-#include <span>
+#include <graft/support/stopwatch.hpp>
 #include <string_view>
-#include <vector>
 
 namespace graft::detail {
 
@@ -20,7 +18,7 @@ class Walker {
 public:
   using Node = typename G::NodeRef;
 
-  Walker(std::span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options)
+  Walker(Span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options)
       : rules_(rules), tree_(&tree), options_(options), tallies_(rules.size()), limit_(options.spare_rewrites) {}
 
   Report run(G& graph) {
@@ -92,7 +90,8 @@ private:
   /// Whether the search at this node is over.
   [[gnu::flatten, gnu::noinline]] bool attempt(Scope& scope, std::uint32_t rule, const Proposal<G>& proposal) {
     Tally& tally = tallies_[rule];
-    const Clock::time_point start = options_.timed ? Clock::now() : Clock::time_point();
+    std::optional<Stopwatch> watch;
+    if (options_.timed) watch = Stopwatch();
     std::string_view refusal = scope.editor.check(proposal);
     if (refusal.empty() && total_ == limit_) {
       unapplied_ = rule;
@@ -106,15 +105,15 @@ private:
     } else {
       tally.refusal = refusal;
     }
-    if (options_.timed) tally.seconds += seconds_since(start);
+    if (watch) tally.seconds += watch->seconds();
     return refusal.empty();
   }
 
-  std::span<const BoundRule> rules_;
+  Span<const BoundRule> rules_;
   const DecisionTree* tree_;
   RewriteOptions options_;
 
-  std::vector<Tally> tallies_;
+  Vector<Tally> tallies_;
   std::size_t total_ = 0;
   std::size_t limit_;
   bool stopped_ = false;

@@ -6,7 +6,6 @@
 #include <graft/rewrite/walk/probe.hpp>
 #include <graft/support/small_vector.hpp>
 #include <limits>
-#include <span>
 
 namespace graft::detail {
 
@@ -50,7 +49,7 @@ public:
   }
   void spoil() const { spoilt_ = true; }
   bool is_spoilt() const { return spoilt_; }
-  std::span<const Probe> probes() const { return probes_; }
+  Span<const Probe> probes() const { return probes_; }
 
   Store& store() const { return graph_->store(); }
   const Form& form(NodeRef node) const { return graph_->form(node.real); }

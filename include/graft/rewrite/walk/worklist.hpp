@@ -1,14 +1,12 @@
 // The nodes at which a rule may yet match.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/rewrite/match/decision_tree.hpp>
 #include <utility>
-#include <vector>
 
 namespace graft::detail {
 
@@ -44,12 +42,10 @@ public:
   /// Queues the deferred nodes; false if there are none. The direction alternates, so that a chain in which each
   /// rewrite frees its neighbour takes two rounds and not one for each link.
   bool retry_deferred() {
-    std::erase_if(deferred_, [&](Node node) { return !set(node, deferred, false); });
+    deferred_.truncate(lean::remove_if(deferred_, [&](Node node) { return !set(node, deferred, false); }));
     backwards_ = !backwards_;
-    std::ranges::sort(deferred_, [&](Node a, Node b) {
-      return backwards_ ? graph_->comes_before(a, b) : graph_->comes_before(b, a);
-    });
-    for (const Node node : deferred_) push(node);
+    sort_in_order(*graph_, deferred_);
+    for (std::size_t i = 0; i < deferred_.size(); ++i) push(deferred_[backwards_ ? i : deferred_.size() - 1 - i]);
     deferred_.clear();
     return !stack_.empty();
   }
@@ -141,9 +137,9 @@ private:
   std::size_t found_ = 0;
   /// The latest from `pop`, if the sweep gave it; then all its users lie ahead.
   Node just_swept_{};
-  std::vector<Node> stack_;
-  std::vector<Node> deferred_;
-  std::vector<Node> level_;
+  Vector<Node> stack_;
+  Vector<Node> deferred_;
+  Vector<Node> level_;
   SideTable<Node, std::uint8_t> marks_;
   /// The latest `on_change` that reached each node. Apart from the marks, since the sweep seldom needs it.
   SideTable<Node, std::uint32_t> visits_;

@@ -1,12 +1,10 @@
 // The sets of dtypes over which PyTorch's CPU kernels are instantiated. Functions give those that depend on the call.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <graft/aten/aten.hpp>
 #include <optional>
-#include <span>
 #include <string_view>
 
 namespace graft::detail::cpu {
@@ -74,7 +72,7 @@ constexpr DtypeSet selectable(const Call& call) {
 /// Whole rows are copied as bytes.
 constexpr DtypeSet flippable(const Call& call) {
   const auto is_last = [&](const Arg& dim) { return dim.as_dim() + 1 == call["self"].rank(); };
-  return std::ranges::any_of(call["dims"].items(), is_last) && call["self"].size(-1) != 1 ? arithmetic : dtypes::all;
+  return lean::any_of(call["dims"].items(), is_last) && call["self"].size(-1) != 1 ? arithmetic : dtypes::all;
 }
 
 constexpr DtypeSet puttable(const Call& call) {
@@ -106,8 +104,7 @@ constexpr DtypeSet randomly_rectifiable(const Call& call) {
 /// Only the `conv` ops split complex numbers into their parts, and only the plain kernel knows narrow integers.
 template <const DtypeSet& Allowed>
 constexpr DtypeSet convolvable(const Call& call) {
-  const bool dilated =
-      std::ranges::any_of(call["dilation"].items(), [](const Arg& step) { return step.as_size() != 1; });
+  const bool dilated = lean::any_of(call["dilation"].items(), [](const Arg& step) { return step.as_size() != 1; });
   return dilated || aten::detail::is_transposed(call) ? Allowed - (dtypes::integers - Dtype::i64) : Allowed;
 }
 
@@ -120,7 +117,7 @@ constexpr DtypeSet matmul_elements(const Call& call) {
 /// Where `linear` is `addmm`, the bias is not promoted.
 constexpr DtypeSet linear_biases(const Call& call) {
   const Arg& input = call["input"];
-  const bool is_row = std::ranges::count_if(call["bias"].shape(), [](Size size) { return size != 1; }) == 1;
+  const bool is_row = lean::count_if(call["bias"].shape(), [](Size size) { return size != 1; }) == 1;
   const bool fused = input.rank() == 2 || ((call["bias"].rank() == 1 || is_row) && is_contiguous(*input.type()));
   if (fused && call["weight"].rank() == 2) return input.dtype();
   return float8.contains(input.dtype()) ? DtypeSet() : dtypes::all;
@@ -138,14 +135,14 @@ constexpr DtypeSet inner_elements(const Call& call) {
 
 /// `einsum` is made of `bmm`, `sum` and `mul`.
 constexpr DtypeSet einsum_results(const Call& call) {
-  const std::span<const Arg> tensors = call["tensors"].items();
+  const Span<const Arg> tensors = call["tensors"].items();
   for (std::size_t i = 1; i < tensors.size(); ++i) {
     if (!standard_numbers.contains(tensors[i].dtype()) && aten::detail::contracts_with_earlier(call, i)) return {};
   }
   const auto parsed = aten::detail::parse_einsum(call["equation"].as_string(), tensors);
   const auto is_kept = [&](std::int64_t label) { return parsed->result.contains(label); };
-  const auto is_all_kept = [&](const Ints& labels) { return std::ranges::all_of(labels, is_kept); };
-  return parsed && std::ranges::all_of(parsed->operands, is_all_kept) ? dtypes::all : standard | wide_unsigned;
+  const auto is_all_kept = [&](const Ints& labels) { return lean::all_of(labels, is_kept); };
+  return parsed && lean::all_of(parsed->operands, is_all_kept) ? dtypes::all : standard | wide_unsigned;
 }
 
 constexpr DtypeSet einsum_operands(const Call& call) {

@@ -4,26 +4,24 @@
 #include <concepts>
 #include <cstddef>
 #include <graft/graph/builder.hpp>
-#include <optional>
-#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 namespace graft::detail {
 
+inline constexpr std::string_view unreadable_argument = "an argument is not of the type that its function takes";
+inline constexpr std::string_view function_declined = "a function declined";
+
 /// Whether `value` can be passed as a `T`.
 template <class T>
 bool readable_as(const Value& value) {
-  const auto all_items = [&](auto test) {
-    return value.is_list() && std::all_of(value.items().begin(), value.items().end(), test);
-  };
+  const auto all_items = [&](auto test) { return value.is_list() && lean::all_of(value.items(), test); };
   const auto constant = [](const Arg& arg) { return arg.tag() == ArgTag::integer; };
-  const auto integer = [](const Arg& arg) { return item_fits(arg, {.kind = Kind::integer, .symbolic = true}, false); };
   if constexpr (std::same_as<T, Type>) return value.is_tensor();
-  else if constexpr (std::same_as<T, Shape>) return all_items(integer);
+  else if constexpr (std::same_as<T, Shape>) return all_items(is_size);
   else if constexpr (std::same_as<T, Ints>) return all_items(constant);
-  else if constexpr (std::same_as<T, Size>) return integer(value);
+  else if constexpr (std::same_as<T, Size>) return is_size(value);
   else if constexpr (std::same_as<T, Dtype>) return value.tag() == ArgTag::dtype;
   else if constexpr (std::same_as<T, MemoryFormat>) return value.tag() == ArgTag::memory_format;
   else if constexpr (std::same_as<T, std::string_view>) return value.has_text();
@@ -53,18 +51,20 @@ struct MethodTraits {};
 template <class Function, class R, class... Parameters>
 struct MethodTraits<R (Function::*)(Parameters...) const> {
   using Returned = R;
-  using ParameterTypes = boost::hana::basic_tuple<std::type_identity<std::remove_cvref_t<Parameters>>...>;
+  static constexpr std::size_t arity = sizeof...(Parameters);
+  template <template <class...> class Use>
+  using WithParameters = Use<std::remove_cvref_t<Parameters>...>;
 
   /// Makes the builder fail if an argument is not what the function takes, or the function gives `std::nullopt`.
-  static Value call(Builder& builder, std::span<const Value> args) {
+  static Value call(Builder& builder, Span<const Value> args) {
     if (args.size() != sizeof...(Parameters)) return builder.fail("a function has the wrong number of parameters");
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       if (!(readable_as<std::remove_cvref_t<Parameters>>(args[I]) && ...)) {
-        return builder.fail("an argument is not of the type that its function takes");
+        return builder.fail(unreadable_argument);
       }
       const R returned = Function{}(read_as<std::remove_cvref_t<Parameters>>(args[I])...);
       if constexpr (requires { returned.has_value(); }) {
-        if (!returned) return builder.fail("a function declined");
+        if (!returned) return builder.fail(function_declined);
       }
       if constexpr (std::same_as<R, Truth>)
         return builder.value(returned == Truth::unknown ? Arg() : returned == Truth::yes);
