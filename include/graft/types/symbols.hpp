@@ -107,7 +107,7 @@ inline std::optional<Size> symbolic_quotient(Size a, Size b) {
       else rest.push_back(atom);
     }
     if (divided < lead.atoms.size() || saturating_mul(factor, lead.coefficient) != top.coefficient) break;
-    const Size step = pool(a, b).size_of({factor, rest});
+    const Size step = rest.empty() ? Size(factor) : pool(a).size_of({factor, rest});
     quotient = quotient + step;
     a = a - step * b;
   }

@@ -98,7 +98,7 @@ constexpr bool normalize_argument(Arg& arg, const Parameter& parameter, std::siz
 }
 
 /// The call of a declared op with those arguments, whose lists it keeps in `arena`.
-inline Result<Call> checked_call(const OpInfo& op, Span<const Arg> given, Symbols& symbols, Arena& arena) {
+inline Result<Call> checked_call(const OpInfo& op, Span<const Arg> given, SymbolSource& symbols, Arena& arena) {
   if (op.def == nullptr) return failure("it is not declared");
   if (given.size() != op.parameters.size()) return failure("it takes ", op.parameters.size(), " arguments");
   const Span<Arg> args = arena.copy(given);
@@ -118,7 +118,7 @@ inline Result<Call> checked_call(const OpInfo& op, Span<const Arg> given, Symbol
 }
 
 /// What a declaration's sharing rule makes of `Aliasing::maybe` for those arguments.
-inline Aliasing refined_aliasing(Symbols& symbols, const OpInfo& op, Span<const Arg> args, Arena& arena) {
+inline Aliasing refined_aliasing(SymbolSource& symbols, const OpInfo& op, Span<const Arg> args, Arena& arena) {
   if (op.def == nullptr || op.def->sharing_rule == nullptr) return Aliasing::maybe;
   const Result<Call> call = checked_call(op, args, symbols, arena);
   const Truth shares = call ? op.def->sharing_rule(*call) : Truth::unknown;
