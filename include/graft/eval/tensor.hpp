@@ -15,6 +15,7 @@
 #include <graft/types/type_text.hpp>
 #include <memory>
 #include <optional>
+#include <span> // for kernels, which make a std::span of the elements
 #include <string>
 #include <utility>
 

@@ -30,7 +30,8 @@ public:
 
 private:
   static constexpr std::size_t most_tries = 48;
-  static constexpr Step open{};
+  static constexpr Head wildcard{};
+  static constexpr Step open{&wildcard, Action::wildcard, false, false, false, 0, 1, all_results};
 
   /// The call that an argument is made for, as far as it is known.
   struct Frame {
