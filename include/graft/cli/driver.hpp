@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <concepts>
-#include <functional>
 #include <graft/cli/streams.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/model_pass.hpp>
@@ -18,7 +17,7 @@ namespace detail {
 
 struct NamedBackend {
   std::string name;
-  std::function<Result<Backend>()> make;
+  Callable<Result<Backend>()> make;
 };
 
 /// Which of its `PassOptions` a pass may look at.
@@ -38,7 +37,7 @@ struct Toolset {
   std::vector<const OpDef*> ops{};
   std::vector<OfferedPass> passes{};
   std::vector<NamedBackend> backends{};
-  std::vector<std::function<void(Backend&)>> kernels{};
+  std::vector<Callable<void(Backend&)>> kernels{};
   std::vector<AnyTarget> targets{};
   std::vector<Chip> chips{};
 };
@@ -59,57 +58,89 @@ using Commands = Exit (*)(const Toolset&, Span<const std::string> arguments, Str
 class Driver {
 public:
   /// For the functions that give one.
-  Driver(std::string program, detail::Commands commands) : tools_{std::move(program)}, commands_(commands) {}
+  GRAFT_ENTRY Driver(std::string program, detail::Commands commands);
 
   /// Ops and lists of ops. If two have one name, every command fails and says so.
-  Driver& add_ops(const Operators auto&... parts) {
-    const auto defs = graft::ops(parts...);
-    tools_.ops.insert(tools_.ops.end(), defs.begin(), defs.end());
+  template <Operators... Parts>
+  Driver& add_ops(const Parts&...) {
+    (add_defs(detail::defs_of<Parts>()), ...);
     return *this;
   }
+
   /// For `opt -p`, which refuses an option that none of the chosen passes can read. A `ModelPass` can read them all,
   /// and a `Pass` none.
-  Driver& add_pass(ModelPass pass) { return add_pass(std::move(pass), {}); }
-  Driver& add_pass(std::same_as<Pass> auto pass) { return add_pass(std::move(pass), {false, false, false}); }
+  Driver& add_pass(const ModelPass& pass) { return add_pass(pass, {}); }
+  Driver& add_pass(const std::same_as<Pass> auto& pass) { return add_graph_pass(pass); }
   /// Internal: for a pass of which more is known.
-  Driver& add_pass(ModelPass pass, detail::OptionsRead reads) {
-    return add(tools_.passes, {std::move(pass), reads}, &ModelPass::name);
-  }
+  GRAFT_ENTRY Driver& add_pass(const ModelPass& pass, detail::OptionsRead reads);
+
   /// For `--backend`; the first is the default. `make` is called only if it is chosen.
-  Driver& add_backend(std::string name, std::function<Result<Backend>()> make) {
-    return add(tools_.backends, {std::move(name), std::move(make)}, &detail::NamedBackend::name);
-  }
+  GRAFT_ENTRY Driver& add_backend(std::string_view name, const detail::Callable<Result<Backend>()>& make);
+
   /// Gives every back end a kernel for an op, or a list of ops. An op with a definition runs without one.
-  Driver& add_kernel(const Operators auto& served, const Kernel& kernel) {
-    tools_.kernels.emplace_back([served, kernel](Backend& backend) { backend.add(served, kernel); });
-    return *this;
+  template <Operators Served>
+  Driver& add_kernel(const Served&, const Kernel& kernel) {
+    return add_kernel_for(detail::defs_of<Served>(), kernel);
   }
+
   /// For `--target` and `--profile`.
-  Driver& add_target(AnyTarget target) { return add(tools_.targets, std::move(target), &AnyTarget::name); }
+  GRAFT_ENTRY Driver& add_target(const AnyTarget& target);
+
   /// For `--chip`.
-  Driver& add_chip(const Chip& chip) { return add(tools_.chips, chip, &Chip::name); }
+  GRAFT_ENTRY Driver& add_chip(const Chip& chip);
 
   /// Takes the arguments of `main`, and gives its result.
-  int run(int argc, const char* const* argv) const {
-    return static_cast<int>(run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc)));
-  }
+  GRAFT_ENTRY int run(int argc, const char* const* argv) const;
+
   /// Runs the command that `arguments`, without the program's name, spell.
   Exit run(Span<const std::string> arguments, Streams streams = {}) const {
-    return commands_(tools_, arguments, streams);
+    return commands_(tools(), arguments, streams);
   }
 
 private:
+  detail::Toolset& tools() const { return *static_cast<detail::Toolset*>(tools_.get()); }
+  GRAFT_ENTRY void add_defs(detail::OpDefs defs);
+  GRAFT_ENTRY Driver& add_graph_pass(const Pass& pass);
+  GRAFT_ENTRY Driver& add_kernel_for(detail::OpDefs served, const Kernel& kernel);
+
   template <class T>
-  Driver& add(std::vector<T>& items, T item, auto name) {
-    const auto earlier = lean::find(items, std::invoke(name, item), name);
-    if (earlier != items.end()) *earlier = std::move(item);
-    else items.push_back(std::move(item));
+  Driver& add(std::vector<T>& items, const T& item, auto name) {
+    const auto earlier = lean::find(items, lean::invoke(name, item), name);
+    if (earlier != items.end()) *earlier = item;
+    else items.push_back(item);
     return *this;
   }
 
-  detail::Toolset tools_;
+  /// In a box, so that a source which only adds to a driver compiles no code that copies or destroys it.
+  detail::Box tools_;
   detail::Commands commands_;
 };
+
+#ifdef GRAFT_DEFINES_IO
+GRAFT_ENTRY Driver::Driver(std::string program, detail::Commands commands)
+    : tools_(detail::Box::of(detail::Toolset{std::move(program)})), commands_(commands) {}
+GRAFT_ENTRY void Driver::add_defs(detail::OpDefs defs) {
+  tools().ops.insert(tools().ops.end(), defs.begin(), defs.end());
+}
+GRAFT_ENTRY Driver& Driver::add_graph_pass(const Pass& pass) { return add_pass(pass, {false, false, false}); }
+GRAFT_ENTRY Driver& Driver::add_pass(const ModelPass& pass, detail::OptionsRead reads) {
+  return add(tools().passes, {pass, reads}, &ModelPass::name);
+}
+GRAFT_ENTRY Driver& Driver::add_backend(std::string_view name, const detail::Callable<Result<Backend>()>& make) {
+  return add(tools().backends, {std::string(name), make}, &detail::NamedBackend::name);
+}
+GRAFT_ENTRY Driver& Driver::add_kernel_for(detail::OpDefs served, const Kernel& kernel) {
+  tools().kernels.emplace_back([served, kernel](Backend& backend) { backend.add_to_each(served, kernel); });
+  return *this;
+}
+GRAFT_ENTRY Driver& Driver::add_target(const AnyTarget& target) {
+  return add(tools().targets, target, &AnyTarget::name);
+}
+GRAFT_ENTRY Driver& Driver::add_chip(const Chip& chip) { return add(tools().chips, chip, &Chip::name); }
+GRAFT_ENTRY int Driver::run(int argc, const char* const* argv) const {
+  return static_cast<int>(run(std::vector<std::string>(argv + std::min(argc, 1), argv + argc)));
+}
+#endif
 
 /// `stock_driver`, from the library of the component `driver`, which spares minutes of compiling. `program` is the name
 /// in its help and its errors.

@@ -26,11 +26,11 @@ inline OptionsRead options_read_by_stock_pass(std::string_view name) {
 inline Driver stock_driver(std::string program) {
   Driver driver = bare_driver(std::move(program));
   driver.add_ops(stock_ops).add_backend("builtin", builtin_backend);
-  for (ModelPass& pass : stock_model_passes()) {
+  for (const ModelPass& pass : stock_model_passes()) {
     const detail::OptionsRead reads = detail::options_read_by_stock_pass(pass.name);
-    driver.add_pass(std::move(pass), reads);
+    driver.add_pass(pass, reads);
   }
-  for (AnyTarget& target : stock_targets()) driver.add_target(std::move(target));
+  for (const AnyTarget& target : stock_targets()) driver.add_target(target);
   for (const Chip& chip : chips::all) driver.add_chip(chip);
   return driver;
 }

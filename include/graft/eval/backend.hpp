@@ -1,21 +1,18 @@
 // What an interpreter runs ops with.
 #pragma once
 
-#include <functional>
 #include <graft/define/definitions.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/run/buffer.hpp>
 #include <graft/op/op_list.hpp>
-#include <unordered_map>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
 /// Another library's way to run ops, declared or not. Its calls are neither checked nor typed: it has no use of
 /// `result` and `result_type`, and gives each result to `set_result`, which converts nothing.
 struct Dispatcher {
-  std::function<bool(const OpInfo&)> has{};
+  detail::Callable<bool(const OpInfo&)> has{};
   Kernel run{};
 };
 
@@ -26,11 +23,11 @@ public:
   /// Gives the ops, one or a list, a kernel in place of any that they had.
   void add(const Operators auto& served, const Kernel& kernel) { add_to_each(served.def, kernel); }
 
+  /// Internal: the same.
+  GRAFT_ENTRY void add_to_each(detail::OpDefs served, const Kernel& kernel);
+
   /// Null if there is none.
-  const Kernel* kernel(const OpDef* op) const {
-    const auto found = kernels_.find(op);
-    return found != kernels_.end() ? &found->second : nullptr;
-  }
+  const Kernel* kernel(const OpDef* op) const { return kernels_.find(op); }
 
   Definitions definitions;
   Dispatcher dispatcher;
@@ -38,17 +35,17 @@ public:
   bool checks_new_kernels = true;
 
 private:
-  [[gnu::noinline]] void add_to_each(detail::OpDefs served, const Kernel& kernel) {
-    std::vector<const OpDef*> checked;
-    if (checks_new_kernels) checked.assign(served.begin(), served.end());
-    const Kernel scoped = [checked, kernel](KernelCall& call) {
-      const detail::Setting<Span<const OpDef* const>> serving(call.served_, checked);
-      kernel(call);
-    };
-    for (const OpDef* op : served) kernels_[op] = scoped;
-  }
-
-  std::unordered_map<const OpDef*, Kernel> kernels_;
+  detail::HashMap<const OpDef*, Kernel> kernels_;
 };
+
+#ifdef GRAFT_DEFINES_EVAL
+GRAFT_ENTRY void Backend::add_to_each(detail::OpDefs served, const Kernel& kernel) {
+  const auto checking = [checked = detail::Vector<const OpDef*>(served), kernel](KernelCall& call) {
+    const detail::Setting<Span<const OpDef* const>> serving(call.served_, checked);
+    kernel(call);
+  };
+  for (const OpDef* op : served) kernels_[op] = checks_new_kernels ? checking : kernel;
+}
+#endif
 
 } // namespace graft

@@ -1,7 +1,6 @@
 // Copying tensors, between any dtypes and strides.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <graft/eval/tensor.hpp>
 #include <graft/support/compiled.hpp>
@@ -41,8 +40,7 @@ namespace detail {
 inline Tensor within_long(const Tensor& tensor) {
   if (!tensor || tensor.dtype() != Dtype::u64) return tensor;
   const Tensor bits = copy_of(tensor, Dtype::i64);
-  if (std::any_of(bits.data<std::int64_t>(), bits.data<std::int64_t>() + bits.numel(),
-                  [](std::int64_t x) { return x < 0; }))
+  if (lean::any_of(Span<const Long>(bits.data<Long>(), bits.data<Long>() + bits.numel()), [](Long x) { return x < 0; }))
     refuse("it is not implemented for u64 values from 2^63 on");
   return tensor;
 }

@@ -1,16 +1,15 @@
 // The code that computes one op.
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
-#include <functional>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/kernel_arg.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/op/name_check.hpp>
+#include <graft/support/callable.hpp>
 #include <random>
 #include <string_view>
 #include <vector>
@@ -29,7 +28,10 @@ inline Ints strides_ordered_like(const Type* model, const Ints& shape) {
   const Ints steps = as_ints(model->strides);
   const Ints sizes = as_ints(model->shape);
   DimOrder order = dim_order(shape.size());
-  std::ranges::sort(order, {}, [&](std::size_t dim) { return std::tuple(steps[dim], sizes[dim] != 1, ~dim); });
+  lean::sort(order, [&](std::size_t a, std::size_t b) {
+    if (steps[a] != steps[b]) return steps[a] < steps[b];
+    return (sizes[a] == 1) != (sizes[b] == 1) ? sizes[a] == 1 : a > b;
+  });
   return as_ints(dense_strides(as_shape(shape), order));
 }
 
@@ -126,6 +128,6 @@ private:
 };
 
 /// Sets every result of the call. Whatever it throws becomes the error of the run.
-using Kernel = std::function<void(KernelCall&)>;
+using Kernel = detail::Callable<void(KernelCall&)>;
 
 } // namespace graft

@@ -1,7 +1,6 @@
 // Passes that see a whole model: its signature and its weights, and a back end to compute with.
 #pragma once
 
-#include <functional>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/passes/fold_options.hpp>
 #include <graft/io/model.hpp>
@@ -23,7 +22,7 @@ struct PassOptions {
 
 /// Every `Pass` is one too.
 struct ModelPass {
-  using Run = std::function<Result<Report>(Model&, const PassOptions&)>;
+  using Run = detail::Callable<Result<Report>(Model&, const PassOptions&)>;
 
   ModelPass(std::string called, std::string summarised, Run function)
       : name(std::move(called)), summary(std::move(summarised)), run(std::move(function)) {}

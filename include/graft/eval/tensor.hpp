@@ -9,6 +9,7 @@
 #include <cstring>
 #include <graft/eval/run/buffer.hpp>
 #include <graft/eval/run/failure.hpp>
+#include <graft/support/compiled.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>
@@ -100,17 +101,13 @@ public:
   Tensor() = default;
 
   /// With uninitialised elements.
-  static Tensor empty(Dtype dtype, const Ints& shape, const Ints& strides, std::int64_t offset = 0) {
-    const std::optional<std::size_t> size = detail::bytes_spanned(dtype, shape, strides, offset);
-    if (!size) throw std::bad_alloc();
-    return Tensor({std::make_shared<detail::Buffer>(*size), dtype, shape, strides, offset});
-  }
+  GRAFT_ENTRY static Tensor empty(Dtype dtype, const Ints& shape, const Ints& strides, std::int64_t offset = 0);
   static Tensor empty(Dtype dtype, const Ints& shape) { return empty(dtype, shape, detail::contiguous_strides(shape)); }
 
   /// Contiguous.
   static Tensor zeros(Dtype dtype, const Ints& shape) {
     Tensor tensor = empty(dtype, shape);
-    std::ranges::fill(tensor.self_->buffer->writable_bytes(), std::byte{0});
+    tensor.self_->buffer->clear();
     return tensor;
   }
 
@@ -122,7 +119,7 @@ public:
       return detail::failure(elements.size(), " elements do not fill ", to_string(detail::as_shape(shape)));
     }
     Tensor tensor = empty(dtype_of<T>, shape);
-    std::ranges::copy(elements, tensor.writable_data<T>());
+    std::copy_n(elements.data(), elements.size(), tensor.writable_data<T>());
     return tensor;
   }
   template <Element T>
@@ -217,6 +214,14 @@ private:
   std::shared_ptr<Self> self_;
 };
 
+#ifdef GRAFT_DEFINES_EVAL
+GRAFT_ENTRY Tensor Tensor::empty(Dtype dtype, const Ints& shape, const Ints& strides, std::int64_t offset) {
+  const std::optional<std::size_t> size = detail::bytes_spanned(dtype, shape, strides, offset);
+  if (!size) throw std::bad_alloc();
+  return Tensor({std::make_shared<detail::Buffer>(*size), dtype, shape, strides, offset});
+}
+#endif
+
 /// For people: `f32[2, 3]`.
 inline std::string to_string(const Tensor& tensor) {
   return tensor ? detail::concat(to_string(tensor.dtype()), to_string(detail::as_shape(tensor.shape()))) : "undefined";
@@ -240,7 +245,7 @@ namespace detail {
 struct TensorAccess {
   static const std::shared_ptr<Buffer>& buffer(const Tensor& tensor) { return tensor.self_->buffer; }
   /// The gaps between its elements too.
-  static void zero_storage(const Tensor& tensor) { std::ranges::fill(buffer(tensor)->writable_bytes(), std::byte{0}); }
+  static void zero_storage(const Tensor& tensor) { buffer(tensor)->clear(); }
   /// All of a buffer as a `u8` vector.
   static Tensor over(std::shared_ptr<Buffer> buffer) {
     const auto size = static_cast<std::int64_t>(buffer->bytes().size());

@@ -6,6 +6,7 @@
 #include <graft/op/default_value.hpp>
 #include <graft/op/op_list.hpp>
 #include <graft/support/arena.hpp>
+#include <graft/support/compiled.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/support/result.hpp>
 #include <string>
@@ -145,18 +146,22 @@ private:
 
   explicit Context(const detail::Shared<Table>& table) : table_(table) {}
 
-  [[gnu::cold]] static Result<Context> of(std::initializer_list<detail::OpDefs> parts) {
-    const auto table = detail::Shared<Table>::make();
-    table->ops = table->arena.array<OpInfo>(detail::op_count(parts)).first(0);
-    for (const detail::OpDefs& part : parts) {
-      for (const OpDef* def : part) {
-        if (Status added = table->add(*def); !added) return added.error();
-      }
-    }
-    return Context(table);
-  }
+  [[gnu::cold]] GRAFT_ENTRY static Result<Context> of(std::initializer_list<detail::OpDefs> parts);
 
   detail::Shared<Table> table_;
 };
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Result<Context> Context::of(std::initializer_list<detail::OpDefs> parts) {
+  const auto table = detail::Shared<Table>::make();
+  table->ops = table->arena.array<OpInfo>(detail::op_count(parts)).first(0);
+  for (const detail::OpDefs& part : parts) {
+    for (const OpDef* def : part) {
+      if (Status added = table->add(*def); !added) return added.error();
+    }
+  }
+  return Context(table);
+}
+#endif
 
 } // namespace graft

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/support/arena.hpp>
+#include <graft/support/callable.hpp>
 
 namespace graft {
 
@@ -75,7 +76,7 @@ private:
 };
 
 /// A copy of `arg` in which `replace` has been applied to every item that is not a list or a call.
-[[gnu::noinline]] Arg map_leaves(const Arg& arg, Arena& arena, auto&& replace) {
+[[gnu::noinline]] inline Arg map_leaves(const Arg& arg, Arena& arena, FunctionRef<Arg(const Arg&)> replace) {
   if (!arg.is_list() && arg.tag() != ArgTag::call) return replace(arg);
   const Span<Arg> items = arena.array<Arg>(arg.items().size());
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = map_leaves(arg.items()[i], arena, replace);
@@ -83,7 +84,7 @@ private:
 }
 
 /// Calls `visit` with every item of `arg` that is not a list or a call.
-[[gnu::noinline]] void for_each_leaf(const Arg& arg, auto&& visit) {
+[[gnu::noinline]] inline void for_each_leaf(const Arg& arg, FunctionRef<void(const Arg&)> visit) {
   if (!arg.is_list() && arg.tag() != ArgTag::call) {
     visit(arg);
     return;

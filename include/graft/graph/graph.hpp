@@ -30,8 +30,7 @@ public:
   using NodeRef = NodeId;
   using ValueRef = ValueId;
 
-  explicit Graph(const Context& context, UnknownOps unknown_ops = UnknownOps::may_write)
-      : store_(detail::Shared<Store>::make(context, unknown_ops)) {}
+  GRAFT_ENTRY explicit Graph(const Context& context, UnknownOps unknown_ops = UnknownOps::may_write);
 
   /// The owner of its types, forms and symbols.
   Store& store() const { return *store_; }
@@ -418,6 +417,11 @@ private:
   NodeId last_;
   detail::Census census_;
 };
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Graph::Graph(const Context& context, UnknownOps unknown_ops)
+    : store_(detail::Shared<Store>::make(context, unknown_ops)) {}
+#endif
 
 static_assert(RewritableGraph<Graph>);
 

@@ -91,7 +91,7 @@ protected:
   Graph& graph() const { return *graph_; }
   NodeId before() const { return before_; }
 
-  Result<ResultTypes> infer(const OpInfo& op, Span<const Arg> args) override { return infer_types(store(), op, args); }
+  GRAFT_ENTRY Result<ResultTypes> infer(const OpInfo& op, Span<const Arg> args) override;
 
   std::size_t emit(const Form& form, Span<const std::size_t> operands, const ResultTypes& types) override {
     SmallVector<ValueId, 8> ids;
@@ -104,5 +104,11 @@ private:
   NodeId before_;
   Origin origin_;
 };
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Result<ResultTypes> GraphBuilder::infer(const OpInfo& op, Span<const Arg> args) {
+  return infer_types(store(), op, args);
+}
+#endif
 
 } // namespace graft

@@ -148,8 +148,12 @@ private:
 
 /// The version of the format and the symbols, then one line for each input and node, and one for the outputs. Subgraphs
 /// follow their node, indented.
-inline std::string to_text(const Graph& graph, TextOptions options = {}) {
+GRAFT_ENTRY std::string to_text(const Graph& graph, TextOptions options = {});
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY std::string to_text(const Graph& graph, TextOptions options) {
   return detail::TextWriter(options).write(graph);
 }
+#endif
 
 } // namespace graft

@@ -183,10 +183,14 @@ inline void verify(const Graph& graph, Scrutiny scrutiny, const std::string& pat
 } // namespace detail
 
 /// One error for each node that is wrong, in subgraphs too.
-inline std::vector<Error> verify(const Graph& graph, Scrutiny scrutiny = Scrutiny::types) {
+GRAFT_ENTRY std::vector<Error> verify(const Graph& graph, Scrutiny scrutiny = Scrutiny::types);
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY std::vector<Error> verify(const Graph& graph, Scrutiny scrutiny) {
   std::vector<Error> errors;
   detail::verify(graph, scrutiny, "", errors);
   return errors;
 }
+#endif
 
 } // namespace graft

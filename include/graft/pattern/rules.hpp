@@ -46,9 +46,9 @@ class RuleList {
 public:
   RuleList() = default;
   template <detail::TypedRules Set>
-  RuleList(const Set& set) {
-    append(detail::span_of(set));
-  }
+  RuleList(const Set& set) : RuleList(detail::RuleSpan{Set::tables, set.literals}) {}
+  /// Internal.
+  explicit RuleList(detail::RuleSpan set) { append(set); }
 
   /// Adds rules at the end.
   RuleList& operator+=(const RuleList& more) {

@@ -34,8 +34,8 @@ struct PassReport {
 namespace detail {
 
 /// Applies the rules, but those that hold only for finite values only if the graph's store allows fast math.
-/// As a template it compiles the walker only where a pass is made.
-Result<Report> rewrite_as_pass(std::same_as<Graph> auto& graph, const RuleList& set) {
+template <RewritableGraph G>
+Result<Report> rewrite_as_pass(G& graph, const RuleList& set) {
   Vector<std::string_view> inexact;
   for (const RuleTable& rule : span_of(set).tables) {
     if (rule.caveats.finite_only) inexact.push_back(rule.name);
@@ -53,14 +53,23 @@ Result<Report> rewrite_as_pass(std::same_as<Graph> auto& graph, const RuleList& 
   return report;
 }
 
+/// As a template it compiles the walker only where a pass is made.
+template <RewritableGraph G>
+Pass pass_of_rules(std::string name, std::string summary, RuleSpan set) {
+  return {std::move(name), std::move(summary), [all = RuleList(set)](G& graph) { return rewrite_as_pass(graph, all); }};
+}
+#ifdef GRAFT_COMPILED
+extern template Pass pass_of_rules<Graph>(std::string, std::string, RuleSpan);
+#endif
+
 } // namespace detail
 
 /// The pass that applies a set of rules. One that says `for_finite_values` applies only after `Store::allow_fast_math`.
 template <RuleSet Set>
 Pass rule_pass(std::string name, std::string summary, const Set& set) {
   if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
-  return {std::move(name), std::move(summary),
-          [all = RuleList(set)](std::same_as<Graph> auto& graph) { return detail::rewrite_as_pass(graph, all); }};
+  using detail::span_of;
+  return detail::pass_of_rules<Graph>(std::move(name), std::move(summary), span_of(set));
 }
 
 /// Runs each pass once, in order, up to the first that fails or stops at its limit.

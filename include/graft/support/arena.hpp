@@ -3,12 +3,10 @@
 
 #include <cstddef>
 #include <cstdlib>
-#include <cstring>
 #include <graft/support/span.hpp>
 #include <graft/support/vector.hpp>
 #include <new>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
 namespace graft::detail {
@@ -62,7 +60,7 @@ private:
 
   template <class T>
   T* room(std::size_t count) {
-    static_assert(alignof(T) <= alignment && std::is_trivially_destructible_v<T>);
+    static_assert(alignof(T) <= alignment && __is_trivially_copyable(T));
     return static_cast<T*>(allocate(count * sizeof(T))); // NOLINT(bugprone-sizeof-expression)
   }
 

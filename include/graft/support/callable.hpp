@@ -21,7 +21,7 @@ public:
 private:
   template <class Function>
   static R call(const void* function, Args... args) {
-    return (*static_cast<const Function*>(function))(args...);
+    return static_cast<R>((*static_cast<const Function*>(function))(args...));
   }
 
   const void* function_;

@@ -86,6 +86,7 @@ public:
   explicit operator bool() const { return item_ != nullptr; }
   T& operator*() const { return *item_; }
   T* operator->() const { return item_; }
+  T* get() const { return item_; }
   bool operator==(const Shared& other) const { return item_ == other.item_; }
 
 private:

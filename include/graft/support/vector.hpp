@@ -5,8 +5,6 @@
 #include <cstdlib>
 #include <graft/support/span.hpp>
 #include <new>
-#include <type_traits>
-#include <utility>
 
 namespace graft::detail {
 
@@ -15,6 +13,12 @@ namespace graft::detail {
   void* grown = std::realloc(block, bytes);
   if (grown == nullptr) std::abort();
   return grown;
+}
+
+/// Gives a row of trivial items room for `needed`, and at least twice what it had.
+[[gnu::noinline]] inline void* grown_row(void* row, std::size_t& capacity, std::size_t needed, std::size_t item_size) {
+  capacity = needed > 2 * capacity + 4 ? needed : 2 * capacity + 4;
+  return reallocated(row, capacity * item_size);
 }
 
 /// The common part of `std::vector`'s interface, at a tenth of its compile time. Places are indices.
@@ -82,7 +86,7 @@ public:
 
   /// Keeps at most the first `count`.
   void truncate(std::size_t count) {
-    if constexpr (std::is_trivially_destructible_v<T>) size_ = count < size_ ? count : size_;
+    if constexpr (__is_trivially_copyable(T)) size_ = count < size_ ? count : size_;
     else destroy_from(count);
   }
   void clear() { truncate(0); }
@@ -98,16 +102,16 @@ private:
   }
 
   // NOLINTBEGIN(bugprone-sizeof-expression): an item may be a pointer
-  [[gnu::noinline]] void grow(std::size_t needed) {
-    capacity_ = needed > 2 * capacity_ + 4 ? needed : 2 * capacity_ + 4;
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      data_ = static_cast<T*>(reallocated(static_cast<void*>(data_), capacity_ * sizeof(T)));
-    } else {
-      T* const old = data_;
-      data_ = static_cast<T*>(reallocated(nullptr, capacity_ * sizeof(T)));
-      for (std::size_t i = 0; i < size_; old[i++].~T()) ::new (data_ + i) T(static_cast<T&&>(old[i]));
-      std::free(old);
-    }
+  void grow(std::size_t needed) {
+    if constexpr (!__is_trivially_copyable(T)) grow_by_moving(needed);
+    else data_ = static_cast<T*>(grown_row(static_cast<void*>(data_), capacity_, needed, sizeof(T)));
+  }
+
+  [[gnu::noinline]] void grow_by_moving(std::size_t needed) {
+    T* const old = data_;
+    data_ = static_cast<T*>(grown_row(nullptr, capacity_, needed, sizeof(T)));
+    for (std::size_t i = 0; i < size_; old[i++].~T()) ::new (data_ + i) T(static_cast<T&&>(old[i]));
+    std::free(old);
   }
   // NOLINTEND(bugprone-sizeof-expression)
 

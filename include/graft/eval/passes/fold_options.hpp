@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <graft/graph/graph.hpp>
 
 namespace graft {
@@ -17,7 +16,7 @@ struct FoldOptions {
   /// The bytes by which the archive may grow.
   std::size_t most_growth = std::size_t{1} << 20;
   /// If given, the nodes for which it is true stay, and so do those that depend on them.
-  std::function<bool(const Graph&, NodeId)> exempt{};
+  detail::Callable<bool(const Graph&, NodeId)> exempt{};
 };
 
 } // namespace graft

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <graft/graph/graph_builder.hpp>
 #include <optional>
 #include <ostream>
@@ -18,7 +17,7 @@ struct Example {
   /// The rule's name.
   std::string rule;
   /// Adds tensor inputs, nodes and outputs. The values are drawn, and the sizes, dtypes, strides and attributes varied.
-  std::function<void(GraphBuilder&)> build;
+  detail::Callable<void(GraphBuilder&)> build;
 };
 
 /// How `holds` searches.

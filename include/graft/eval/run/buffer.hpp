@@ -64,6 +64,10 @@ public:
     return bytes_;
   }
 
+  void clear() {
+    if (!bytes_.empty()) std::memset(writable_bytes().data(), 0, bytes_.size());
+  }
+
   /// Moves the contents, as far as they fit, to memory of its own.
   void reallocate(std::size_t size) {
     if (Meter::current && !Meter::current->has_room(size)) throw std::bad_alloc();

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <graft/eval/tensor.hpp>
+#include <graft/support/callable.hpp>
 #include <limits>
 #include <vector>
 
@@ -19,7 +19,7 @@ struct RunOptions {
   /// The run fails rather than let `RunResult::peak_bytes` pass this.
   std::size_t most_bytes = std::numeric_limits<std::size_t>::max();
   /// If given, it is told before each node how many of how many have run.
-  std::function<void(std::size_t done, std::size_t total)> progress{};
+  detail::Callable<void(std::size_t done, std::size_t total)> progress{};
 };
 
 /// What one call of a graph gives.

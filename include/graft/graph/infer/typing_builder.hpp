@@ -15,22 +15,7 @@ public:
   using Builder::Builder;
   using Builder::call;
 
-  Value call(const OpInfo& op, Span<const Arg> args) override {
-    if (!status()) return value(none);
-    const Arg whole = map_leaves(Arg::list(args), arena(), [&](const Arg& leaf) {
-      return leaf.tag() == ArgTag::symbolic ? size_value(leaf.as_size()) : leaf;
-    });
-    const Result<ResultTypes> types = infer(op, whole.items());
-    if (!types) fail(concat(op.name, ": ", types.error().message));
-    if (!status()) return value(none);
-    SmallVector<std::size_t, 8> operands;
-    whole.for_each_operand([&](const Arg& operand) { operands.push_back(id_of(operand)); });
-    const std::size_t first = emit(store().form(op, whole.items(), types->size()), operands, *types);
-    const Span<Arg> results = arena().array<Arg>(types->size());
-    for (std::size_t i = 0; i < results.size(); ++i) results[i] = Arg::operand((*types)[i], first + i);
-    const bool single = results.size() == 1 && op.results.size() == 1 && !op.results[0].is_list;
-    return value(single ? results[0] : Arg::list(results));
-  }
+  GRAFT_ENTRY Value call(const OpInfo& op, Span<const Arg> args) override;
 
   Value call(const OpDef& def, Span<const std::size_t> positions, Span<const Arg> given) override {
     const OpInfo* const op = store().context().find(def);
@@ -63,5 +48,24 @@ private:
     return fail(concat("no value at hand is the size ", to_string(size), "; read it with sym_size"));
   }
 };
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Value TypingBuilder::call(const OpInfo& op, Span<const Arg> args) {
+  if (!status()) return value(none);
+  const Arg whole = map_leaves(Arg::list(args), arena(), [&](const Arg& leaf) {
+    return leaf.tag() == ArgTag::symbolic ? size_value(leaf.as_size()) : leaf;
+  });
+  const Result<ResultTypes> types = infer(op, whole.items());
+  if (!types) fail(concat(op.name, ": ", types.error().message));
+  if (!status()) return value(none);
+  SmallVector<std::size_t, 8> operands;
+  whole.for_each_operand([&](const Arg& operand) { operands.push_back(id_of(operand)); });
+  const std::size_t first = emit(store().form(op, whole.items(), types->size()), operands, *types);
+  const Span<Arg> results = arena().array<Arg>(types->size());
+  for (std::size_t i = 0; i < results.size(); ++i) results[i] = Arg::operand((*types)[i], first + i);
+  const bool single = results.size() == 1 && op.results.size() == 1 && !op.results[0].is_list;
+  return value(single ? results[0] : Arg::list(results));
+}
+#endif
 
 } // namespace graft::detail

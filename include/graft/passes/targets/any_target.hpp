@@ -2,18 +2,13 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <graft/graph/context.hpp>
 #include <graft/passes/targets/slots.hpp>
 #include <graft/passes/targets/target.hpp>
 #include <graft/support/result.hpp>
-#include <memory>
-#include <set>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
-#include <vector>
 
 namespace graft {
 
@@ -26,23 +21,26 @@ using Alternatives = Span<const Terms* const>;
 
 struct TargetTable {
   std::string name;
-  std::unordered_map<const OpDef*, std::vector<const Terms*>> listed{};
-  std::vector<const Terms*> for_other_ops{};
-  /// The ops that are listed together on each of the terms.
-  std::unordered_map<const Terms*, Span<const OpDef* const>> sharing{};
-  std::set<std::string, std::less<>> by_name{};
+  /// By the names in their schemas.
+  HashMap<std::string_view, Vector<const Terms*>> listed{};
+  Vector<const Terms*> for_other_ops{};
+  /// For each of the terms, a bare declaration of each op that is listed on them.
+  HashMap<const Terms*, Span<const OpDef* const>> sharing{};
+  /// The names of the ops of which it takes every call.
+  HashMap<std::string_view, bool> by_name{};
+  Arena arena{};
   Span<const Narrowing> narrowings{};
-  std::shared_ptr<const TargetTable> within{};
+  Shared<TargetTable> within{};
   Status status{};
 
   /// Empty if the op is not taken. It does not look `within`.
   Alternatives terms_of(const OpInfo& op) const {
     static constexpr Terms no_terms{};
     static constexpr const Terms* unconditional = &no_terms;
-    if (by_name.contains(op.name)) return {&unconditional, 1};
+    if (by_name.find(op.name) != nullptr) return {&unconditional, 1};
     if (op.def == nullptr) return {};
-    const auto found = listed.find(op.def);
-    return found != listed.end() ? found->second : for_other_ops;
+    const Vector<const Terms*>* const own = listed.find(op.def->name());
+    return own != nullptr ? *own : for_other_ops;
   }
 };
 
@@ -58,23 +56,33 @@ inline std::string_view unknown_slot(const Terms& terms, const OpDef& op) {
   return unknown;
 }
 
-inline std::shared_ptr<const TargetTable> table_of(TargetView view) {
+GRAFT_ENTRY Shared<TargetTable> table_of(TargetView view, Span<const std::string> op_names = {});
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Shared<TargetTable> table_of(TargetView view, Span<const std::string> op_names) {
   const TargetTraits& traits = *view.traits;
-  TargetTable table{.name = std::string(traits.name), .narrowings = {traits.narrowings, traits.narrowing_count}};
+  const Shared<TargetTable> made = Shared<TargetTable>::make(TargetTable{std::string(traits.name)});
+  TargetTable& table = *made;
+  table.narrowings = table.arena.copy<Narrowing>({traits.narrowings, traits.narrowing_count});
   if (traits.within != nullptr) table.status = (table.within = table_of(traits.within()))->status;
-  for (std::string_view names = traits.undeclared; !names.empty();) table.by_name.emplace(take_until(names, ' '));
+  for (const std::string& name : op_names) table.by_name[table.arena.copy(name)] = true;
+  for (std::string_view names = traits.undeclared; !names.empty();) table.by_name[take_until(names, ' ')] = true;
   for (const Row& row : view.rows) {
-    table.sharing[&row.terms] = row.ops;
+    const Span<const OpDef*> bare = table.arena.array<const OpDef*>(row.ops.size());
+    table.sharing[&row.terms] = bare;
     if (row.for_other_ops) table.for_other_ops.push_back(&row.terms);
-    for (const OpDef* op : row.ops) {
-      table.listed[op].push_back(&row.terms);
-      if (const std::string_view unknown = unknown_slot(row.terms, *op); !unknown.empty() && table.status)
+    for (std::size_t i = 0; i < bare.size(); ++i) {
+      const std::string_view name = OpDef(row.ops[i].schema_text).name();
+      bare[i] = table.arena.make(OpDef(row.ops[i].signature_text));
+      table.listed[name].push_back(&row.terms);
+      if (const std::string_view unknown = unknown_slot(row.terms, *bare[i]); !unknown.empty() && table.status)
         table.status =
-            failure("the target ", table.name, " names `", unknown, "`, which ", dotted_name(op->name()), " lacks");
+            failure("the target ", table.name, " names `", unknown, "`, which ", dotted_name(name), " lacks");
     }
   }
-  return std::make_shared<const TargetTable>(std::move(table));
+  return made;
 }
+#endif
 
 inline const TargetTable& table_of(const AnyTarget& target);
 
@@ -87,9 +95,10 @@ public:
   AnyTarget(T) : table_(detail::table_of(detail::view_of<T>())) {}
 
   /// Takes every call of the ops of those names, which are as in `OpInfo::name`. They need not be declared.
-  AnyTarget(std::string name, Span<const std::string> op_names)
-      : table_(std::make_shared<const detail::TargetTable>(
-            detail::TargetTable{.name = std::move(name), .by_name = {op_names.begin(), op_names.end()}})) {}
+  AnyTarget(std::string_view name, Span<const std::string> op_names) {
+    const detail::TargetTraits traits{name};
+    table_ = detail::table_of({&traits, {}}, op_names);
+  }
 
   /// As in `--target`.
   std::string_view name() const { return table_->name; }
@@ -99,7 +108,7 @@ public:
 private:
   friend const detail::TargetTable& detail::table_of(const AnyTarget&);
 
-  std::shared_ptr<const detail::TargetTable> table_;
+  detail::Shared<detail::TargetTable> table_;
 };
 
 inline const detail::TargetTable& detail::table_of(const AnyTarget& target) { return *target.table_; }

@@ -10,15 +10,15 @@
 #include <graft/passes/targets/target.hpp>
 #include <graft/pattern/rules.hpp>
 #include <string_view>
-#include <vector>
 
 namespace graft {
 namespace detail {
 
-/// Each op, an `OpDef` or an `OpFacts`, by its name, since g++'s UBSan cannot compare their addresses at compile time.
+/// Each op, or whatever has its `schema_text`, by its name, since g++'s UBSan cannot compare their addresses at compile
+/// time.
 class OpSet {
 public:
-  constexpr explicit OpSet(std::size_t most) : keys_(2 * most + 1, 0) {}
+  constexpr explicit OpSet(std::size_t most = 0) : keys_(2 * most + 1, 0) {}
 
   constexpr bool contains(const auto& op) const { return keys_[place_of(key_of(op))] != 0; }
   /// Whether it is new.
@@ -40,11 +40,13 @@ private:
     return place;
   }
 
-  std::vector<std::uint64_t> keys_;
+  SmallVector<std::uint64_t, 1> keys_;
 };
 
+using MatchedOps = SmallVector<const OpFacts*, 2>;
+
 /// Adds the ops of which the step matches every call: it leaves no argument at its default, and asks nothing of any.
-constexpr void add_wholly_matched(const Step& step, std::vector<const OpFacts*>& found) {
+constexpr void add_wholly_matched(const Step& step, MatchedOps& found) {
   if (step.action == Action::named || (step.action == Action::capture && step.size > 1))
     return add_wholly_matched(first_child(step), found);
   if (step.action == Action::choice)
@@ -67,8 +69,8 @@ constexpr void add_wholly_matched(const Step& step, std::vector<const OpFacts*>&
 
 class OpCoverage {
 public:
-  constexpr OpCoverage(TargetView target, Span<const RuleTable> rules) : covered_(0) {
-    std::vector<std::vector<const OpFacts*>> matched(rules.size());
+  constexpr OpCoverage(TargetView target, Span<const RuleTable> rules) {
+    SmallVector<MatchedOps, 8> matched(rules.size(), {});
     std::size_t most = 0;
     for (std::size_t i = 0; i < rules.size(); ++i) {
       if (rules[i].guard.empty()) add_wholly_matched(rules[i].left[0], matched[i]);
@@ -99,9 +101,10 @@ private:
       if (row.for_other_ops) return;
       count += row.ops.size();
     }
-    OpSet& listed = targets_.emplace_back(count);
+    targets_.push_back(OpSet(count));
+    OpSet& listed = targets_.back();
     for (const Row& row : target.rows) {
-      for (const OpDef* op : row.ops) listed.insert(*op);
+      for (const ListedOp& op : row.ops) listed.insert(op);
     }
   }
 
@@ -115,7 +118,7 @@ private:
   }
 
   OpSet covered_;
-  std::vector<OpSet> targets_;
+  SmallVector<OpSet, 2> targets_;
 };
 
 template <const auto& Source, class Set, class T>

@@ -21,7 +21,7 @@ inline bool lists(const TargetTable& target, const OpInfo& op) {
 inline const Requirement* unmet_requirement(const TargetTable& target, const Terms& terms, const Slots& slots,
                                             Status& mistake) {
   for (const Requirement& requirement : Span(terms.requirements, terms.requirement_count)) {
-    NameCheck names(target.sharing.find(&terms)->second);
+    NameCheck names(*target.sharing.find(&terms));
     const bool met = requirement.test(names.watched(slots.call()));
     if (!names.status() && mistake) {
       mistake = failure("the target ", target.name, " tests ", slots.op().name, " for \"", requirement.wanted,

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <graft/passes/targets/cpu_kernels.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
-#include <memory>
 
 namespace graft::detail {
 
@@ -36,11 +35,11 @@ private:
   /// An in-place op that is not listed has the kernels of its twin, which computes in the dtype that it would return.
   Blames blame_by_kernels(const Slots& slots) const {
     const OpDef& def = *slots.op().def;
-    const auto of_twin = cpu_kernels_->listed.find(def.twin);
-    if (of_twin == cpu_kernels_->listed.end() || cpu_kernels_->listed.contains(&def))
+    const auto* const of_twin = cpu_kernels_->listed.find(def.twin->name());
+    if (of_twin == nullptr || cpu_kernels_->listed.find(def.name()) != nullptr)
       return blame_by_target(*cpu_kernels_, slots);
     const Dtype computed = dtype_of_result(*def.twin, slots.call(), 0).value_or(slots.first_result_dtype());
-    return blame_by_nearest(of_twin->second, slots.with({slots.arguments().size()}, computed));
+    return blame_by_nearest(*of_twin, slots.with({slots.arguments().size()}, computed));
   }
 
   static bool is_on_cpu(const Slots& slots) {
@@ -52,7 +51,7 @@ private:
   }
 
   Store* store_;
-  std::shared_ptr<const TargetTable> cpu_kernels_;
+  Shared<TargetTable> cpu_kernels_;
 };
 
 inline DtypeDiagnosis diagnose(const PytorchJudge& pytorch, const Slots& slots) {

@@ -40,9 +40,26 @@ struct Terms {
   bool has_result = false;
 };
 
+/// An op by its schema, so that a source with a target does not compile the functions of the ops that it lists.
+struct ListedOp {
+  const char* schema_text;
+  /// The text with its parameters, which for an in-place op is that of its twin.
+  const char* signature_text;
+};
+
+template <std::size_t N>
+constexpr std::array<ListedOp, N> listed(Span<const OpDef* const> defs) {
+  std::array<ListedOp, N> all{};
+  for (std::size_t i = 0; i < N; ++i) all[i] = {defs[i]->schema_text, defs[i]->signature_text()};
+  return all;
+}
+
+template <class Ops>
+inline constexpr auto listed_ops = listed<Ops::def.size()>(Ops::def);
+
 /// The terms of some ops of a target, or of all that it does not list.
 struct Row {
-  Span<const OpDef* const> ops{};
+  Span<const ListedOp> ops{};
   bool for_other_ops = false;
   Terms terms{};
 };
@@ -107,7 +124,7 @@ struct Legal {
 /// The target takes these ops, and lists of ops. An op that is listed again is legal on either terms.
 template <Operators... Parts>
 constexpr Legal legal(const Parts&...) {
-  return {{OpList<Parts...>::def}};
+  return {{detail::listed_ops<OpList<Parts...>>}};
 }
 
 /// The target takes every declared op that it does not list.
