@@ -271,12 +271,12 @@ private:
   }
 
   void link_outputs() {
-    std::unordered_map<std::string_view, ValueId> weights;
-    std::unordered_map<std::string_view, ValueId> passed;
+    detail::HashMap<std::string_view, ValueId> weights;
+    detail::HashMap<std::string_view, ValueId> passed;
     if (lean::any_of(outputs_, [](const OutputSpec& spec) { return !spec.target.empty(); })) {
-      for (std::size_t i = 0; i < inputs_.size(); ++i) {
-        if (detail::is_weight(inputs_[i].kind)) weights.emplace(inputs_[i].fqn, edits_.inputs[i]);
-        else if (inputs_[i].kind == InputKind::user) passed.emplace(graph_.name(edits_.inputs[i]), edits_.inputs[i]);
+      for (std::size_t i = inputs_.size(); i-- > 0;) {
+        if (detail::is_weight(inputs_[i].kind)) weights[inputs_[i].fqn] = edits_.inputs[i];
+        else if (inputs_[i].kind == InputKind::user) passed[graph_.name(edits_.inputs[i])] = edits_.inputs[i];
       }
     }
     for (std::size_t i = 0; i < outputs_.size(); ++i) {

@@ -2,10 +2,7 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
-#include <graft/passes/common_subexpressions.hpp>
-#include <graft/passes/dead_code.hpp>
 #include <graft/passes/lower.hpp>
-#include <graft/passes/projections.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/compiled.hpp>

@@ -1,6 +1,8 @@
 // The entries of the core, the walker of the stock graph, and the declarations of the stock ops.
 #define GRAFT_DEFINES_CORE
 
+#include <graft/graph/text/text_reader.hpp>
+#include <graft/graph/verify.hpp>
 #include <graft/passes/check/checker.hpp>
 #include <graft/passes/decompose/decomposer.hpp>
 #include <graft/passes/legalize/legalizer.hpp>
@@ -15,3 +17,4 @@ template graft::detail::OpDefs graft::detail::defs_of<graft::aten::detail::AllOp
 template graft::detail::OpDefs graft::detail::defs_of<graft::detail::StockOps>();
 template graft::Report graft::detail::walk(Graph&, Span<const BoundRule>, const DecisionTree&, RewriteOptions);
 template graft::Result<graft::Report> graft::detail::rewrite_once(Graph&, RuleSpan, RewriteOptions);
+template graft::Pass graft::detail::pass_of_rules<graft::Graph>(std::string, std::string, RuleSpan);

@@ -6,8 +6,6 @@
 #include <graft/support/result.hpp>
 #include <string>
 #include <string_view>
-#include <unordered_map>
-#include <unordered_set>
 
 namespace graft::detail {
 
@@ -39,26 +37,27 @@ public:
   Names fresh(const Graph& graph, std::string_view hint) {
     catch_up(graph);
     const std::string stem = identifier_like(hint);
-    std::size_t& suffix = last_suffixes_[stem];
+    std::size_t& suffix = last_suffixes_[graph.store().copy(stem)];
     std::string name = concat(constant_prefix, stem);
     const auto fqn_in = [](std::string_view value) { return value.substr(constant_prefix.size()); };
-    while (taken_.contains(name) || taken_.contains(fqn_in(name))) name = concat(constant_prefix, stem, '_', ++suffix);
+    while (taken_.find(name) != nullptr || taken_.find(fqn_in(name)) != nullptr)
+      name = concat(constant_prefix, stem, '_', ++suffix);
     const std::string_view value = graph.store().copy(name);
-    taken_.insert({value, fqn_in(value)});
+    for (const std::string_view taken : {value, fqn_in(value)}) taken_[taken] = true;
     return {fqn_in(value), value};
   }
 
 private:
   void catch_up(const Graph& graph) {
-    taken_.insert(unseen_.begin(), unseen_.end());
+    for (const std::string_view name : unseen_) taken_[name] = true;
     unseen_ = {};
-    for (; values_seen_ < graph.value_limit(); ++values_seen_) taken_.insert(graph.name(ValueId::at(values_seen_)));
+    for (; values_seen_ < graph.value_limit(); ++values_seen_) taken_[graph.name(ValueId::at(values_seen_))] = true;
   }
 
   Span<const std::string_view> unseen_;
   std::size_t values_seen_ = 0;
-  std::unordered_set<std::string_view> taken_;
-  std::unordered_map<std::string, std::size_t> last_suffixes_;
+  HashMap<std::string_view, bool> taken_;
+  HashMap<std::string_view, std::size_t> last_suffixes_;
 };
 
 } // namespace graft::detail

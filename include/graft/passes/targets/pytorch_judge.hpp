@@ -35,7 +35,7 @@ private:
   /// An in-place op that is not listed has the kernels of its twin, which computes in the dtype that it would return.
   Blames blame_by_kernels(const Slots& slots) const {
     const OpDef& def = *slots.op().def;
-    const auto* const of_twin = cpu_kernels_->listed.find(def.twin->name());
+    const auto* const of_twin = def.twin != nullptr ? cpu_kernels_->listed.find(def.twin->name()) : nullptr;
     if (of_twin == nullptr || cpu_kernels_->listed.find(def.name()) != nullptr)
       return blame_by_target(*cpu_kernels_, slots);
     const Dtype computed = dtype_of_result(*def.twin, slots.call(), 0).value_or(slots.first_result_dtype());
