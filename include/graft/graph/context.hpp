@@ -40,7 +40,7 @@ struct OpInfo {
 namespace detail {
 
 /// `aten::relu` is `aten.relu.default`. A name without `::` stays as it is.
-inline std::string dotted_name(std::string_view schema_name) {
+[[gnu::cold]] inline std::string dotted_name(std::string_view schema_name) {
   const std::size_t colons = schema_name.find("::");
   if (colons == std::string_view::npos) return std::string(schema_name);
   const std::string_view rest = schema_name.substr(colons + 2);

@@ -38,7 +38,7 @@ struct StrideDependence {
 /// Everything that it hands out lives as long as it does. Not for use by two threads at once.
 class Store {
 public:
-  explicit Store(Context context, UnknownOps unknown_ops = UnknownOps::may_write)
+  [[gnu::noinline]] explicit Store(Context context, UnknownOps unknown_ops = UnknownOps::may_write)
       : context_(std::move(context)), unknown_ops_(unknown_ops) {}
 
   /// What it was made with, and the owner of the symbols in its types.
@@ -91,7 +91,8 @@ public:
   }
 
   /// Stands for an op that is not in the context, called with arguments of those names (which may be empty).
-  const OpInfo& unknown_op(std::string_view name, Span<const std::string_view> argument_names) {
+  [[gnu::cold, gnu::noinline]] const OpInfo& unknown_op(std::string_view name,
+                                                        Span<const std::string_view> argument_names) {
     detail::Hasher hasher;
     hasher.add_text(name);
     for (const std::string_view argument : argument_names) hasher.add_text(argument);
@@ -123,7 +124,7 @@ private:
     return leaf.tag() == ArgTag::graph ? Arg::graph(detail::id_of(leaf)) : leaf;
   }
 
-  static bool fills(const Arg& arg, const Arg& holes) {
+  [[gnu::noinline]] static bool fills(const Arg& arg, const Arg& holes) {
     if (!arg.is_list() && arg.tag() != ArgTag::call) return hollow(arg) == holes;
     return arg.tag() == holes.tag() && lean::equal(arg.items(), holes.items(), fills);
   }
@@ -140,7 +141,7 @@ private:
     });
   }
 
-  Form new_form(const OpInfo& op, const Arg& call, std::size_t result_count) {
+  [[gnu::cold, gnu::noinline]] Form new_form(const OpInfo& op, const Arg& call, std::size_t result_count) {
     Form form{.op_id = op.id,
               .result_count = static_cast<std::uint32_t>(result_count),
               .number = form_count_++,

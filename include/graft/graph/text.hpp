@@ -23,7 +23,7 @@ namespace detail {
 inline constexpr std::int64_t text_version = 1;
 
 /// `aten.add.Tensor(%x, %y, alpha=2)`: defaults are left out, and the arguments from the first that has one are named.
-inline std::string call_text(const Graph& graph, NodeId node, const ValueNames& names) {
+[[gnu::cold]] inline std::string call_text(const Graph& graph, NodeId node, const ValueNames& names) {
   const Form& form = graph.form(node);
   std::size_t next = 0;
   std::size_t subgraphs = 0;
@@ -45,7 +45,7 @@ inline std::string call_text(const Graph& graph, NodeId node, const ValueNames& 
   return concat(name_text(form.op->name, "."), '(', text, ')');
 }
 
-inline std::string provenance_text(const Graph& graph, NodeId node) {
+[[gnu::cold]] inline std::string provenance_text(const Graph& graph, NodeId node) {
   const SourceLocation location = graph.location(node);
   std::string text;
   const auto add = [&](std::string_view word, std::string_view part) {
@@ -61,7 +61,7 @@ class TextWriter {
 public:
   explicit TextWriter(TextOptions options) : options_(options) {}
 
-  std::string write(const Graph& graph) && {
+  [[gnu::cold]] std::string write(const Graph& graph) && {
     add_graph(graph, "");
     std::string head = concat("graft ", text_version, '\n');
     if (has_unknown_ops_ && graph.store().unknown_ops() == UnknownOps::are_functional) head += "functional\n";
@@ -72,7 +72,7 @@ public:
   }
 
 private:
-  static std::string declaration(const Atom& symbol) {
+  [[gnu::cold]] static std::string declaration(const Atom& symbol) {
     std::string facts;
     const auto add = [&](bool is_known, std::string_view key, std::int64_t number) {
       if (is_known) facts += concat(facts.empty() ? "" : ", ", key, number);
@@ -83,7 +83,7 @@ private:
     return concat("symbol ", name_text(symbol.name), '(', facts, ")\n");
   }
 
-  void note_atoms(Size size) {
+  [[gnu::cold]] void note_atoms(Size size) {
     if (size.is_constant()) return;
     for (const Term& term : size.form().polynomial->terms) {
       for (const Atom* atom : term.atoms) {
@@ -94,14 +94,14 @@ private:
     }
   }
 
-  void add_type(const Type& type) {
+  [[gnu::cold]] void add_type(const Type& type) {
     for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
       for (const Size size : sizes) note_atoms(size);
     }
     body_ += ": " + type_text(type);
   }
 
-  void add_node(const Graph& graph, NodeId node, const ValueNames& names, const std::string& indent) {
+  [[gnu::cold]] void add_node(const Graph& graph, NodeId node, const ValueNames& names, const std::string& indent) {
     const Form& form = graph.form(node);
     const bool is_unknown = form.op->def == nullptr;
     has_unknown_ops_ = has_unknown_ops_ || is_unknown;
@@ -122,7 +122,7 @@ private:
     });
   }
 
-  void add_graph(const Graph& graph, const std::string& indent) {
+  [[gnu::cold]] void add_graph(const Graph& graph, const std::string& indent) {
     const ValueNames names(graph);
     for (const ValueId input : graph.inputs()) {
       body_ += concat(indent, "input ", value_text(names[input]));

@@ -35,7 +35,7 @@ constexpr std::optional<Number> parse_decimal(std::string_view text) {
 }
 
 template <class Number>
-constexpr std::optional<Arg> parse_number(std::string_view text) {
+[[gnu::cold]] constexpr std::optional<Arg> parse_number(std::string_view text) {
   if (__builtin_is_constant_evaluated()) return parse_decimal<Number>(text);
   if constexpr (std::floating_point<Number>) {
     return parse_real(text);
@@ -46,17 +46,22 @@ constexpr std::optional<Arg> parse_number(std::string_view text) {
   }
 }
 
-inline constexpr std::pair<std::string_view, Arg> default_words[] = {{"None", none},
-                                                                     {"True", true},
-                                                                     {"False", false},
-                                                                     {"long", Dtype::i64},
-                                                                     {"float", Dtype::f32},
-                                                                     {"strided", Layout::strided},
-                                                                     {"contiguous_format", MemoryFormat::contiguous},
-                                                                     {"preserve_format", MemoryFormat::preserve},
-                                                                     {"Mean", 1}};
+struct DefaultWord {
+  std::string_view word;
+  Arg value;
+};
 
-constexpr std::optional<Arg> parse_default_item(std::string_view text, Kind kind) {
+inline constexpr DefaultWord default_words[] = {{"None", none},
+                                                {"True", true},
+                                                {"False", false},
+                                                {"long", Dtype::i64},
+                                                {"float", Dtype::f32},
+                                                {"strided", Layout::strided},
+                                                {"contiguous_format", MemoryFormat::contiguous},
+                                                {"preserve_format", MemoryFormat::preserve},
+                                                {"Mean", 1}};
+
+[[gnu::cold]] constexpr std::optional<Arg> parse_default_item(std::string_view text, Kind kind) {
   for (const auto& [word, value] : default_words) {
     if (text == word) return value;
   }
@@ -68,7 +73,7 @@ constexpr std::optional<Arg> parse_default_item(std::string_view text, Kind kind
 }
 
 /// The default of a parameter, `None` if it has none, and nothing if it is malformed.
-constexpr std::optional<Arg> parse_default(const Parameter& parameter, auto& arena) {
+[[gnu::cold]] constexpr std::optional<Arg> parse_default(const Parameter& parameter, auto& arena) {
   std::string_view text = parameter.default_text;
   if (text.empty() || text == "None") return none;
   if (!parameter.is_list) return parse_default_item(text, parameter.kind);

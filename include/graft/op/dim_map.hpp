@@ -216,12 +216,12 @@ public:
   }
 
 private:
-  constexpr Axis add(const Factor& factor) {
+  [[gnu::noinline]] constexpr Axis add(const Factor& factor) {
     if (factor.size.range().high < 0) fail("a size is negative");
     factors_.push_back(factor);
     return {{factors_.size() - 1}};
   }
-  constexpr Axes add(Sizes shape, Role role) {
+  [[gnu::noinline]] constexpr Axes add(Sizes shape, Role role) {
     Axes axes;
     for (const Size size : shape) axes.push_back(add({size, role}));
     return axes;

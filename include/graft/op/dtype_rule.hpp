@@ -169,7 +169,8 @@ struct Blame {
 };
 
 /// For arguments that do not promote to a dtype in the set: blames the tensors outside it, or else the odd one.
-constexpr void blame_promotion(const Call& call, std::string_view names, DtypeSet allowed, auto&& report) {
+[[gnu::cold]] constexpr void blame_promotion(const Call& call, std::string_view names, DtypeSet allowed,
+                                             auto&& report) {
   std::optional<Blame> odd;
   bool reported = false;
   for_each_given(call, names, [&](const Arg& arg, std::size_t position, auto item) {

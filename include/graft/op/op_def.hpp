@@ -164,7 +164,7 @@ public:
   constexpr const char* signature_text() const { return inherits_schema() ? twin->signature_text() : schema_text; }
 
   /// Internal: writes the parameters and then the results to `out`, which has room for `most_items` of that text.
-  constexpr detail::SchemaOutline parse_into(Parameter* out) const {
+  [[gnu::cold]] constexpr detail::SchemaOutline parse_into(Parameter* out) const {
     if (!inherits_schema()) return detail::SchemaParser(schema_text, out).parse();
     detail::SchemaOutline outline = twin->parse_into(out);
     outline.name = schema_text;
@@ -178,7 +178,7 @@ public:
   }
 
   /// Parsed anew at each call; a `Context` keeps it in the `OpInfo`.
-  constexpr Schema schema() const {
+  [[gnu::cold]] constexpr Schema schema() const {
     SmallVector<Parameter, 8> items(detail::most_items(signature_text()), {});
     const detail::SchemaOutline outline = parse_into(items.data());
     const Span<const Parameter> all = items;
@@ -190,7 +190,7 @@ public:
 namespace detail {
 
 /// The first of the names that is neither a parameter nor marked with `?`; empty if there is none.
-constexpr std::string_view unknown_argument(const char* names, Span<const Parameter> parameters) {
+[[gnu::cold]] constexpr std::string_view unknown_argument(const char* names, Span<const Parameter> parameters) {
   for (std::string_view sets = !is_null(names) ? names : ""; !sets.empty();) {
     for (std::string_view set = take_until(sets, ','); !set.empty();) {
       const std::string_view name = take_until(set, ' ');
@@ -201,7 +201,7 @@ constexpr std::string_view unknown_argument(const char* names, Span<const Parame
 }
 
 /// The same for all names in a declaration.
-constexpr std::string_view unknown_argument(const OpDef& def, Span<const Parameter> parameters) {
+[[gnu::cold]] constexpr std::string_view unknown_argument(const OpDef& def, Span<const Parameter> parameters) {
   std::string_view unknown;
   const auto check = [&](const char* names) {
     if (unknown.empty()) unknown = unknown_argument(names, parameters);

@@ -121,7 +121,7 @@ public:
   /// `out` has room for `most_items`.
   constexpr SchemaParser(const char* schema, Parameter* out) : at_(schema), out_(out) {}
 
-  constexpr SchemaOutline parse() {
+  [[gnu::cold]] constexpr SchemaOutline parse() {
     SchemaOutline outline{word_up_to('(')};
     take("(");
     outline.arity = items(true, outline.malformed);
@@ -147,7 +147,7 @@ private:
     return *word == 0;
   }
 
-  constexpr std::string_view word_up_to(char stop) {
+  [[gnu::cold]] constexpr std::string_view word_up_to(char stop) {
     skip_spaces();
     const char* const first = at_;
     while (*at_ != stop && (*at_ > ',' || *at_ < 0)) ++at_;
@@ -157,7 +157,7 @@ private:
   }
 
   /// The rest of the current item, with its brackets and quotes.
-  constexpr std::string_view rest_of_item() {
+  [[gnu::cold]] constexpr std::string_view rest_of_item() {
     const char* const first = at_;
     int depth = 0;
     for (bool quoted = false; *at_ != 0 && (quoted || depth > 0 || (*at_ != ',' && *at_ != ')')); ++at_) {
@@ -168,7 +168,7 @@ private:
   }
 
   /// Gives their number, and sets `malformed` to the first that does not parse.
-  constexpr std::size_t items(bool need_names, std::string_view& malformed) {
+  [[gnu::cold]] constexpr std::size_t items(bool need_names, std::string_view& malformed) {
     std::size_t count = 0;
     bool keyword_only = false;
     for (skip_spaces(); *at_ != 0 && *at_ != ')'; at_ += *at_ == ',' ? 1 : 0, skip_spaces()) {
@@ -186,7 +186,7 @@ private:
     return count;
   }
 
-  constexpr bool item(Parameter& parameter, bool needs_name) {
+  [[gnu::cold]] constexpr bool item(Parameter& parameter, bool needs_name) {
     const KindSpelling* spelling = kind_spellings;
     while (*spelling->text != 0 && (*spelling->text != *at_ || !take(spelling->text))) ++spelling;
     if (*spelling->text == 0) return false;
@@ -198,7 +198,7 @@ private:
   }
 
   /// What follows the kind: `(a!)`, `?[]`, `[2]`, `...` and `?`.
-  constexpr bool qualifiers(Parameter& parameter) {
+  [[gnu::cold]] constexpr bool qualifiers(Parameter& parameter) {
     if (take("(")) {
       const std::string_view annotation = rest_of_item();
       if (annotation.empty() || !take(")")) return false;

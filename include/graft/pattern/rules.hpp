@@ -16,9 +16,13 @@ namespace graft {
 namespace detail {
 
 template <class T>
-concept TypedRules = requires(const T& set) {
-  std::integral_constant<std::size_t, T::tables.size()>();
-  Span<const Arg>(set.literals);
+concept TypedRules = requires { std::integral_constant<std::size_t, T::tables.size() + T::literal_count>(); };
+
+/// What a set is at run time. g++ takes quadratic time to name anything after the type of a large set, so the code
+/// that gets a set sees only this.
+template <std::size_t TableCount, std::size_t LiteralCount>
+struct RuleArray : Literals<LiteralCount> {
+  std::array<RuleTable, TableCount> rows;
 };
 
 /// `literals` are those of all the tables, in turn.
@@ -36,7 +40,14 @@ struct RuleSpan {
   }
 };
 
-constexpr RuleSpan span_of(const TypedRules auto& set) { return {set.tables, set.literals}; }
+template <std::size_t TableCount, std::size_t LiteralCount>
+constexpr RuleSpan span_of(const RuleArray<TableCount, LiteralCount>& set) {
+  return {set.rows, set.literals};
+}
+template <Name Text, class Left, class Right, class Guard, int Priority, unsigned Caveats>
+constexpr RuleSpan span_of(const Rule<Text, Left, Right, Guard, Priority, Caveats>& one) {
+  return {one.tables, one.literals};
+}
 
 } // namespace detail
 
@@ -45,8 +56,10 @@ constexpr RuleSpan span_of(const TypedRules auto& set) { return {set.tables, set
 class RuleList {
 public:
   RuleList() = default;
-  template <detail::TypedRules Set>
-  RuleList(const Set& set) : RuleList(detail::RuleSpan{Set::tables, set.literals}) {}
+  template <std::size_t TableCount, std::size_t LiteralCount>
+  RuleList(const detail::RuleArray<TableCount, LiteralCount>& set) : RuleList(span_of(set)) {}
+  template <Name Text, class Left, class Right, class Guard, int Priority, unsigned Caveats>
+  RuleList(const Rule<Text, Left, Right, Guard, Priority, Caveats>& one) : RuleList(detail::span_of(one)) {}
   /// Internal.
   explicit RuleList(detail::RuleSpan set) { append(set); }
 
@@ -92,19 +105,19 @@ constexpr std::array<T, N> joined(std::initializer_list<Span<const T>> parts) {
 }
 
 template <class... Parts>
-inline constexpr std::size_t list_count = total({std::same_as<Parts, RuleList>...});
-
-template <class Check>
-concept Mistaken = Check::mistake.slip != Slip::none;
+inline constexpr std::size_t list_count = total({__is_same(Parts, RuleList)...});
 
 template <class Set>
-concept MistakenSet = TypedRules<Set> && Mistaken<SetCheck<Set>>;
+concept SettledSet = TypedRules<Set> && findings_of<Set>.is_final;
+
+template <class Set>
+concept MistakenSet = TypedRules<Set> && findings_of<Set>.conflict.slip != Slip::none;
 
 } // namespace detail
 
 /// Made by `rules`.
 template <class... Parts>
-struct Rules : detail::Literals<detail::total({Parts::literal_count...})> {
+struct Rules : detail::RuleArray<detail::total({Parts::tables.size()...}), detail::total({Parts::literal_count...})> {
   /// Internal.
   static constexpr auto tables =
       detail::joined<detail::RuleTable, detail::total({Parts::tables.size()...})>({Parts::tables...});
@@ -113,17 +126,20 @@ struct Rules : detail::Literals<detail::total({Parts::literal_count...})> {
 /// Joins rules and sets. Where several match one node, the one of the highest priority that the engine allows is
 /// applied, and of equals the earliest. A set in which rules conflict does not compile; see mistake.hpp.
 template <class... Parts>
-  requires(detail::list_count<Parts...> == 0 && !detail::Mistaken<detail::SetCheck<Rules<Parts...>>>)
+  requires(detail::list_count<Parts...> == 0 && !detail::MistakenSet<Rules<Parts...>>)
 constexpr Rules<Parts...> rules(const Parts&... parts) {
   using Set = Rules<Parts...>;
-  const Set set{{detail::joined<Arg, Set::literal_count>({parts.literals...})}};
-  if (!__builtin_is_constant_evaluated()) return set;
-  const mistake::Finding& found = detail::SetCheck<Set>::given(set.literals);
-  return static_cast<const mistake::no_mistake&>(found).confirmed ? set : Set{};
+  const Set set{{{detail::joined<Arg, Set::literal_count>({parts.literals...})}, Set::tables}};
+  if constexpr (detail::findings_of<Set>.suspect_count > 0) {
+    if (!__builtin_is_constant_evaluated()) return set;
+    const mistake::Finding& found = detail::SetCheck<Set>::given(set.literals);
+    if (!static_cast<const mistake::no_mistake&>(found).confirmed) return {};
+  }
+  return set;
 }
 
 template <class... Parts>
-  requires(detail::list_count<Parts...> == 0 && detail::Mistaken<detail::SetCheck<Rules<Parts...>>>)
+  requires(detail::list_count<Parts...> == 0 && detail::MistakenSet<Rules<Parts...>>)
 auto rules(const Parts&...) -> decltype(detail::undefined(
     detail::verdict<"", std::enable_if_t<detail::list_count<Parts...> == 0, detail::SetCheck<Rules<Parts...>>>>()));
 

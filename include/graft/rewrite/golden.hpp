@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/from_text.hpp>
+#include <graft/graph/text/text_reader.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <graft/support/line_diff.hpp>

@@ -15,7 +15,7 @@ class Rewriter;
 namespace detail {
 
 /// Without the checks on the set as a whole.
-inline Result<Rewriter> rewriter_of(const Context& context, RuleSpan set);
+[[gnu::cold]] GRAFT_ENTRY Result<Rewriter> rewriter_of(const Context& context, RuleSpan set);
 
 /// In the order in which they are tried.
 inline Span<const BoundRule> bound_rules(const Rewriter& rewriter);
@@ -25,7 +25,7 @@ Report walk(G& graph, Span<const BoundRule> rules, const DecisionTree& tree, Rew
   return Walker<G>(rules, tree, options).run(graph);
 }
 
-/// `Rewriter::make` and one run, for a set without its type.
+/// One run of a set that has been checked.
 template <RewritableGraph G>
 Result<Report> rewrite_once(G& graph, RuleSpan set, RewriteOptions options);
 
@@ -34,7 +34,19 @@ extern template Report walk(Graph&, Span<const BoundRule>, const DecisionTree&, 
 extern template Result<Report> rewrite_once(Graph&, RuleSpan, RewriteOptions);
 #endif
 
-inline Status check_set(RuleSpan set) {
+[[gnu::cold]] GRAFT_ENTRY Status find_conflict(RuleSpan set);
+
+/// Does not compile if the set has a conflict that its type shows. It gives one that only the run can find, and
+/// compiles the search for that only if there can be any.
+template <RuleSet Set>
+Status check_set([[maybe_unused]] const Set& set) {
+  if constexpr (MistakenSet<Set>) undefined(verdict<"", SetCheck<Set>>());
+  if constexpr (SettledSet<Set>) return {};
+  else return find_conflict(span_of(set));
+}
+
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Status find_conflict(RuleSpan set) {
   constexpr std::size_t most_rivals = 64;
   Vector<IndexEntry> index(set.tables.size());
   build_index(set.tables, index.data());
@@ -56,6 +68,7 @@ inline Status check_set(RuleSpan set) {
   }
   return {};
 }
+#endif
 
 } // namespace detail
 
@@ -65,9 +78,8 @@ public:
   /// Fails if a rule builds an op that the context lacks, or rules conflict in a way that the compiler could not see.
   template <RuleSet Set>
   static Result<Rewriter> make(const Context& context, const Set& set) {
-    if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
     using detail::span_of;
-    const Status sound = detail::check_set(span_of(set));
+    const Status sound = detail::check_set(set);
     return sound ? detail::rewriter_of(context, span_of(set)) : sound.error();
   }
 
@@ -99,7 +111,8 @@ private:
 
 inline Span<const detail::BoundRule> detail::bound_rules(const Rewriter& rewriter) { return rewriter.rules_; }
 
-inline Result<Rewriter> detail::rewriter_of(const Context& context, RuleSpan set) {
+#ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Result<Rewriter> detail::rewriter_of(const Context& context, RuleSpan set) {
   Vector<RuleSpan> each;
   set.for_each([&](RuleSpan one) { each.push_back(one); });
   lean::sort(each, [](const RuleSpan& a, const RuleSpan& b) {
@@ -114,20 +127,20 @@ inline Result<Rewriter> detail::rewriter_of(const Context& context, RuleSpan set
   }
   return Rewriter(context, std::move(rules));
 }
+#endif
 
 template <RewritableGraph G>
-Result<Report> detail::rewrite_once(G& graph, RuleSpan set, RewriteOptions options) {
-  const Status sound = check_set(set);
-  const Result<Rewriter> rewriter = sound ? rewriter_of(graph.store().context(), set) : sound.error();
+[[gnu::cold]] Result<Report> detail::rewrite_once(G& graph, RuleSpan set, RewriteOptions options) {
+  const Result<Rewriter> rewriter = rewriter_of(graph.store().context(), set);
   return rewriter ? (*rewriter)(graph, options) : rewriter.error();
 }
 
 /// Makes a `Rewriter` and runs it once.
 template <RewritableGraph G, RuleSet Set>
 Result<Report> rewrite(G& graph, const Set& set, RewriteOptions options = {}) {
-  if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
   using detail::span_of;
-  return detail::rewrite_once(graph, span_of(set), options);
+  const Status sound = detail::check_set(set);
+  return sound ? detail::rewrite_once(graph, span_of(set), options) : sound.error();
 }
 
 } // namespace graft

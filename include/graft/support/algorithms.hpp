@@ -82,7 +82,7 @@ constexpr auto* partition_point(auto&& items, const auto& before) {
 }
 
 /// A heap sort, which is little code and is not stable.
-[[gnu::noinline]] void sort(auto&& row, const auto& less) {
+[[gnu::noinline, gnu::cold]] void sort(auto&& row, const auto& less) {
   auto* const items = row.data();
   for (std::size_t end = row.size(), unheaped = end / 2; end > 1;) {
     if (unheaped > 0) --unheaped;

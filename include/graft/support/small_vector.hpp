@@ -50,7 +50,7 @@ public:
   constexpr SmallVector(const SmallVector& other) noexcept : SmallVector() {
     append({other.data(), other.counts_.size});
   }
-  constexpr ~SmallVector() {
+  [[gnu::noinline]] constexpr ~SmallVector() {
     clear();
     if (counts_.capacity > Inline) release();
     if constexpr (!__is_trivially_copyable(T) && is_constant_item()) {
@@ -80,7 +80,7 @@ public:
   constexpr const T& back() const { return (*this)[counts_.size - 1]; }
 
   /// Adding or removing an item may move the others.
-  constexpr void push_back(const T& item) {
+  [[gnu::noinline]] constexpr void push_back(const T& item) {
     if (counts_.size == counts_.capacity) append({&item, 1});
     else put(data() + counts_.size++, item);
   }
@@ -146,7 +146,7 @@ private:
   }
 
   // NOLINTBEGIN(bugprone-sizeof-expression): an item may be a pointer
-  [[gnu::noinline]] void append_bytes(Span<const T> items) {
+  void append_bytes(Span<const T> items) {
     data_ = static_cast<T*>(detail::appended_to_row(static_cast<void*>(data()), counts_, counts_.capacity > Inline,
                                                     static_cast<const void*>(items.data()), items.size(), sizeof(T)));
   }

@@ -13,7 +13,7 @@ constexpr std::string_view trim(std::string_view text) {
 }
 
 /// Removes and returns the text up to the first `stop` outside brackets and quotes, and removes the stop too.
-constexpr std::string_view take_until(std::string_view& text, char stop) {
+[[gnu::noinline]] constexpr std::string_view take_until(std::string_view& text, char stop) {
   std::size_t end = 0;
   int depth = 0;
   for (bool quoted = false; end < text.size() && (text[end] != stop || depth > 0 || quoted); ++end) {

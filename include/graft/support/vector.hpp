@@ -65,7 +65,7 @@ public:
   }
   T& push_back(T item) { return *::new (static_cast<void*>(extend(1))) T(static_cast<T&&>(item)); }
   /// `items` must not lie in this vector.
-  [[gnu::noinline]] void append(Span<const T> items) {
+  [[gnu::noinline, gnu::cold]] void append(Span<const T> items) {
     T* out = extend(items.size());
     for (const T& item : items) ::new (static_cast<void*>(out++)) T(item);
   }
@@ -74,7 +74,7 @@ public:
     for (std::size_t i = size_ - 1; i > index; --i) data_[i] = data_[i - 1];
     data_[index] = item;
   }
-  [[gnu::noinline]] void resize(std::size_t count) {
+  [[gnu::noinline, gnu::cold]] void resize(std::size_t count) {
     if (count > capacity_) grow(count);
     for (truncate(count); size_ < count; ++size_) ::new (static_cast<void*>(data_ + size_)) T();
   }
@@ -107,7 +107,7 @@ private:
     else data_ = static_cast<T*>(grown_row(static_cast<void*>(data_), capacity_, needed, sizeof(T)));
   }
 
-  [[gnu::noinline]] void grow_by_moving(std::size_t needed) {
+  [[gnu::noinline, gnu::cold]] void grow_by_moving(std::size_t needed) {
     T* const old = data_;
     data_ = static_cast<T*>(grown_row(nullptr, capacity_, needed, sizeof(T)));
     for (std::size_t i = 0; i < size_; old[i++].~T()) ::new (data_ + i) T(static_cast<T&&>(old[i]));

@@ -53,8 +53,8 @@ public:
     }
   }
 
-  Size function(std::string_view name, Span<const Size> arguments, Range range = {},
-                std::optional<std::int64_t> hint = {}) override {
+  [[gnu::cold]] Size function(std::string_view name, Span<const Size> arguments, Range range = {},
+                              std::optional<std::int64_t> hint = {}) override {
     Vector<Affine> forms;
     for (const Size argument : arguments) forms.push_back(argument.form());
     return intern({AtomKind::function, name, forms, range, hint});
@@ -68,7 +68,7 @@ public:
   bool has_unhinted() const { return has_unhinted_; }
 
   /// The size that is an atom like `wanted`.
-  [[gnu::noinline]] Size intern(Atom wanted) {
+  [[gnu::noinline, gnu::cold]] Size intern(Atom wanted) {
     Hasher hasher;
     hasher.add(static_cast<std::uint64_t>(wanted.kind)).add_text(wanted.name);
     for (const Affine argument : wanted.arguments) {

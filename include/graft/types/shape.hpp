@@ -18,14 +18,14 @@ using Sizes = Span<const Size>;
 using Ints = SmallVector<std::int64_t, 6>;
 
 /// The number of elements.
-constexpr Size numel(Sizes shape) {
+[[gnu::noinline]] constexpr Size numel(Sizes shape) {
   Size count = 1;
   for (const Size size : shape) count = count * size;
   return count;
 }
 
 /// Whether the shapes are the same for every value of the symbols.
-constexpr bool same_shape(Sizes a, Sizes b) {
+[[gnu::noinline]] constexpr bool same_shape(Sizes a, Sizes b) {
   return lean::equal(a, b, [](Size x, Size y) { return equal(x, y) == Truth::yes; });
 }
 

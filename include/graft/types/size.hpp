@@ -107,13 +107,13 @@ constexpr Size max(Size a, Size b) {
 }
 
 /// Whether `a <= b` for every value of the symbols (`yes`) or for none (`no`).
-constexpr Truth at_most(Size a, Size b) {
+[[gnu::noinline]] constexpr Truth at_most(Size a, Size b) {
   if (!detail::are_constant(a, b)) return detail::source_of(a, b).at_most(a, b);
   return a.form().constant <= b.form().constant ? Truth::yes : Truth::no;
 }
 
 /// Whether `a == b` for every value of the symbols (`yes`) or for none (`no`).
-constexpr Truth equal(Size a, Size b) {
+[[gnu::noinline]] constexpr Truth equal(Size a, Size b) {
   if (a == b) return Truth::yes;
   const Truth below = at_most(a, b);
   const Truth above = at_most(b, a);
@@ -122,7 +122,7 @@ constexpr Truth equal(Size a, Size b) {
 }
 
 /// `a / b` if it divides without remainder for every value of the symbols.
-constexpr std::optional<Size> exact_quotient(Size a, Size b) {
+[[gnu::noinline]] constexpr std::optional<Size> exact_quotient(Size a, Size b) {
   if (b == 0) return std::nullopt;
   if (!detail::are_constant(a, b)) return detail::source_of(a, b).exact_quotient(a, b);
   const Size quotient = floor_div(a, b);
@@ -131,7 +131,7 @@ constexpr std::optional<Size> exact_quotient(Size a, Size b) {
 }
 
 /// The value in the traced example, if every symbol has one.
-constexpr std::optional<std::int64_t> hint(Size size) {
+[[gnu::noinline]] constexpr std::optional<std::int64_t> hint(Size size) {
   std::int64_t total = size.form().constant;
   if (size.is_constant()) return total;
   for (const detail::Term& term : size.form().polynomial->terms) {

@@ -11,7 +11,7 @@ namespace graft::detail {
 
 /// The size with `replace(atom)` in place of each atom; nothing if that gives nothing for one.
 template <class Replace>
-std::optional<Size> substituted(Size size, const Replace& replace) {
+[[gnu::cold]] std::optional<Size> substituted(Size size, const Replace& replace) {
   Size total = 0;
   for (const Term& term : terms(size)) {
     Size product = term.coefficient;
@@ -27,7 +27,7 @@ std::optional<Size> substituted(Size size, const Replace& replace) {
 
 /// `value_of` gives that of a symbol or of an opaque function, or nothing.
 template <class Lookup>
-std::optional<std::int64_t> size_at(Size size, const Lookup& value_of) {
+[[gnu::cold]] std::optional<std::int64_t> size_at(Size size, const Lookup& value_of) {
   const auto of_atom = [&](const Atom& atom) -> std::optional<std::int64_t> {
     if (atom.kind == AtomKind::symbol || atom.kind == AtomKind::function) return value_of(atom);
     const std::optional<std::int64_t> a = size_at(Size(atom.arguments[0]), value_of);

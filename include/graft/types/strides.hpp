@@ -61,7 +61,7 @@ constexpr bool is_contiguous(const Type& type, MemoryFormat format = MemoryForma
 }
 
 /// Whether it is known that no two elements lie at one place.
-constexpr bool has_distinct_elements(const Type& type) {
+[[gnu::cold]] constexpr bool has_distinct_elements(const Type& type) {
   if (!type.has_strides) return false;
   for (std::size_t a = 0; a < type.rank(); ++a) {
     if (type.shape[a] == 1) continue;

@@ -17,12 +17,12 @@ inline constexpr std::size_t highest_degree = 128;
 
 using Combine = std::int64_t (*)(std::int64_t, std::int64_t);
 
-[[gnu::noinline]] inline std::optional<std::int64_t> combined_hint(Size a, Size b, Combine combine) {
+[[gnu::noinline, gnu::cold]] inline std::optional<std::int64_t> combined_hint(Size a, Size b, Combine combine) {
   if (!hint(a) || !hint(b)) return std::nullopt;
   return combine(*hint(a), *hint(b));
 }
 
-inline Size binary_atom(AtomKind kind, Size a, Size b, Range range, Combine combine) {
+[[gnu::cold]] inline Size binary_atom(AtomKind kind, Size a, Size b, Range range, Combine combine) {
   const Affine arguments[] = {a.form(), b.form()};
   return pool(a, b).intern({kind, "", arguments, range, combined_hint(a, b, combine)});
 }
@@ -72,7 +72,7 @@ inline Size symbolic_product(Size a, Size b) {
 }
 
 /// Proves `size >= 0` from the bounds, replacing up to `effort` floor-div, min and max terms by what bounds them.
-[[gnu::noinline]] inline bool provably_nonnegative(Size size, int effort = 4) {
+[[gnu::noinline, gnu::cold]] inline bool provably_nonnegative(Size size, int effort = 4) {
   if (size.range().low >= 0) return true;
   if (size.is_constant() || effort == 0) return false;
   for (const Term& term : size.form().polynomial->terms) {
@@ -93,7 +93,7 @@ inline Size symbolic_product(Size a, Size b) {
   return false;
 }
 
-inline std::optional<Size> symbolic_quotient(Size a, Size b) {
+[[gnu::cold]] inline std::optional<Size> symbolic_quotient(Size a, Size b) {
   const Term lead = terms(b)[0];
   Size quotient = 0;
   // Each round removes the leading term, unless a coefficient saturates; hence the limit.
@@ -117,7 +117,7 @@ inline std::optional<Size> symbolic_quotient(Size a, Size b) {
 
 /// Canonical form: `whole + (rest // divisor)`, where rest's coefficients lie in [0, divisor) and share no factor with
 /// it.
-inline Size floor_div_by_constant(Size a, std::int64_t divisor) {
+[[gnu::cold]] inline Size floor_div_by_constant(Size a, std::int64_t divisor) {
   if (a.is_constant()) return floor_quotient(a.form().constant, divisor);
   TermList quotients = terms(a);
   for (Term& term : quotients) term.coefficient = floor_quotient(term.coefficient, divisor);
@@ -143,7 +143,7 @@ inline Size floor_div_by_constant(Size a, std::int64_t divisor) {
   return whole + binary_atom(AtomKind::floor_div, rest, divisor, range, floor_quotient);
 }
 
-inline Size symbolic_floor_div(Size a, Size b) {
+[[gnu::cold]] inline Size symbolic_floor_div(Size a, Size b) {
   if (const auto quotient = exact_quotient(a, b)) return *quotient;
   if (b.is_constant() && *b.constant() > 0) return floor_div_by_constant(a, *b.constant());
   // (q * b - 1) // b  =  q - 1, which is how a quotient is rounded up.
@@ -152,7 +152,7 @@ inline Size symbolic_floor_div(Size a, Size b) {
   return binary_atom(AtomKind::floor_div, a, b, natural ? Range{0, a.range().high} : Range{}, floor_quotient);
 }
 
-inline Size symbolic_extreme(AtomKind kind, Size a, Size b) {
+[[gnu::cold]] inline Size symbolic_extreme(AtomKind kind, Size a, Size b) {
   if (at_most(a, b) == Truth::yes) return kind == AtomKind::min ? a : b;
   if (at_most(b, a) == Truth::yes) return kind == AtomKind::min ? b : a;
   const Combine lower = [](std::int64_t x, std::int64_t y) { return std::min(x, y); };

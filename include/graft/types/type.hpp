@@ -45,7 +45,7 @@ struct Type {
   constexpr bool is_tensor() const { return kind == TypeKind::tensor; }
   constexpr std::size_t rank() const { return shape.size(); }
 
-  friend constexpr bool operator==(const Type& a, const Type& b) {
+  [[gnu::noinline]] friend constexpr bool operator==(const Type& a, const Type& b) {
     return a.kind == b.kind && a.dtype == b.dtype && lean::equal(a.shape, b.shape) &&
            lean::equal(a.strides, b.strides) && a.has_strides == b.has_strides && a.offset == b.offset &&
            a.device == b.device && a.layout == b.layout && a.requires_grad == b.requires_grad && a.value == b.value;

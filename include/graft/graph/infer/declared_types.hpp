@@ -37,7 +37,7 @@ constexpr std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& cal
   return call[0].items().empty() ? call[0].dtype() : call[0].items()[0].dtype();
 }
 
-inline Status check_conditions(const OpDef& def, const Call& call, Dtype result) {
+[[gnu::noinline]] inline Status check_conditions(const OpDef& def, const Call& call, Dtype result) {
   std::optional<Blame> first;
   for (const DtypeCondition& condition : def.conditions) {
     check_dtypes(condition, call, result, [&](const Blame& found) { first = first.value_or(found); });
@@ -112,8 +112,8 @@ inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Ca
 }
 
 /// What an in-place op returns, given what its twin would.
-inline Result<ResultTypes> written_types(Store& store, const OpInfo& op, const Call& call,
-                                         const ResultTypes& functional) {
+[[gnu::noinline]] inline Result<ResultTypes> written_types(Store& store, const OpInfo& op, const Call& call,
+                                                           const ResultTypes& functional) {
   if (functional.size() != 1 || !call[0].is_tensor()) return failure("it does not fit its twin");
   const Type& target = *call[0].type();
   const Type& computed = *functional[0];

@@ -107,7 +107,7 @@ private:
   }
 
   /// Whether this draft, the definition of `call`, does no more than its op declares.
-  Status check_declared(const Effects& declared, const Call& call, const Arg& results) {
+  [[gnu::cold]] Status check_declared(const Effects& declared, const Call& call, const Arg& results) {
     Vector<std::size_t> position_of_input;
     for (std::size_t i = 0; i < call.args.size(); ++i)
       call[i].for_each_operand([&](const Arg&) { position_of_input.push_back(i); });

@@ -25,7 +25,7 @@ inline Type with_inferred_strides(const Type& recorded, const Result<ResultTypes
 /// its kernel returns. Infers the strides of such views again, and of all that follows from one that was wrong.
 /// Returns whether any was. The same goes for what follows from values whose strides have `changed`.
 template <RewritableGraph G>
-bool correct_recorded_strides(G& graph, Span<const typename G::ValueRef> changed = {}) {
+[[gnu::cold]] bool correct_recorded_strides(G& graph, Span<const typename G::ValueRef> changed = {}) {
   SideTable<typename G::ValueRef, char> corrected;
   for (const auto value : changed) corrected[value] = 1;
   bool any = !changed.empty();

@@ -19,28 +19,29 @@ inline constexpr std::string_view layout_words[] = {"strided",    "sparse_coo", 
                                                     "sparse_bsr", "sparse_bsc", "mkldnn"};
 
 /// One that graft does not know goes by its number: `layout(130)`.
-inline std::string enumerator_text(Span<const std::string_view> words, std::string_view kind, std::size_t number) {
+[[gnu::cold]] inline std::string enumerator_text(Span<const std::string_view> words, std::string_view kind,
+                                                 std::size_t number) {
   return number < words.size() ? std::string(words[number]) : concat(kind, '(', number, ')');
 }
 
-inline std::string dtype_text(Dtype dtype) {
+[[gnu::cold]] inline std::string dtype_text(Dtype dtype) {
   return byte_size(dtype) > 0 ? std::string(to_string(dtype)) : concat("dtype(", static_cast<int>(dtype), ')');
 }
 
 /// The shortest text that reads back as the same float, and never as an integer.
-inline std::string float_text(double number) {
+[[gnu::cold]] inline std::string float_text(double number) {
   char buffer[32];
   const std::string text(buffer, std::to_chars(buffer, buffer + sizeof buffer, number).ptr);
   return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
 }
 
 /// `%x`, `%0`, `%"a b"`.
-inline std::string value_text(std::string_view name) {
+[[gnu::cold]] inline std::string value_text(std::string_view name) {
   return concat('%', !name.empty() && word_length(name, ".") == name.size() ? std::string(name) : in_quotes(name));
 }
 
 /// `operand` gives the text of each operand in turn. Subgraphs are numbered from `*subgraphs` on, or by their index.
-std::string arg_text(const Arg& arg, auto&& operand, std::size_t* subgraphs = nullptr) {
+[[gnu::cold]] std::string arg_text(const Arg& arg, auto&& operand, std::size_t* subgraphs = nullptr) {
   switch (arg.tag()) {
   case ArgTag::none: return "None";
   case ArgTag::boolean: return arg.as_bool() ? "True" : "False";
@@ -64,7 +65,7 @@ std::string arg_text(const Arg& arg, auto&& operand, std::size_t* subgraphs = nu
 }
 
 /// `f32[4, 3]`, or with all that it can have, `f32[4, 3]{1, 4}+12@cuda:0`.
-inline std::string type_text(const Type& type) {
+[[gnu::cold]] inline std::string type_text(const Type& type) {
   if (type.kind == TypeKind::real && type.value != 0) return concat("float(", to_string(type.value), ')');
   if (!type.is_tensor()) return to_string(type);
   std::string text = dtype_text(type.dtype) + to_string(type.shape);

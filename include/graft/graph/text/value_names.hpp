@@ -17,8 +17,8 @@ namespace graft::detail {
 class ValueNames {
 public:
   /// `reserved` names are given only to values that already have them. A name that `may_keep` refuses is replaced.
-  explicit ValueNames(const Graph& graph, Span<const std::string_view> reserved = {},
-                      const Callable<bool(std::string_view)>& may_keep = {})
+  [[gnu::cold]] explicit ValueNames(const Graph& graph, Span<const std::string_view> reserved = {},
+                                    const Callable<bool(std::string_view)>& may_keep = {})
       : names_(graph.value_limit()) {
     const auto keep = [&](ValueId value, std::string_view name) {
       if (names_[value.index].empty() && !name.empty() && (!may_keep || may_keep(name)) && claim(name))
@@ -46,14 +46,14 @@ public:
   std::string_view operator[](ValueId value) const { return names_[value.index]; }
 
   /// Takes the name, which must outlive this object; false if it was taken before.
-  bool claim(std::string_view name) {
+  [[gnu::cold]] bool claim(std::string_view name) {
     if (find(name) != nullptr) return false;
     taken_.insert(Hasher().add_text(name).value(), arena_.make(Taken{name}));
     return true;
   }
 
   /// Takes `stem`, or else the first free one of `stem_1`, `stem_2` and so on.
-  std::string_view fresh(std::string_view stem) {
+  [[gnu::cold]] std::string_view fresh(std::string_view stem) {
     Taken* first = find(stem);
     for (;;) {
       const std::string_view name =

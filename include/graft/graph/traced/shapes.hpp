@@ -19,7 +19,8 @@ inline constexpr std::string_view unsettled_shape = "a shape here is not the rec
 class SmallSizeTrial {
 public:
   /// `args` are those of the call, with the types of its operands, and `results` the recorded types.
-  SmallSizeTrial(const Context& context, const OpInfo& op, Span<const Arg> args, Span<const Type* const> results)
+  [[gnu::cold]] SmallSizeTrial(const Context& context, const OpInfo& op, Span<const Arg> args,
+                               Span<const Type* const> results)
       : scratch_(context), op_(&op), args_(args), results_(results) {
     Arg::list(args).for_each_operand([&](const Arg& operand) {
       note_symbols(operand.type()->value);
@@ -28,7 +29,7 @@ public:
   }
 
   /// Whether a result loses a dim, or is shorter than recorded, at sizes for which the call is legal.
-  bool contradicts_record() {
+  [[gnu::cold]] bool contradicts_record() {
     return shrinks_at({}) || lean::any_of(points_, [&](const Point& point) { return shrinks_at(point); });
   }
 
@@ -43,13 +44,13 @@ private:
   /// PyTorch enforces no lower bound of 2.
   static std::int64_t least(const Atom& symbol) { return symbol.range.low > 2 ? symbol.range.low : 1; }
 
-  void add_point(const Atom& symbol, std::int64_t value) {
+  [[gnu::cold]] void add_point(const Atom& symbol, std::int64_t value) {
     const Point point{&symbol, value};
     if (value >= least(symbol) && value <= symbol.range.high && !lean::contains(points_, point))
       points_.push_back(point);
   }
 
-  void note_symbols(Size size) {
+  [[gnu::cold]] void note_symbols(Size size) {
     size_at(size, [&](const Atom& atom) {
       if (atom.kind == AtomKind::symbol) add_point(atom, least(atom)), add_point(atom, 2);
       return std::optional<std::int64_t>(1);
@@ -58,7 +59,7 @@ private:
       add_point(*term->atoms[0], floor_quotient(saturating_add(1, -size.form().constant), term->coefficient));
   }
 
-  static std::optional<std::int64_t> value_at(Size size, Point point) {
+  [[gnu::cold]] static std::optional<std::int64_t> value_at(Size size, Point point) {
     return size_at(size, [&](const Atom& atom) -> std::optional<std::int64_t> {
       if (atom.kind != AtomKind::symbol) return std::nullopt;
       if (&atom == point.symbol) return point.value;
@@ -67,7 +68,7 @@ private:
   }
 
   /// The operand with constant sizes; nothing if it would be empty, or has a size that cannot be computed.
-  std::optional<Arg> operand_at(const Arg& operand, Point point) {
+  [[gnu::cold]] std::optional<Arg> operand_at(const Arg& operand, Point point) {
     if (operand.type()->kind == TypeKind::integer) {
       const std::optional<std::int64_t> value = value_at(operand.type()->value, point);
       return value ? std::optional<Arg>(*value) : std::nullopt;
@@ -83,7 +84,7 @@ private:
     return Arg::operand(scratch_.intern(type));
   }
 
-  bool shrinks_at(Point point) {
+  [[gnu::cold]] bool shrinks_at(Point point) {
     Arena arena;
     bool is_complete = true;
     const Arg call = map_leaves(Arg::list(args_), arena, [&](const Arg& leaf) {
@@ -149,7 +150,7 @@ private:
     }
   }
 
-  bool contradicts_record(Node node) const {
+  [[gnu::cold]] bool contradicts_record(Node node) const {
     const Form& form = graph_->form(node);
     if (form.op->def == nullptr || form.has_subgraphs || form.result_count == 0) return false;
     bool is_symbolic = false;

@@ -16,7 +16,7 @@ concept HasCaller = HasStrides<G> && requires(const G& graph, typename G::ValueR
 
 /// What a call does if nothing is known of the strides of its operands, whose types `type_of(i)` gives.
 template <class TypeOf>
-StrideDependence stride_dependence(Store& store, const Form& form, const TypeOf& type_of) {
+[[gnu::cold]] StrideDependence stride_dependence(Store& store, const Form& form, const TypeOf& type_of) {
   if (form.op->def == nullptr || form.has_subgraphs || form.effects.aliasing == Aliasing::always)
     return {true, form.effects.aliasing};
   // Without strides, the answer depends on the ranks and the dtypes alone.

@@ -33,7 +33,7 @@ struct IndexEntry {
   std::uint32_t next_by_name = end;
 };
 
-constexpr void build_index(Span<const RuleTable> tables, IndexEntry* index) {
+[[gnu::cold]] constexpr void build_index(Span<const RuleTable> tables, IndexEntry* index) {
   const std::size_t count = tables.size();
   const RuleTable* const rules = tables.data();
   for (std::size_t i = 1; i < count; ++i)
@@ -63,7 +63,7 @@ public:
         effort_{fuel} {}
 
   /// One in which the rule of that number takes part.
-  constexpr Conflict of_rule(std::size_t number) {
+  [[gnu::cold]] constexpr Conflict of_rule(std::size_t number) {
     const RuleTable& rule = rules_[number];
     for (std::uint32_t i = index_[rule.name_hash % count_].first_by_name; i < number; i = index_[i].next_by_name) {
       if (rules_[i].name_hash == rule.name_hash && rules_[i].name == rule.name) return {Slip::repeated_name, number, i};
@@ -74,7 +74,7 @@ public:
     return with_a_rival(Slip::undone, number, *rule.right_outline);
   }
 
-  constexpr bool confirms(const Conflict& conflict) {
+  [[gnu::cold]] constexpr bool confirms(const Conflict& conflict) {
     const auto [slip, rule, other] = conflict;
     effort_.assumed = false;
     const bool found = slip == Slip::covered  ? precedes(other, rule) && covers(other, rule)
@@ -85,10 +85,12 @@ public:
   }
 
   constexpr Span<const Conflict> suspects() const { return suspects_; }
+  /// Whether its limits have let it look at all that it was asked.
+  constexpr bool is_complete() const { return !is_cut_short_ && effort_.fuel > 0; }
 
 private:
   /// The rivals are the unconditional rules that need no more than a part of the outline.
-  constexpr Conflict with_a_rival(Slip slip, std::size_t rule, const Outline& outline) {
+  [[gnu::cold]] constexpr Conflict with_a_rival(Slip slip, std::size_t rule, const Outline& outline) {
     std::size_t left = most_rivals_;
     const std::size_t parts = outline.root == 0 ? 0 : std::size_t{1} << outline.operand_count;
     for (std::size_t part = parts + 1; part-- > 0;) {
@@ -97,6 +99,7 @@ private:
         key += ((part - 1) >> j & 1) * outline.operands[j];
       for (std::uint32_t i = index_[key % count_].first_by_key; i != IndexEntry::end; i = index_[i].next_by_key) {
         if (index_[i].key != key || i == rule) continue;
+        is_cut_short_ |= left == 0;
         if (left-- == 0) return {};
         if (const Conflict conflict{slip, rule, i}; confirms(conflict)) return conflict;
       }
@@ -123,7 +126,7 @@ private:
     return coverage.covers(rules_[general].left[0], rules_[specific].left[0], subject);
   }
 
-  constexpr bool feeds_itself(std::size_t number) {
+  [[gnu::cold]] constexpr bool feeds_itself(std::size_t number) {
     const RuleTable& rule = rules_[number];
     const std::uint64_t root = rule.left_outline->root;
     for (const Step& step : rule.right) {
@@ -136,7 +139,7 @@ private:
   }
 
   /// Whether `back` matches what `forth` makes, and `forth` what that makes of it.
-  constexpr bool undoes(std::size_t back, std::size_t forth) {
+  [[gnu::cold]] constexpr bool undoes(std::size_t back, std::size_t forth) {
     Coverage there(left_literals(back), effort_);
     Coverage again(left_literals(forth), effort_);
     const Coverage::Subject first = result_of(forth);
@@ -151,6 +154,7 @@ private:
   const Arg* literals_;
   std::size_t most_rivals_;
   Effort effort_;
+  bool is_cut_short_ = false;
   SmallVector<Conflict, 4> suspects_;
 };
 

@@ -59,7 +59,7 @@ public:
   constexpr Coverage(const Arg* literals, Effort& effort) : literals_(literals), effort_(&effort) {}
 
   /// The subject must outlive this object.
-  constexpr bool covers(const Step& left, const Step& step, const Subject& subject) {
+  [[gnu::cold]] constexpr bool covers(const Step& left, const Step& step, const Subject& subject) {
     bound_.clear();
     return covers(left, {&step, &subject}, {.at_root = true});
   }
@@ -104,7 +104,7 @@ private:
     return term;
   }
 
-  constexpr bool covers(const Step& general, Term term, Mode mode) {
+  [[gnu::cold]] constexpr bool covers(const Step& general, Term term, Mode mode) {
     if (effort_->fuel == 0) return false;
     --effort_->fuel;
     term = resolved(term);
@@ -134,7 +134,7 @@ private:
   }
 
   /// What the captures are bound to then depends on the variant.
-  constexpr bool covers_variants(const Step& general, Term term, Mode mode) {
+  [[gnu::cold]] constexpr bool covers_variants(const Step& general, Term term, Mode mode) {
     const std::size_t before = bound_.size();
     SmallVector<Bound, 8> varying;
     bool all = true;
@@ -152,7 +152,7 @@ private:
     return all;
   }
 
-  constexpr bool bind(const Step& capture, Term term) {
+  [[gnu::cold]] constexpr bool bind(const Step& capture, Term term) {
     for (const Bound& bound : bound_) {
       if (bound.capture != capture.index) continue;
       const Step* earlier = bound.term.step;
@@ -166,14 +166,14 @@ private:
     return true;
   }
 
-  constexpr bool same_literal(const Step& literal, const Arg* values, Term term) {
+  [[gnu::cold]] constexpr bool same_literal(const Step& literal, const Arg* values, Term term) {
     if (term.step->action != Action::literal || literal.head->is_none != term.step->head->is_none) return false;
     if (literal.head->is_none) return true;
     if (is_null(values)) return effort_->assumed = true;
     return same_constant(values[literal.index], term.subject->literals[term.step->index], {});
   }
 
-  constexpr bool covers_list(const Step& general, Term term) {
+  [[gnu::cold]] constexpr bool covers_list(const Step& general, Term term) {
     bool all = child_count(general) == child_count(*term.step);
     const Step* item = term.step + 1;
     for_each_child(general, [&](const Step& own) {
@@ -183,7 +183,7 @@ private:
     return all;
   }
 
-  constexpr bool covers_call(const Step& general, Term term, bool at_root) {
+  [[gnu::cold]] constexpr bool covers_call(const Step& general, Term term, bool at_root) {
     const Step& specific = *term.step;
     if (specific.head->callees.empty() || (specific.head->open && !general.head->open)) return false;
     if (general.index != specific.index && (!at_root || general.index != all_results)) return false;
@@ -200,8 +200,8 @@ private:
     return true;
   }
 
-  constexpr bool covers_arguments(const Step& general, const Callee& own, Term term, const Callee& callee,
-                                  bool swapped) {
+  [[gnu::cold]] constexpr bool covers_arguments(const Step& general, const Callee& own, Term term, const Callee& callee,
+                                                bool swapped) {
     bool all = true;
     std::size_t number = 0;
     std::size_t met = 0;

@@ -29,7 +29,7 @@ public:
   using Node = typename G::NodeRef;
   using Val = typename G::ValueRef;
 
-  explicit Editor(G& graph)
+  [[gnu::cold]] explicit Editor(G& graph)
       : graph_(&graph), shapes_(graph), strides_(graph), storage_(graph, &strides_), order_(graph, storage_),
         guarantees_(graph, storage_, order_), reorder_(graph, storage_, order_), restride_(graph, storage_, order_),
         other_strides_(graph, strides_, storage_, order_) {
@@ -117,7 +117,7 @@ private:
     redrawn_ = {};
   }
 
-  [[gnu::noinline]] std::string_view find_place(const Proposal<G>& proposal) {
+  [[gnu::noinline, gnu::cold]] std::string_view find_place(const Proposal<G>& proposal) {
     std::string_view refusal;
     if constexpr (std::same_as<G, Graph>) {
       if (const Gate* gate = graph_->store().gate())
@@ -126,7 +126,7 @@ private:
     return refusal.empty() ? reorder_.find_place(proposal) : refusal;
   }
 
-  [[gnu::noinline]] Node make_room([[maybe_unused]] auto& listener) {
+  [[gnu::noinline, gnu::cold]] Node make_room([[maybe_unused]] auto& listener) {
     if constexpr (CanMove<G>) {
       for (const Node node : reorder_.late_nodes()) {
         listener.on_move(node);
@@ -150,7 +150,7 @@ private:
     }
   }
 
-  [[gnu::noinline]] void set_strides(auto& listener) {
+  [[gnu::noinline, gnu::cold]] void set_strides(auto& listener) {
     for (const auto& [value, type] : restride_.downstream()) {
       listener.on_change(value);
       graph_->set_type(value, type);
@@ -206,7 +206,7 @@ private:
   Vector<Val> operands_;
   Vector<Node> producers_;
   Span<const Node> redrawn_;
-  SmallVector<Node, 16> dead_;
+  Vector<Node> dead_;
 };
 
 } // namespace graft::detail

@@ -34,14 +34,14 @@ private:
   static constexpr std::string_view shared_write = "a later write would reach other tensors";
   static constexpr std::string_view shared_output = "an output would share storage with other tensors";
 
-  [[gnu::noinline]] std::string_view check_effects(const Proposal<G>& proposal) {
+  [[gnu::noinline, gnu::cold]] std::string_view check_effects(const Proposal<G>& proposal) {
     std::string_view refusal = check_reads(proposal);
     if (refusal.empty()) refusal = check_writes(proposal);
     return refusal.empty() ? check_draws(proposal) : refusal;
   }
 
   /// The inner nodes' work moves down to the root, so what they read and made must be the same there.
-  std::string_view check_reads(const Proposal<G>& proposal) {
+  [[gnu::cold]] std::string_view check_reads(const Proposal<G>& proposal) {
     for (const Node inner : proposal.matched.subspan(1)) {
       const Effects effects = storage_->effects(inner);
       if (effects.written != 0) return "an inner op of the match writes";
@@ -60,7 +60,7 @@ private:
     return {};
   }
 
-  bool reads_what_is_written(const Proposal<G>& proposal, Node inner) {
+  [[gnu::cold]] bool reads_what_is_written(const Proposal<G>& proposal, Node inner) {
     for (const std::uint32_t input : proposal.plan.written) {
       for (std::size_t i = 0; order_->active() && i < graph_->form(inner).operand_count; ++i) {
         const Val operand = graph_->operand(inner, i);
@@ -71,7 +71,7 @@ private:
   }
 
   /// A write may go only if nobody can see it, and may come only where the root wrote.
-  std::string_view check_writes(const Proposal<G>& proposal) {
+  [[gnu::cold]] std::string_view check_writes(const Proposal<G>& proposal) {
     SmallVector<Val, 4> before;
     SmallVector<Val, 4> after;
     storage_->for_each_written(proposal.root(), [&](Val target) { before.push_back(target); });
@@ -87,7 +87,7 @@ private:
   }
 
   /// Random ops are replaced one for one, and stay in order with the others.
-  std::string_view check_draws(const Proposal<G>& proposal) {
+  [[gnu::cold]] std::string_view check_draws(const Proposal<G>& proposal) {
     SmallVector<Node, 4> matched;
     for (const Node node : proposal.matched) {
       if (storage_->effects(node).random && !matched.contains(node)) matched.push_back(node);
@@ -102,7 +102,7 @@ private:
     return only_root || inner_nodes_die(proposal) ? "" : "a random op would be repeated";
   }
 
-  bool inner_nodes_die(const Proposal<G>& proposal) {
+  [[gnu::cold]] bool inner_nodes_die(const Proposal<G>& proposal) {
     for (const Node inner : proposal.matched.subspan(1)) {
       if (storage_->effects(inner).must_stay) return false;
       for (std::size_t i = 0; i < graph_->form(inner).result_count; ++i) {
@@ -141,8 +141,8 @@ private:
     return check_changed_aliases(proposal, outcome, aliasing);
   }
 
-  [[gnu::noinline]] std::string_view check_changed_aliases(const Proposal<G>& proposal, const Plan::Outcome& outcome,
-                                                           Aliasing aliasing) {
+  [[gnu::noinline, gnu::cold]] std::string_view check_changed_aliases(const Proposal<G>& proposal,
+                                                                      const Plan::Outcome& outcome, Aliasing aliasing) {
     const Node root = proposal.root_of(outcome);
     const Val result = graph_->result(root, outcome.result);
     const auto own = storage_->audience(result, root);
@@ -164,8 +164,8 @@ private:
   }
 
   /// Whether anyone can tell that `result`, which `own` sees, parts from the storage of `base` or `joins` it.
-  std::string_view check_sharing(const Proposal<G>& proposal, Node root, Val result,
-                                 const typename Storage<G>::Audience& own, Val base, bool joins) {
+  [[gnu::cold]] std::string_view check_sharing(const Proposal<G>& proposal, Node root, Val result,
+                                               const typename Storage<G>::Audience& own, Val base, bool joins) {
     const bool written = order_->written_between(result, root) || order_->written_between(base, root);
     // Even if nothing else sees the base: autograd forbids writes to some views.
     if (joins && written) return shared_write;
@@ -187,7 +187,7 @@ private:
     return graph_->store().symbols().has_unhinted() && has_user_with_new_size(value);
   }
 
-  [[gnu::noinline]] bool has_user_with_new_size(Val value) const {
+  [[gnu::noinline, gnu::cold]] bool has_user_with_new_size(Val value) const {
     for (const Node user : graph_->users(value)) {
       if (user == Node{} || graph_->form(user).result_count == 0) continue;
       const Type& type = graph_->type(graph_->result(user, 0));
@@ -212,14 +212,14 @@ private:
     return (old_base == new_base || old_base == storage_->base(new_base)) && !order_->reshaped_between(result, root);
   }
 
-  bool keeps_whole_storage(const Proposal<G>& proposal, const Plan::Outcome& outcome) {
+  [[gnu::cold]] bool keeps_whole_storage(const Proposal<G>& proposal, const Plan::Outcome& outcome) {
     if (!outcome.fills || !storage_->fills_storage(graph_->result(proposal.root_of(outcome), outcome.result)))
       return false;
     return outcome.bases.empty() || storage_->fills_storage(proposal.inputs[outcome.bases[0]]);
   }
 
   /// Whether results that had storage of their own may now lie in the same.
-  bool shares_base(const Proposal<G>& proposal, const Plan::Outcome& outcome, Aliasing aliasing) {
+  [[gnu::cold]] bool shares_base(const Proposal<G>& proposal, const Plan::Outcome& outcome, Aliasing aliasing) {
     if (aliasing != Aliasing::none) return false;
     const auto owner = [&](std::uint32_t input) { return storage_->base(proposal.inputs[input]); };
     return lean::any_of(proposal.plan.outcomes, [&](const Plan::Outcome& other) {

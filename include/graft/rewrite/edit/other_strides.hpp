@@ -56,7 +56,7 @@ private:
                         [&](Node node) { return strides_->dependence(node).aliasing == Aliasing::always; });
   }
 
-  bool sharing_may_show(const Proposal<G>& proposal, const Plan::Outcome& outcome, Val result) {
+  [[gnu::cold]] bool sharing_may_show(const Proposal<G>& proposal, const Plan::Outcome& outcome, Val result) {
     const Node root = proposal.root_of(outcome);
     const auto own = storage_->audience(result, root);
     bool shows = own.observer || order_->written_between(result, root);

@@ -143,7 +143,7 @@ public:
     return plan;
   }
 
-  Plan refuse(const auto&... reason) const { return {.refusal = arena_->copy(concat(reason...))}; }
+  [[gnu::cold]] Plan refuse(const auto&... reason) const { return {.refusal = arena_->copy(concat(reason...))}; }
 
 private:
   using Numbers = SmallVector<std::uint32_t, 8>;

@@ -124,7 +124,8 @@ private:
       add_input(graph, site.value(graph, i), inputs);
   }
 
-  [[gnu::noinline]] void add_gathered(const G& graph, const Match<G>& match, std::uint32_t capture, Values& inputs) {
+  [[gnu::noinline, gnu::cold]] void add_gathered(const G& graph, const Match<G>& match, std::uint32_t capture,
+                                                 Values& inputs) {
     key_.push_back(match.captures[capture].count);
     for (std::size_t i = 0; i < match.captures[capture].count; ++i)
       add_attribute(graph, match.site(capture, i), inputs);
@@ -171,7 +172,7 @@ private:
     return maker.make(graph.form(match.nodes.front()), replaced, values);
   }
 
-  SmallVector<std::uintptr_t, 32> key_;
+  Vector<std::uintptr_t> key_;
   Arena arena_;
   HashIndex<const Entry> known_;
 };

@@ -20,7 +20,7 @@ public:
       : graph_(&graph), storage_(&storage), order_(&order) {}
 
   /// Returns why there is no such place, if so.
-  [[gnu::noinline]] std::string_view find_place(const Proposal<G>& proposal) {
+  [[gnu::noinline, gnu::cold]] std::string_view find_place(const Proposal<G>& proposal) {
     place_ = proposal.root();
     for (const Root<Node>& root : proposal.roots) place_ = graph_->comes_before(root.node, place_) ? root.node : place_;
     if (const std::string_view refusal = find_late_nodes(proposal); !refusal.empty()) return refusal;
@@ -45,7 +45,7 @@ private:
   // Keeps the cost of a rewrite constant.
   static constexpr std::size_t most_nodes = 256;
 
-  std::string_view find_late_nodes(const Proposal<G>& proposal) {
+  [[gnu::cold]] std::string_view find_late_nodes(const Proposal<G>& proposal) {
     late_.clear();
     const auto need = [&](Val value) {
       const Node producer = graph_->producer(value);
@@ -70,7 +70,7 @@ private:
     return {};
   }
 
-  bool crosses_write(Node node) {
+  [[gnu::cold]] bool crosses_write(Node node) {
     const bool moves_down = graph_->comes_before(node, place_);
     const Form& form = graph_->form(node);
     for (std::size_t i = 0; order_->active() && i < form.operand_count + form.result_count; ++i) {
@@ -84,7 +84,7 @@ private:
   }
 
   /// A size that depends on data is in range only after the assertions on it, and PyTorch retraces in order.
-  bool crosses_assertion(const Proposal<G>& proposal) const {
+  [[gnu::cold]] bool crosses_assertion(const Proposal<G>& proposal) const {
     const auto depends_on_data = [&](Node node) {
       for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
         const Type& type = graph_->type(graph_->result(node, i));

@@ -68,7 +68,7 @@ private:
     from_known_strides_ = supposes_ = supposes;
   }
 
-  [[gnu::noinline]] std::string_view propagate(const Proposal<G>& proposal) {
+  [[gnu::noinline, gnu::cold]] std::string_view propagate(const Proposal<G>& proposal) {
     for (std::size_t visited = 0; !pending_.empty(); ++visited) {
       if (visited + pending_.size() > most_nodes) return too_far;
       std::size_t earliest = 0;
@@ -111,7 +111,7 @@ private:
     return {};
   }
 
-  std::string_view visit(Node node) {
+  [[gnu::cold]] std::string_view visit(Node node) {
     const Form& form = graph_->form(node);
     const Effects effects = storage_->effects(node);
     bool moved = false;
@@ -151,14 +151,14 @@ private:
   }
 
   /// Whether a write to one element could reach another, before or after the change.
-  static bool may_overlap(const Type& old, const Plan::Outcome& outcome) {
+  [[gnu::cold]] static bool may_overlap(const Type& old, const Plan::Outcome& outcome) {
     if (same_strides(old, *outcome.type)) return false;
     if (old.has_strides && !has_distinct_elements(old)) return true;
     return outcome.type->has_strides ? !has_distinct_elements(*outcome.type) : !outcome.bases.empty();
   }
 
   /// Whether anyone could tell that `node` shares its operand's storage now and did not before, or the reverse.
-  bool may_show(const Proposal<G>& proposal, Node node) {
+  [[gnu::cold]] bool may_show(const Proposal<G>& proposal, Node node) {
     bool shows = false;
     const auto written_later = [&](Val value) {
       for (const Plan::Outcome& outcome : proposal.plan.outcomes)

@@ -77,13 +77,13 @@ struct BoundRule {
 
 /// Of a `Step` or a `Test`.
 template <class S>
-std::size_t call_depth(const S& step) {
+[[gnu::cold]] std::size_t call_depth(const S& step) {
   std::size_t deepest = 0;
   for_each_child(step, [&](const S& child) { deepest = std::max(deepest, call_depth(child)); });
   return deepest + (step.is_call() ? 1 : 0);
 }
 
-inline BoundCallee bound_callee(const Step& call, const OpInfo* op, const std::size_t* positions) {
+[[gnu::cold]] inline BoundCallee bound_callee(const Step& call, const OpInfo* op, const std::size_t* positions) {
   if (op == nullptr) return {};
   BoundCallee callee{.op_id = op->id, .given = call.head->open ? Effects::every_argument : 0, .positions = positions};
   std::size_t number = 0;
@@ -95,7 +95,8 @@ inline BoundCallee bound_callee(const Step& call, const OpInfo* op, const std::s
   return callee;
 }
 
-inline void bind_family(const Context& context, const Step& family, Test& test, Vector<BoundCallee>& callees) {
+[[gnu::cold]] inline void bind_family(const Context& context, const Step& family, Test& test,
+                                      Vector<BoundCallee>& callees) {
   test.first_callee = static_cast<std::uint32_t>(callees.size());
   for (const Callee& callee : family.head->callees) {
     if (const OpInfo* op = context.find(*callee.op)) callees.push_back(bound_callee(family, op, callee.positions));
@@ -109,7 +110,7 @@ inline void bind_family(const Context& context, const Step& family, Test& test, 
              [](const BoundCallee& a, const BoundCallee& b) { return a.op_id < b.op_id; });
 }
 
-inline void bind_each(Span<Test> each, std::uint32_t at, BoundRule& rule) {
+[[gnu::cold]] inline void bind_each(Span<Test> each, std::uint32_t at, BoundRule& rule) {
   for (const Test* declared = &each[1]; declared != &last_child(each[0]); ++declared) {
     rule.gathered |= Effects::bit(declared->index);
     for (Test& test : each) {
@@ -119,14 +120,14 @@ inline void bind_each(Span<Test> each, std::uint32_t at, BoundRule& rule) {
   }
 }
 
-inline bool names_its_root(const Step& root) {
+[[gnu::cold]] inline bool names_its_root(const Step& root) {
   if (root.action == Action::capture && !root.whole_call) return true;
   bool found = false;
   if (root.action == Action::choice) for_each_child(root, [&](const Step& option) { found |= names_its_root(option); });
   return found || (is_wrapper(root) && names_its_root(first_child(root)));
 }
 
-inline void bind_left_side(const Context& context, BoundRule& rule) {
+[[gnu::cold]] inline void bind_left_side(const Context& context, BoundRule& rule) {
   const Step& root = rule.table.left.front();
   rule.depth = call_depth(root);
   rule.first_result = result_index(root);
@@ -148,7 +149,7 @@ inline void bind_left_side(const Context& context, BoundRule& rule) {
 }
 
 /// `one` is a single rule.
-inline Result<BoundRule> bind_rule(const Context& context, RuleSpan one) {
+[[gnu::cold]] inline Result<BoundRule> bind_rule(const Context& context, RuleSpan one) {
   const RuleTable& table = one.tables.front();
   BoundRule rule{table, one.literals};
   bind_left_side(context, rule);

@@ -16,7 +16,7 @@ constexpr Truth negation(Truth a) { return a == Truth::unknown ? a : truth(a == 
 /// A condition's value: a bool, or `None` for unknown.
 constexpr Truth truth_of(const Arg& arg) { return arg.is_number() ? truth(arg.as_bool()) : Truth::unknown; }
 
-[[gnu::noinline]] inline Truth are_equal(const Arg& a, const Arg& b) {
+[[gnu::noinline, gnu::cold]] inline Truth are_equal(const Arg& a, const Arg& b) {
   if (is_size(a) && is_size(b)) return equal(a.as_size(), b.as_size());
   if (a.is_number() && b.is_number()) return truth(a.as_double() == b.as_double());
   if (a.is_none() || b.is_none()) return truth(a.is_none() && b.is_none());
@@ -29,7 +29,7 @@ constexpr Truth truth_of(const Arg& arg) { return arg.is_number() ? truth(arg.as
   return all;
 }
 
-inline Truth is_less(const Arg& a, const Arg& b, bool or_equal) {
+[[gnu::cold]] inline Truth is_less(const Arg& a, const Arg& b, bool or_equal) {
   if (is_size(a) && is_size(b)) {
     return or_equal ? at_most(a.as_size(), b.as_size()) : negation(at_most(b.as_size(), a.as_size()));
   }
@@ -43,7 +43,7 @@ public:
   BuiltinCall(Builder& builder, const Head& head, Span<const Value> args)
       : builder_(builder), head_(head), a_(args.front()), b_(args.back()) {}
 
-  Arg result() const {
+  [[gnu::cold]] Arg result() const {
     const bool takes_tensor = head_.places[0].sort.kind == Kind::tensor;
     const bool takes_integer = takes_tensor && head_.arity == 2;
     if ((takes_tensor && !a_.is_tensor()) || (takes_integer && b_.tag() != ArgTag::integer)) return unreadable();
@@ -90,7 +90,7 @@ private:
     return head_.builtin == Builtin::multiply ? a * b : (head_.builtin == Builtin::add ? a + b : a - b);
   }
 
-  Arg again() const {
+  [[gnu::cold]] Arg again() const {
     if (a_.tag() != ArgTag::call) return builder_.fail("`again` needs a capture of `as_call`");
     if (b_.items().size() > a_.items().size()) return builder_.fail("`again` has more arguments than the op");
     Vector<Arg> args = b_.items();

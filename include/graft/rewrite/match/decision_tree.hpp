@@ -16,7 +16,7 @@ class DecisionTree {
 public:
   using Candidates = SmallVector<std::uint32_t, 16>;
 
-  DecisionTree(const Context& context, Span<const BoundRule> rules) {
+  [[gnu::cold]] DecisionTree(const Context& context, Span<const BoundRule> rules) {
     Vector<Vector<Entry>> by_op(context.ops().size() + 1);
     for (std::uint32_t number = 0; number < rules.size(); ++number) {
       depth_ = std::max(depth_, rules[number].depth);
@@ -64,7 +64,7 @@ private:
   static constexpr std::size_t few_rules = 2;
 
   /// The path that most entries look at, the shortest of equals; 0 if none looks at any.
-  static Path commonest_path(Span<const Entry> entries) {
+  [[gnu::cold]] static Path commonest_path(Span<const Entry> entries) {
     HashMap<Path, std::uint32_t> counts;
     Path best = 0;
     std::uint32_t most = 0;
@@ -78,7 +78,7 @@ private:
   }
 
   /// It uses up the entries, which are in the order of their rules.
-  [[gnu::noinline]] std::uint32_t build(Span<Entry> entries) {
+  [[gnu::noinline, gnu::cold]] std::uint32_t build(Span<Entry> entries) {
     if (entries.empty()) return no_fork;
     Fork fork{.path = entries.size() > few_rules ? commonest_path(entries) : 0};
     Vector<Vector<Entry>> groups;
@@ -102,7 +102,7 @@ private:
   }
 
   /// Until its fork is built, a branch holds the number of its group of entries.
-  static std::uint32_t group_for(std::uint32_t op_id, Vector<Branch>& branches) {
+  [[gnu::cold]] static std::uint32_t group_for(std::uint32_t op_id, Vector<Branch>& branches) {
     const Branch* const later = lean::partition_point(branches, [&](Branch one) { return one.op_id < op_id; });
     const auto place = static_cast<std::size_t>(later - branches.begin());
     if (later == branches.end() || later->op_id != op_id)

@@ -22,7 +22,7 @@ struct Evaluator {
   /// The name of the function that has made the builder fail, if one has.
   mutable std::string_view failed_function{};
 
-  Value operator()(const Step& step) const {
+  [[gnu::noinline]] Value operator()(const Step& step) const {
     switch (step.action) {
     case Action::capture: return {builder, captures[step.index]};
     case Action::literal: return {builder, literals[step.index]};
@@ -57,7 +57,7 @@ struct Evaluator {
   }
 
 private:
-  SmallVector<Value, 8> children(const Step& step) const {
+  [[gnu::noinline]] SmallVector<Value, 8> children(const Step& step) const {
     SmallVector<Value, 8> values;
     for_each_child(step, [&](const Step& child) {
       if (child.action != Action::items) return values.push_back((*this)(child));
@@ -68,7 +68,7 @@ private:
     return values;
   }
 
-  Value for_each_item(const Step& step) const {
+  [[gnu::cold]] Value for_each_item(const Step& step) const {
     const Span<const Step> varying(&step + 1, &last_child(step));
     SmallVector<Arg, 4> lists;
     for (const Step& capture : varying) lists.push_back(captures[capture.index]);
@@ -85,7 +85,7 @@ private:
     return builder.value(values);
   }
 
-  Value call(const Step& step) const {
+  [[gnu::noinline]] Value call(const Step& step) const {
     SmallVector<Arg, 8> args;
     for_each_child(step, [&](const Step& child) { args.push_back((*this)(child)); });
     const Value results = builder.call(step.op(), step.head->positions, args);
@@ -93,7 +93,7 @@ private:
   }
 
   /// Three-valued: `decisive` from either child is the answer.
-  Value connective(const Step& step, Truth decisive) const {
+  [[gnu::noinline]] Value connective(const Step& step, Truth decisive) const {
     const Value first = (*this)(first_child(step));
     if (truth_of(first) == decisive) return first;
     const Value second = (*this)(last_child(step));

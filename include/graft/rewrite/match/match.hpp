@@ -75,7 +75,7 @@ class ShapeLists {
 public:
   static constexpr Parameter parameter{.name = "shape", .kind = Kind::integer, .is_list = true, .symbolic = true};
 
-  const Arg& of(const Type& type) {
+  [[gnu::cold]] const Arg& of(const Type& type) {
     if (const Arg* const* known = lists_.find(&type)) return **known;
     const Span<Arg> sizes = arena_.array<Arg>(type.rank());
     for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = type.shape[i];

@@ -331,7 +331,7 @@ private:
   }
 
   /// The option holds the number of items to take, and above that the number of their operands.
-  bool run_of_items(const Test& test, Site<G> site, State& state, std::uint64_t option) {
+  [[gnu::cold]] bool run_of_items(const Test& test, Site<G> site, State& state, std::uint64_t option) {
     const Test* const end = tests_ + test.position;
     const std::uint32_t spare = site.length;
     bool is_last = true;
@@ -348,7 +348,7 @@ private:
   }
 
   /// Each item gets sites of its own for all the tests below, so that a retry finds them as they were.
-  bool each(const Test& test, const Site<G>& site, State& state) {
+  [[gnu::cold]] bool each(const Test& test, const Site<G>& site, State& state) {
     const Arg whole = site.content();
     if (!whole.is_list() || whole.items().empty()) return leaf(false, test, site, state);
     const auto count = static_cast<std::uint32_t>(whole.items().size());
@@ -368,7 +368,7 @@ private:
     return true;
   }
 
-  [[gnu::noinline]] void finish_item(State& state) {
+  [[gnu::noinline, gnu::cold]] void finish_item(State& state) {
     const Test& test = tests_[state.each];
     state.offset += test.size;
     if (--state.items_left == 0) {
@@ -380,7 +380,7 @@ private:
       state.bound &= ~Effects::bit(tests_[state.at].index);
   }
 
-  bool shaped(const Test& test, const Site<G>& site, State& state) {
+  [[gnu::cold]] bool shaped(const Test& test, const Site<G>& site, State& state) {
     const bool has_value = site.is_value() && (site.kind != SiteKind::result ||
                                                site.first_operand < graph_->form(site.owner).result_count);
     if (!has_value || !graph_->type(site.value(*graph_)).is_tensor()) return leaf(false, test, site, state);
@@ -393,7 +393,7 @@ private:
   // Further roots.
 
   /// The option is the number of the candidate.
-  bool further_root(const Test& test, State& state, std::uint64_t option) {
+  [[gnu::cold]] bool further_root(const Test& test, State& state, std::uint64_t option) {
     Vector<Node>& candidates = candidates_[state.root + 1];
     if (option == 0) find_candidates(test, state, candidates);
     blocked_ = true;
@@ -405,7 +405,7 @@ private:
   }
 
   /// The nodes from which the root's pattern could reach its shared capture, in order.
-  void find_candidates(const Test& root, const State& state, Vector<Node>& found) const {
+  [[gnu::cold]] void find_candidates(const Test& root, const State& state, Vector<Node>& found) const {
     found.clear();
     const Site<G>& shared = sites_[captures_[root.index].first];
     if ((state.bound & Effects::bit(root.index)) == 0 || !shared.is_value()) return;
@@ -440,7 +440,7 @@ private:
   [[no_unique_address]] Judge judge_{};
   Vector<Site<G>> sites_;
   Vector<Node> nodes_;
-  SmallVector<Choice, 16> choices_;
+  Vector<Choice> choices_;
   std::array<CaptureSites, most_captures> captures_{};
   std::array<Root<Node>, most_roots> roots_{};
   std::array<Vector<Node>, most_roots> candidates_;

@@ -27,7 +27,7 @@ public:
   explicit Requirements(const BoundRule& rule) : rule_(&rule) {}
 
   /// Calls `visit(op_id, needs)` for each variant. Wherever the rule matches, the needs of one are met.
-  void for_each_root(auto&& visit) const { for_each_root(rule_->tests[0], visit); }
+  [[gnu::cold]] void for_each_root(auto&& visit) const { for_each_root(rule_->tests[0], visit); }
 
 private:
   using Variants = Vector<Needs>;
@@ -36,7 +36,7 @@ private:
   static constexpr std::size_t most_variants = 8;
   static constexpr int longest_path = sizeof(Path);
 
-  void for_each_root(const Test& test, auto& visit) const {
+  [[gnu::cold]] void for_each_root(const Test& test, auto& visit) const {
     const Test& root = unwrapped(test);
     if (root.action == Action::roots) return for_each_root(first_child(root), visit);
     if (root.action == Action::choice)
@@ -47,7 +47,7 @@ private:
     }
   }
 
-  Variants of_argument(const Test& test, Path path) const {
+  [[gnu::cold]] Variants of_argument(const Test& test, Path path) const {
     const Test& inner = unwrapped(test);
     Variants all;
     if (inner.action == Action::choice) {
@@ -63,7 +63,7 @@ private:
     return all.empty() || all.size() > most_variants ? Variants(1) : all;
   }
 
-  Variants of_arguments(const Test& call, const BoundCallee& callee, Path path) const {
+  [[gnu::cold]] Variants of_arguments(const Test& call, const BoundCallee& callee, Path path) const {
     if (path_length(path) == longest_path) return Variants(1);
     Variants all = in_order(call, callee, path, false);
     if (!callee.may_swap || all[0].empty()) return callee.may_swap ? Variants(1) : all;
@@ -71,7 +71,7 @@ private:
     return all;
   }
 
-  Variants in_order(const Test& call, const BoundCallee& callee, Path path, bool swapped) const {
+  [[gnu::cold]] Variants in_order(const Test& call, const BoundCallee& callee, Path path, bool swapped) const {
     Variants all(1);
     std::size_t number = 0;
     for_each_child(call, [&](const Test& child) {

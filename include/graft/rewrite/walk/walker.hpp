@@ -21,7 +21,7 @@ public:
   Walker(Span<const BoundRule> rules, const DecisionTree& tree, RewriteOptions options)
       : rules_(rules), tree_(&tree), options_(options), tallies_(rules.size()), limit_(options.spare_rewrites) {}
 
-  Report run(G& graph) {
+  [[gnu::cold]] Report run(G& graph) {
     walk(graph);
     Report report{.stop = stopped_ ? Stop::limit : Stop::fixed_point};
     report.rules.resize(rules_.size());
@@ -57,7 +57,7 @@ private:
 
   static constexpr std::size_t loop_window = 256;
 
-  void walk(G& graph) {
+  [[gnu::cold]] void walk(G& graph) {
     if constexpr (HasSubgraphs<G>) walk_subgraphs(graph);
     Scope scope{*this, Editor<G>(graph), {graph, *tree_}, {graph, rules_, *tree_, memory_}};
     limit_ += options_.rewrites_per_node * scope.editor.order().node_count();
@@ -71,7 +71,7 @@ private:
 
   /// The subgraphs of an unknown op are left alone, since it may change what the ops in them mean. So are those whose
   /// inputs may not have their recorded shapes.
-  void walk_subgraphs(G& graph) {
+  [[gnu::cold]] void walk_subgraphs(G& graph) {
     if (graph.subgraph_count() == 0) return;
     TracedShapes<G> shapes(graph);
     for (Node node = graph.first(); node != Node{}; node = graph.next(node)) {

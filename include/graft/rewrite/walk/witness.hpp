@@ -137,7 +137,7 @@ private:
   }
 
   const G* graph_;
-  mutable SmallVector<Probe, 32> probes_;
+  mutable Vector<Probe> probes_;
   mutable std::uint8_t reached_ = 1;
   mutable bool spoilt_ = false;
 };

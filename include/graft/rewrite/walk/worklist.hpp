@@ -41,7 +41,7 @@ public:
 
   /// Queues the deferred nodes; false if there are none. The direction alternates, so that a chain in which each
   /// rewrite frees its neighbour takes two rounds and not one for each link.
-  bool retry_deferred() {
+  [[gnu::cold]] bool retry_deferred() {
     deferred_.truncate(lean::remove_if(deferred_, [&](Node node) { return !set(node, deferred, false); }));
     backwards_ = !backwards_;
     sort_in_order(*graph_, deferred_);
