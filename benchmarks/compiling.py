@@ -2,6 +2,7 @@
 
 import statistics
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from processes import Usage, usage_of
@@ -12,42 +13,55 @@ ROOT = Path(__file__).resolve().parent.parent
 COMPILER = ["g++", "-std=c++20", "-O2", f"-I{ROOT / 'include'}"]
 #: What linking `graft::driver` adds to a source's flags.
 WITH_LIBRARY = "-DGRAFT_COMPILED"
-REPEAT_BELOW_SECONDS = 10
+REPEATS = 3
 
 
-def compile_text(folder: Path, text: str, *flags: str) -> Usage:
-    source = folder / "source.cpp"
-    source.write_text(text, encoding="utf-8")
-    return usage_of(*COMPILER, *flags, "-c", source, "-o", folder / "source.o")
+@dataclass(frozen=True)
+class Source:
+    key: str
+    title: str
+    text: str
+    flags: tuple[str, ...] = ()
+
+
+def example(path: str, how: str, *flags: str) -> Source:
+    return Source(Path(path).stem, f"`{path}`, {how}", (ROOT / path).read_text(encoding="utf-8"), flags)
+
+
+def sources(rule_counts: tuple[int, int] = (100, 1000)) -> list[Source]:
+    linked = ("docs/tutorial/my_opt.cpp", "docs/examples/backend.cpp", "docs/examples/tested_rule.cpp")
+    return [
+        *(
+            Source(str(count), f"{count:,} rules, with `<graft/rules.hpp>`", rule_source(count))
+            for count in rule_counts
+        ),
+        Source("umbrella", "`<graft/graft.hpp>` alone", "#include <graft/graft.hpp>\n"),
+        *(example(path, "with the compiled library", WITH_LIBRARY) for path in linked),
+        example("docs/examples/first_rule.cpp", "from headers alone"),
+    ]
+
+
+def compile_text(text: str, *flags: str) -> Usage:
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder) / "source.cpp"
+        source.write_text(text, encoding="utf-8")
+        return usage_of(*COMPILER, *flags, "-c", source, "-o", source.with_suffix(".o"))
 
 
 def measure(setup: Setup) -> Results:
-    few, many = (10, 30) if setup.quick else (100, 1000)
+    def time_hana() -> list[float]:
+        return [compile_text("#include <boost/hana.hpp>\n").cpu_seconds for _ in range(2)]
+
     rows: list[list[str | float]] = []
     figures: dict[str, float] = {}
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-
-        def time_hana() -> list[float]:
-            return [compile_text(folder, "#include <boost/hana.hpp>\n").cpu_seconds for _ in range(2)]
-
-        def add_row(key: str, title: str, text: str, *flags: str) -> None:
-            before = time_hana()
-            usage = [compile_text(folder, text, *flags)]
-            if usage[0].cpu_seconds < REPEAT_BELOW_SECONDS:
-                usage = sorted(usage + [compile_text(folder, text, *flags) for _ in range(2)])
-            middle = usage[len(usage) // 2]
-            figures[f"compile_{key}"] = middle.cpu_seconds / statistics.median(before + time_hana())
-            figures[f"compile_memory_{key}"] = middle.peak_megabytes
-            rows.append([title, middle.cpu_seconds, figures[f"compile_{key}"], middle.peak_megabytes])
-
-        def add_example(path: str, how: str, *flags: str) -> None:
-            add_row(Path(path).stem, f"`{path}`, {how}", (ROOT / path).read_text(encoding="utf-8"), *flags)
-
-        for count in (few, many):
-            add_row(str(count), f"{count:,} rules, with `<graft/rules.hpp>`", rule_source(count))
-        add_row("umbrella", "`<graft/graft.hpp>` alone", "#include <graft/graft.hpp>\n")
-        for path in ("docs/tutorial/my_opt.cpp", "docs/examples/backend.cpp", "docs/examples/tested_rule.cpp"):
-            add_example(path, "with the compiled library", WITH_LIBRARY)
-        add_example("docs/examples/first_rule.cpp", "from headers alone")
+    for source in sources((10, 30) if setup.quick else (100, 1000)):
+        hana = time_hana()
+        usage = []
+        for _ in range(REPEATS):
+            usage.append(compile_text(source.text, *source.flags))
+            hana += time_hana()
+        middle = sorted(usage)[REPEATS // 2]
+        figures[f"compile_{source.key}"] = in_h = middle.cpu_seconds / statistics.median(hana)
+        figures[f"compile_memory_{source.key}"] = middle.peak_megabytes
+        rows.append([source.title, middle.cpu_seconds, in_h, middle.peak_megabytes])
     return Results({"compile": table(["Source file", "Seconds", "H", "Peak memory, MB"], rows)}, figures)

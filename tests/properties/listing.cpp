@@ -1,5 +1,5 @@
 #include <graft/graph/copy_node.hpp>
-#include <graft/graph/from_text.hpp>
+#include <graft/graph/text/text_reader.hpp>
 #include <graft/io/pt2/mutation_copies.hpp>
 #include <graft/support/line_diff.hpp>
 #include <properties/listing.hpp>

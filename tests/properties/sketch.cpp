@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <graft/graph/from_text.hpp>
+#include <graft/graph/text/text_reader.hpp>
 #include <properties/sketch.hpp>
 #include <stdexcept>
 

@@ -33,6 +33,12 @@ struct StrideDependence {
   Aliasing aliasing = Aliasing::maybe;
 };
 
+/// For the calls of one form whose operands have the ranks and dtypes that give `kind`.
+struct KnownStrideDependence {
+  std::uint64_t kind;
+  StrideDependence dependence;
+};
+
 } // namespace detail
 
 /// Everything that it hands out lives as long as it does. Not for use by two threads at once.
@@ -55,7 +61,7 @@ public:
 
   /// Internal: what the analyses in graph/traced have found out about each kind of node.
   detail::NodeMemo<bool>& contradicted_shapes() { return contradicted_shapes_; }
-  detail::HashMap<std::uint64_t, detail::StrideDependence>& stride_dependences() { return stride_dependences_; }
+  detail::Vector<detail::Vector<detail::KnownStrideDependence>>& stride_dependences() { return stride_dependences_; }
 
   /// Whether passes also apply the rules that hold only for finite values. By default they do not.
   bool allows_fast_math() const { return allows_fast_math_; }
@@ -189,7 +195,7 @@ private:
   detail::HashIndex<const OpInfo> unknown_;
   detail::Vector<detail::Box> owners_;
   detail::NodeMemo<bool> contradicted_shapes_;
-  detail::HashMap<std::uint64_t, detail::StrideDependence> stride_dependences_;
+  detail::Vector<detail::Vector<detail::KnownStrideDependence>> stride_dependences_;
   bool allows_fast_math_ = false;
   const detail::Gate* gate_ = nullptr;
   const detail::WeightListener* weight_listener_ = nullptr;

@@ -131,7 +131,8 @@ public:
         return fail("has a size that does not fit the other arguments", slot);
       }
     }
-    operands_.push_back({slot.position(call_), slot.item(), axes});
+    operands_.push_back({slot.position(call_), slot.item(), {}});
+    operands_.back().axes.append(axes);
   }
 
   /// Describes a tensor argument that is broadcast to `axes`.
@@ -153,7 +154,10 @@ public:
   }
 
   /// Describes the next result. A list result is described item by item.
-  constexpr void result(const Axes& axes) { results_.push_back({axes, std::nullopt}); }
+  constexpr void result(const Axes& axes) {
+    results_.push_back({});
+    results_.back().axes.append(axes);
+  }
   /// Gives the whole type of the next result, which must outlive the map: a size, a condition, a subgraph's output.
   /// `axes`, if there are any, replace its shape.
   constexpr void typed_result(const Type& type, const Axes& axes = {}) { results_.push_back({axes, type}); }

@@ -55,7 +55,8 @@ private:
     std::size_t size;
   };
   static constexpr std::size_t alignment = 8;
-  static constexpr std::size_t first_block = 1024;
+  /// With its head it is small enough for the allocator's fastest path.
+  static constexpr std::size_t first_block = 1000;
   static constexpr std::size_t largest_block = 256 * first_block;
 
   template <class T>
@@ -66,15 +67,17 @@ private:
 
   [[gnu::noinline]] void* allocate(std::size_t bytes) {
     bytes = (bytes + alignment - 1) / alignment * alignment;
-    if (bytes > free_.size()) {
-      std::size_t size = newest_ == nullptr ? first_block : 2 * newest_->size;
-      size = bytes > largest_block || bytes > size ? bytes : (size < largest_block ? size : largest_block);
-      newest_ = ::new (reallocated(nullptr, sizeof(Block) + size)) Block{newest_, size};
-      free_ = {reinterpret_cast<char*>(newest_ + 1), size};
-    }
+    if (bytes > free_.size()) add_block(bytes);
     void* start = free_.data();
     free_ = free_.subspan(bytes);
     return start;
+  }
+
+  [[gnu::noinline]] void add_block(std::size_t bytes) {
+    std::size_t size = newest_ == nullptr ? first_block : 2 * newest_->size;
+    size = bytes > largest_block || bytes > size ? bytes : (size < largest_block ? size : largest_block);
+    newest_ = ::new (reallocated(nullptr, sizeof(Block) + size)) Block{newest_, size};
+    free_ = {reinterpret_cast<char*>(newest_ + 1), size};
   }
 
   Block* newest_ = nullptr;

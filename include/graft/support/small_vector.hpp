@@ -13,25 +13,18 @@
 namespace graft {
 namespace detail {
 
-struct RowCounts {
-  std::size_t size;
-  std::size_t capacity;
-};
-
-/// `SmallVector::append` for all trivial items at run time. It gives the row, which is on the heap once it has grown.
-[[gnu::noinline]] inline void* appended_to_row(void* row, RowCounts& counts, bool is_on_heap, const void* items,
-                                               std::size_t count, std::size_t item_size) {
-  const bool grows = counts.size + count > counts.capacity;
-  void* const target = grows ? grown_row(nullptr, counts.capacity, counts.size + count, item_size) : row;
-  if (grows) std::memcpy(target, row, counts.size * item_size);
-  if (count > 0) std::memcpy(static_cast<char*>(target) + counts.size * item_size, items, count * item_size);
-  if (grows && is_on_heap) std::free(row);
-  counts.size += count;
-  return target;
-}
-
 /// Not inlined, or g++ 12 may take the inline items for what is freed, and warn.
-[[gnu::noinline]] inline void free_row(void* row) noexcept { std::free(row); }
+[[gnu::noinline, gnu::cold]] inline void free_row(void* row) noexcept { std::free(row); }
+
+/// The bytes of both rows in a new one, with room for as many again. It frees the first if that `is_owned`.
+[[gnu::noinline, gnu::cold]] inline void* joined_rows(void* first, std::size_t first_bytes, bool is_owned,
+                                                      const void* second, std::size_t second_bytes) {
+  char* const row = static_cast<char*>(reallocated(nullptr, 2 * (first_bytes + second_bytes)));
+  std::memcpy(row, first, first_bytes);
+  std::memcpy(row + first_bytes, second, second_bytes);
+  if (is_owned) std::free(first);
+  return row;
+}
 
 } // namespace detail
 
@@ -45,72 +38,72 @@ public:
     if (!__builtin_is_constant_evaluated()) data_ = inline_.row.items;
   }
   constexpr SmallVector(Span<const T> items) : SmallVector() { append(items); }
-  constexpr SmallVector(std::initializer_list<T> items) : SmallVector() { append({items.begin(), items.size()}); }
+  constexpr SmallVector(std::initializer_list<T> items) : SmallVector() {
+    if (items.size() == 1) put(data() + size_++, *items.begin());
+    else append({items.begin(), items.size()});
+  }
   constexpr SmallVector(std::size_t count, const T& item) : SmallVector() { resize(count, item); }
   constexpr SmallVector(const SmallVector& other) noexcept : SmallVector() {
-    append({other.data(), other.counts_.size});
+    if (__builtin_is_constant_evaluated() || !copy_short_row(other)) append({other.data(), other.size_});
   }
-  [[gnu::noinline]] constexpr ~SmallVector() {
-    clear();
-    if (counts_.capacity > Inline) release();
-    if constexpr (!__is_trivially_copyable(T) && is_constant_item()) {
-      if (__builtin_is_constant_evaluated()) inline_.row.~Row();
-    }
+  constexpr ~SmallVector() {
+    if constexpr (!__is_trivially_copyable(T)) destroy();
+    else if (capacity_ > Inline) release();
   }
 
   constexpr SmallVector& operator=(const SmallVector& other) {
     if (this == &other) return *this;
     clear();
-    append({other.data(), other.counts_.size});
+    append({other.data(), other.size_});
     return *this;
   }
 
   /// These mean what they do for `std::vector`.
-  constexpr std::size_t size() const { return counts_.size; }
-  constexpr bool empty() const { return counts_.size == 0; }
+  constexpr std::size_t size() const { return size_; }
+  constexpr bool empty() const { return size_ == 0; }
   constexpr T* data() { return data_ == nullptr ? inline_.row.items : data_; }
   constexpr const T* data() const { return data_ == nullptr ? inline_.row.items : data_; }
   constexpr T* begin() { return data(); }
   constexpr const T* begin() const { return data(); }
-  constexpr T* end() { return data() + counts_.size; }
-  constexpr const T* end() const { return data() + counts_.size; }
-  constexpr T& operator[](std::size_t index) { return GRAFT_IN_RANGE(index < counts_.size), data()[index]; }
-  constexpr const T& operator[](std::size_t index) const { return GRAFT_IN_RANGE(index < counts_.size), data()[index]; }
-  constexpr T& back() { return (*this)[counts_.size - 1]; }
-  constexpr const T& back() const { return (*this)[counts_.size - 1]; }
+  constexpr T* end() { return data() + size_; }
+  constexpr const T* end() const { return data() + size_; }
+  constexpr T& operator[](std::size_t index) { return GRAFT_IN_RANGE(index < size_), data()[index]; }
+  constexpr const T& operator[](std::size_t index) const { return GRAFT_IN_RANGE(index < size_), data()[index]; }
+  constexpr T& back() { return (*this)[size_ - 1]; }
+  constexpr const T& back() const { return (*this)[size_ - 1]; }
 
   /// Adding or removing an item may move the others.
   [[gnu::noinline]] constexpr void push_back(const T& item) {
-    if (counts_.size == counts_.capacity) append({&item, 1});
-    else put(data() + counts_.size++, item);
+    if (size_ == capacity_) append_growing(&item, 1);
+    else put(data() + size_++, item);
   }
-  constexpr void append(Span<const T> items) {
-    if constexpr (__is_trivially_copyable(T)) {
-      if (!__builtin_is_constant_evaluated()) return append_bytes(items);
-    }
-    append_each(items);
+  [[gnu::noinline]] constexpr void append(Span<const T> items) {
+    if (size_ + items.size() > capacity_) return append_growing(items.data(), items.size());
+    T* out = data() + size_;
+    size_ += items.size();
+    for (const T& item : items) put(out++, item);
   }
   constexpr void insert(std::size_t index, T item) {
     push_back(item);
-    for (std::size_t i = counts_.size - 1; i > index; --i) data()[i] = data()[i - 1];
+    for (std::size_t i = size_ - 1; i > index; --i) data()[i] = data()[i - 1];
     data()[index] = item;
   }
   constexpr void resize(std::size_t count, const T& item = T{}) {
-    for (truncate(count); counts_.size < count;) push_back(item);
+    for (truncate(count); size_ < count;) push_back(item);
   }
 
   constexpr void erase(std::size_t index) {
-    for (std::size_t i = index; i + 1 < counts_.size; ++i) data()[i] = data()[i + 1];
+    for (std::size_t i = index; i + 1 < size_; ++i) data()[i] = data()[i + 1];
     pop_back();
   }
-  constexpr void pop_back() { truncate(counts_.size - 1); }
+  constexpr void pop_back() { truncate(size_ - 1); }
   constexpr void clear() { truncate(0); }
   /// Keeps at most the first `count`.
   constexpr void truncate(std::size_t count) {
     if constexpr (!__is_trivially_copyable(T)) {
-      if (!__builtin_is_constant_evaluated()) return destroy_from(count);
+      for (std::size_t i = count; !__builtin_is_constant_evaluated() && i < size_; ++i) data()[i].~T();
     }
-    if (count < counts_.size) counts_.size = count;
+    if (count < size_) size_ = count;
   }
 
   constexpr bool contains(const T& item) const { return lean::contains(*this, item); }
@@ -145,32 +138,40 @@ private:
     else if constexpr (is_constant_item()) *place = item;
   }
 
+  /// Copies two words without a loop, if that is all there is. The factors of an `Axis` are copied all the time.
+  bool copy_short_row([[maybe_unused]] const SmallVector& other) {
+    if constexpr (__is_trivially_copyable(T) && sizeof(Row) <= 2 * sizeof(void*)) {
+      if (other.size_ > Inline) return false;
+      __builtin_memcpy(static_cast<void*>(inline_.row.items), static_cast<const void*>(other.data()), sizeof(Row));
+      size_ = other.size_;
+      return true;
+    }
+    return false;
+  }
+
   // NOLINTBEGIN(bugprone-sizeof-expression): an item may be a pointer
-  void append_bytes(Span<const T> items) {
-    data_ = static_cast<T*>(detail::appended_to_row(static_cast<void*>(data()), counts_, counts_.capacity > Inline,
-                                                    static_cast<const void*>(items.data()), items.size(), sizeof(T)));
+  /// The old row goes last, since the items may lie in it.
+  constexpr void append_growing(const T* items, std::size_t count) {
+    if constexpr (__is_trivially_copyable(T)) {
+      if (!__builtin_is_constant_evaluated()) {
+        data_ = static_cast<T*>(detail::joined_rows(static_cast<void*>(data()), size_ * sizeof(T), capacity_ > Inline,
+                                                    static_cast<const void*>(items), count * sizeof(T)));
+        capacity_ = 2 * (size_ += count);
+        return;
+      }
+    }
+    append_growing_each(items, size_ + count);
   }
 
-  [[gnu::noinline]] constexpr void append_each(Span<const T> items) {
-    const std::size_t needed = counts_.size + items.size();
-    T* const row = needed > counts_.capacity ? allocate(2 * needed) : data();
-    // The old row goes last, since the items may lie in it.
-    for (std::size_t i = needed > counts_.capacity ? 0 : counts_.size; i < needed; ++i)
-      put(row + i, i < counts_.size ? data()[i] : items.data()[i - counts_.size]);
-    if (needed > counts_.capacity) {
-      clear();
-      if (counts_.capacity > Inline) release();
-      data_ = row;
-      counts_.capacity = 2 * needed;
-    }
-    counts_.size = needed;
-  }
-
-  static constexpr T* allocate(std::size_t count) {
-    if constexpr (is_constant_item()) {
-      if (__builtin_is_constant_evaluated()) return new T[count]();
-    }
-    return static_cast<T*>(detail::reallocated(nullptr, count * sizeof(T)));
+  [[gnu::noinline, gnu::cold]] constexpr void append_growing_each(const T* items, std::size_t needed) {
+    T* row = nullptr;
+    if (!__builtin_is_constant_evaluated()) row = static_cast<T*>(detail::reallocated(nullptr, 2 * needed * sizeof(T)));
+    else if constexpr (is_constant_item()) row = new T[2 * needed]();
+    for (std::size_t i = 0; i < needed; ++i) put(row + i, i < size_ ? data()[i] : items[i - size_]);
+    clear();
+    if (capacity_ > Inline) release();
+    data_ = row;
+    capacity_ = 2 * (size_ = needed);
   }
   // NOLINTEND(bugprone-sizeof-expression)
 
@@ -179,14 +180,19 @@ private:
     else detail::free_row(static_cast<void*>(data_));
   }
 
-  [[gnu::noinline]] void destroy_from(std::size_t count) {
-    while (counts_.size > count) data()[--counts_.size].~T();
+  [[gnu::noinline]] constexpr void destroy() noexcept {
+    clear();
+    if (capacity_ > Inline) release();
+    if constexpr (is_constant_item()) {
+      if (__builtin_is_constant_evaluated()) inline_.row.~Row();
+    }
   }
 
   /// Null stands for the inline items. Nothing may point to those in a constant expression, where g++ 12 copies the
   /// result of `?:` bit by bit, and the vector that such an expression makes may be read at run time.
   T* data_ = nullptr;
-  detail::RowCounts counts_{0, Inline};
+  std::size_t size_ = 0;
+  std::size_t capacity_ = Inline;
   Storage inline_;
 };
 

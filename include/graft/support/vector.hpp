@@ -74,9 +74,10 @@ public:
     for (std::size_t i = size_ - 1; i > index; --i) data_[i] = data_[i - 1];
     data_[index] = item;
   }
-  [[gnu::noinline, gnu::cold]] void resize(std::size_t count) {
-    if (count > capacity_) grow(count);
-    for (truncate(count); size_ < count; ++size_) ::new (static_cast<void*>(data_ + size_)) T();
+  [[gnu::noinline]] void resize(std::size_t count) {
+    truncate(count);
+    const std::size_t added = count - size_;
+    for (T& item : Span<T>(extend(added), added)) ::new (static_cast<void*>(&item)) T();
   }
   /// The first `count` items, for a loop that fills them anew in each step. It never shrinks.
   Span<T> room(std::size_t count) {

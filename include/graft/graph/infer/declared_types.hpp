@@ -40,6 +40,7 @@ constexpr std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& cal
 [[gnu::noinline]] inline Status check_conditions(const OpDef& def, const Call& call, Dtype result) {
   std::optional<Blame> first;
   for (const DtypeCondition& condition : def.conditions) {
+    if (condition.test == DtypeCondition::Test::always) continue;
     check_dtypes(condition, call, result, [&](const Blame& found) { first = first.value_or(found); });
   }
   if (!first) return {};
@@ -54,7 +55,7 @@ inline bool all_constant(const Call& call, Sizes shape) {
          constant(shape);
 }
 
-inline Status check_limits(const Type& type) {
+[[gnu::cold]] inline Status check_limits(const Type& type) {
   if (type.rank() > highest_rank) return failure("the rank of its result is above the limit of ", highest_rank);
   for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
     for (const Size size : sizes) {
@@ -75,7 +76,9 @@ constexpr bool shares_rules_freely(const OpDef& def) {
 inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Call& given) {
   NameCheck names;
   const Call call = shares_rules_freely(def) ? given : names.watched(given);
-  const DimMap map = dim_map(def, call);
+  DimMap map(call);
+  if (def.dim_rule == nullptr) return failure("it has no dim map");
+  def.dim_rule(call, map);
   if (!names.status()) return failure("in its dim map, ", names.status().error().message);
   if (map.failed()) {
     return map.culprit().empty() ? failure(map.complaint()) : failure('`', map.culprit(), "` ", map.complaint());
@@ -106,6 +109,7 @@ inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Ca
     types.push_back(store.intern(type));
   }
   for (const Type* type : types) {
+    if (store.symbols().empty() && type->rank() <= highest_rank) continue;
     if (const Status within = check_limits(*type); !within) return within.error();
   }
   return types;

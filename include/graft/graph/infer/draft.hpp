@@ -141,7 +141,7 @@ private:
       }
     }
     types_.append(types);
-    nodes_.push_back(std::move(node));
+    nodes_.push_back(node);
     return nodes_.back().first_result;
   }
 
@@ -154,8 +154,8 @@ private:
 
   int nesting_;
   std::size_t input_count_ = 0;
-  Vector<Node> nodes_;
-  Vector<const Type*> types_;
+  SmallVector<Node, 2> nodes_;
+  SmallVector<const Type*, 12> types_;
 };
 
 } // namespace detail

@@ -14,17 +14,8 @@ namespace graft::detail {
 template <class G>
 concept HasCaller = HasStrides<G> && requires(const G& graph, typename G::ValueRef input) { graph.is_weight(input); };
 
-/// What a call does if nothing is known of the strides of its operands, whose types `type_of(i)` gives.
-template <class TypeOf>
-[[gnu::cold]] StrideDependence stride_dependence(Store& store, const Form& form, const TypeOf& type_of) {
-  if (form.op->def == nullptr || form.has_subgraphs || form.effects.aliasing == Aliasing::always)
-    return {true, form.effects.aliasing};
-  // Without strides, the answer depends on the ranks and the dtypes alone.
-  Hasher kind;
-  kind.add(form.number);
-  for (std::size_t i = 0; i < form.operand_count; ++i)
-    kind.add(type_of(i).rank() << 8 | static_cast<std::uint64_t>(type_of(i).dtype));
-  if (const StrideDependence* known = store.stride_dependences().find(kind.value())) return *known;
+[[gnu::noinline, gnu::cold]] inline StrideDependence
+inferred_stride_dependence(Store& store, const Form& form, FunctionRef<const Type&(std::size_t)> type_of) {
   Arena arena;
   std::size_t next = 0;
   const Arg call = map_leaves(form.call, arena, [&](const Arg& leaf) {
@@ -39,7 +30,23 @@ template <class TypeOf>
   found.inherits = !types || found.aliasing != Aliasing::none;
   for (std::size_t i = 0; types && i < types->size(); ++i)
     found.inherits |= (*types)[i]->is_tensor() && !(*types)[i]->has_strides;
-  return store.stride_dependences()[kind.value()] = found;
+  return found;
+}
+
+/// What a call does if nothing is known of the strides of its operands, whose types `type_of(i)` gives.
+template <class TypeOf>
+StrideDependence stride_dependence(Store& store, const Form& form, const TypeOf& type_of) {
+  if (form.op->def == nullptr || form.has_subgraphs || form.effects.aliasing == Aliasing::always)
+    return {true, form.effects.aliasing};
+  // Without strides, the answer depends on the ranks and the dtypes alone.
+  std::uint64_t kind = 1;
+  for (std::size_t i = 0; i < form.operand_count; ++i)
+    kind = kind * 0x9e3779b97f4a7c15U + (type_of(i).rank() << 8 | static_cast<std::uint64_t>(type_of(i).dtype));
+  Vector<KnownStrideDependence>& known = store.stride_dependences().room(form.number + std::size_t{1}).back();
+  for (const KnownStrideDependence& one : known) {
+    if (one.kind == kind) return one.dependence;
+  }
+  return known.push_back({kind, inferred_stride_dependence(store, form, type_of)}).dependence;
 }
 
 template <RewritableGraph G>
