@@ -6,7 +6,7 @@
 #include <graft/op/mistake.hpp>
 
 #include <graft/aten/aten.hpp>
-#include <graft/graph/expand.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/verify.hpp>

@@ -1,6 +1,6 @@
 #include "fixture.hpp"
 
-#include <graft/graph/expand.hpp>
+#include <graft/define/expand.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/op/families.hpp>

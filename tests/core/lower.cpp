@@ -1,7 +1,7 @@
 // The stock passes.
 #include "fixture.hpp"
 
-#include <graft/graph/expand.hpp>
+#include <graft/define/expand.hpp>
 #include <graft/op/families.hpp>
 #include <graft/passes/projections.hpp>
 

@@ -71,7 +71,7 @@ void count_features(const Case& drawn, Tally& tally) {
   const Result<Model> model = model_of(drawn);
   if (!model) return;
   const Graph& graph = model->graph();
-  detail::StorageClasses classes(graph);
+  detail::StorageClasses classes(graph, detail::Inputs::apart);
   std::set<std::string> found;
   for (const NodeId node : graph.nodes()) {
     if (graph.form(node).result_count == 0) continue;

@@ -8,6 +8,7 @@
 #include <graft/chunk/report.hpp>
 #include <optional>
 #include <utility>
+#include <vector>
 
 namespace graft {
 namespace detail::chunker {
@@ -54,7 +55,9 @@ public:
   Chunker(const ChunkOptions& options, const Definitions& definitions, const InputFacts& inputs)
       : options_(&options), inputs_(&inputs), inner_(definitions) {}
 
-  Result<ChunkReport> run(Graph& graph) {
+  /// Leaves the graph that it has chosen in `chunked`, if it has chosen one.
+  Result<ChunkReport> run(const Graph& graph, std::optional<Graph>& chunked) {
+    const Unwatched quiet(graph.store());
     const Tasks tasks = inner_.tasks_of(graph);
     if (!tasks.is_bounded()) return ChunkReport{.obstacle = why_unbounded(tasks)};
     const LiveBytes before = live_bytes(tasks);
@@ -77,7 +80,7 @@ public:
     }
     if (!best && !fits(plain.report.after)) return ChunkReport{before, before, {}, plain.report.obstacle};
     Attempt& chosen = best ? *best : plain;
-    graph = std::move(chosen.graph);
+    chunked = std::move(chosen.graph);
     chosen.report.before = before;
     return std::move(chosen.report);
   }
@@ -165,7 +168,17 @@ private:
 inline Result<ChunkReport> chunk(Graph& graph, const Definitions& definitions, const ChunkOptions& options,
                                  const InputFacts& inputs) {
   if (const Status status = check_chunk_options(graph, options); !status) return status.error();
-  return Chunker(options, definitions, inputs).run(graph);
+  std::optional<Graph> chunked;
+  Result<ChunkReport> report = Chunker(options, definitions, inputs).run(graph, chunked);
+  if (!chunked) return report;
+  // The search works on copies, so all of it is one change.
+  std::vector<NodeId> replaced;
+  for (const NodeId node : graph.nodes()) {
+    if (chunked->is_erased(node)) replaced.push_back(node);
+  }
+  if (!replaced.empty() && !Edit(graph, "chunk").allows(replaced)) return ChunkReport{report->before, report->before};
+  graph = *std::move(chunked);
+  return report;
 }
 
 } // namespace detail::chunker

@@ -50,6 +50,8 @@ public:
   }
   /// The number of nodes, not counting those in subgraphs.
   std::size_t size() const { return census_.nodes(); }
+  /// Internal: above the index of every node.
+  std::size_t node_limit() const { return nodes_.size(); }
   /// Internal: spares the rewriter a pass over the nodes.
   const detail::Census& census() const { return census_; }
   /// Both take constant time.
@@ -143,7 +145,7 @@ public:
   // Editing.
 
   /// Whether `rule` may now replace the first of `nodes`. A pass that asks before each change, and makes it if it may,
-  /// can be bisected; rules need not ask.
+  /// can be bisected. Rules and an `Edit` ask for themselves.
   bool allows(std::string_view rule, Span<const NodeId> nodes) const {
     return store_->gate() == nullptr || store_->gate()->objection(*this, rule, nodes).empty();
   }

@@ -100,6 +100,8 @@ protected:
   }
 
 private:
+  friend class Edit;
+
   Graph* graph_;
   NodeId before_;
   Origin origin_;

@@ -77,7 +77,7 @@ using RepackedPayloads = std::deque<std::vector<std::byte>>;
 class WeightTrimmer {
 public:
   WeightTrimmer(Graph& graph, RepackedPayloads& payloads)
-      : graph_(&graph), payloads_(&payloads), classes_(graph), has_moved_(graph.value_limit()) {
+      : graph_(&graph), payloads_(&payloads), classes_(graph, Inputs::apart), has_moved_(graph.value_limit()) {
     for (const NodeId node : graph.nodes()) note_sight(node);
   }
 

@@ -18,5 +18,5 @@ GRAFT_ENTRY Status save_pt2(const Model& model, const std::filesystem::path& pat
 } // namespace graft
 
 #ifndef GRAFT_COMPILED
-#include <graft/io/pt2/model_writer.hpp>
+#include <graft/io/models/model_writer.hpp>
 #endif

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <graft/graph/alias/storage.hpp>
-#include <graft/graph/graph.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/graph/traced/dtypes.hpp>
 #include <graft/graph/traced/shapes.hpp>
 #include <graft/graph/traced/strides.hpp>
@@ -55,9 +55,7 @@ inline std::size_t remove_dead_code(Graph& graph, Span<const DtypeSet> passed) {
     }
     if (any_result_used(graph, node)) continue;
     if (!storage.effects(node).removable() && !proofs.is_proven(node)) continue;
-    if (!graph.allows("dce", {&node, 1})) continue;
-    graph.erase(node);
-    ++count;
+    if (Edit(graph, "dce", node).erase(node).commit()) ++count;
   }
   return count;
 }

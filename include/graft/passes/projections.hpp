@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <graft/custom/getitem.hpp>
-#include <graft/graph/graph_builder.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/op/op.hpp>
 #include <graft/support/result.hpp>
 #include <utility>
@@ -33,17 +33,13 @@ inline Result<std::size_t> project_results(Graph& graph, const OpDef& projection
     for (std::size_t index = 0; index < form.result_count; ++index) {
       const ValueId result = graph.result(node, index);
       if (!graph.type(result).is_tensor() || is_projected(graph, result, projection)) continue;
-      if (!graph.allows("project", {&node, 1})) continue;
-      build.insert_before(next, graph.derive("project", {&node, 1}));
+      Edit edit(build, "project", node);
+      edit.place(next, node);
       const Value projected =
           build.call(projection, std::array<std::size_t, 2>{0, 1}, std::array<Arg, 2>{build.value(result), index});
       if (!build.status()) return build.status().error();
-      if (!projected.is_tensor() || !interchangeable(*projected.type(), graph.type(result))) {
-        return failure(projection.name(), " does not return its first argument's type");
-      }
-      graph.replace_uses(result, value_id(projected));
-      graph.set_operand(graph.producer(value_id(projected)), 0, result);
-      ++count;
+      if (edit.replace(result, value_id(projected)).commit()) ++count;
+      else if (!edit.status()) return failure(projection.name(), " does not return its first argument's type");
     }
   }
   return count;

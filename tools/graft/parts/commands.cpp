@@ -3,11 +3,11 @@
 
 #include <graft/cli/stock_driver.hpp>
 #include <graft/io/models/files.hpp>
+#include <graft/io/models/model_writer.hpp>
 #include <graft/io/models/mutations.hpp>
 #include <graft/io/models/regions.hpp>
 #include <graft/io/pt2/checksums.hpp>
 #include <graft/io/pt2/empty_archive.hpp>
 #include <graft/io/pt2/model_reader.hpp>
-#include <graft/io/pt2/model_writer.hpp>
 
 graft::Driver graft::compiled_driver(std::string program) { return stock_driver(std::move(program)); }

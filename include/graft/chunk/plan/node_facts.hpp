@@ -73,7 +73,8 @@ private:
 /// For the tasks that are nodes.
 class NodeFacts {
 public:
-  explicit NodeFacts(const Tasks& tasks) : tasks_(&tasks), classes_(tasks.graph()), shapes_(tasks.graph()) {
+  explicit NodeFacts(const Tasks& tasks)
+      : tasks_(&tasks), classes_(tasks.graph(), Inputs::apart), shapes_(tasks.graph()) {
     const Graph& graph = tasks.graph();
     std::vector<Source> sources(graph.value_limit());
     for (const ValueId input : graph.inputs()) sources[input.index].bytes = tasks.bytes(input);

@@ -9,6 +9,7 @@
 #include <graft/aten/indexing.hpp>
 #include <graft/chunk/plan/pieces.hpp>
 #include <graft/define/expand/expander.hpp>
+#include <graft/graph/edit.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -17,22 +18,22 @@ namespace graft::detail::chunker {
 
 class Respeller {
 public:
-  explicit Respeller(Graph& graph) : graph_(&graph), build_(graph), classes_(graph) {}
+  explicit Respeller(Graph& graph) : graph_(&graph), build_(graph), classes_(graph, Inputs::apart) {}
 
-  /// Returns false if the graph is then of no use.
+  /// Returns false if a call could not be spelled.
   bool run(const NodeTest& wanted) {
     for (NodeId next = graph_->first(); next;) {
       const NodeId node = std::exchange(next, graph_->next(next));
       if (!wanted(node)) continue;
-      build_.insert_before(node, graph_->derive("chunk", {&node, 1}));
+      Edit edit(build_, "chunk", node);
       const std::vector<Value> others = respelled(node);
       if (!build_.status()) return false;
       if (others.empty()) continue;
       for (std::size_t i = 0; i < others.size(); ++i) {
         graph_->set_name(value_id(others[i]), graph_->name(graph_->result(node, i)));
-        graph_->replace_uses(graph_->result(node, i), value_id(others[i]));
+        edit.replace(graph_->result(node, i), value_id(others[i]), Fit::possible);
       }
-      graph_->erase(node);
+      if (!edit.erase(node).commit()) return false;
     }
     return true;
   }

@@ -139,19 +139,21 @@ private:
     // By the last value that each loop makes, in their order.
     std::vector<std::pair<std::size_t, std::size_t>> loop_ends;
     for (const TaskId id : plan_.order) {
+      Edit edit(builder, "chunk");
       if (const NodeId node = tasks_[id].node) {
-        graph.move(node, {});
+        edit.move_to_end(node);
+        edit.commit();
         builder.note(node);
         continue;
       }
       const std::size_t loop = id - source.size();
       const std::vector<ValueId> changed =
-          Unroller(facts_, plan_.loops[loop], deferred_[loop], graph, builder, current).run(counts[loop]);
-      if (!builder.status()) return builder.status().error();
+          Unroller(facts_, plan_.loops[loop], deferred_[loop], graph, builder, edit, current).run(counts[loop]);
       restrided.insert(restrided.end(), changed.begin(), changed.end());
       for (const Loop::Instruction& made : plan_.loops[loop].body) {
-        if (made.task != no_task && tasks_[made.task].is_check) graph.erase(tasks_[made.task].node);
+        if (made.task != no_task && tasks_[made.task].is_check) edit.erase(tasks_[made.task].node);
       }
+      if (!edit.commit()) return edit.status().error();
       loop_ends.emplace_back(graph.value_limit(), loop);
     }
     // The nodes that the loops replace are left at the front, unused. They may use later ones, hence several sweeps.

@@ -152,12 +152,10 @@ private:
 
   /// Whether what it allocates inside is more than a quarter of its largest operand or its results.
   bool allocates_much(NodeId node) const {
-    const auto bytes = [&](ValueId value) { return bytes_of(graph_.type(value)).value_or(0); };
-    std::size_t made = 0;
-    for (std::size_t i = 0; i < graph_.form(node).result_count; ++i) made += bytes(graph_.result(node, i));
+    const std::size_t made = result_bytes(graph_, node);
     std::size_t largest = made;
     for (std::size_t i = 0; i < graph_.form(node).operand_count; ++i)
-      largest = std::max(largest, bytes(graph_.operand(node, i)));
+      largest = std::max(largest, bytes_of(graph_.type(graph_.operand(node, i))).value_or(0));
     return (*inner_)(graph_, node) > made + largest / 4;
   }
 

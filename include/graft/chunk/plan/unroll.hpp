@@ -7,6 +7,7 @@
 #include <graft/chunk/plan/pieces.hpp>
 #include <graft/define/expand/sizing_builder.hpp>
 #include <graft/graph/copy_node.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <optional>
 #include <unordered_map>
@@ -19,9 +20,10 @@ class Unroller {
 public:
   /// `tangent` is null unless its scale is deferred.
   Unroller(const NodeFacts& facts, const Loop& loop, const Tangent* tangent, Graph& graph, SizingBuilder& build,
-           ValueMap& current)
+           Edit& edit, ValueMap& current)
       : facts_(&facts), tasks_(&facts.tasks()), loop_(&loop), tangent_(tangent), graph_(&graph), build_(&build),
-        current_(&current), pieces_(loop.pieces.size(), build.value(none)), across_turns_(loop.pieces.size()) {}
+        edit_(&edit), current_(&current), pieces_(loop.pieces.size(), build.value(none)),
+        across_turns_(loop.pieces.size()) {}
 
   /// Returns the results whose strides have changed. A failure is left in the builder.
   std::vector<ValueId> run(std::size_t turns) {
@@ -211,7 +213,7 @@ private:
     if (original.is_tensor()) whole = laid_out_like(in_dtype(whole, original.dtype), model);
     if (!build_->status()) return;
     graph_->set_name(value_id(whole), source().name(piece.value));
-    graph_->replace_uses(piece.value, value_id(whole));
+    edit_->replace(piece.value, value_id(whole), Fit::possible);
     current_->set(piece.value, value_id(whole));
     if (!same_element_order(original, *whole.type()) || original.offset != 0) restrided.push_back(value_id(whole));
   }
@@ -222,6 +224,7 @@ private:
   const Tangent* tangent_;
   Graph* graph_;
   SizingBuilder* build_;
+  Edit* edit_;
   ValueMap* current_;
   Arena arena_;
   std::vector<Origin> origins_;

@@ -14,8 +14,8 @@
 #include <graft/io/dot.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/io/model_regions.hpp>
+#include <graft/io/models/model_writer.hpp>
 #include <graft/io/models/regions.hpp>
-#include <graft/io/pt2/model_writer.hpp>
 #include <graft/io/weight_checksum.hpp>
 #include <string>
 #include <system_error>

@@ -6,7 +6,7 @@
 #include <graft/io/file/output_files.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/io/models/files.hpp>
-#include <graft/io/pt2/model_writer.hpp>
+#include <graft/io/models/model_writer.hpp>
 #include <string>
 #include <string_view>
 

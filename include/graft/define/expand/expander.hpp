@@ -14,6 +14,7 @@
 #include <graft/graph/alias/open_sharing.hpp>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/traced/shapes.hpp>
@@ -37,54 +38,77 @@ public:
   /// from an input that is not `untrained`.
   Expander(Graph& graph, const Definitions& definitions, Report& report, Span<const ValueId> untrained = {})
       : graph_(&graph), definitions_(&definitions), report_(&report), untrained_(untrained), build_(graph),
-        storage_(graph), classes_(graph, first_write_back(graph)), strides_(graph) {
-    TracedShapes shapes(graph);
-    for (const NodeId node : graph.nodes()) {
-      if (shapes.has_unsettled_operand(node)) objections_[node] = unsettled_shape;
-    }
-    for (const NodeId node : sharing_shown_by_writes(graph, classes_, first_write_back(graph)))
-      objections_[node] = "a write depends on whether it gives a view or a copy, which the caller's strides decide";
+        storage_(graph), strides_(graph) {}
+
+  /// Leaves the nodes for which a definition would not do. Goes on into the new nodes, but not into subgraphs.
+  void expand(const NodeTest& wanted) {
+    find_objections();
+    for_each_node([&](NodeId node) {
+      const OpInfo& op = graph_->op(node);
+      if (!definitions_->has(op.def) || !wanted(node)) return false;
+      const std::string_view objection = objection_to(node);
+      const Result<bool> made = objection.empty() ? replace(node, op.name, Fit::possible) : failure(objection);
+      if (!made) entry_for(*report_, op.name).refusal = made.error().message;
+      else if (*made) ++entry_for(*report_, op.name).count;
+      return made && *made;
+    });
   }
 
-  /// Goes on into the new nodes, but not into subgraphs.
-  void expand(const NodeTest& wanted) {
-    for (NodeId node = graph_->first(); node;) {
-      const NodeId previous = graph_->previous(node);
+  /// The same for a graph that is about to leave graft, where an op means no more than its definition: none is left.
+  /// The new nodes count as made by the rule that made the op.
+  Status expand_all() {
+    Status status;
+    for_each_node([&](NodeId node) {
       const OpInfo& op = graph_->op(node);
-      if (definitions_->has(op.def) && wanted(node) && graph_->allows(op.name, {&node, 1})) {
-        const Status status = replace(node);
-        if (status) {
-          ++entry_for(*report_, op.name).count;
-          node = previous ? graph_->next(previous) : graph_->first();
-          continue;
-        }
-        entry_for(*report_, op.name).refusal = status.error().message;
-        build_.recover();
-        while (graph_->previous(node) != previous) graph_->erase(graph_->previous(node));
-      }
-      build_.note(node);
-      node = graph_->next(node);
+      if (!status || !definitions_->has(op.def)) return false;
+      const std::string_view rule = graph_->made_by(node).empty() ? "definition" : graph_->made_by(node);
+      const Result<bool> made =
+          nesting_[node] < deepest_definition ? replace(node, rule, Fit::proven) : failure("it does not end");
+      if (!made) status = failure("the definition of ", op.name, ": ", made.error().message);
+      return made && *made;
+    });
+    return status;
+  }
+
+private:
+  /// `visit` gives whether it has replaced the node, and then meets the new ones.
+  void for_each_node(FunctionRef<bool(NodeId)> visit) {
+    for (NodeId previous; const NodeId node = after(previous);) {
+      if (!visit(node)) build_.note(previous = node);
     }
     if (!repacked_.empty()) correct_recorded_strides(*graph_, std::exchange(repacked_, {}));
   }
 
-private:
-  static constexpr int deepest_nesting = 64;
+  NodeId after(NodeId previous) const { return previous ? graph_->next(previous) : graph_->first(); }
 
-  Status replace(NodeId node) {
+  void find_objections() {
+    TracedShapes shapes(*graph_);
+    for (const NodeId node : graph_->nodes()) {
+      if (shapes.has_unsettled_operand(node)) objections_[node] = unsettled_shape;
+    }
+    const NodeId end = first_write_back(*graph_);
+    for (const NodeId node : sharing_shown_by_writes(*graph_, classes_.emplace(*graph_, Inputs::apart, end), end))
+      objections_[node] = "a write depends on whether it gives a view or a copy, which the caller's strides decide";
+  }
+
+  std::string_view objection_to(NodeId node) {
+    const Aliasing aliasing = storage_.aliasing(node);
+    if (nesting_[node] == deepest_definition) return "its definition does not end";
+    if (stops_a_gradient(node)) return "it stops a gradient, which no other op does";
+    if (aliasing == Aliasing::maybe && graph_->op(node).def->sharing_rule != nullptr &&
+        classes_->is_written(graph_->result(node)))
+      return "a write depends on whether it gives a view or a copy, which the strides leave open";
+    if (!objections_[node].empty()) return objections_[node];
+    return aliasing != Aliasing::none && takes_parts_of_lazy_tensor(node) ? "its operand may be conjugated lazily" : "";
+  }
+
+  /// Gives false if the change is held back.
+  Result<bool> replace(NodeId node, std::string_view rule, Fit fit) {
     const OpInfo& op = graph_->op(node);
     const Aliasing aliasing = storage_.aliasing(node);
-    if (nesting_[node] == deepest_nesting) return failure("its definition does not end");
-    if (stops_a_gradient(node)) return failure("it stops a gradient, which no other op does");
-    if (aliasing == Aliasing::maybe && op.def->sharing_rule != nullptr && classes_.is_written(graph_->result(node))) {
-      return failure("a write depends on whether it gives a view or a copy, which the strides leave open");
-    }
-    if (!objections_[node].empty()) return failure(objections_[node]);
-    if (aliasing != Aliasing::none && takes_parts_of_lazy_tensor(node))
-      return failure("its operand may be conjugated lazily");
     const NodeId previous = graph_->previous(node);
     first_new_ = graph_->value_limit();
-    build_.insert_before(node, graph_->derive(op.name, {&node, 1}));
+    Edit edit(build_, rule, node);
     Arena arena;
     Result<std::vector<Value>> results =
         spell_out(build_, *definitions_, op, arguments_in(build_, *graph_, node, arena));
@@ -92,7 +116,7 @@ private:
     if (results->size() != graph_->form(node).result_count) return failure("it gives ", results->size(), " results");
 
     const bool must_share = aliasing == Aliasing::always && sharing_shows(node);
-    if (op.def->stride_use != StrideUse::must_fit && !must_share) copy_what_may_not_fit(previous, node);
+    if (op.def->stride_use != StrideUse::must_fit && !must_share) copy_what_may_not_fit(edit, previous, node);
 
     std::vector<ValueId> owners;
     RecordedSymbols symbols;
@@ -101,9 +125,10 @@ private:
       const ValueId replaced = graph_->result(node, i);
       if (!is_used(*graph_, replaced)) continue;
       const Type& recorded = graph_->type(replaced);
-      if (!result.is_operand() || !may_stand_for(*result.type(), recorded)) {
+      if (!result.is_operand() || (fit == Fit::possible && !Edit::fits(recorded, *result.type(), fit)))
         return failure("its definition does not give ", to_string(recorded));
-      }
+      if (!Edit::fits(recorded, *result.type(), fit))
+        return failure("it gives ", to_string(*result.type()), " in place of ", to_string(recorded));
       if (!result.is_tensor()) continue;
       const ValueId owner = new_owner(value_id(result));
       const bool shared = !owner || lean::contains(owners, owner);
@@ -113,17 +138,16 @@ private:
       owners.push_back(owner);
       if (result.is_tensor()) symbols.match(*result.type(), recorded);
     }
-    if (!build_.status()) return build_.status();
-    symbols.apply(*graph_, previous ? graph_->next(previous) : graph_->first(), node);
+    if (!build_.status()) return build_.status().error();
+    symbols.apply(*graph_, after(previous), node);
 
     for (std::size_t i = 0; i < results->size(); ++i) {
-      if (is_used(*graph_, graph_->result(node, i))) take_over(graph_->result(node, i), value_id((*results)[i]));
+      if (is_used(*graph_, graph_->result(node, i))) take_over(edit, graph_->result(node, i), value_id((*results)[i]));
     }
     const int nesting = nesting_[node] + 1;
-    for (NodeId made = graph_->previous(node); made != previous; made = graph_->previous(made))
-      nesting_[made] = nesting;
-    graph_->erase(node);
-    return {};
+    for (NodeId made = after(previous); made != node; made = graph_->next(made)) nesting_[made] = nesting;
+    if (edit.erase(node).commit()) return true;
+    return edit.status() ? Result(false) : edit.status().error();
   }
 
   /// Whether a call that gives a view at the recorded strides always gives one, or a copy in its place could be told.
@@ -137,22 +161,21 @@ private:
 
   /// A definition makes calls that fit the recorded strides. Each that may not fit a caller's gets a copy with the
   /// recorded ones, or a contiguous copy if those have gaps.
-  void copy_what_may_not_fit(NodeId previous, NodeId node) {
-    const Origin origin = graph_->derive(graph_->op(node).name, {&node, 1});
-    for (NodeId made = previous ? graph_->next(previous) : graph_->first(); made != node; made = graph_->next(made)) {
+  void copy_what_may_not_fit(Edit& edit, NodeId previous, NodeId node) {
+    for (NodeId made = after(previous); made != node; made = graph_->next(made)) {
       const bool is_view = graph_->op(made).is(aten::view);
       if (!is_view && !graph_->op(made).is(aten::native_group_norm)) continue;
       const ValueId operand = graph_->operand(made, 0);
       const Type& type = graph_->type(operand);
       const bool always_fits = is_view && !merges_dims(type.shape, graph_->type(graph_->result(made)).shape);
       if (always_fits || !strides_.follow_caller(operand)) continue;
-      build_.insert_before(made, origin);
+      edit.place(made, node);
       const Value copy = copied_like(build_.value(operand), type);
       if (!build_.status()) return;
-      graph_->set_operand(made, 0, value_id(copy));
+      edit.set_operand(made, 0, value_id(copy));
       if (!packing_order(type)) repacked_.push_back(value_id(copy));
+      edit.place(node, node);
     }
-    build_.insert_before(node, origin);
   }
 
   /// Whether the op gives its result a layout of its own, while that of the definition follows the caller's strides.
@@ -179,11 +202,6 @@ private:
            storage_.may_be_lazy(graph_->operand(node, 0));
   }
 
-  /// Sizes that depend on data have other symbols in the definition.
-  static bool may_stand_for(const Type& made, const Type& recorded) {
-    return made.kind == recorded.kind && made.dtype == recorded.dtype && may_be_same_shape(made.shape, recorded.shape);
-  }
-
   /// The new value in whose storage this one lies; null if that may be an older one's.
   ValueId new_owner(ValueId value) {
     while (value.index >= first_new_) {
@@ -194,13 +212,13 @@ private:
     return {};
   }
 
-  void take_over(ValueId replaced, ValueId made) {
+  void take_over(Edit& edit, ValueId replaced, ValueId made) {
     const Type& recorded = graph_->type(replaced);
     if (made.index >= first_new_ && !interchangeable(recorded, graph_->type(made))) {
       const bool placed_alike = same_element_order(recorded, graph_->type(made));
       graph_->set_type(made, graph_->store().intern(placed_alike ? recorded : without_strides(recorded)));
     }
-    graph_->replace_uses(replaced, made);
+    edit.replace(replaced, made, Fit::possible);
   }
 
   Graph* graph_;
@@ -211,7 +229,7 @@ private:
   SizingBuilder build_;
   Storage<Graph> storage_;
   /// Without the write-backs, which no view in the graph can see.
-  StorageClasses classes_;
+  std::optional<StorageClasses> classes_;
   TracedStrides<Graph> strides_;
   /// Why a definition, which is built for the recorded shapes and strides, would not do.
   SideTable<NodeId, std::string_view> objections_;

@@ -28,7 +28,7 @@ inline bool can_have_gradient(const Type& type) {
 class GradientFlow {
 public:
   GradientFlow(const Graph& graph, Span<const ValueId> untrained)
-      : graph_(&graph), classes_(graph), carries_(graph.value_limit()), is_fed_(graph.value_limit()),
+      : graph_(&graph), classes_(graph, Inputs::apart), carries_(graph.value_limit()), is_fed_(graph.value_limit()),
         is_idle_(graph.value_limit()) {
     for (const ValueId input : graph.inputs()) carries_[input.index] = true;
     for (const ValueId input : untrained) carries_[input.index] = false;

@@ -22,9 +22,6 @@ public:
     for (std::size_t i = 0; i < graph().form(node).result_count; ++i) note(graph().result(node, i));
   }
 
-  /// Lets it build again after a failure.
-  using Builder::recover;
-
 private:
   struct Source {
     ValueId value;

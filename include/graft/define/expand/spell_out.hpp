@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <graft/aten/copies.hpp>
 #include <graft/define/definitions.hpp>
-#include <graft/graph/graph_builder.hpp>
+#include <graft/define/expand/sizing_builder.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <vector>
@@ -37,9 +37,7 @@ inline Result<std::vector<Value>> spell_out(GraphBuilder& build, const Definitio
       call->args = map_leaves(Arg::list(call->args), arena, widen).items();
     built = definition->build({build, op, *call, *types});
   } else {
-    SmallVector<Value, 8> values;
-    for (const Arg& arg : call->args) values.push_back({build, arg});
-    built = op.def->definition(build, values);
+    built = call_definition(build, *op.def, call->args);
   }
 
   std::vector<Value> results;
@@ -48,6 +46,21 @@ inline Result<std::vector<Value>> spell_out(GraphBuilder& build, const Definitio
   if (results.size() != types->size()) return failure("it gives ", results.size(), " results, not ", types->size());
   for (std::size_t i = 0; i < results.size(); ++i) results[i] = cast(results[i], (*types)[i]->dtype);
   return results;
+}
+
+/// Fills an empty graph with the definition of a call. It has an input for each operand and an output for each result.
+inline Status spell_out_as_graph(Graph& body, const Definitions& definitions, const OpInfo& op, Span<const Arg> args) {
+  Arena arena;
+  const Arg on_inputs = map_leaves(Arg::list(args), arena, [&](const Arg& leaf) {
+    if (!leaf.is_operand()) return leaf;
+    const ValueId input = body.add_input(body.store().intern(*leaf.type()));
+    return Arg::operand(&body.type(input), input.index);
+  });
+  SizingBuilder build(body);
+  const Result<std::vector<Value>> results = spell_out(build, definitions, op, on_inputs.items());
+  if (!results) return results.error();
+  for (const Value& result : *results) build.output(result);
+  return build.status();
 }
 
 } // namespace graft::detail

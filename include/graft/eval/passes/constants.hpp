@@ -7,8 +7,7 @@
 #include <graft/eval/passes/freezing.hpp>
 #include <graft/eval/run/runnable.hpp>
 #include <graft/eval/run/weights.hpp>
-#include <graft/graph/alias/storage_classes.hpp>
-#include <graft/io/model.hpp>
+#include <graft/io/models/inputs.hpp>
 #include <vector>
 
 namespace graft::detail {
@@ -26,9 +25,8 @@ inline std::optional<std::size_t> stored_bytes(const Type& type) {
 class Constants {
 public:
   Constants(const Model& model, const Backend& backend, const FoldOptions& options)
-      : graph_(&model.graph()), storage_(*graph_), classes_(*graph_), known_(graph_->value_limit(), false),
-        exposed_(graph_->value_limit(), false) {
-    mark_written_weights(model);
+      : graph_(&model.graph()), storage_(*graph_), classes_(storage_classes(model)),
+        known_(graph_->value_limit(), false), exposed_(graph_->value_limit(), false) {
     graph_->for_each_output([&](ValueId output) { exposed_[classes_.id(output)] = true; });
     const bool freezes = options.weights && can_freeze(model);
     for (std::size_t i = 0; i < model.inputs().size(); ++i) {
@@ -62,17 +60,6 @@ private:
     constexpr auto all = ops(dequantize_per_tensor, dequantize_per_tensor_tensor, dequantize_per_tensor_tensor2,
                              dequantize_per_channel, dequantize_per_token, dequantize_per_channel_group);
     return lean::contains(all, op.def);
-  }
-
-  /// Those that the signature mutates, and those that are tied to a written one.
-  void mark_written_weights(const Model& model) {
-    for (std::size_t i = 0; i < model.outputs().size(); ++i) {
-      if (const std::optional<std::size_t> input = model.mutated_input(i))
-        classes_.mark_written(graph_->inputs()[*input]);
-    }
-    for (const auto& [payload, weights] : weights_by_payload(model)) {
-      for (const ValueId weight : weights) classes_.join(weights.front(), weight);
-    }
   }
 
   void mark_observed() {

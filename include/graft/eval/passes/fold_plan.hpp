@@ -62,9 +62,9 @@ private:
 
   std::vector<Group> grouped(const Model& model) {
     DisjointSets sets(graph_->value_limit());
-    const auto payloads = weights_by_payload(model);
-    for (const auto& [payload, weights] : payloads) {
-      for (const ValueId weight : weights) sets.join(weights.front().index, weight.index);
+    const InputStorage inputs = input_storage(model, Inputs::apart);
+    for (const std::vector<ValueId>& tied : inputs.groups) {
+      for (const ValueId weight : tied) sets.join(tied.front().index, weight.index);
     }
     const auto member = [&](NodeId node) {
       const Form& form = graph_->form(node);
@@ -81,13 +81,10 @@ private:
     std::map<std::uint32_t, Group> groups;
     for (const NodeId node : constants_->nodes())
       groups[graph_->value_limit() > 0 ? sets.find(member(node).index) : 0].nodes.push_back(node);
-    for (std::size_t i = 0; i < model.inputs().size(); ++i) {
-      const std::optional<Weight>& weight = model.inputs()[i].weight;
-      if (!weight || weight->storage.empty()) continue;
-      const std::vector<ValueId>& tied = payloads.at(weight->storage.data());
-      const auto group = groups.find(sets.find(tied.front().index));
-      if (tied.front() == graph_->inputs()[i] && group != groups.end())
-        group->second.payloads.push_back({weight->storage.size(), tied});
+    const std::vector<const Weight*> weights = weights_by_value(model);
+    for (const std::vector<ValueId>& tied : inputs.groups) {
+      if (const auto group = groups.find(sets.find(tied.front().index)); group != groups.end())
+        group->second.payloads.push_back({weights[tied.front().index]->storage.size(), tied});
     }
     std::vector<Group> listed;
     listed.reserve(groups.size());

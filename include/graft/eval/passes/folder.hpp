@@ -132,14 +132,16 @@ private:
     std::vector<NodeId> replaced;
     SideTable<NodeId, char> reads;
     for (const NodeId node : nodes) {
-      if (!plan.replaces(node) || !graph_->allows("fold", {&node, 1})) continue;
+      Edit edit(*graph_, "fold", node);
+      if (!plan.replaces(node) || !edit.is_allowed()) continue;
       replaced.push_back(node);
       // An assertion that types can prove looks at no element.
       reads[node] = graph_->op(node).def == nullptr || graph_->op(node).def->proof_rule == nullptr ? 1 : 0;
       for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
         const ValueId result = graph_->result(node, i);
-        if (plan.is_wanted(result)) graph_->replace_uses(result, store(names[result], result));
+        if (plan.is_wanted(result)) edit.replace(result, store(names[result], result));
       }
+      if (!edit.commit()) refuse(describe_node(*graph_, node), ": ", edit.status().error().message);
     }
     read.resize(graph_->value_limit());
     for (std::size_t at = nodes.size(); at-- > 0;) {
@@ -160,10 +162,10 @@ private:
       const NodeId node = nodes[at];
       const bool is_replaced = !replaced.empty() && replaced.back() == node;
       if (is_replaced) replaced = replaced.first(replaced.size() - 1);
-      if (any_result_used(*graph_, node)) continue;
-      if (!is_replaced && !(storage.effects(node).removable() && graph_->allows("fold", {&node, 1}))) continue;
-      erased_observer_ = erased_observer_ || storage.effects(node).stride_use == StrideUse::observes;
-      graph_->erase(node);
+      const Effects effects = storage.effects(node);
+      if (any_result_used(*graph_, node) || !(is_replaced || effects.removable())) continue;
+      if (!Edit(*graph_, "fold", is_replaced ? NodeId{} : node).erase(node).commit()) continue;
+      erased_observer_ = erased_observer_ || effects.stride_use == StrideUse::observes;
       ++count;
     }
     return count;

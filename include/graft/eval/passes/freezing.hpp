@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <graft/eval/run/failure.hpp>
-#include <graft/io/model.hpp>
+#include <graft/graph/edit.hpp>
+#include <graft/io/models/inputs.hpp>
 #include <graft/io/weight_checksum.hpp>
 #include <string>
 #include <utility>
@@ -26,7 +27,7 @@ inline bool can_freeze(const Model& model) {
 /// constant with the same bytes, so that no key is left whose loading would change only a part of the model. If a
 /// parameter is among them, the others become buffers, so that nothing trains the rest. Gives the frozen names.
 inline std::vector<std::string> freeze(Model& model, std::vector<bool> read) {
-  for (const auto& [payload, tied] : weights_by_payload(model)) {
+  for (const std::vector<ValueId>& tied : input_storage(model, Inputs::apart).groups) {
     if (lean::none_of(tied, [&](ValueId weight) { return weight.index < read.size() && read[weight.index]; })) continue;
     read.resize(model.graph().value_limit());
     for (const ValueId weight : tied) read[weight.index] = true;
@@ -46,7 +47,9 @@ inline std::vector<std::string> freeze(Model& model, std::vector<bool> read) {
     or_refuse(verify_checksum(*spec.weight));
     Type type = *spec.weight->type;
     type.requires_grad = false;
-    model.graph().replace_uses(input, model.add_constant(spec.fqn, type, spec.weight->storage, nullptr));
+    Edit edit(model.graph(), "fold");
+    edit.replace(input, model.add_constant(spec.fqn, type, spec.weight->storage, nullptr), Fit::possible);
+    if (!edit.commit()) refuse("freezing `", spec.fqn, "`: ", edit.status().error().message);
   }
   if (has_parameter) model.turn_parameters_into_buffers();
   return names;

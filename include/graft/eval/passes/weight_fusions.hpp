@@ -5,6 +5,7 @@
 #include <graft/eval/fold.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/eval/passes/fusion_check.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/passes/fusion_passes.hpp>
 #include <graft/support/compiled.hpp>
 #include <optional>
@@ -97,13 +98,11 @@ inline std::size_t expose_fills(Model& model, const PassOptions& options) {
     if (!constants->contains(input) || constants->is_exposed(input)) continue;
     NodeId first = *graph.users(input).begin();
     for (const NodeId user : graph.users(input)) first = graph.comes_before(user, first) ? user : first;
-    if (!graph.allows("expose_fill", {&first, 1})) continue;
     GraphBuilder build(graph);
-    build.insert_before(first, graph.derive("expose_fill", {&first, 1}));
+    Edit edit(build, "expose_fill", first);
     const Value number =
         build(aten::scalar_tensor, value, "dtype"_a = type.dtype, "device"_a = Arg::device(type.device));
-    if (build.status()) graph.replace_uses(input, value_id(number));
-    ++count;
+    if (edit.replace(input, value_id(number)).commit()) ++count;
   }
   return count;
 }

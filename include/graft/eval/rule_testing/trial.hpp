@@ -7,6 +7,7 @@
 #include <graft/eval/rule_testing/instance.hpp>
 #include <graft/eval/run.hpp>
 #include <graft/eval/run/runtime.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <string>
@@ -143,8 +144,7 @@ private:
     for (NodeId next = graph.first(); next;) {
       const NodeId node = std::exchange(next, graph.next(next));
       if (!graph.op(node).is(given) && !graph.op(node).is(seen)) continue;
-      graph.replace_uses(graph.result(node), graph.operand(node, 0));
-      graph.erase(node);
+      Edit(graph, "show").replace(graph.result(node), graph.operand(node, 0)).erase(node).commit();
     }
     const std::string whole = to_text(graph, {.provenance = false});
     std::string lines;

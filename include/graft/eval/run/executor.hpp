@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <graft/aten/control_flow.hpp>
-#include <graft/define/expand/sizing_builder.hpp>
 #include <graft/define/expand/spell_out.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/run/lazy_views.hpp>
@@ -122,8 +121,6 @@ public:
   static bool is_control_flow(const OpInfo& op) { return op.is(aten::cond) || aten::detail::is_region(op.def); }
 
 private:
-  static constexpr int deepest_nesting = 64;
-
   Data run_body(const Graph& graph, const OpInfo& op, Span<const Arg> args, Span<const Tensor> tensors) {
     if (!is_control_flow(op)) refuse("it cannot be run");
     const auto datum = [&](const Arg& arg) { return arg.is_operand() ? Datum(tensors[id_of(arg)]) : Datum(arg); };
@@ -209,18 +206,11 @@ private:
   }
 
   void run_definition(KernelCall& call) {
-    if (nesting_ == deepest_nesting) refuse("its definition does not end");
+    if (nesting_ == deepest_definition) refuse("its definition does not end");
     Graph body(store_.context());
-    SizingBuilder build(body);
+    or_refuse(spell_out_as_graph(body, backend_->definitions, call.op(), call.args()));
     Data inputs;
-    Arena arena;
-    const Arg args = map_leaves(Arg::list(call.args()), arena, [&](const Arg& leaf) -> Arg {
-      if (!leaf.is_operand()) return leaf;
-      inputs.emplace_back(call.tensor(leaf));
-      return build.input("", *leaf.type());
-    });
-    for (const Value& result : or_refuse(spell_out(build, backend_->definitions, call.op(), args.items())))
-      build.output(result);
+    Arg::list(call.args()).for_each_operand([&](const Arg& operand) { inputs.emplace_back(call.tensor(operand)); });
     const Setting deeper(nesting_, nesting_ + 1);
     call.results_ = run(body, std::move(inputs));
   }

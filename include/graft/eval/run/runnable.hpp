@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/define/expand/expander.hpp>
+#include <graft/define/expand/spell_out.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/run/executor.hpp>
 #include <map>
@@ -25,8 +25,6 @@ public:
   }
 
 private:
-  static constexpr int deepest_nesting = 32;
-
   Status verdict() const {
     if (missing_.empty()) return {};
     const auto show = [](const auto& entry) {
@@ -62,17 +60,11 @@ private:
 
   /// One that cannot be built from the recorded types is left to the run.
   void visit_definition(const Graph& graph, NodeId node, int nesting) {
-    if (nesting == deepest_nesting) return;
+    if (nesting == deepest_definition) return;
     Graph body = graph.empty_sibling();
-    for (std::size_t i = 0; i < graph.form(node).operand_count; ++i)
-      body.add_input(&graph.type(graph.operand(node, i)));
-    SizingBuilder build(body);
     Arena arena;
-    const auto args =
-        arguments(graph, node, arena, [&](std::size_t i) -> Arg { return build.value(body.inputs()[i]); });
-    if (spell_out(build, backend_->definitions, graph.op(node), args)) {
+    if (spell_out_as_graph(body, backend_->definitions, graph.op(node), arguments(graph, node, arena)))
       visit(body, concat(" in the definition of ", graph.op(node).name), nesting + 1);
-    }
   }
 
   const Backend* backend_;

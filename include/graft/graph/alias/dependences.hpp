@@ -27,7 +27,9 @@ public:
       nodes_.push_back(node);
       writes = writes || storage_.effects(node).written != 0;
     }
-    if (writes) find_classes(unshared);
+    InputStorage inputs{Inputs::may_share};
+    for (const ValueId input : unshared) inputs.groups.push_back({input});
+    if (writes) classes_.emplace(graph, inputs);
     std::uint32_t last_draw = nobody;
     for (std::uint32_t position = 0; position < nodes_.size(); ++position) {
       const NodeId node = nodes_[position];
@@ -58,18 +60,6 @@ private:
     Accesses elements{};
     Accesses metadata{};
   };
-
-  void find_classes(Span<const ValueId> unshared) {
-    classes_.emplace(*graph_);
-    std::vector<bool> alone(graph_->value_limit(), false);
-    for (const ValueId input : unshared) alone[input.index] = true;
-    ValueId first;
-    for (const ValueId input : graph_->inputs()) {
-      if (alone[input.index] || !graph_->type(input).is_tensor()) continue;
-      if (first) classes_->join(first, input);
-      else first = input;
-    }
-  }
 
   void follow(std::uint32_t position) {
     if (position != nobody && position + 1 != starts_.size()) earlier_.push_back(position);

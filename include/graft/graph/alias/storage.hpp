@@ -26,6 +26,8 @@ public:
     bool later_user = false;
     /// An op with subgraphs, whose operands PyTorch wants to be distinct.
     bool body = false;
+    /// The last of the later users that were looked at.
+    Node last_user{};
   };
 
   /// With `strides` the answers hold for inputs of any strides, and otherwise for the recorded ones.
@@ -119,7 +121,10 @@ public:
         if (++work > most_uses || values.size() > most_values) return {true, true, true, true, true};
         found.output |= user == Node{};
         if (user == Node{} || user == barrier) continue;
-        found.later_user |= barrier != Node{} && graph_->comes_before(barrier, user);
+        if (barrier != Node{} && graph_->comes_before(found.later_user ? found.last_user : barrier, user)) {
+          found.later_user = true;
+          found.last_user = user;
+        }
         found.observer |= effects(user).stride_use == StrideUse::observes;
         found.body |= graph_->form(user).has_subgraphs;
         bool through = false;

@@ -9,6 +9,16 @@
 namespace graft {
 namespace detail {
 
+/// Definitions that nest deeper than this are taken not to end.
+inline constexpr int deepest_definition = 64;
+
+/// Builds the definition in an op's declaration. `args` are those of a checked call, on the builder's values.
+inline Value call_definition(Builder& build, const OpDef& def, Span<const Arg> args) {
+  SmallVector<Value, 8> values;
+  for (const Arg& arg : args) values.push_back({build, arg});
+  return def.definition(build, values);
+}
+
 /// Values are numbered in the order of their creation; all inputs are made first.
 class Draft final : public TypingBuilder {
 public:
@@ -35,13 +45,6 @@ public:
   Value adopt(const Arg& arg, auto&& type_of) {
     return {*this, map_leaves(arg, arena(),
                               [&](const Arg& leaf) { return leaf.is_operand() ? add_input(type_of(leaf)) : leaf; })};
-  }
-
-  /// Builds the definition of the call's op on new inputs, one for each operand of the call.
-  Value expand(const OpDef& def, const Call& call) {
-    SmallVector<Value, 8> args;
-    for (const Arg& arg : call.args) args.push_back(adopt(arg, [](const Arg& operand) { return operand.type(); }));
-    return def.definition(*this, args);
   }
 
   /// Keeps the inputs alone.
@@ -80,9 +83,10 @@ public:
     const Result<Call> call = checked_call(op, args, store().symbols(), arena());
     if (!call) return call.error();
     if (!op.def->is_typed_by_definition()) return declared_types(store(), op, *call);
-    if (nesting_ == deepest_nesting) return failure("its definition does not end");
+    if (nesting_ == deepest_definition) return failure("its definition does not end");
     Draft inner(store(), nesting_ + 1);
-    const Value results = inner.expand(*op.def, *call);
+    const Value inputs = inner.adopt(Arg::list(call->args), [](const Arg& operand) { return operand.type(); });
+    const Value results = call_definition(inner, *op.def, inputs.items());
     if (!inner.status()) return inner.status().error();
     if (Status honest = inner.check_declared(effects_of(*op.def, *call, op.results), *call, results); !honest)
       return honest.error();
@@ -95,8 +99,6 @@ public:
   }
 
 private:
-  static constexpr int deepest_nesting = 32;
-
   Aliasing aliasing_of(const Node& node) {
     if (node.form->effects.aliasing != Aliasing::maybe) return node.form->effects.aliasing;
     std::size_t next = 0;

@@ -10,8 +10,8 @@
 #include <graft/io/file/output_files.hpp>
 #include <graft/io/guards/guard_assertions.hpp>
 #include <graft/io/load_pt2.hpp>
+#include <graft/io/models/model_writer.hpp>
 #include <graft/io/new_model.hpp>
-#include <graft/io/pt2/model_writer.hpp>
 #include <graft/io/save_pt2.hpp>
 #include <graft/support/compiled.hpp>
 #include <iostream>

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/io/model.hpp>
+#include <graft/graph/edit.hpp>
+#include <graft/io/models/inputs.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/decompose/decomposer.hpp>
 #include <graft/support/compiled.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft {
@@ -19,27 +19,26 @@ inline bool has_writes(const Graph& graph) {
 /// Moves the `copy_`s with which the graph ends into the signature.
 inline void declare_mutations(Model& model) {
   Graph& graph = model.graph();
-  std::vector<bool> mutated(model.inputs().size(), false);
-  for (std::size_t i = 0; i < model.outputs().size(); ++i) {
-    if (const std::optional<std::size_t> input = model.mutated_input(i)) mutated[*input] = true;
-  }
+  std::vector<bool> mutated(graph.value_limit(), false);
+  for (const ValueId input : input_storage(model, Inputs::apart).mutated) mutated[input.index] = true;
   // PyTorch carries them out in the order of the inputs, which shows if a caller passes one tensor twice.
-  std::size_t first_passed = mutated.size();
+  std::size_t first_passed = model.inputs().size();
   for (NodeId node = graph.last(); node && is_write_back(graph, node); node = graph.last()) {
-    const auto input =
-        static_cast<std::size_t>(lean::find(graph.inputs(), graph.operand(node, 0)) - graph.inputs().begin());
+    const ValueId target = graph.operand(node, 0);
+    const ValueId source = graph.operand(node, 1);
+    const auto input = static_cast<std::size_t>(lean::find(graph.inputs(), target) - graph.inputs().begin());
     const bool is_passed = !is_weight(model.inputs()[input].kind);
-    if (mutated[input] || (is_passed && input > first_passed)) return;
+    if (mutated[target.index] || (is_passed && input > first_passed)) return;
+    if (!Edit(graph, "declare_mutation", node).erase(node).commit()) return;
     if (is_passed) first_passed = input;
-    mutated[input] = true;
-    model.add_mutation(input, graph.operand(node, 1));
-    graph.erase(node);
+    mutated[target.index] = true;
+    model.add_mutation(input, source);
   }
 }
 
 inline InputFacts input_facts(const Model& model) {
   InputFacts facts;
-  for (const auto& [payload, weights] : weights_by_payload(model)) {
+  for (const std::vector<ValueId>& weights : input_storage(model, Inputs::apart).groups) {
     if (weights.size() > 1) facts.entangled.insert(facts.entangled.end(), weights.begin(), weights.end());
   }
   for (std::size_t i = 0; i < model.inputs().size(); ++i) {

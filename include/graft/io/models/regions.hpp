@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/io/guards/guard_writer.hpp>
+#include <graft/io/models/inputs.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/io/pt2/empty_archive.hpp>
 #include <graft/io/pt2/input_symbols.hpp>
@@ -13,7 +14,6 @@
 #include <graft/passes/regions.hpp>
 #include <graft/support/compiled.hpp>
 #include <memory>
-#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -27,13 +27,7 @@ using FixedWeights = std::unordered_map<std::uint32_t, InputSpec>;
 
 inline FixedWeights fixed_weights(const Model& model) {
   const Graph& graph = model.graph();
-  StorageClasses classes(graph);
-  for (const auto& [payload, tied] : weights_by_payload(model)) {
-    for (const ValueId weight : tied) classes.join(tied[0], weight);
-  }
-  for (std::size_t i = 0; i < model.outputs().size(); ++i) {
-    if (const std::optional<std::size_t> input = model.mutated_input(i)) classes.mark_written(graph.inputs()[*input]);
-  }
+  StorageClasses classes = storage_classes(model);
   FixedWeights weights;
   for (std::size_t i = 0; i < graph.inputs().size(); ++i) {
     const InputSpec& spec = model.inputs()[i];
@@ -90,7 +84,7 @@ GRAFT_ENTRY Result<Model> extract(const Model& model, const Region& region) {
 
 GRAFT_ENTRY Result<Partition> partition(const Model& model, const AnyTarget& target) {
   PartitionOptions options;
-  for (const auto& [payload, weights] : detail::weights_by_payload(model)) {
+  for (const std::vector<ValueId>& weights : detail::input_storage(model, detail::Inputs::may_share).groups) {
     if (weights.size() == 1) options.unshared_inputs.push_back(weights[0]);
   }
   return partition(model.graph(), target, options);

@@ -3,8 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <graft/graph/graph.hpp>
-#include <graft/graph/graph_builder.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/io/model.hpp>
 #include <set>
 #include <string_view>
@@ -36,8 +35,10 @@ inline void copy_output(Graph& graph, std::size_t index) {
   const std::string_view parameter = "self";
   const OpInfo& clone = graph.store().unknown_op("aten.clone.default", {&parameter, 1});
   const Type* type = graph.store().intern(without_strides(graph.type(value)));
-  const NodeId node = graph.insert({}, graph.store().form(clone, {&argument, 1}, 1), {&value, 1}, {&type, 1});
-  graph.set_output(index, graph.result(node));
+  Edit edit(graph, "save");
+  const NodeId copy = edit.insert({}, {}, graph.store().form(clone, {&argument, 1}, 1), {&value, 1}, {&type, 1});
+  edit.set_output(index, graph.result(copy));
+  edit.commit();
 }
 
 } // namespace graft::detail

@@ -5,13 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/eval/tensor.hpp>
-#include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/node_note.hpp>
-#include <graft/io/model.hpp>
+#include <graft/io/models/inputs.hpp>
 #include <graft/numerics/op_kinds.hpp>
 #include <graft/passes/functionalize/inline_regions.hpp>
 #include <graft/types/size_value.hpp>
 #include <optional>
+#include <ranges>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -22,11 +22,8 @@ namespace graft::detail::numerics {
 /// the last, as far as there is only one way on: what the rest of the model gets. An *essential* node makes origins.
 class Side {
 public:
-  explicit Side(Model model) : model_(inlined(std::move(model))), classes_(graph()), values_(graph().value_limit()) {
-    for (std::size_t i = 0; i < model_.outputs().size(); ++i) {
-      if (const std::optional<std::size_t> input = model_.mutated_input(i))
-        classes_.mark_written(graph().inputs()[*input]);
-    }
+  explicit Side(Model model)
+      : model_(inlined(std::move(model))), classes_(storage_classes(model_)), values_(graph().value_limit()) {
     for (std::size_t i = 0; i < model_.inputs().size(); ++i) {
       const ValueId input = graph().inputs()[i];
       values_[input.index].origin = input;
@@ -35,11 +32,7 @@ public:
       values_[input.index].is_constant = static_cast<bool>(weight(input));
       if (model_.inputs()[i].kind == InputKind::user) user_inputs_.push_back(input);
     }
-    Storage storage(graph());
-    for (const NodeId node : graph().nodes()) {
-      follow(node);
-      storage.for_each_written(node, [&](ValueId target) { writes_[classes_.id(target)].push_back(node); });
-    }
+    for (const NodeId node : graph().nodes()) follow(node);
     find_readings();
     for (std::size_t i = 0; i < model_.outputs().size(); ++i) {
       const OutputKind kind = model_.outputs()[i].kind;
@@ -82,13 +75,12 @@ public:
   /// The same number for all values that may share a storage, below the graph's `value_limit`.
   std::uint32_t storage(ValueId value) const { return classes_.id(value); }
   /// The nodes that write the value after it is made and before `user`, which is null for the caller.
-  Span<const NodeId> writes_before(NodeId user, ValueId value) const {
-    const auto found = writes_.find(storage(value));
-    if (found == writes_.end()) return {};
-    const auto place = [&](NodeId write) { return position(write); };
-    const Span<const NodeId> all = found->second;
-    const auto first = std::ranges::upper_bound(all, position(graph().producer(value)), {}, place);
-    return {first, user ? std::ranges::lower_bound(first, all.end(), position(user), {}, place) : all.end()};
+  auto writes_before(NodeId user, ValueId value) const {
+    const StorageClasses::Nodes& all = classes_.writes(value).all;
+    const NodeId producer = graph().producer(value);
+    const auto first = producer ? all.upper_bound(producer) : all.begin();
+    if (user && position(user) <= position(producer)) return std::ranges::subrange(first, first);
+    return std::ranges::subrange(first, user ? all.lower_bound(user) : all.end());
   }
 
   ValueId reading(ValueId origin) const { return values_[origin.index].reading; }
@@ -245,8 +237,6 @@ private:
   std::vector<NodeId> essential_;
   std::vector<ValueId> user_inputs_;
   std::vector<Arg> outputs_;
-  /// By storage.
-  std::unordered_map<std::uint32_t, std::vector<NodeId>> writes_;
   std::unordered_map<const Atom*, std::int64_t> assumed_;
 };
 

@@ -79,8 +79,7 @@ inline Stretch stretch_to_output(const Side& side, ValueId output, auto&& is_lin
   Stretch stretch;
   if (!is_linked(origin) || side.reading(origin) != output) stretch = stretch_to(side, output, is_linked);
   else stretch = {.principal = side.graph().producer(origin), .frontier = {{origin, {}}}};
-  if (const Span<const NodeId> writes = side.writes_before({}, output); !writes.empty())
-    stretch.principal = writes.back();
+  if (const auto writes = side.writes_before({}, output); !writes.empty()) stretch.principal = writes.back();
   return stretch;
 }
 

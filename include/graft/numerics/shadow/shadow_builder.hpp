@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <graft/define/expand/layouts.hpp>
 #include <graft/define/expand/sizing_builder.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/numerics/casts.hpp>
 #include <graft/numerics/shadow/importer.hpp>
 #include <graft/numerics/shadow/quantization.hpp>
@@ -54,18 +55,14 @@ public:
   Result<Value> shadow(const Pair& pair) {
     const Result<ShadowPlan> plan = planner_.plan(pair, [&](ValueId value) { return shared_.contains(value.index); });
     if (!plan) return plan.error();
-    const NodeId last = before_ ? graph().previous(before_) : graph().last();
+    Edit edit(build_, "shadow");
     own_.clear();
     for (const ShadowStep& step : plan->steps) {
       if (step.entry) own_[step.entry.index] = feed(step, pair);
       else copy(step.node);
     }
     const Value made = real_result(pair.origins.a);
-    if (const Status status = build_.status(); !status) {
-      build_.recover();
-      for (NodeId node; (node = before_ ? graph().previous(before_) : graph().last()) != last;) graph().erase(node);
-      return status.error();
-    }
+    if (!edit.commit()) return edit.status().error();
     std::unordered_set<std::uint32_t> fed;
     for (const ShadowStep& step : plan->steps) {
       if (step.entry) fed.insert(a_->origin(step.entry).index);

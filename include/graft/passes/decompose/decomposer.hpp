@@ -1,17 +1,9 @@
-// The steps of `decompose`.
+// The fixed target of `decompose`.
 #pragma once
 
 #include <cstddef>
 #include <graft/aten/core.hpp>
-#include <graft/define/definitions.hpp>
-#include <graft/define/expand/expander.hpp>
-#include <graft/graph/infer/recorded_strides.hpp>
-#include <graft/passes/dead_code.hpp>
-#include <graft/passes/functionalize/functionalize.hpp>
-#include <graft/passes/functionalize/inline_regions.hpp>
-#include <graft/passes/functionalize/input_facts.hpp>
-#include <graft/passes/functionalize/remove_writes.hpp>
-#include <graft/rewrite/report.hpp>
+#include <graft/passes/legalize/driver.hpp>
 #include <graft/support/compiled.hpp>
 #include <map>
 #include <string>
@@ -21,20 +13,7 @@
 namespace graft {
 namespace detail {
 
-/// Runs `change` and removes dead code. That code may have been in the way of a node for which `is_unwanted` is still
-/// true, so both are repeated while such nodes become fewer.
-Status change_and_remove_dead_code(Graph& graph, Report& report, auto&& change, auto&& is_unwanted) {
-  for (std::size_t left_before = ~std::size_t{0};;) {
-    if (Status status = change(); !status) return status;
-    const std::size_t dead = remove_dead_code(graph);
-    entry_for(report, "dce").count += dead;
-    if (dead == 0) return {};
-    const std::size_t left = count_nodes_where(
-        graph, [&](const Graph& in, NodeId node) { return is_unwanted(in, node) && !is_write_back(in, node); });
-    if (left == 0 || left >= std::exchange(left_before, left)) return {};
-  }
-}
-
+/// A target for `make_legal` that takes no write and needs no cast, so each definition is spelled out to its end.
 class Decomposer {
 public:
   explicit Decomposer(const Definitions& definitions) : definitions_(&definitions) {
@@ -45,10 +24,7 @@ public:
   }
 
   Result<Report> run(Graph& graph, const InputFacts& inputs) {
-    const Status status = change_and_remove_dead_code(
-        graph, report_, [&] { return decompose(graph, inputs); },
-        [](const Graph& in, NodeId node) { return in.op(node).def != nullptr && in.form(node).effects.written != 0; });
-    if (!status) return status.error();
+    if (const Status status = make_legal(*this, graph, inputs, report_); !status) return status.error();
     count_leftovers(graph);
     for (const auto& [what, count] : leftovers_) {
       report_.notes.push_back(concat("left ", count, " of ", what.first, ": ", what.second));
@@ -56,20 +32,17 @@ public:
     return report_;
   }
 
-private:
-  bool is_final(const Form& form) const { return final_ops_.contains(form.op->def) && !is_mutable(form); }
-
-  Status decompose(Graph& graph, const InputFacts& inputs) {
-    entry_for(report_, "inline").count += inline_regions(graph, inputs.untrained);
-    Status status;
+  static bool inlines(const Graph&) { return true; }
+  static bool is_worth_a_retry(const Graph& graph, NodeId node) {
+    return graph.op(node).def != nullptr && graph.form(node).effects.written != 0;
+  }
+  static void for_each_body(Graph& graph, FunctionRef<void(Graph&)> work) {
     for (const NodeId node : graph.nodes()) {
-      for_each_subgraph(graph, node, [&](Graph& body) {
-        if (status && graph.op(node).def != nullptr) status = decompose(body, facts_of_body(body));
-      });
+      if (graph.op(node).def != nullptr) for_each_subgraph(graph, node, work);
     }
-    if (!status) return status;
-    correct_recorded_strides(graph);
+  }
 
+  Status mend(Graph& graph, const InputFacts& inputs) {
     const auto expand = [&] {
       Expander(graph, *definitions_, report_, inputs.untrained).expand([&](NodeId node) {
         return !is_final(graph.form(node));
@@ -86,18 +59,21 @@ private:
     return {};
   }
 
+private:
+  bool is_final(const Form& form) const { return final_ops_.contains(form.op->def) && !is_mutable(form); }
+
   void count_leftovers(const Graph& graph) {
     for (const NodeId node : graph.nodes()) {
       const Form& form = graph.form(node);
       if (form.op->def != nullptr) for_each_subgraph(graph, node, [&](const Graph& body) { count_leftovers(body); });
-      if (!is_final(form) && !is_write_back(graph, node)) ++leftovers_[{form.op->name, reason_to_leave(form)}];
+      if (!is_final(form) && !is_write_back(graph, node))
+        ++leftovers_[{form.op->name, std::string(reason_to_leave(form))}];
     }
   }
 
-  std::string reason_to_leave(const Form& form) const {
+  std::string_view reason_to_leave(const Form& form) const {
     if (form.op->def == nullptr) return "it is not declared";
-    const auto entry = lean::find(report_.rules, form.op->name, &RuleReport::name);
-    if (entry != report_.rules.end() && !entry->refusal.empty()) return entry->refusal;
+    if (const std::string_view refusal = refusal_of(report_, *form.op); !refusal.empty()) return refusal;
     if (aten::detail::is_region(form.op->def)) return "its body cannot be inlined";
     return form.effects.written != 0 ? "not all that shares or may share the storage which it writes can be followed"
                                      : "it has no definition in Core ATen";

@@ -13,6 +13,7 @@
 #include <graft/define/expand/write_backs.hpp>
 #include <graft/graph/alias/open_sharing.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/graph/traced/shapes.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <graft/passes/functionalize/input_facts.hpp>
@@ -49,16 +50,13 @@ inline std::size_t replace_metadata_writes(Graph& graph, const NodeTest& wanted 
     const OpInfo* twin = graph.store().context().find(*form.op->def->twin);
     const ValueId tensor = graph.operand(node, 0);
     const bool idle = graph.type(tensor) == graph.type(graph.result(node));
-    if (twin == nullptr || !(idle || is_out_of_sight(tensor, node)) || !graph.allows(functionalize_rule, {&node, 1}))
-      continue;
+    if (twin == nullptr || !(idle || is_out_of_sight(tensor, node))) continue;
     SmallVector<ValueId, 4> operands;
     for (std::size_t i = 0; i < form.operand_count; ++i) operands.push_back(graph.operand(node, i));
     const Type* const type = &graph.type(graph.result(node));
-    const NodeId view = graph.insert(node, graph.store().form(*twin, form.args(), 1), operands, {&type, 1},
-                                     graph.derive(functionalize_rule, {&node, 1}));
-    graph.replace_uses(graph.result(node), graph.result(view));
-    graph.erase(node);
-    ++count;
+    Edit edit(graph, functionalize_rule, node);
+    const NodeId view = edit.insert(node, node, graph.store().form(*twin, form.args(), 1), operands, {&type, 1});
+    if (edit.replace(graph.result(node), graph.result(view), Fit::possible).erase(node).commit()) ++count;
   }
   return count;
 }
@@ -68,8 +66,8 @@ inline std::size_t replace_metadata_writes(Graph& graph, const NodeTest& wanted 
 class Functionalizer {
 public:
   Functionalizer(Graph& graph, const InputFacts& inputs)
-      : graph_(&graph), build_(graph), strides_(graph), storage_(graph), classes_(graph),
-        kept_(graph.value_limit(), false), values_(graph.value_limit()) {
+      : graph_(&graph), build_(graph), edit_(build_, functionalize_rule), strides_(graph), storage_(graph),
+        classes_(graph, Inputs::apart), kept_(graph.value_limit(), false), values_(graph.value_limit()) {
     for (const ValueId value : inputs.entangled) kept_[classes_.id(value)] = true;
     for (const ValueId input : graph.inputs()) admit_owner(input);
     for (const NodeId node : graph.nodes()) admit(node);
@@ -79,19 +77,20 @@ public:
     ask_the_gate();
   }
 
-  /// Gives the number of writes that it removed. After a failure the graph is of no use.
+  /// Gives the number of writes that it removed. After a failure the graph is as it was.
   Result<std::size_t> run() {
-    std::vector<NodeId> writes;
+    std::size_t count = 0;
     for (const NodeId node : graph_->nodes()) {
       const bool writes_here = is_write(node);
       const ValueId first = graph_->form(node).operand_count > 0 ? graph_->operand(node, 0) : ValueId{};
       position_ = node;
       for (std::size_t i = 0; i < graph_->form(node).operand_count; ++i) {
-        if (is_followed(graph_->operand(node, i))) graph_->set_operand(node, i, latest(graph_->operand(node, i)));
+        if (is_followed(graph_->operand(node, i))) edit_.set_operand(node, i, latest(graph_->operand(node, i)));
       }
       if (writes_here) {
         write(node, first);
-        writes.push_back(node);
+        edit_.erase(node);
+        ++count;
       } else {
         track_results(node, first);
         build_.note(node);
@@ -99,8 +98,7 @@ public:
       if (!build_.status()) return failure(graph_->op(node).name, ": ", build_.status().error().message);
     }
     finish();
-    for (const NodeId node : writes) graph_->erase(node);
-    return build_.status() ? Result(writes.size()) : build_.status().error();
+    return edit_.commit() ? Result(count) : edit_.status().error();
   }
 
 private:
@@ -189,7 +187,7 @@ private:
       writes[id].push_back(node);
     }
     for (const std::uint32_t id : in_order)
-      kept_[id] = is_write_back(*graph_, writes[id].front()) || !graph_->allows(functionalize_rule, writes[id]);
+      kept_[id] = is_write_back(*graph_, writes[id].front()) || !edit_.allows(writes[id]);
   }
 
   /// The new versions are built for the recorded shapes, and for views that show the elements which they did when
@@ -279,7 +277,7 @@ private:
     const NodeId view = graph_->producer(value);
     if (is_deep(value)) {
       const Type& type = graph_->type(value);
-      build_.insert_before(position_, graph_->derive(functionalize_rule, {&view, 1}));
+      edit_.place(position_, view);
       history.version = version;
       return history.now = value_id(aten::as_strided(pinned(owner_of(value)), type.shape, type.strides, type.offset));
     }
@@ -288,8 +286,7 @@ private:
     for (std::size_t i = 1; i < form.operand_count; ++i) operands.push_back(graph_->operand(view, i));
     ResultTypes types;
     for (std::size_t i = 0; i < form.result_count; ++i) types.push_back(&graph_->type(graph_->result(view, i)));
-    const NodeId again =
-        graph_->insert(position_, form, operands, types, graph_->derive(functionalize_rule, {&view, 1}));
+    const NodeId again = edit_.insert(position_, view, form, operands, types);
     for (std::size_t i = 0; i < form.result_count; ++i) {
       values_[graph_->result(view, i).index].now = graph_->result(again, i);
       values_[graph_->result(view, i).index].version = version;
@@ -300,7 +297,7 @@ private:
   void write(NodeId node, ValueId target) {
     target = original(target);
     values_[graph_->result(node).index].same_as = target;
-    build_.insert_before(node, graph_->derive(functionalize_rule, {&node, 1}));
+    edit_.place(node, node);
     Arena arena;
     const OpInfo& twin = *graph_->store().context().find(*graph_->op(node).def->twin);
     Value updated = cast(build_.call(twin, arguments_in(build_, *graph_, node, arena)), graph_->type(target).dtype);
@@ -328,18 +325,19 @@ private:
     position_ = {};
     for (std::size_t i = 0; i < graph_->output_count(); ++i) {
       const ValueId output = value_id(graph_->output(i));
-      if (output && is_followed(output)) graph_->set_output(i, latest(output));
+      if (output && is_followed(output)) edit_.set_output(i, latest(output));
     }
     for (const ValueId input : graph_->inputs()) {
       const History& history = values_[input.index];
       if (history.version == 0) continue;
-      build_.insert_before({}, graph_->derive(functionalize_rule, {&history.last_write, 1}));
+      edit_.place({}, history.last_write);
       aten::copy_(build_.value(input), build_.value(history.now));
     }
   }
 
   Graph* graph_;
   SizingBuilder build_;
+  Edit edit_;
   TracedStrides<Graph> strides_;
   Storage<Graph> storage_;
   StorageClasses classes_;

@@ -7,7 +7,7 @@
 #include <graft/define/expand/node_test.hpp>
 #include <graft/define/expand/write_backs.hpp>
 #include <graft/graph/copy_node.hpp>
-#include <graft/graph/graph_builder.hpp>
+#include <graft/graph/edit.hpp>
 #include <utility>
 #include <vector>
 
@@ -49,9 +49,8 @@ public:
       const bool stops = gradients_ == Gradients::kept && sets_gradients(form, false);
       count += Inliner(graph_->subgraph(body_index(form)), gradients_, is_without_gradients_ || stops).run(every_node);
       if (!can_inline(*graph_, node) || (stops && !can_detach(node))) continue;
-      if ((is_without_gradients_ && sets_gradients(form, true)) || !graph_->allows("inline", {&node, 1})) continue;
-      move_out(node, stops);
-      ++count;
+      if (is_without_gradients_ && sets_gradients(form, true)) continue;
+      if (move_out(node, stops)) ++count;
     }
     return count;
   }
@@ -61,9 +60,11 @@ public:
     if (detaches_.empty()) return;
     const GradientFlow flow(*graph_, untrained);
     for (const NodeId node : detaches_) {
-      if (!flow.is_idle(node)) continue;
-      graph_->replace_uses(graph_->result(node), graph_->operand(node, 0));
-      graph_->erase(node);
+      if (!graph_->is_erased(node) && flow.is_idle(node))
+        Edit(*graph_, "inline")
+            .replace(graph_->result(node), graph_->operand(node, 0), Fit::possible)
+            .erase(node)
+            .commit();
     }
   }
 
@@ -90,7 +91,10 @@ private:
     return value != last && can_have_gradient(body.type(value));
   }
 
-  void move_out(NodeId region, bool stops_gradients) {
+  bool move_out(NodeId region, bool stops_gradients) {
+    GraphBuilder build(*graph_);
+    Edit edit(build, "inline", region);
+    if (!edit.is_allowed()) return false;
     // A copy, since the graph's subgraphs move when it gains those of the body.
     const Graph body = graph_->subgraph(body_index(graph_->form(region)));
     ValueMap operands;
@@ -100,7 +104,7 @@ private:
       operands.set(body.inputs()[i], operand);
       const bool is_detached =
           stops_gradients && can_have_gradient(graph_->type(operand)) && is_used(body, body.inputs()[i]);
-      outside.set(body.inputs()[i], is_detached ? detached(operand, region) : operand);
+      outside.set(body.inputs()[i], is_detached ? detached(build.value(operand)) : operand);
     }
     for (const NodeId node : body.nodes()) copy_node(body, node, *graph_, region, outside);
     for (std::size_t i = 0; i < body.output_count(); ++i) {
@@ -108,15 +112,15 @@ private:
       // An operand that comes back, written or not, still has its gradient.
       const ValueId output = value_id(body.output(i));
       const ValueId same = stops_gradients ? before_writes(body, output) : output;
-      graph_->replace_uses(graph_->result(region, i), body.producer(same) ? outside(output) : operands(same));
+      edit.replace(graph_->result(region, i), body.producer(same) ? outside(output) : operands(same), Fit::possible);
     }
-    graph_->erase(region);
+    return edit.erase(region).commit();
   }
 
-  ValueId detached(ValueId value, NodeId region) {
-    GraphBuilder build(*graph_);
-    build.insert_before(region, graph_->derive("inline", {&region, 1}));
-    const ValueId made = value_id(aten::detach(build.value(value)));
+  /// Gives the value itself if the builder fails.
+  ValueId detached(const Value& value) {
+    const ValueId made = value_id(aten::detach(value));
+    if (!made) return value_id(value);
     detaches_.push_back(graph_->producer(made));
     return made;
   }

@@ -38,18 +38,18 @@ inline Result<std::size_t> remove_writes(Graph& graph, const Definitions& defini
   };
   // Each write must be by an op with a twin, and each view of what is written one of Core ATen.
   for (std::size_t before = ~std::size_t{0}; std::exchange(before, report.total()) != report.total();) {
-    StorageClasses classes(graph);
+    StorageClasses classes(graph, Inputs::apart);
     const std::vector<bool> doomed = doomed_classes(classes);
     Expander(graph, definitions, report, inputs.untrained).expand([&](NodeId node) {
       const Form& form = graph.form(node);
       if (is_unwanted_write(node)) return true;
       const bool views =
-          form.effects.aliasing != Aliasing::none && form.result_count > 0 && classes.knows(graph.result(node));
+          form.effects.aliasing != Aliasing::none && form.result_count > 0 && graph.result(node).index < doomed.size();
       return views && doomed[classes.id(graph.result(node))] && !lean::contains(aten::core_ops, form.op->def);
     });
     complete_strides(graph);
   }
-  StorageClasses classes(graph);
+  StorageClasses classes(graph, Inputs::apart);
   const std::vector<bool> doomed = doomed_classes(classes);
   for (std::size_t i = 0; i < doomed.size(); ++i) {
     if (!doomed[classes.id(ValueId::at(i))]) inputs.entangled.push_back(ValueId::at(i));

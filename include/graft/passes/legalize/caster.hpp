@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/define/expand/expander.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
 #include <graft/passes/legalize/cast_search.hpp>
@@ -24,7 +25,7 @@ public:
   /// The graph around a body counts on the strides of its outputs.
   Caster(Graph& graph, Legality& legality, const PytorchJudge& pytorch, KnownNumbers known, bool is_body)
       : graph_(&graph), legality_(&legality), pytorch_(&pytorch), known_(std::move(known)), build_(graph),
-        storage_(graph), classes_(graph), seen_from_outside_(graph.value_limit(), 0),
+        storage_(graph), classes_(graph, Inputs::apart), seen_from_outside_(graph.value_limit(), 0),
         observed_(graph.value_limit(), false) {
     for (const NodeId node : graph.nodes()) {
       const Effects effects = storage_.effects(node);
@@ -53,7 +54,7 @@ public:
         continue;
       const auto search = [&] { return CastSearch(*legality_, *pytorch_, known_, *graph_, node).run(); };
       const std::optional<CastPlan> plan = has_known_numbers(node) ? search() : plans_.get(*graph_, node, search);
-      if (plan && graph_->allows(cast_rule, {&node, 1}) && apply(node, *plan)) ++count;
+      if (plan && apply(node, *plan)) ++count;
     }
     correct_recorded_strides(*graph_, restrided_);
     return count;
@@ -93,9 +94,8 @@ private:
   }
 
   bool apply(NodeId node, const CastPlan& plan) {
-    const NodeId previous = graph_->previous(node);
     const std::size_t first_new = graph_->value_limit();
-    build_.insert_before(node, graph_->derive(cast_rule, {&node, 1}));
+    Edit edit(build_, cast_rule, node);
     Arena arena;
     const Span<const Arg> given = arguments_in(build_, *graph_, node, arena);
     const Span<Arg> args = arena.copy(given);
@@ -109,22 +109,17 @@ private:
         return leaf;
       });
     }
-    std::vector<ValueId> results;
+    std::size_t index = 0;
     for_each_leaf(build_.call(graph_->op(node), args), [&](const Arg& result) {
-      if (build_.status()) results.push_back(restored({build_, result}, graph_->result(node, results.size())));
+      if (!build_.status()) return;
+      const ValueId replaced = graph_->result(node, index++);
+      const ValueId made = restored({build_, result}, replaced);
+      if (made) known_.carry_over(replaced, made);
+      edit.replace(replaced, made, Fit::possible);
     });
-    if (!build_.status()) {
-      build_.recover();
-      std::erase_if(conversions_, [&](const auto& entry) { return entry.second.index >= first_new; });
-      while (graph_->previous(node) != previous) graph_->erase(graph_->previous(node));
-      return false;
-    }
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      known_.carry_over(graph_->result(node, i), results[i]);
-      graph_->replace_uses(graph_->result(node, i), results[i]);
-    }
-    graph_->erase(node);
-    return true;
+    if (edit.erase(node).commit()) return true;
+    std::erase_if(conversions_, [&](const auto& entry) { return entry.second.index >= first_new; });
+    return false;
   }
 
   /// The result in the dtype and the layout of the one that it replaces.

@@ -65,7 +65,7 @@ public:
   /// `inputs` has a range for each input of the graph.
   KnownNumbers(const Graph& graph, Span<const NumberRange> inputs) : ranges_(graph.value_limit()) {
     // A class has one range, since a write to one of its values shows in the others.
-    StorageClasses classes(graph);
+    StorageClasses classes(graph, Inputs::apart);
     std::vector<NumberRange> by_class(graph.value_limit());
     for (std::size_t i = 0; i < inputs.size(); ++i) by_class[classes.id(graph.inputs()[i])].add(inputs[i]);
     for (const NodeId node : graph.nodes()) {

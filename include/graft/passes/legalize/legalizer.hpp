@@ -3,9 +3,8 @@
 
 #include <cstddef>
 #include <graft/graph/node_note.hpp>
-#include <graft/passes/decompose.hpp>
-#include <graft/passes/decompose/decomposer.hpp>
 #include <graft/passes/legalize/caster.hpp>
+#include <graft/passes/legalize/driver.hpp>
 #include <graft/passes/legalize/known_numbers.hpp>
 #include <graft/passes/legalize/legalization.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
@@ -32,9 +31,7 @@ public:
     for (const ValueId input : graph.inputs())
       input_ranges_.push_back(range_of_input && narrows() ? range_of_input(input) : NumberRange());
     if (Status status = apply_rules(graph, report_); !status) return status;
-    return change_and_remove_dead_code(
-        graph, report_, [&] { return legalize(graph, inputs); },
-        [&](const Graph& in, NodeId node) { return is_illegal(in, node); });
+    return make_legal(*this, graph, inputs, report_);
   }
 
   /// For after `run`.
@@ -46,10 +43,31 @@ public:
     return done;
   }
 
-private:
-  /// Each spells out one level of definitions.
-  static constexpr std::size_t most_rounds = 32;
+  // These four are for `make_legal`.
 
+  bool inlines(const Graph& graph) {
+    return lean::any_of(graph.nodes(), [&](NodeId node) {
+      return aten::detail::is_region(graph.op(node).def) && is_illegal(graph, node);
+    });
+  }
+  bool is_worth_a_retry(const Graph& graph, NodeId node) { return is_illegal(graph, node); }
+  void for_each_body(Graph& graph, FunctionRef<void(Graph&)> work) {
+    ++depth_;
+    const KnownNumbers known = known_numbers(graph);
+    for (const NodeId node : graph.nodes()) for_each_body(graph, node, known, work);
+    --depth_;
+  }
+
+  Status mend(Graph& graph, const InputFacts& inputs) {
+    const Result<std::size_t> removed =
+        remove_writes(graph, *definitions_, inputs, report_, [&](NodeId node) { return is_illegal(graph, node); });
+    if (!removed) return removed.error();
+    if (*removed > 0) entry_for(report_, functionalize_rule).count += *removed;
+    const Result<Obstacles> obstacles = try_all_definitions(graph, inputs);
+    return obstacles ? mend(graph, inputs, *obstacles, report_) : obstacles.error();
+  }
+
+private:
   /// By the index of a node, why its definition is of no use.
   using Obstacles = std::map<std::uint32_t, std::string>;
 
@@ -86,38 +104,9 @@ private:
                    join(applied->looping, ", ", [](std::string_view rule) { return rule; }));
   }
 
-  Status legalize(Graph& graph, const InputFacts& inputs) {
-    bool wraps = false;
-    for (const NodeId node : graph.nodes())
-      wraps = wraps || (aten::detail::is_region(graph.op(node).def) && is_illegal(graph, node));
-    if (wraps) entry_for(report_, "inline").count += inline_regions(graph, inputs.untrained);
-    Status status;
-    ++depth_;
-    const KnownNumbers known = known_numbers(graph);
-    for (const NodeId node : graph.nodes()) {
-      for_each_body(graph, node, known, [&](Graph& body) {
-        if (status) status = legalize(body, facts_of_body(body));
-      });
-    }
-    --depth_;
-    correct_recorded_strides(graph);
-    if (status) status = remove_illegal_writes(graph, inputs);
-    if (!status) return status;
-    const Result<Obstacles> obstacles = try_all_definitions(graph, inputs);
-    return obstacles ? mend(graph, inputs, *obstacles, report_) : obstacles.error();
-  }
-
-  Status remove_illegal_writes(Graph& graph, const InputFacts& inputs) {
-    const Result<std::size_t> removed =
-        remove_writes(graph, *definitions_, inputs, report_, [&](NodeId node) { return is_illegal(graph, node); });
-    if (!removed) return removed.error();
-    if (*removed > 0) entry_for(report_, functionalize_rule).count += *removed;
-    return {};
-  }
-
   /// Rules, casts and definitions in turn, until none changes the graph.
   Status mend(Graph& graph, const InputFacts& inputs, const Obstacles& obstacles, Report& report) {
-    for (std::size_t round = 0; round < most_rounds; ++round) {
+    for (int round = 0; round < deepest_definition; ++round) {
       const std::size_t before = report.total();
       if (Status status = apply_rules(graph, report); !status) return status;
       entry_for(report, cast_rule).count += Caster(graph, legality_, pytorch_, known_numbers(graph), depth_ > 0).run();
@@ -171,9 +160,8 @@ private:
     }
     if (const auto obstacle = obstacles_.find(&form); obstacle != obstacles_.end())
       return concat(objection, "; ", obstacle->second);
-    const auto entry = lean::find(report_.rules, form.op->name, &RuleReport::name);
-    if (entry != report_.rules.end() && !entry->refusal.empty())
-      return concat(objection, "; its definition fails: ", entry->refusal);
+    if (const std::string_view refusal = refusal_of(report_, *form.op); !refusal.empty())
+      return concat(objection, "; its definition fails: ", refusal);
     if (form.effects.written != 0) return objection + "; the write cannot be removed";
     return objection + (lists(legality_.target(), *form.op) ? "; no cast that keeps its meaning mends it"
                                                             : "; it has no definition");
@@ -188,25 +176,6 @@ private:
                     [&](const Graph& body) { list_leftovers(body, notes.inside(node, body), left); });
     }
   }
-
-  /// Keeps a trial out of traces, explanations and bisections.
-  class Unwatched {
-  public:
-    explicit Unwatched(Store& store)
-        : store_(&store), gate_(std::exchange(store.gate(), nullptr)),
-          inspector_(std::exchange(store.inspector(), nullptr)) {}
-    Unwatched(const Unwatched&) = delete;
-    Unwatched& operator=(const Unwatched&) = delete;
-    ~Unwatched() {
-      store_->gate() = gate_;
-      store_->inspector() = inspector_;
-    }
-
-  private:
-    Store* store_;
-    const Gate* gate_;
-    const Inspector* inspector_;
-  };
 
   Legality legality_;
   PytorchJudge pytorch_;

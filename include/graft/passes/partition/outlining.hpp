@@ -6,7 +6,7 @@
 #include <graft/aten/factories.hpp>
 #include <graft/aten/sizes.hpp>
 #include <graft/graph/copy_node.hpp>
-#include <graft/graph/graph_builder.hpp>
+#include <graft/graph/edit.hpp>
 #include <graft/passes/partition.hpp>
 #include <graft/passes/partition/partitioner.hpp>
 #include <graft/support/compiled.hpp>
@@ -71,7 +71,7 @@ inline Graph extract(const Graph& graph, const Region& region, Boundary boundary
 }
 
 /// Appends the call of the region, on what stands for its inputs.
-inline void call_region(Graph& graph, const OpInfo& wrap, const Region& region, ValueMap& values) {
+inline void call_region(Graph& graph, Edit& edit, const OpInfo& wrap, const Region& region, ValueMap& values) {
   Graph body = extract(graph, region, Boundary::for_a_file);
   SmallVector<ValueId, 8> operands;
   for (const ValueId input : region.inputs) operands.push_back(boxed(graph, values(input)));
@@ -86,12 +86,13 @@ inline void call_region(Graph& graph, const OpInfo& wrap, const Region& region, 
   graph.subgraph(index) = std::move(body);
   const std::vector<Arg> holes(operands.size(), Arg::operand());
   const Arg args[] = {Arg::graph(index), Arg::list(holes)};
-  const NodeId call = graph.insert({}, graph.store().form(wrap, args, types.size()), operands, types,
-                                   graph.derive("partition", {region.nodes.data(), 1}));
+  const NodeId call = edit.insert({}, region.nodes[0], graph.store().form(wrap, args, types.size()), operands, types);
   for (std::size_t i = 0; i < region.outputs.size(); ++i) {
     const ValueId output = region.outputs[i];
     values.set(output, unboxed(graph, graph.result(call, i), graph.type(output), graph.name(output)));
+    edit.replace(output, values(output), Fit::possible);
   }
+  for (std::size_t i = region.nodes.size(); i-- > 0;) edit.erase(region.nodes[i]);
 }
 
 /// The regions and host nodes of one graph.
@@ -100,20 +101,22 @@ struct Schedule {
   std::multimap<std::size_t, NodeId> host;
 };
 
-inline void outline(Graph& graph, const OpInfo& wrap, const Schedule& schedule) {
+/// A region that is held back stays with the host.
+inline Status outline(Graph& graph, const OpInfo& wrap, const Schedule& schedule) {
+  Edit edit(graph, "partition");
   ValueMap values;
   auto host = schedule.host.begin();
   for (const Region* region : schedule.regions) {
-    for (; host != schedule.host.end() && host->first < region->step; ++host) graph.move(host->second, {});
-    call_region(graph, wrap, *region, values);
+    for (; host != schedule.host.end() && host->first < region->step; ++host) edit.move_to_end(host->second);
+    if (edit.allows(region->nodes)) {
+      call_region(graph, edit, wrap, *region, values);
+    } else {
+      for (const NodeId node : region->nodes) edit.move_to_end(node);
+    }
   }
-  for (; host != schedule.host.end(); ++host) graph.move(host->second, {});
-  for (const Region* region : schedule.regions) {
-    for (const ValueId output : region->outputs) graph.replace_uses(output, values(output));
-  }
-  for (const Region* region : schedule.regions) {
-    for (std::size_t i = region->nodes.size(); i-- > 0;) graph.erase(region->nodes[i]);
-  }
+  for (; host != schedule.host.end(); ++host) edit.move_to_end(host->second);
+  edit.commit();
+  return edit.status();
 }
 
 } // namespace detail
@@ -135,7 +138,9 @@ GRAFT_ENTRY Status outline(Graph& graph, const Partition& partition) {
     if (const auto found = schedules.find(host.path); found != schedules.end())
       found->second.host.emplace(host.step, host.node);
   }
-  for (const auto& [path, schedule] : schedules) detail::outline(detail::graph_at(graph, path), *wrap, schedule);
+  for (const auto& [path, schedule] : schedules) {
+    if (Status status = detail::outline(detail::graph_at(graph, path), *wrap, schedule); !status) return status;
+  }
   return {};
 }
 #endif

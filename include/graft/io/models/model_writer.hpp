@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <future>
-#include <graft/graph/expand.hpp>
+#include <graft/define/expand.hpp>
 #include <graft/graph/structure.hpp>
 #include <graft/io/file/output_files.hpp>
 #include <graft/io/file/zip_writer.hpp>
@@ -108,6 +108,7 @@ inline Status write_model(const Model& model, FileWriter& file, const SaveOption
   const bool resizes = model.archive().graph.json.is_missing() && !are_input_sizes_solvable(graph);
   if (!expands && !resizes && copied.empty()) return write_archive(graph, model, file, options);
   Graph ready = graph;
+  const Unwatched quiet(graph.store());
   for (const std::size_t output : copied) copy_output(ready, output);
   if (Status status = expands ? expand_definitions(ready) : Status(); !status) return status;
   if (resizes) make_input_sizes_solvable(ready);
