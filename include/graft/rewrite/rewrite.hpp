@@ -36,11 +36,9 @@ extern template Result<Report> rewrite_once(Graph&, RuleSpan, RewriteOptions);
 
 [[gnu::cold]] GRAFT_ENTRY Status find_conflict(RuleSpan set);
 
-/// Does not compile if the set has a conflict that its type shows. It gives one that only the run can find, and
-/// compiles the search for that only if there can be any.
+/// Gives a conflict that only the run can find, and compiles the search for that only if there can be any.
 template <RuleSet Set>
 Status check_set([[maybe_unused]] const Set& set) {
-  if constexpr (MistakenSet<Set>) undefined(verdict<"", SetCheck<Set>>());
   if constexpr (SettledSet<Set>) return {};
   else return find_conflict(span_of(set));
 }
@@ -78,6 +76,7 @@ public:
   /// Fails if a rule builds an op that the context lacks, or rules conflict in a way that the compiler could not see.
   template <RuleSet Set>
   static Result<Rewriter> make(const Context& context, const Set& set) {
+    if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
     using detail::span_of;
     const Status sound = detail::check_set(set);
     return sound ? detail::rewriter_of(context, span_of(set)) : sound.error();
@@ -138,6 +137,7 @@ template <RewritableGraph G>
 /// Makes a `Rewriter` and runs it once.
 template <RewritableGraph G, RuleSet Set>
 Result<Report> rewrite(G& graph, const Set& set, RewriteOptions options = {}) {
+  if constexpr (detail::MistakenSet<Set>) detail::undefined(detail::verdict<"", detail::SetCheck<Set>>());
   using detail::span_of;
   const Status sound = detail::check_set(set);
   return sound ? detail::rewrite_once(graph, span_of(set), options) : sound.error();
