@@ -135,6 +135,23 @@ TEST_CASE("declarations give types, and refuse calls") {
   CHECK(!reads("my.scaled_add(%i, %i, 0.5)"));
 }
 
+inline constexpr struct Cosecant : Like<Cosecant, aten::Sin, "my::csc"> {
+} cosecant;
+inline constexpr InPlace<Cosecant> cosecant_;
+
+inline constexpr struct AsRow : Op<AsRow> {
+  static constexpr OpDef def =
+      OpDef("my::as_row(Tensor self) -> Tensor").may_alias("self").reshapes().defined_as([](Value x) {
+        return aten::reshape(x, list(1, -1));
+      });
+} as_row;
+
+TEST_CASE("variations and facts are declared") {
+  const Context own = *Context::make(cosecant, cosecant_, as_row);
+  CHECK(own.find("my.csc_.default")->def->twin == &Cosecant::def);
+  CHECK(own.find("my.as_row.default")->def->has(OpProperty::keeps_elements));
+}
+
 } // namespace ops_page
 
 namespace targets_page {

@@ -92,13 +92,44 @@ def in_place_overloads() -> set[str]:
     return found
 
 
+def _first_name(declaration: str) -> str | None:
+    """The name in the first schema of a declaration, as a graph spells it."""
+    found = re.search(r'"(\w+::\w+(?:\.\w+)?|\w+(?:\.\w+)+)["(]', declaration)
+    return found and found[1].replace("::", ".") + (".default" if "::" in found[1] and "." not in found[1] else "")
+
+
+def _with_suffix(name: str, suffix: str) -> str:
+    return f"{suffix}.".join(name.rsplit(".", 1))
+
+
+def _structs() -> dict[str, tuple[str, str, str]]:
+    """For each op struct in aten/: its base, the op that it is a variation of or else "", and the rest of its text."""
+    pattern = r"struct (\w+)\s+: (Op|Like|Synonym|CopyOf)<\w+(?:,\s+(\w+))?(.*?)\n\} \w+;"
+    found = (match for header in HEADERS.glob("*.hpp") for match in re.findall(pattern, header.read_text(), re.DOTALL))
+    return {struct: (base, model, text) for struct, base, model, text in found}
+
+
+def _struct_names() -> dict[str, str]:
+    structs = _structs()
+    names = {struct: _first_name(text) or f"{struct}, without a schema" for struct, (_, _, text) in structs.items()}
+    copies = {struct: view for struct, (base, view, _) in structs.items() if base == "CopyOf"}
+    return names | {struct: _with_suffix(names[view], "_copy") for struct, view in copies.items()}
+
+
 def op_structs() -> set[str]:
     """The name of every op that a header in aten/ declares."""
-    names = {}
-    for header in HEADERS.glob("*.hpp"):
-        for struct, body in re.findall(r"struct (\w+) : Op<\w+> \{(.*?)\n\} \w+;", header.read_text(), re.DOTALL):
-            found = re.search(r'"(\w+::\w+(?:\.\w+)?|\w+(?:\.\w+)+)["(]', body)
-            name = found[1] if found else f"{struct} in {header.name}, whose schema was not found"
-            names[struct] = name.replace("::", ".") + (".default" if "::" in name and "." not in name else "")
-    twins = [twin for header in HEADERS.glob("*.hpp") for twin in re.findall(r"InPlace<(\w+)>", header.read_text())]
-    return {*names.values(), *("_.".join(names[twin].rsplit(".", 1)) for twin in twins)}
+    names = _struct_names()
+    texts = [header.read_text() for header in HEADERS.glob("*.hpp")]
+    forms = [form for text in texts for form in re.findall(r"InPlace<\s*(\w+)(.*?)>\s+\w+;", text, re.DOTALL)]
+    return {*names.values(), *(_first_name(rest) or _with_suffix(names[twin], "_") for twin, rest in forms)}
+
+
+def core_structs() -> set[str]:
+    """The name of every op that a header in aten/ declares `core`."""
+    structs, names = _structs(), _struct_names()
+
+    def is_core(struct: str) -> bool:
+        base, model, text = structs[struct]
+        return is_core(model) if base == "Like" else ".core()" in text
+
+    return {names[struct] for struct in structs if is_core(struct)}

@@ -60,7 +60,7 @@ constexpr OpDef activation_gradient(DtypeSet allowed, const char* schema) {
 } // namespace detail
 
 inline constexpr struct Relu : Op<Relu> {
-  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::relu(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::relu(Tensor self) -> Tensor").core();
 } relu;
 inline constexpr InPlace<Relu> relu_;
 inline constexpr struct Relu6 : Op<Relu6> {
@@ -76,7 +76,8 @@ inline constexpr struct Hardtanh : Op<Hardtanh> {
   static constexpr OpDef def =
       detail::closed_over(detail::real_numbers,
                           "aten::hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1) -> Tensor")
-          .dims(detail::hardtanh_dims);
+          .dims(detail::hardtanh_dims)
+          .core();
 } hardtanh;
 inline constexpr InPlace<Hardtanh> hardtanh_;
 inline constexpr struct Silu : Op<Silu> {
@@ -85,12 +86,13 @@ inline constexpr struct Silu : Op<Silu> {
 inline constexpr InPlace<Silu> silu_;
 inline constexpr struct LeakyRelu : Op<LeakyRelu> {
   static constexpr OpDef def =
-      detail::activation("aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor");
+      detail::activation("aten::leaky_relu(Tensor self, Scalar negative_slope=0.01) -> Tensor").core();
 } leaky_relu;
 inline constexpr InPlace<LeakyRelu> leaky_relu_;
 inline constexpr struct Elu : Op<Elu> {
   static constexpr OpDef def =
-      detail::activation("aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor");
+      detail::activation("aten::elu(Tensor self, Scalar alpha=1, Scalar scale=1, Scalar input_scale=1) -> Tensor")
+          .core();
 } elu;
 inline constexpr InPlace<Elu> elu_;
 inline constexpr struct Selu : Op<Selu> {
@@ -101,16 +103,13 @@ inline constexpr struct Celu : Op<Celu> {
   static constexpr OpDef def = detail::activation("aten::celu(Tensor self, Scalar alpha=1.0) -> Tensor");
 } celu;
 inline constexpr InPlace<Celu> celu_;
-inline constexpr struct Mish : Op<Mish> {
-  static constexpr OpDef def = detail::activation("aten::mish(Tensor self) -> Tensor");
+inline constexpr struct Mish : Like<Mish, Selu, "aten::mish"> {
 } mish;
 inline constexpr InPlace<Mish> mish_;
-inline constexpr struct Hardsigmoid : Op<Hardsigmoid> {
-  static constexpr OpDef def = detail::activation("aten::hardsigmoid(Tensor self) -> Tensor");
+inline constexpr struct Hardsigmoid : Like<Hardsigmoid, Selu, "aten::hardsigmoid"> {
 } hardsigmoid;
 inline constexpr InPlace<Hardsigmoid> hardsigmoid_;
-inline constexpr struct Hardswish : Op<Hardswish> {
-  static constexpr OpDef def = detail::activation("aten::hardswish(Tensor self) -> Tensor");
+inline constexpr struct Hardswish : Like<Hardswish, Selu, "aten::hardswish"> {
 } hardswish;
 inline constexpr InPlace<Hardswish> hardswish_;
 inline constexpr struct Softplus : Op<Softplus> {
@@ -120,20 +119,18 @@ inline constexpr struct Softplus : Op<Softplus> {
 inline constexpr struct Softshrink : Op<Softshrink> {
   static constexpr OpDef def = detail::activation("aten::softshrink(Tensor self, Scalar lambd=0.5) -> Tensor");
 } softshrink;
-inline constexpr struct Hardshrink : Op<Hardshrink> {
-  static constexpr OpDef def = detail::activation("aten::hardshrink(Tensor self, Scalar lambd=0.5) -> Tensor");
+inline constexpr struct Hardshrink : Like<Hardshrink, Softshrink, "aten::hardshrink"> {
 } hardshrink;
 inline constexpr struct Gelu : Op<Gelu> {
   static constexpr OpDef def =
-      detail::activation("aten::gelu(Tensor self, *, str approximate='none') -> Tensor").dims(detail::gelu_dims);
+      detail::activation("aten::gelu(Tensor self, *, str approximate='none') -> Tensor").dims(detail::gelu_dims).core();
 } gelu;
 inline constexpr InPlace<Gelu> gelu_;
 inline constexpr struct Sigmoid : Op<Sigmoid> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::sigmoid(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::floating(dtypes::all, "aten::sigmoid(Tensor self) -> Tensor").core();
 } sigmoid;
 inline constexpr InPlace<Sigmoid> sigmoid_;
-inline constexpr struct SpecialExpit : Op<SpecialExpit> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::special_expit(Tensor self) -> Tensor");
+inline constexpr struct SpecialExpit : Synonym<SpecialExpit, Sigmoid, "aten::special_expit"> {
 } special_expit;
 inline constexpr struct LogSigmoid : Op<LogSigmoid> {
   static constexpr OpDef def =
@@ -164,9 +161,7 @@ inline constexpr struct SigmoidBackward : Op<SigmoidBackward> {
   static constexpr OpDef def = detail::activation_gradient(
       detail::inexact, "aten::sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor");
 } sigmoid_backward;
-inline constexpr struct TanhBackward : Op<TanhBackward> {
-  static constexpr OpDef def =
-      detail::activation_gradient(detail::inexact, "aten::tanh_backward(Tensor grad_output, Tensor output) -> Tensor");
+inline constexpr struct TanhBackward : Like<TanhBackward, SigmoidBackward, "aten::tanh_backward"> {
 } tanh_backward;
 inline constexpr struct SiluBackward : Op<SiluBackward> {
   static constexpr OpDef def =

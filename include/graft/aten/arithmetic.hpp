@@ -30,7 +30,7 @@ constexpr std::optional<Placement> ordered_like_other(const Call& call, Sizes sh
 }
 
 constexpr void divides(const Call& call, DimMap& map) {
-  const Arg& mode = call["rounding_mode"];
+  const Arg& mode = call["rounding_mode?"];
   if (mode.is_none()) map.linear_in("self");
   else if (mode.as_string() != "floor" && mode.as_string() != "trunc")
     map.fail("must be floor or trunc", "rounding_mode");
@@ -74,22 +74,22 @@ constexpr OpDef complex_from(const char* names, const char* schema) {
 
 inline constexpr struct Add : Op<Add> {
   static constexpr OpDef def =
-      detail::addition("aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor").commutative();
+      detail::addition("aten::add.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor").commutative().core();
 } add;
 inline constexpr InPlace<Add> add_;
 inline constexpr struct AddScalar : Op<AddScalar> {
   static constexpr OpDef def =
-      detail::addition("aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
+      detail::addition("aten::add.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor").core();
 } add_scalar;
 inline constexpr InPlace<AddScalar> add_scalar_;
 inline constexpr struct Sub : Op<Sub> {
   static constexpr OpDef def =
-      detail::subtraction("aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
+      detail::subtraction("aten::sub.Tensor(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor").core();
 } sub;
 inline constexpr InPlace<Sub> sub_;
 inline constexpr struct SubScalar : Op<SubScalar> {
   static constexpr OpDef def =
-      detail::subtraction("aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
+      detail::subtraction("aten::sub.Scalar(Tensor self, Scalar other, Scalar alpha=1) -> Tensor").core();
 } sub_scalar;
 inline constexpr InPlace<SubScalar> sub_scalar_;
 inline constexpr struct Rsub : Op<Rsub> {
@@ -105,48 +105,46 @@ inline constexpr struct RsubScalar : Op<RsubScalar> {
 inline constexpr struct Mul : Op<Mul> {
   static constexpr OpDef def = detail::arithmetic(dtypes::all, "aten::mul.Tensor(Tensor self, Tensor other) -> Tensor")
                                    .linear_in("self, other")
-                                   .commutative();
+                                   .commutative()
+                                   .core();
 } mul;
 inline constexpr InPlace<Mul> mul_;
 inline constexpr struct MulScalar : Op<MulScalar> {
-  static constexpr OpDef def =
-      detail::arithmetic(dtypes::all, "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor").linear_in("self, other");
+  static constexpr OpDef def = detail::arithmetic(dtypes::all, "aten::mul.Scalar(Tensor self, Scalar other) -> Tensor")
+                                   .linear_in("self, other")
+                                   .core();
 } mul_scalar;
 inline constexpr InPlace<MulScalar> mul_scalar_;
-inline constexpr struct Multiply : Op<Multiply> {
-  static constexpr OpDef def =
-      detail::arithmetic(dtypes::all, "aten::multiply.Tensor(Tensor self, Tensor other) -> Tensor")
-          .linear_in("self, other")
-          .commutative();
+inline constexpr struct Multiply : Synonym<Multiply, Mul, "aten::multiply.Tensor"> {
 } multiply;
 inline constexpr InPlace<Multiply> multiply_;
 
 inline constexpr struct Div : Op<Div> {
-  static constexpr OpDef def = detail::division("aten::div.Tensor(Tensor self, Tensor other) -> Tensor");
+  static constexpr OpDef def = detail::division("aten::div.Tensor(Tensor self, Tensor other) -> Tensor").core();
 } div;
 inline constexpr InPlace<Div> div_;
 inline constexpr struct DivScalar : Op<DivScalar> {
-  static constexpr OpDef def = detail::division("aten::div.Scalar(Tensor self, Scalar other) -> Tensor");
+  static constexpr OpDef def = detail::division("aten::div.Scalar(Tensor self, Scalar other) -> Tensor").core();
 } div_scalar;
 inline constexpr InPlace<DivScalar> div_scalar_;
-inline constexpr struct Divide : Op<Divide> {
-  static constexpr OpDef def = detail::division("aten::divide.Tensor(Tensor self, Tensor other) -> Tensor");
+inline constexpr struct Divide : Synonym<Divide, Div, "aten::divide.Tensor"> {
 } divide;
 inline constexpr InPlace<Divide> divide_;
-inline constexpr struct TrueDivide : Op<TrueDivide> {
-  static constexpr OpDef def = detail::division("aten::true_divide.Tensor(Tensor self, Tensor other) -> Tensor");
+inline constexpr struct TrueDivide : Synonym<TrueDivide, Div, "aten::true_divide.Tensor"> {
 } true_divide;
 inline constexpr InPlace<TrueDivide> true_divide_;
 inline constexpr struct DivTensorMode : Op<DivTensorMode> {
   static constexpr OpDef def =
       detail::rounded_division("aten::div.Tensor_mode(Tensor self, Tensor other, *, str? rounding_mode) -> Tensor")
-          .strides(detail::contiguous_if_operands_are);
+          .strides(detail::contiguous_if_operands_are)
+          .core();
 } div_tensor_mode;
 inline constexpr InPlace<DivTensorMode> div_tensor_mode_;
 inline constexpr struct DivScalarMode : Op<DivScalarMode> {
   static constexpr OpDef def =
       detail::rounded_division("aten::div.Scalar_mode(Tensor self, Scalar other, *, str? rounding_mode) -> Tensor")
-          .strides(detail::contiguous_if_operands_are);
+          .strides(detail::contiguous_if_operands_are)
+          .core();
 } div_scalar_mode;
 inline constexpr InPlace<DivScalarMode> div_scalar_mode_;
 inline constexpr struct FloorDivide : Op<FloorDivide> {
@@ -154,9 +152,7 @@ inline constexpr struct FloorDivide : Op<FloorDivide> {
       detail::arithmetic(detail::real_numbers, "aten::floor_divide(Tensor self, Tensor other) -> Tensor")
           .strides(detail::contiguous_if_operands_are);
 } floor_divide;
-inline constexpr struct FloorDivideInPlace : Op<FloorDivideInPlace> {
-  static constexpr OpDef def = in_place(FloorDivide::def, "aten::floor_divide_.Tensor");
-} floor_divide_;
+inline constexpr InPlace<FloorDivide, "aten::floor_divide_.Tensor"> floor_divide_;
 inline constexpr struct FloorDivideScalar : Op<FloorDivideScalar> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::floor_divide.Scalar(Tensor self, Scalar other) -> Tensor")
@@ -165,45 +161,39 @@ inline constexpr struct FloorDivideScalar : Op<FloorDivideScalar> {
 inline constexpr InPlace<FloorDivideScalar> floor_divide_scalar_;
 inline constexpr struct Remainder : Op<Remainder> {
   static constexpr OpDef def =
-      detail::arithmetic(detail::real_numbers, "aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor");
+      detail::arithmetic(detail::real_numbers, "aten::remainder.Tensor(Tensor self, Tensor other) -> Tensor").core();
 } remainder;
 inline constexpr InPlace<Remainder> remainder_;
 inline constexpr struct RemainderScalar : Op<RemainderScalar> {
   static constexpr OpDef def =
-      detail::arithmetic(detail::real_numbers, "aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor");
+      detail::arithmetic(detail::real_numbers, "aten::remainder.Scalar(Tensor self, Scalar other) -> Tensor").core();
 } remainder_scalar;
 inline constexpr InPlace<RemainderScalar> remainder_scalar_;
 inline constexpr struct RemainderScalarTensor : Op<RemainderScalarTensor> {
   static constexpr OpDef def =
       detail::arithmetic(detail::real_numbers, "aten::remainder.Scalar_Tensor(Scalar self, Tensor other) -> Tensor");
 } remainder_scalar_tensor;
-inline constexpr struct Fmod : Op<Fmod> {
-  static constexpr OpDef def =
-      detail::arithmetic(detail::real_numbers, "aten::fmod.Tensor(Tensor self, Tensor other) -> Tensor");
+inline constexpr struct Fmod : Like<Fmod, Remainder, "aten::fmod.Tensor"> {
 } fmod;
 inline constexpr InPlace<Fmod> fmod_;
-inline constexpr struct FmodScalar : Op<FmodScalar> {
-  static constexpr OpDef def =
-      detail::arithmetic(detail::real_numbers, "aten::fmod.Scalar(Tensor self, Scalar other) -> Tensor");
+inline constexpr struct FmodScalar : Like<FmodScalar, RemainderScalar, "aten::fmod.Scalar"> {
 } fmod_scalar;
 inline constexpr InPlace<FmodScalar> fmod_scalar_;
 
 inline constexpr struct Pow : Op<Pow> {
   static constexpr OpDef def = detail::power("aten::pow.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor")
-                                   .accepts(result_in("self", detail::non_bool));
+                                   .accepts(result_in("self", detail::non_bool))
+                                   .core();
 } pow;
-inline constexpr struct PowInPlace : Op<PowInPlace> {
-  static constexpr OpDef def = in_place(Pow::def, "aten::pow_.Tensor");
-} pow_;
+inline constexpr InPlace<Pow, "aten::pow_.Tensor"> pow_;
 inline constexpr struct PowTensorScalar : Op<PowTensorScalar> {
-  static constexpr OpDef def = detail::power("aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor");
+  static constexpr OpDef def = detail::power("aten::pow.Tensor_Scalar(Tensor self, Scalar exponent) -> Tensor").core();
 } pow_tensor_scalar;
-inline constexpr struct PowTensorScalarInPlace : Op<PowTensorScalarInPlace> {
-  static constexpr OpDef def = in_place(PowTensorScalar::def, "aten::pow_.Scalar");
-} pow_tensor_scalar_;
+inline constexpr InPlace<PowTensorScalar, "aten::pow_.Scalar"> pow_tensor_scalar_;
 inline constexpr struct PowScalar : Op<PowScalar> {
   static constexpr OpDef def = detail::power("aten::pow.Scalar(Scalar self, Tensor exponent) -> Tensor")
-                                   .strides(detail::contiguous_if_operands_are);
+                                   .strides(detail::contiguous_if_operands_are)
+                                   .core();
 } pow_scalar;
 inline constexpr struct Copysign : Op<Copysign> {
   static constexpr OpDef def =

@@ -60,11 +60,8 @@ inline constexpr struct SymConstrainRange : Op<SymConstrainRange> {
                                    .dims(detail::gives_nothing)
                                    .must_stay();
 } sym_constrain_range;
-inline constexpr struct SymConstrainRangeForSize : Op<SymConstrainRangeForSize> {
-  static constexpr OpDef def =
-      OpDef("aten::sym_constrain_range_for_size(Scalar size, *, int? min=None, int? max=None) -> ()")
-          .dims(detail::gives_nothing)
-          .must_stay();
+inline constexpr struct SymConstrainRangeForSize
+    : Like<SymConstrainRangeForSize, SymConstrainRange, "aten::sym_constrain_range_for_size"> {
 } sym_constrain_range_for_size;
 
 /// The ops of this header.

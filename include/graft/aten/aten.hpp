@@ -1,6 +1,7 @@
 // All of PyTorch's ops that graft declares.
 #pragma once
 
+#include <cstddef>
 #include <graft/aten/activations.hpp>
 #include <graft/aten/arithmetic.hpp>
 #include <graft/aten/assertions.hpp>
@@ -34,6 +35,29 @@ struct AllOps : decltype(ops(unary_ops, transcendental_ops, arithmetic_ops, comp
                              selection_ops, reduction_ops, scan_ops, factory_ops, random_ops, size_ops, assertion_ops,
                              control_flow_ops, structural_ops, synonym_ops, special_ops, distribution_ops, update_ops,
                              signal_ops, statistic_ops, quantized::quantized_ops, transformers::transformers_ops)){};
+
+/// The first `count` of `defs`.
+template <std::size_t Room>
+struct SomeOps {
+  const OpDef* defs[Room]{};
+  std::size_t count = 0;
+};
+
+/// A part of an op list: those of `Ops` that pass the test.
+template <class Ops, bool (*Test)(const OpDef&)>
+struct Passing {
+  static constexpr auto found = [] {
+    SomeOps<Ops::size()> passed;
+    for (const OpDef* op : Ops::def) {
+      if (Test(*op)) passed.defs[passed.count++] = op;
+    }
+    return passed;
+  }();
+  static constexpr Span<const OpDef* const> def{found.defs, found.count};
+};
+
+template <bool (*Test)(const OpDef&)>
+using OpsWhere = OpList<Passing<AllOps, Test>>;
 
 } // namespace detail
 

@@ -10,7 +10,7 @@ namespace detail {
 
 constexpr void softmax_dims(const Call& call, DimMap& map) {
   const Axes axes = first_kept_except(call, map, {call["dim"].as_int()});
-  map.operand("output", axes);
+  map.operand("output?", axes);
   map.result(axes);
 }
 
@@ -20,9 +20,7 @@ constexpr Dtype softmax_dtype(Dtype dtype, const Call& call) {
 
 /// `dtype` casts the input first, so only without it must the input be a float.
 constexpr OpDef softmax_like(const char* schema) {
-  return OpDef(schema)
-      .dims(softmax_dims)
-      .strides(contiguous_result)
+  return dense_op(schema, softmax_dims)
       .accepts(any_of("dtype?", dtypes::floats), result_in("self", dtypes::floats))
       .yields(same_as("self").unless("dtype?"));
 }
@@ -80,7 +78,7 @@ constexpr Axes attention_axes(const Call& call, DimMap& map, bool shares_heads) 
   const Axis features = map.whole(query.size(-1));
   // The fused kernel needs values as wide as the keys.
   Axis outputs = features;
-  if (call.position("enable_gqa") < call.args.size()) outputs = map.kept(values.size(-1));
+  if (call.position("enable_gqa?") < call.args.size()) outputs = map.kept(values.size(-1));
   const auto describe = [&](const char* name, const Axes& heads, const Axes& matrix) {
     map.operand(name, followed_by(followed_by(broadcast_axes(map, all_but_last(call[name].shape(), own), batch), heads),
                                   matrix));
@@ -158,31 +156,37 @@ constexpr OpDef attending(const char* schema, DimRule dims, StrideRule strides) 
 
 inline constexpr struct Softmax : Op<Softmax> {
   static constexpr OpDef def =
-      detail::softmax_like("aten::softmax.int(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor");
+      detail::softmax_like("aten::softmax.int(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor")
+          .takes_empty_pieces();
 } softmax;
 
 inline constexpr struct SoftmaxKernel : Op<SoftmaxKernel> {
   static constexpr OpDef def =
       detail::softmax_kernel_like("aten::_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
-          .accepts(any_of("self", dtypes::floats));
+          .accepts(any_of("self", dtypes::floats))
+          .takes_empty_pieces()
+          .spelling_of("aten::softmax.int")
+          .core();
 } softmax_kernel;
 
 inline constexpr struct SafeSoftmax : Op<SafeSoftmax> {
   static constexpr OpDef def =
       detail::softmax_like("aten::_safe_softmax(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor")
           .accepts(any_of("self", dtypes::all - dtypes::complex), any_of("dtype", dtypes::floats),
-                   result_in("self", dtypes::floats));
+                   result_in("self", dtypes::floats))
+          .spelling_of("aten::softmax.int");
 } safe_softmax;
 
-inline constexpr struct LogSoftmax : Op<LogSoftmax> {
-  static constexpr OpDef def =
-      detail::softmax_like("aten::log_softmax.int(Tensor self, Dim dim, ScalarType? dtype=None) -> Tensor");
+inline constexpr struct LogSoftmax : Like<LogSoftmax, Softmax, "aten::log_softmax.int"> {
 } log_softmax;
 
 inline constexpr struct LogSoftmaxKernel : Op<LogSoftmaxKernel> {
   static constexpr OpDef def =
       detail::softmax_kernel_like("aten::_log_softmax(Tensor self, Dim dim, bool half_to_float) -> Tensor")
-          .accepts(any_of("self", dtypes::floats));
+          .accepts(any_of("self", dtypes::floats))
+          .takes_empty_pieces()
+          .spelling_of("aten::log_softmax.int")
+          .core();
 } log_softmax_kernel;
 
 inline constexpr struct SoftmaxBackwardData : Op<SoftmaxBackwardData> {
@@ -190,9 +194,8 @@ inline constexpr struct SoftmaxBackwardData : Op<SoftmaxBackwardData> {
       "aten::_softmax_backward_data(Tensor grad_output, Tensor output, Dim dim, ScalarType input_dtype) -> Tensor");
 } softmax_backward_data;
 
-inline constexpr struct LogSoftmaxBackwardData : Op<LogSoftmaxBackwardData> {
-  static constexpr OpDef def = detail::softmax_gradient(
-      "aten::_log_softmax_backward_data(Tensor grad_output, Tensor output, Dim dim, ScalarType input_dtype) -> Tensor");
+inline constexpr struct LogSoftmaxBackwardData
+    : Like<LogSoftmaxBackwardData, SoftmaxBackwardData, "aten::_log_softmax_backward_data"> {
 } log_softmax_backward_data;
 
 inline constexpr struct ScaledDotProductAttention : Op<ScaledDotProductAttention> {

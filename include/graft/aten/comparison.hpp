@@ -8,86 +8,63 @@ namespace graft::aten {
 inline constexpr struct Eq : Op<Eq> {
   static constexpr OpDef def = detail::predicate(dtypes::all, "aten::eq.Tensor(Tensor self, Tensor other) -> Tensor")
                                    .takes_numbers()
-                                   .commutative();
+                                   .commutative()
+                                   .core();
 } eq;
 inline constexpr InPlace<Eq> eq_;
 inline constexpr struct EqScalar : Op<EqScalar> {
   static constexpr OpDef def =
-      detail::predicate(dtypes::all, "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
+      detail::predicate(dtypes::all, "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers().core();
 } eq_scalar;
 inline constexpr InPlace<EqScalar> eq_scalar_;
-inline constexpr struct Ne : Op<Ne> {
-  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::ne.Tensor(Tensor self, Tensor other) -> Tensor")
-                                   .takes_numbers()
-                                   .commutative();
+inline constexpr struct Ne : Like<Ne, Eq, "aten::ne.Tensor"> {
 } ne;
 inline constexpr InPlace<Ne> ne_;
-inline constexpr struct NeScalar : Op<NeScalar> {
-  static constexpr OpDef def =
-      detail::predicate(dtypes::all, "aten::ne.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
+inline constexpr struct NeScalar : Like<NeScalar, EqScalar, "aten::ne.Scalar"> {
 } ne_scalar;
 inline constexpr InPlace<NeScalar> ne_scalar_;
 inline constexpr struct Lt : Op<Lt> {
   static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::lt.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
+      detail::predicate(detail::non_complex, "aten::lt.Tensor(Tensor self, Tensor other) -> Tensor")
+          .takes_numbers()
+          .core();
 } lt;
 inline constexpr InPlace<Lt> lt_;
 inline constexpr struct LtScalar : Op<LtScalar> {
   static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::lt.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
+      detail::predicate(detail::non_complex, "aten::lt.Scalar(Tensor self, Scalar other) -> Tensor")
+          .takes_numbers()
+          .core();
 } lt_scalar;
 inline constexpr InPlace<LtScalar> lt_scalar_;
-inline constexpr struct Le : Op<Le> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::le.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
+inline constexpr struct Le : Like<Le, Lt, "aten::le.Tensor"> {
 } le;
 inline constexpr InPlace<Le> le_;
-inline constexpr struct LeScalar : Op<LeScalar> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::le.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
+inline constexpr struct LeScalar : Like<LeScalar, LtScalar, "aten::le.Scalar"> {
 } le_scalar;
 inline constexpr InPlace<LeScalar> le_scalar_;
-inline constexpr struct Gt : Op<Gt> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::gt.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
+inline constexpr struct Gt : Like<Gt, Lt, "aten::gt.Tensor"> {
 } gt;
 inline constexpr InPlace<Gt> gt_;
-inline constexpr struct GtScalar : Op<GtScalar> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::gt.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
+inline constexpr struct GtScalar : Like<GtScalar, LtScalar, "aten::gt.Scalar"> {
 } gt_scalar;
 inline constexpr InPlace<GtScalar> gt_scalar_;
-inline constexpr struct Ge : Op<Ge> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::ge.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
+inline constexpr struct Ge : Like<Ge, Lt, "aten::ge.Tensor"> {
 } ge;
 inline constexpr InPlace<Ge> ge_;
-inline constexpr struct GeScalar : Op<GeScalar> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::ge.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers();
+inline constexpr struct GeScalar : Like<GeScalar, LtScalar, "aten::ge.Scalar"> {
 } ge_scalar;
 inline constexpr InPlace<GeScalar> ge_scalar_;
-inline constexpr struct Greater : Op<Greater> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::greater.Tensor(Tensor self, Tensor other) -> Tensor")
-          .takes_numbers();
+inline constexpr struct Greater : Synonym<Greater, Gt, "aten::greater.Tensor"> {
 } greater;
 inline constexpr InPlace<Greater> greater_;
-inline constexpr struct GreaterScalar : Op<GreaterScalar> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::greater.Scalar(Tensor self, Scalar other) -> Tensor")
-          .takes_numbers();
+inline constexpr struct GreaterScalar : Synonym<GreaterScalar, GtScalar, "aten::greater.Scalar"> {
 } greater_scalar;
 inline constexpr InPlace<GreaterScalar> greater_scalar_;
-inline constexpr struct GreaterEqual : Op<GreaterEqual> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::greater_equal.Tensor(Tensor self, Tensor other) -> Tensor")
-          .takes_numbers();
+inline constexpr struct GreaterEqual : Synonym<GreaterEqual, Ge, "aten::greater_equal.Tensor"> {
 } greater_equal;
 inline constexpr InPlace<GreaterEqual> greater_equal_;
-inline constexpr struct Less : Op<Less> {
-  static constexpr OpDef def =
-      detail::predicate(detail::non_complex, "aten::less.Tensor(Tensor self, Tensor other) -> Tensor").takes_numbers();
+inline constexpr struct Less : Synonym<Less, Lt, "aten::less.Tensor"> {
 } less;
 inline constexpr InPlace<Less> less_;
 inline constexpr struct Isclose : Op<Isclose> {

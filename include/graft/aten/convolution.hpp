@@ -38,7 +38,7 @@ constexpr void convolve_along(const Call& call, DimMap& map, ConvolutionAxes& ax
   Size length = same ? size : window_count(size, window);
   if (transposed) {
     length = (size - 1) * window.stride - window.padding * 2 + window.dilation * (window.kernel - 1) +
-             item("output_padding", 0) + 1;
+             item("output_padding?", 0) + 1;
   }
   demand(map, window.kernel != 0 && !surely_below(length, 1), "does not fit into the padded input", "weight");
   // A piece is given its padding, so the call must be able to go without it along this dim alone.
@@ -53,7 +53,7 @@ constexpr void convolve_along(const Call& call, DimMap& map, ConvolutionAxes& ax
 /// The input's gradient keeps the batch, and those of the weight and the bias sum over it.
 constexpr Role batch_role_in_gradients(const Call& call) {
   if (!sums_over_batch(call)) return Role::kept;
-  return Slot("output_mask", 0).in(call).as_bool() ? Role::whole : Role::reduced;
+  return Slot("output_mask?", 0).in(call).as_bool() ? Role::whole : Role::reduced;
 }
 
 /// Describes `input` and `weight`. The gradients sum over different dims, so for them only the groups and the batch can
@@ -91,7 +91,7 @@ constexpr ConvolutionAxes convolution_axes(const Call& call, DimMap& map, bool t
 
 /// The `conv_transpose` ops have an `output_padding`, and no flag.
 constexpr bool is_transposed(const Call& call) {
-  return call["transposed"].is_none() ? call["output_padding"].is_list() : call["transposed"].as_bool();
+  return call["transposed?"].is_none() ? call["output_padding?"].is_list() : call["transposed?"].as_bool();
 }
 
 constexpr void convolution_dims(const Call& call, DimMap& map) {
@@ -141,15 +141,18 @@ constexpr OpDef convolving(const char* schema) {
       .dims(convolution_dims)
       .strides(convolution_strides)
       .accepts(alike("input weight bias", dtypes::numbers))
-      .linear_in("input bias, weight bias");
+      .linear_in("input bias, weight bias")
+      .spelling_of("aten::convolution");
 }
 
 } // namespace detail
 
 inline constexpr struct Convolution : Op<Convolution> {
-  static constexpr OpDef def = detail::convolving(
-      "aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] "
-      "dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor");
+  static constexpr OpDef def =
+      detail::convolving(
+          "aten::convolution(Tensor input, Tensor weight, Tensor? bias, SymInt[] stride, SymInt[] padding, SymInt[] "
+          "dilation, bool transposed, SymInt[] output_padding, SymInt groups) -> Tensor")
+          .core();
 } convolution;
 
 inline constexpr struct ConvolutionKernel : Op<ConvolutionKernel> {
@@ -222,7 +225,8 @@ inline constexpr struct ConvolutionBackward : Op<ConvolutionBackward> {
           .dims(detail::convolution_backward_dims)
           .strides(detail::contiguous_if_row_major)
           .accepts(alike("grad_output input weight", dtypes::floats))
-          .linear_in("grad_output");
+          .linear_in("grad_output")
+          .core();
 } convolution_backward;
 
 /// The ops of this header.

@@ -9,11 +9,11 @@ namespace graft::aten {
 namespace detail {
 
 constexpr void copy_dims(const Call& call, DimMap& map) {
-  const MemoryFormat format = call["memory_format"].as_memory_format();
+  const MemoryFormat format = call["memory_format?"].as_memory_format();
   if (format == MemoryFormat::channels_last) demand_rank(call, map, 0, 4, 4);
   if (format == MemoryFormat::channels_last_3d) demand_rank(call, map, 0, 5, 5);
   const Axes axes = first_kept_except(call, map, {});
-  map.broadcast("src", axes);
+  map.broadcast("src?", axes);
   map.result(axes);
 }
 
@@ -37,17 +37,17 @@ constexpr std::optional<Placement> contiguous_strides(const Call& call, Sizes sh
 /// A cast returns its argument if that already is as asked for.
 constexpr Truth cast_shares(const Call& call) {
   const Type& type = *call[0].type();
-  Type wanted = call["other"].is_tensor() ? *call["other"].type() : type;
-  if (!call["dtype"].is_none()) wanted.dtype = call["dtype"].dtype();
-  if (!call["layout"].is_none()) wanted.layout = call["layout"].as_layout();
-  if (!call["device"].is_none()) wanted.device = call["device"].as_string();
-  if (call["copy"].as_bool() || wanted.dtype != type.dtype || wanted.layout != type.layout) return Truth::no;
+  Type wanted = call["other?"].is_tensor() ? *call["other?"].type() : type;
+  if (!call["dtype?"].is_none()) wanted.dtype = call["dtype?"].dtype();
+  if (!call["layout?"].is_none()) wanted.layout = call["layout?"].as_layout();
+  if (!call["device?"].is_none()) wanted.device = call["device?"].as_string();
+  if (call["copy?"].as_bool() || wanted.dtype != type.dtype || wanted.layout != type.layout) return Truth::no;
   // `cuda` may or may not be `cuda:0`.
   if (wanted.device != type.device) {
     return type.device.starts_with(wanted.device) || wanted.device.starts_with(type.device) ? Truth::unknown
                                                                                             : Truth::no;
   }
-  const MemoryFormat format = call["memory_format"].as_memory_format();
+  const MemoryFormat format = call["memory_format?"].as_memory_format();
   if (format == MemoryFormat::preserve) return Truth::yes;
   if (!suggested_format(type)) return Truth::unknown;
   return suggested_format(type) == format ? Truth::yes : Truth::no;
@@ -62,7 +62,7 @@ constexpr std::optional<Placement> cast_strides(const Call& call, Sizes shape, s
 /// A cast to integers rounds, and so is not linear.
 constexpr void cast_dims(const Call& call, DimMap& map) {
   copy_dims(call, map);
-  const Arg& model = call["other"].is_tensor() ? call["other"] : call["dtype"];
+  const Arg& model = call["other?"].is_tensor() ? call["other?"] : call["dtype?"];
   if (model.is_none() || model.dtype() == call[0].dtype() || category(model.dtype()) >= Category::floating) {
     map.linear_in("self");
   }
@@ -73,7 +73,12 @@ constexpr void forced_copy(const Call& call, Effects& effects) {
 }
 
 constexpr OpDef casting(const char* schema) {
-  return OpDef(schema).dims(cast_dims).strides(cast_strides).may_alias("self", cast_shares).effects(forced_copy);
+  return OpDef(schema)
+      .dims(cast_dims)
+      .strides(cast_strides)
+      .may_alias("self", cast_shares)
+      .effects(forced_copy)
+      .keeps_elements();
 }
 
 /// Stride rule: a copy of the first argument with its gaps. Unknown if its elements overlap, or if it has an offset,
@@ -89,12 +94,15 @@ constexpr std::optional<Placement> overwritten_first(const Call& call, Sizes, st
 inline constexpr struct Clone : Op<Clone> {
   static constexpr OpDef def =
       detail::copying("aten::clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor", detail::cloned_first)
-          .linear_in("self");
+          .linear_in("self")
+          .keeps_elements()
+          .core();
 } clone;
 
 inline constexpr struct LiftFreshCopy : Op<LiftFreshCopy> {
-  static constexpr OpDef def =
-      detail::copying("aten::lift_fresh_copy(Tensor self) -> Tensor", contiguous_result).linear_in("self");
+  static constexpr OpDef def = detail::copying("aten::lift_fresh_copy(Tensor self) -> Tensor", contiguous_result)
+                                   .linear_in("self")
+                                   .keeps_elements();
 } lift_fresh_copy;
 
 inline constexpr struct Contiguous : Op<Contiguous> {
@@ -102,13 +110,15 @@ inline constexpr struct Contiguous : Op<Contiguous> {
       detail::copying("aten::contiguous(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)",
                       detail::contiguous_strides)
           .linear_in("self")
-          .may_alias("self", detail::contiguous_shares);
+          .may_alias("self", detail::contiguous_shares)
+          .keeps_elements();
 } contiguous;
 
 inline constexpr struct Copy : Op<Copy> {
   static constexpr OpDef def = detail::copying("aten::copy(Tensor self, Tensor src, bool non_blocking=False) -> Tensor",
                                                detail::overwritten_first)
-                                   .on_device_of("self");
+                                   .on_device_of("self")
+                                   .core();
 } copy;
 
 inline constexpr InPlace<Copy> copy_;
@@ -119,7 +129,9 @@ inline constexpr struct ToCopy : Op<ToCopy> {
             "pin_memory=None, bool non_blocking=False, MemoryFormat? memory_format=None) -> Tensor")
           .dims(detail::cast_dims)
           .strides(detail::cloned_first)
-          .yields(same_as("self").unless("dtype"));
+          .yields(same_as("self").unless("dtype"))
+          .keeps_elements()
+          .core();
 } to_copy;
 
 inline constexpr struct ToDtype : Op<ToDtype> {

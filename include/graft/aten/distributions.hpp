@@ -10,7 +10,7 @@ namespace detail {
 constexpr bool draws_slopes(const Call& call) { return call["training"].as_bool(); }
 
 constexpr void rrelu_dims(const Call& call, DimMap& map) {
-  if (draws_slopes(call) || call["noise"].is_tensor()) draws_like(call, map);
+  if (draws_slopes(call) || call["noise?"].is_tensor()) draws_like(call, map);
   else elementwise(call, map);
 }
 

@@ -41,7 +41,7 @@ enum class BagMode : std::int64_t { sum, mean, max };
 /// The length of the second result, which tells the bag of each index. The CPU leaves it empty when it can sum rows
 /// directly. For bfloat16 its kernel and its tracing disagree on that.
 constexpr Size bag_index_count(const Call& call, DimMap& map) {
-  const Arg& padding = call["padding_idx"];
+  const Arg& padding = call["padding_idx?"];
   const Arg& weights = call["per_sample_weights"];
   // Only the kernels take a negative `padding_idx` for none.
   const bool pads = !padding.is_none() && (padding.as_int() >= 0 || call.parameters.back().optional);
@@ -117,21 +117,21 @@ constexpr OpDef bagging_kernel(const char* schema) { return bagging(schema).uses
 } // namespace detail
 
 inline constexpr struct Embedding : Op<Embedding> {
-  static constexpr OpDef def = OpDef("aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
-                                     "scale_grad_by_freq=False, bool sparse=False) -> Tensor")
-                                   .dims(detail::embedding_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
+                                        "scale_grad_by_freq=False, bool sparse=False) -> Tensor",
+                                        detail::embedding_dims)
                                    .accepts(any_of("indices", dtypes::indices))
-                                   .linear_in("weight");
+                                   .linear_in("weight")
+                                   .core();
 } embedding;
 
 inline constexpr struct EmbeddingDenseBackward : Op<EmbeddingDenseBackward> {
-  static constexpr OpDef def = OpDef("aten::embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt "
-                                     "num_weights, SymInt padding_idx, bool scale_grad_by_freq) -> Tensor")
-                                   .dims(detail::embedding_backward_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::embedding_dense_backward(Tensor grad_output, Tensor indices, SymInt "
+                                        "num_weights, SymInt padding_idx, bool scale_grad_by_freq) -> Tensor",
+                                        detail::embedding_backward_dims)
                                    .accepts(any_of("indices", dtypes::indices))
-                                   .linear_in("grad_output");
+                                   .linear_in("grad_output")
+                                   .core();
 } embedding_dense_backward;
 
 inline constexpr struct EmbeddingBag : Op<EmbeddingBag> {
@@ -149,10 +149,13 @@ inline constexpr struct EmbeddingBagPaddingIdx : Op<EmbeddingBagPaddingIdx> {
 } embedding_bag_padding_idx;
 
 inline constexpr struct EmbeddingBagKernel : Op<EmbeddingBagKernel> {
-  static constexpr OpDef def = detail::bagging_kernel(
-      "aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
-      "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
-      "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)");
+  static constexpr OpDef def =
+      detail::bagging_kernel(
+          "aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
+          "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, bool "
+          "include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)")
+          .spelling_of("aten::embedding_bag")
+          .core();
 } embedding_bag_kernel;
 
 inline constexpr struct EmbeddingBagForwardOnly : Op<EmbeddingBagForwardOnly> {
@@ -165,12 +168,10 @@ inline constexpr struct EmbeddingBagForwardOnly : Op<EmbeddingBagForwardOnly> {
 /// Not for a sparse gradient, nor one that is scaled by frequency, which the CPU's kernel gets wrong.
 inline constexpr struct EmbeddingBagBackward : Op<EmbeddingBagBackward> {
   static constexpr OpDef def =
-      OpDef("aten::_embedding_bag_backward(Tensor grad, Tensor indices, Tensor offsets, Tensor offset2bag, Tensor "
-            "bag_size, "
-            "Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, bool sparse, Tensor? "
-            "per_sample_weights, int padding_idx=-1) -> Tensor")
-          .dims(detail::bag_backward_dims)
-          .strides(contiguous_result)
+      dense_op("aten::_embedding_bag_backward(Tensor grad, Tensor indices, Tensor offsets, Tensor offset2bag, Tensor "
+               "bag_size, Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, bool sparse, "
+               "Tensor? per_sample_weights, int padding_idx=-1) -> Tensor",
+               detail::bag_backward_dims)
           .uses_strides(StrideUse::observes)
           .accepts(alike("grad per_sample_weights", dtypes::floats), promotable("indices offsets", dtypes::indices),
                    any_of("offset2bag bag_size maximum_indices", detail::bag_index_dtypes))

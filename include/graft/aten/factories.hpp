@@ -11,8 +11,8 @@ namespace detail {
 
 /// Checks the options of a factory whose result has that rank.
 constexpr void check_options(const Call& call, DimMap& map, std::size_t rank) {
-  if (call["layout"].as_layout() != Layout::strided) map.fail("must be strided", "layout");
-  const MemoryFormat format = call["memory_format"].as_memory_format();
+  if (call["layout?"].as_layout() != Layout::strided) map.fail("must be strided", "layout");
+  const MemoryFormat format = call["memory_format?"].as_memory_format();
   if ((format == MemoryFormat::channels_last && rank != 4) || (format == MemoryFormat::channels_last_3d && rank != 5)) {
     map.fail("does not fit the rank", "memory_format");
   }
@@ -39,7 +39,7 @@ constexpr void make_whole(const Call& call, DimMap& map, const Shape& shape) {
 }
 
 constexpr std::optional<Placement> in_memory_format(const Call& call, Sizes shape, std::size_t) {
-  return Placement{dense_strides(shape, call["memory_format"].as_memory_format())};
+  return Placement{dense_strides(shape, call["memory_format?"].as_memory_format())};
 }
 
 constexpr void strided_dims(const Call& call, DimMap& map) {
@@ -92,8 +92,8 @@ constexpr std::optional<Size> count_real_steps(double start, double end, double 
 }
 
 constexpr std::optional<Size> count_steps(const Call& call) {
-  const Arg start = call["start"].is_none() ? Arg(0) : call["start"];
-  const Arg step = call["step"].is_none() ? Arg(1) : call["step"];
+  const Arg start = call["start?"].is_none() ? Arg(0) : call["start?"];
+  const Arg step = call["step?"].is_none() ? Arg(1) : call["step?"];
   const Arg& end = call["end"];
   if (start.dtype() != Dtype::i64 || end.dtype() != Dtype::i64 || step.dtype() != Dtype::i64) {
     if (!start.is_number() || !end.is_number() || !step.is_number()) return call.symbols->fresh();
@@ -119,7 +119,7 @@ constexpr void linspace_dims(const Call& call, DimMap& map) { make_whole(call, m
 /// A vector whose length is the first argument.
 constexpr void vector_dims(const Call& call, DimMap& map) { make_whole(call, map, {call[0].as_size()}); }
 constexpr void eye_dims(const Call& call, DimMap& map) {
-  make_whole(call, map, {call["n"].as_size(), call[call["m"].is_none() ? "n" : "m"].as_size()});
+  make_whole(call, map, {call["n"].as_size(), call[call["m?"].is_none() ? "n" : "m?"].as_size()});
 }
 
 /// The dtype is `dtype`, or else `usual`.
@@ -149,7 +149,8 @@ constexpr OpDef uninitialised(const OpDef& def) {
 inline constexpr struct Zeros : Op<Zeros> {
   static constexpr OpDef def =
       detail::factory(detail::fills_size, "aten::zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
-                                          "Device? device=None, bool? pin_memory=None) -> Tensor");
+                                          "Device? device=None, bool? pin_memory=None) -> Tensor")
+          .fills_zeros();
 } zeros;
 inline constexpr struct Ones : Op<Ones> {
   static constexpr OpDef def =
@@ -161,12 +162,16 @@ inline constexpr struct Full : Op<Full> {
       detail::factory(detail::fills_size,
                       "aten::full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, "
                       "Device? device=None, bool? pin_memory=None) -> Tensor",
-                      promote("fill_value"));
+                      promote("fill_value"))
+          .fills_with("fill_value")
+          .core();
 } full;
 inline constexpr struct ZerosLike : Op<ZerosLike> {
-  static constexpr OpDef def = detail::factory_like(
-      detail::fills_like, "aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
-                          "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::factory_like(detail::fills_like,
+                           "aten::zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+                           "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor")
+          .fills_zeros();
 } zeros_like;
 inline constexpr struct OnesLike : Op<OnesLike> {
   static constexpr OpDef def = detail::factory_like(
@@ -174,15 +179,20 @@ inline constexpr struct OnesLike : Op<OnesLike> {
                           "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
 } ones_like;
 inline constexpr struct FullLike : Op<FullLike> {
-  static constexpr OpDef def = detail::factory_like(
-      detail::fills_like,
-      "aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? "
-      "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::factory_like(
+          detail::fills_like,
+          "aten::full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+          "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor")
+          .fills_with("fill_value")
+          .core();
 } full_like;
 inline constexpr struct NewZeros : Op<NewZeros> {
-  static constexpr OpDef def = detail::factory_beside(
-      detail::fills_size, "aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
-                          "Device? device=None, bool? pin_memory=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::factory_beside(detail::fills_size,
+                             "aten::new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? "
+                             "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
+          .fills_zeros();
 } new_zeros;
 inline constexpr struct NewOnes : Op<NewOnes> {
   static constexpr OpDef def = detail::factory_beside(
@@ -190,15 +200,20 @@ inline constexpr struct NewOnes : Op<NewOnes> {
                           "Device? device=None, bool? pin_memory=None) -> Tensor");
 } new_ones;
 inline constexpr struct NewFull : Op<NewFull> {
-  static constexpr OpDef def = detail::factory_beside(
-      detail::fills_size, "aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, "
-                          "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::factory_beside(detail::fills_size,
+                             "aten::new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, "
+                             "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
+          .fills_with("fill_value");
 } new_full;
 
 inline constexpr struct Empty : Op<Empty> {
-  static constexpr OpDef def = detail::uninitialised(detail::factory(
-      detail::fills_size, "aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
-                          "Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"));
+  static constexpr OpDef def =
+      detail::uninitialised(
+          detail::factory(detail::fills_size,
+                          "aten::empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
+                          "Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor"))
+          .core();
 } empty;
 inline constexpr struct EmptyStrided : Op<EmptyStrided> {
   static constexpr OpDef def =
@@ -206,7 +221,8 @@ inline constexpr struct EmptyStrided : Op<EmptyStrided> {
           detail::factory(detail::strided_dims,
                           "aten::empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? "
                           "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor"))
-          .strides(detail::with_given_strides);
+          .strides(detail::with_given_strides)
+          .core();
 } empty_strided;
 inline constexpr struct EmptyPermuted : Op<EmptyPermuted> {
   static constexpr OpDef def =
@@ -239,7 +255,9 @@ inline constexpr struct NewEmptyStrided : Op<NewEmptyStrided> {
 inline constexpr struct ScalarTensor : Op<ScalarTensor> {
   static constexpr OpDef def =
       detail::factory(detail::scalar_dims, "aten::scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? "
-                                           "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+                                           "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
+          .fills_with("s")
+          .core();
 } scalar_tensor;
 inline constexpr struct Arange : Op<Arange> {
   static constexpr OpDef def = detail::counting("aten::arange(Scalar end, *, ScalarType? dtype=None, Layout? "
@@ -253,7 +271,8 @@ inline constexpr struct ArangeStart : Op<ArangeStart> {
 inline constexpr struct ArangeStartStep : Op<ArangeStartStep> {
   static constexpr OpDef def =
       detail::counting("aten::arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, "
-                       "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+                       "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor")
+          .core();
 } arange_start_step;
 inline constexpr struct Linspace : Op<Linspace> {
   static constexpr OpDef def =

@@ -15,23 +15,23 @@ enum class RealSide { neither, input, output };
 
 /// The lengths of the signal that the call asks for, with -1 for that of the input. Empty if it asks for none.
 constexpr Shape signal_lengths(const Call& call) {
-  for (const char* name : {"n", "last_dim_size"}) {
+  for (const char* name : {"n?", "last_dim_size?"}) {
     if (!call[name].is_none()) return {call[name].as_size()};
   }
-  return call["s"].as_sizes();
+  return call["s?"].as_sizes();
 }
 
 /// The dims that are transformed; nothing if they are illegal.
 constexpr std::optional<Ints> transformed_dims(const Call& call) {
   const std::size_t rank = call[0].rank();
-  const std::size_t count = call["s"].is_none() ? rank : call["s"].items().size();
+  const std::size_t count = call["s?"].is_none() ? rank : call["s?"].items().size();
   if (rank == 0 || count > rank) return std::nullopt;
   Ints dims = either(call["dim"].is_none(), dims_between(rank - count, rank), named_dims(call["dim"]));
   for (std::int64_t& dim : dims) {
     if (!normalize_dim(dim, rank)) return std::nullopt;
     dim = static_cast<std::int64_t>(*normalize_dim(dim, rank));
   }
-  const bool legal = !dims.empty() && all_distinct(dims) && (call["s"].is_none() || count == dims.size());
+  const bool legal = !dims.empty() && all_distinct(dims) && (call["s?"].is_none() || count == dims.size());
   if (!legal) return std::nullopt;
   return dims;
 }
@@ -47,7 +47,7 @@ constexpr void transform(const Call& call, DimMap& map, RealSide real_side) {
     const RealSide side = i + 1 == dims->size() ? real_side : RealSide::neither;
     Size length = lengths[i] != -1 ? lengths[i] : (side == RealSide::output ? (size - 1) * 2 : size);
     demand(map, !surely_below(length, 1), "a signal is empty");
-    if (side == RealSide::input && (call["onesided"].is_none() || call["onesided"].as_bool()))
+    if (side == RealSide::input && (call["onesided?"].is_none() || call["onesided?"].as_bool()))
       length = floor_div(length, 2) + 1;
     axes[static_cast<std::size_t>((*dims)[i])] = map.whole(length);
   }
@@ -88,14 +88,16 @@ inline constexpr struct FftC2c : Op<FftC2c> {
 inline constexpr struct FftR2c : Op<FftR2c> {
   static constexpr OpDef def =
       detail::fourier_from_real("aten::_fft_r2c(Tensor self, Dim[] dim, int normalization, bool onesided) -> Tensor")
-          .accepts(any_of("self", dtypes::floats - Dtype::bf16));
+          .accepts(any_of("self", dtypes::floats - Dtype::bf16))
+          .core();
 } fft_r2c;
 
 inline constexpr struct FftC2r : Op<FftC2r> {
   static constexpr OpDef def =
       detail::fourier_to_real(
           "aten::_fft_c2r(Tensor self, Dim[] dim, int normalization, SymInt last_dim_size) -> Tensor")
-          .accepts(any_of("self", dtypes::complex));
+          .accepts(any_of("self", dtypes::complex))
+          .core();
 } fft_c2r;
 
 inline constexpr struct FftFft : Op<FftFft> {
@@ -103,9 +105,7 @@ inline constexpr struct FftFft : Op<FftFft> {
       detail::complex_fourier("aten::fft_fft(Tensor self, SymInt? n=None, Dim dim=-1, str? norm=None) -> Tensor");
 } fft_fft;
 
-inline constexpr struct FftIfft : Op<FftIfft> {
-  static constexpr OpDef def =
-      detail::complex_fourier("aten::fft_ifft(Tensor self, SymInt? n=None, Dim dim=-1, str? norm=None) -> Tensor");
+inline constexpr struct FftIfft : Like<FftIfft, FftFft, "aten::fft_ifft"> {
 } fft_ifft;
 
 inline constexpr struct FftRfft : Op<FftRfft> {
@@ -123,9 +123,7 @@ inline constexpr struct FftFft2 : Op<FftFft2> {
       "aten::fft_fft2(Tensor self, SymInt[1]? s=None, Dim[1] dim=[-2, -1], str? norm=None) -> Tensor");
 } fft_fft2;
 
-inline constexpr struct FftIfft2 : Op<FftIfft2> {
-  static constexpr OpDef def = detail::complex_fourier(
-      "aten::fft_ifft2(Tensor self, SymInt[1]? s=None, Dim[1] dim=[-2, -1], str? norm=None) -> Tensor");
+inline constexpr struct FftIfft2 : Like<FftIfft2, FftFft2, "aten::fft_ifft2"> {
 } fft_ifft2;
 
 inline constexpr struct FftRfft2 : Op<FftRfft2> {
@@ -143,9 +141,7 @@ inline constexpr struct FftFftn : Op<FftFftn> {
       "aten::fft_fftn(Tensor self, SymInt[1]? s=None, Dim[1]? dim=None, str? norm=None) -> Tensor");
 } fft_fftn;
 
-inline constexpr struct FftIfftn : Op<FftIfftn> {
-  static constexpr OpDef def = detail::complex_fourier(
-      "aten::fft_ifftn(Tensor self, SymInt[1]? s=None, Dim[1]? dim=None, str? norm=None) -> Tensor");
+inline constexpr struct FftIfftn : Like<FftIfftn, FftFftn, "aten::fft_ifftn"> {
 } fft_ifftn;
 
 inline constexpr struct FftRfftn : Op<FftRfftn> {

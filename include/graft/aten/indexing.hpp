@@ -27,7 +27,7 @@ struct ElementAxes {
 constexpr ElementAxes element_axes(const Call& call, DimMap& map, Role along) {
   const Arg& self = call["self"];
   const Arg& positions = call["index"];
-  const Arg& source = call["src"].is_tensor() ? call["src"] : positions;
+  const Arg& source = call["src?"].is_tensor() ? call["src?"] : positions;
   const std::size_t rank = std::max<std::size_t>(self.rank(), 1);
   if (numel(positions.shape()) == 0)
     return {map.whole(self.shape()), map.whole(positions.shape()), map.whole(source.shape())};
@@ -242,34 +242,32 @@ constexpr void take_dims(const Call& call, DimMap& map) {
 
 inline constexpr struct Gather : Op<Gather> {
   static constexpr OpDef def =
-      OpDef("aten::gather(Tensor self, Dim dim, Tensor index, *, bool sparse_grad=False) -> Tensor")
-          .dims(detail::gather_dims)
-          .strides(contiguous_result)
+      dense_op("aten::gather(Tensor self, Dim dim, Tensor index, *, bool sparse_grad=False) -> Tensor",
+               detail::gather_dims)
           .accepts(any_of("index", dtypes::indices))
-          .linear_in("self");
+          .linear_in("self")
+          .core();
 } gather;
 
 inline constexpr struct TakeAlongDim : Op<TakeAlongDim> {
   static constexpr OpDef def =
-      OpDef("aten::take_along_dim(Tensor self, Tensor indices, Dim? dim=None) -> Tensor")
-          .dims(detail::take_along_dims)
-          .strides(contiguous_result)
+      dense_op("aten::take_along_dim(Tensor self, Tensor indices, Dim? dim=None) -> Tensor", detail::take_along_dims)
           .accepts(any_of("indices", dtypes::indices), any_of("indices", detail::take_along_index_dtypes))
           .effects(detail::take_along_effects)
           .linear_in("self");
 } take_along_dim;
 
 inline constexpr struct IndexSelect : Op<IndexSelect> {
-  static constexpr OpDef def = OpDef("aten::index_select(Tensor self, Dim dim, Tensor index) -> Tensor")
-                                   .dims(detail::index_select_dims)
-                                   .strides(contiguous_result)
-                                   .accepts(any_of("index", dtypes::indices))
-                                   .linear_in("self");
+  static constexpr OpDef def =
+      dense_op("aten::index_select(Tensor self, Dim dim, Tensor index) -> Tensor", detail::index_select_dims)
+          .accepts(any_of("index", dtypes::indices))
+          .linear_in("self")
+          .core();
 } index_select;
 
 inline constexpr struct Index : Op<Index> {
   static constexpr OpDef def =
-      detail::advanced_indexing("aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor");
+      detail::advanced_indexing("aten::index.Tensor(Tensor self, Tensor?[] indices) -> Tensor").core();
 } index;
 
 inline constexpr struct UnsafeIndex : Op<UnsafeIndex> {
@@ -279,18 +277,18 @@ inline constexpr struct UnsafeIndex : Op<UnsafeIndex> {
 } unsafe_index;
 
 inline constexpr struct MaskedSelect : Op<MaskedSelect> {
-  static constexpr OpDef def = OpDef("aten::masked_select(Tensor self, Tensor mask) -> Tensor")
-                                   .dims(detail::masked_select_dims)
-                                   .strides(contiguous_result)
-                                   .accepts(any_of("mask", dtypes::boolean))
-                                   .linear_in("self");
+  static constexpr OpDef def =
+      dense_op("aten::masked_select(Tensor self, Tensor mask) -> Tensor", detail::masked_select_dims)
+          .accepts(any_of("mask", dtypes::boolean))
+          .linear_in("self");
 } masked_select;
 
 inline constexpr struct Nonzero : Op<Nonzero> {
   static constexpr OpDef def = OpDef("aten::nonzero(Tensor self) -> Tensor")
                                    .dims(detail::nonzero_dims)
                                    .strides(detail::nonzero_strides)
-                                   .yields(Dtype::i64);
+                                   .yields(Dtype::i64)
+                                   .core();
 } nonzero;
 
 inline constexpr struct NonzeroNumpy : Op<NonzeroNumpy> {
@@ -314,11 +312,7 @@ inline constexpr struct WhereDefault : Op<WhereDefault> {
                                    .yields(Dtype::i64);
 } where_default;
 
-inline constexpr struct Argwhere : Op<Argwhere> {
-  static constexpr OpDef def = OpDef("aten::argwhere(Tensor self) -> Tensor")
-                                   .dims(detail::nonzero_dims)
-                                   .strides(detail::nonzero_strides)
-                                   .yields(Dtype::i64);
+inline constexpr struct Argwhere : Synonym<Argwhere, Nonzero, "aten::argwhere"> {
 } argwhere;
 
 inline constexpr struct NonzeroStatic : Op<NonzeroStatic> {
@@ -328,9 +322,7 @@ inline constexpr struct NonzeroStatic : Op<NonzeroStatic> {
 } nonzero_static;
 
 inline constexpr struct Take : Op<Take> {
-  static constexpr OpDef def = OpDef("aten::take(Tensor self, Tensor index) -> Tensor")
-                                   .dims(detail::take_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::take(Tensor self, Tensor index) -> Tensor", detail::take_dims)
                                    .accepts(any_of("index", Dtype::i64))
                                    .linear_in("self");
 } take;

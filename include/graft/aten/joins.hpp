@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/shaping.hpp>
-#include <graft/support/concat.hpp>
 #include <optional>
 
 namespace graft::aten {
@@ -135,13 +134,13 @@ constexpr void interleave_dims(const Call& call, DimMap& map) {
 
 /// The dim of the grid along which tensor number `index` runs.
 constexpr std::size_t grid_dim(const Call& call, std::size_t index) {
-  return call["indexing"].as_string() == "xy" && call[0].items().size() >= 2 && index < 2 ? 1 - index : index;
+  return call["indexing?"].as_string() == "xy" && call[0].items().size() >= 2 && index < 2 ? 1 - index : index;
 }
 
 constexpr void meshgrid_dims(const Call& call, DimMap& map) {
   constexpr std::size_t most_dims = 64;
   const Span<const Arg> lines = call[0].items();
-  const Arg& indexing = call["indexing"];
+  const Arg& indexing = call["indexing?"];
   demand(map, indexing.is_none() || indexing.as_string() == "ij" || indexing.as_string() == "xy",
          "is neither `ij` nor `xy`", "indexing");
   if (lines.empty() || lines.size() > most_dims) return map.fail("is empty or too long", 0);
@@ -170,17 +169,15 @@ constexpr OpDef grid_of_views(const char* schema) {
 
 inline constexpr struct Cat : Op<Cat> {
   static constexpr OpDef def =
-      detail::joining("aten::cat(Tensor[] tensors, Dim dim=0) -> Tensor", detail::cat_dims, detail::cat_strides);
+      detail::joining("aten::cat(Tensor[] tensors, Dim dim=0) -> Tensor", detail::cat_dims, detail::cat_strides)
+          .takes_empty_pieces()
+          .core();
 } cat;
 
-inline constexpr struct Concat : Op<Concat> {
-  static constexpr OpDef def =
-      detail::joining("aten::concat(Tensor[] tensors, Dim dim=0) -> Tensor", detail::cat_dims, detail::cat_strides);
+inline constexpr struct Concat : Synonym<Concat, Cat, "aten::concat"> {
 } concat;
 
-inline constexpr struct Concatenate : Op<Concatenate> {
-  static constexpr OpDef def = detail::joining("aten::concatenate(Tensor[] tensors, Dim dim=0) -> Tensor",
-                                               detail::cat_dims, detail::cat_strides);
+inline constexpr struct Concatenate : Synonym<Concatenate, Cat, "aten::concatenate"> {
 } concatenate;
 
 inline constexpr struct Stack : Op<Stack> {
@@ -189,32 +186,26 @@ inline constexpr struct Stack : Op<Stack> {
 } stack;
 
 inline constexpr struct Repeat : Op<Repeat> {
-  static constexpr OpDef def = OpDef("aten::repeat(Tensor self, SymInt[] repeats) -> Tensor")
-                                   .dims(detail::repeat_dims)
-                                   .strides(contiguous_result)
-                                   .linear_in("self");
+  static constexpr OpDef def =
+      dense_op("aten::repeat(Tensor self, SymInt[] repeats) -> Tensor", detail::repeat_dims).linear_in("self").core();
 } repeat;
 
 inline constexpr struct Tile : Op<Tile> {
-  static constexpr OpDef def = OpDef("aten::tile(Tensor self, SymInt[] dims) -> Tensor")
-                                   .dims(detail::tile_dims)
-                                   .strides(contiguous_result)
-                                   .linear_in("self");
+  static constexpr OpDef def =
+      dense_op("aten::tile(Tensor self, SymInt[] dims) -> Tensor", detail::tile_dims).linear_in("self");
 } tile;
 
 inline constexpr struct RepeatInterleave : Op<RepeatInterleave> {
   static constexpr OpDef def =
-      OpDef("aten::repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor")
-          .dims(detail::interleave_positions_dims)
-          .strides(contiguous_result)
+      dense_op("aten::repeat_interleave.Tensor(Tensor repeats, *, SymInt? output_size=None) -> Tensor",
+               detail::interleave_positions_dims)
           .accepts(any_of("repeats", dtypes::indices));
 } repeat_interleave;
 
 inline constexpr struct RepeatInterleaveSelfInt : Op<RepeatInterleaveSelfInt> {
-  static constexpr OpDef def = OpDef("aten::repeat_interleave.self_int(Tensor self, SymInt repeats, Dim? dim=None, *, "
-                                     "SymInt? output_size=None) -> Tensor")
-                                   .dims(detail::interleave_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::repeat_interleave.self_int(Tensor self, SymInt repeats, Dim? dim=None, "
+                                        "*, SymInt? output_size=None) -> Tensor",
+                                        detail::interleave_dims)
                                    .linear_in("self");
 } repeat_interleave_self_int;
 

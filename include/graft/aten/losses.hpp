@@ -35,7 +35,7 @@ constexpr void loss_result(const Call& call, DimMap& map, const Axes& terms) {
 
 constexpr void elementwise_loss_dims(const Call& call, DimMap& map) {
   const Axes terms = loss_terms(call, map, common_shape(map, call[0].shape(), call["target"].shape(), "target"), false);
-  call.for_each_named("self target weight pos_weight", [&](std::size_t position) { map.broadcast(position, terms); });
+  call.for_each_named("self target weight? pos_weight?", [&](std::size_t position) { map.broadcast(position, terms); });
   loss_result(call, map, terms);
 }
 
@@ -98,9 +98,7 @@ constexpr DtypeSet total_weight_dtypes(const Call& call) {
 }
 
 constexpr OpDef likelihood_loss(const char* schema, DimRule dims) {
-  return OpDef(schema)
-      .dims(dims)
-      .strides(contiguous_result)
+  return dense_op(schema, dims)
       .accepts(alike("self weight grad_output?", dtypes::floats), any_of("target", DtypeSet(Dtype::i64) | Dtype::u8),
                any_of("total_weight?", total_weight_dtypes));
 }
@@ -138,7 +136,7 @@ constexpr DtypeSet class_weight_dtypes(const Call& call) {
 }
 
 constexpr OpDef cross_distance(const char* schema) {
-  return OpDef(schema).dims(cdist_dims).strides(contiguous_result).accepts(alike("x1 x2", dtypes::floats));
+  return dense_op(schema, cdist_dims).accepts(alike("x1 x2", dtypes::floats));
 }
 
 constexpr void pdist_dims(const Call& call, DimMap& map) {
@@ -147,10 +145,7 @@ constexpr void pdist_dims(const Call& call, DimMap& map) {
 }
 
 constexpr OpDef pair_distance(const char* schema) {
-  return OpDef(schema)
-      .dims(pdist_dims)
-      .strides(contiguous_result)
-      .accepts(any_of("self", DtypeSet(Dtype::f32) | Dtype::f64));
+  return dense_op(schema, pdist_dims).accepts(any_of("self", DtypeSet(Dtype::f32) | Dtype::f64));
 }
 
 /// `dim` counts in the shape that both are broadcast to.
@@ -272,7 +267,7 @@ inline constexpr struct Cdist : Op<Cdist> {
 
 inline constexpr struct CdistForward : Op<CdistForward> {
   static constexpr OpDef def =
-      detail::cross_distance("aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor");
+      detail::cross_distance("aten::_cdist_forward(Tensor x1, Tensor x2, float p, int? compute_mode) -> Tensor").core();
 } cdist_forward;
 
 inline constexpr struct Pdist : Op<Pdist> {
@@ -282,14 +277,14 @@ inline constexpr struct Pdist : Op<Pdist> {
 inline constexpr struct PdistForward : Op<PdistForward> {
   static constexpr OpDef def = detail::pair_distance("aten::_pdist_forward(Tensor self, float p=2.0) -> Tensor")
                                    .strides(detail::contiguous_if_first_is)
-                                   .uses_strides(StrideUse::must_fit);
+                                   .uses_strides(StrideUse::must_fit)
+                                   .core();
 } pdist_forward;
 
 inline constexpr struct CosineSimilarity : Op<CosineSimilarity> {
   static constexpr OpDef def =
-      OpDef("aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor")
-          .dims(detail::cosine_dims)
-          .strides(contiguous_result)
+      dense_op("aten::cosine_similarity(Tensor x1, Tensor x2, int dim=1, float eps=1e-08) -> Tensor",
+               detail::cosine_dims)
           .accepts(result_in("x1 x2", dtypes::floats))
           .yields(promote("x1 x2").then(detail::ignoring_ranks, dtypes::floats));
 } cosine_similarity;

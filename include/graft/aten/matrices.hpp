@@ -81,16 +81,12 @@ constexpr void triangle_indices_dims(const Call& call, DimMap& map) {
 } // namespace detail
 
 inline constexpr struct Diag : Op<Diag> {
-  static constexpr OpDef def = OpDef("aten::diag(Tensor self, int diagonal=0) -> Tensor")
-                                   .dims(detail::diag_dims)
-                                   .strides(contiguous_result)
-                                   .linear_in("self");
+  static constexpr OpDef def =
+      dense_op("aten::diag(Tensor self, int diagonal=0) -> Tensor", detail::diag_dims).linear_in("self");
 } diag;
 inline constexpr struct Diagflat : Op<Diagflat> {
-  static constexpr OpDef def = OpDef("aten::diagflat(Tensor self, int offset=0) -> Tensor")
-                                   .dims(detail::diagflat_dims)
-                                   .strides(contiguous_result)
-                                   .linear_in("self");
+  static constexpr OpDef def =
+      dense_op("aten::diagflat(Tensor self, int offset=0) -> Tensor", detail::diagflat_dims).linear_in("self");
 } diagflat;
 inline constexpr struct LinalgDiagonal : Op<LinalgDiagonal> {
   static constexpr OpDef def =
@@ -99,9 +95,7 @@ inline constexpr struct LinalgDiagonal : Op<LinalgDiagonal> {
           .linear_in("A");
 } linalg_diagonal;
 inline constexpr struct Trace : Op<Trace> {
-  static constexpr OpDef def = OpDef("aten::trace(Tensor self) -> Tensor")
-                                   .dims(detail::trace_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::trace(Tensor self) -> Tensor", detail::trace_dims)
                                    .yields(same_as("self").to_long())
                                    .linear_in("self");
 } trace;

@@ -23,7 +23,7 @@ constexpr LayerAxes layer_axes(const Call& call, DimMap& map, bool rows_are_apar
   const Axes inner = map.whole(normalized);
   map.operand("input", followed_by(outer, inner));
   map.operand("weight", inner);
-  map.operand("bias", inner);
+  map.operand("bias?", inner);
   return {followed_by(outer, inner), followed_by(outer, Axes(inner.size(), Axis{})), inner};
 }
 
@@ -78,7 +78,7 @@ constexpr std::optional<Placement> ordered_like_first(const Call& call, Sizes sh
 }
 
 constexpr bool uses_batch_statistics(const Call& call) {
-  return call["training"].as_bool() || call["use_input_stats"].as_bool();
+  return call["training?"].as_bool() || call["use_input_stats?"].as_bool();
 }
 
 /// Describes the input and the arguments that have one item per channel, and returns the axes of the input.
@@ -86,7 +86,7 @@ constexpr Axes channel_axes(const Call& call, DimMap& map, const Ints& whole_dim
   if (!demand_rank(call, map, "input", 2)) return {Axis{}, Axis{}};
   const Axes axes = kept_except(map, call["input"].shape(), whole_dims);
   map.operand("input", axes);
-  call.for_each_named("weight bias running_mean running_var",
+  call.for_each_named("weight bias? running_mean? running_var?",
                       [&](std::size_t position) { map.operand(position, {axes[1]}); });
   return axes;
 }
@@ -98,7 +98,7 @@ constexpr Ints all_but_channels(std::size_t rank) {
 }
 
 constexpr void demand_statistics(const Call& call, DimMap& map) {
-  demand(map, uses_batch_statistics(call) || (call["running_mean"].is_tensor() && call["running_var"].is_tensor()),
+  demand(map, uses_batch_statistics(call) || (call["running_mean?"].is_tensor() && call["running_var?"].is_tensor()),
          "it needs running statistics unless it is training");
 }
 
@@ -137,13 +137,13 @@ constexpr std::optional<Placement> batch_norm_strides(const Call& call, Sizes sh
 /// The schemas say that the statistics are never or always written. They are written in training alone.
 constexpr void updates_statistics(const Call& call, Effects& effects) {
   effects.written = 0;
-  call.for_each_named(uses_batch_statistics(call) ? "running_mean running_var" : "", [&](std::size_t position) {
+  call.for_each_named(uses_batch_statistics(call) ? "running_mean? running_var?" : "", [&](std::size_t position) {
     if (!call[position].is_none()) effects.written |= Effects::bit(position);
   });
 }
 
 constexpr OpDef batch_normalizing(const char* schema, DimRule dims) {
-  return normalizing(schema, dims, batch_norm_strides).effects(updates_statistics);
+  return normalizing(schema, dims, batch_norm_strides).effects(updates_statistics).spelling_of("aten::batch_norm");
 }
 
 constexpr void batch_norm_backward_dims(const Call& call, DimMap& map) {
@@ -183,16 +183,16 @@ constexpr GroupAxes group_axes(const Call& call, DimMap& map, const char* groups
   const Axes axes = followed_by({batch, channels}, map.whole(input.shape().subspan(2)));
   map.operand("input", axes);
   map.operand("weight", {channels});
-  map.operand("bias", {channels});
+  map.operand("bias?", {channels});
   map.extent(groups_name, groups);
-  map.extent("N", batch);
-  map.extent("C", channels);
+  map.extent("N?", batch);
+  map.extent("C?", channels);
   const auto fits = [&](const char* name, Size size) {
     demand(map, call[name].is_none() || !surely_differ(call[name].as_size(), size), "does not fit the input", name);
   };
-  fits("N", input.size(0));
-  fits("C", input.size(1));
-  fits("HxW", numel(input.shape().subspan(2)));
+  fits("N?", input.size(0));
+  fits("C?", input.size(1));
+  fits("HxW?", numel(input.shape().subspan(2)));
   return {axes, {batch, groups}};
 }
 
@@ -256,14 +256,18 @@ inline constexpr struct LayerNorm : Op<LayerNorm> {
   static constexpr OpDef def =
       detail::normalizing("aten::layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, Tensor? "
                           "bias=None, float eps=1e-05, bool cudnn_enable=True) -> Tensor",
-                          detail::layer_norm_dims, contiguous_result);
+                          detail::layer_norm_dims, contiguous_result)
+          .takes_empty_pieces();
 } layer_norm;
 
 inline constexpr struct NativeLayerNorm : Op<NativeLayerNorm> {
   static constexpr OpDef def =
       detail::normalizing("aten::native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? "
                           "bias, float eps) -> (Tensor, Tensor, Tensor)",
-                          detail::native_layer_norm_dims, contiguous_result);
+                          detail::native_layer_norm_dims, contiguous_result)
+          .takes_empty_pieces()
+          .spelling_of("aten::layer_norm")
+          .core();
 } native_layer_norm;
 
 /// The kernel reads `mean` and `rstd` as if they were contiguous.
@@ -271,10 +275,10 @@ inline constexpr struct NativeLayerNormBackward : Op<NativeLayerNormBackward> {
   static constexpr OpDef def =
       detail::normalizing_backward(
           "aten::native_layer_norm_backward(Tensor grad_out, Tensor input, SymInt[] normalized_shape, Tensor mean, "
-          "Tensor "
-          "rstd, Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
+          "Tensor rstd, Tensor? weight, Tensor? bias, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
           detail::layer_norm_backward_dims)
-          .uses_strides(StrideUse::observes);
+          .uses_strides(StrideUse::observes)
+          .core();
 } native_layer_norm_backward;
 
 inline constexpr struct RmsNorm : Op<RmsNorm> {
@@ -301,24 +305,29 @@ inline constexpr struct NativeBatchNorm : Op<NativeBatchNorm> {
 } native_batch_norm;
 
 inline constexpr struct NativeBatchNormLegit : Op<NativeBatchNormLegit> {
-  static constexpr OpDef def = detail::batch_normalizing(
-      "aten::_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) running_mean, Tensor(b!) "
-      "running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      detail::native_batch_norm_dims);
+  static constexpr OpDef def =
+      detail::batch_normalizing("aten::_native_batch_norm_legit(Tensor input, Tensor? weight, Tensor? bias, Tensor(a!) "
+                                "running_mean, Tensor(b!) "
+                                "running_var, bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
+                                detail::native_batch_norm_dims)
+          .core();
 } native_batch_norm_legit;
 
 inline constexpr struct NativeBatchNormLegitNoStats : Op<NativeBatchNormLegitNoStats> {
   static constexpr OpDef def =
       detail::batch_normalizing("aten::_native_batch_norm_legit.no_stats(Tensor input, Tensor? weight, Tensor? bias, "
                                 "bool training, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-                                detail::native_batch_norm_dims);
+                                detail::native_batch_norm_dims)
+          .core();
 } native_batch_norm_legit_no_stats;
 
 inline constexpr struct NativeBatchNormLegitNoTraining : Op<NativeBatchNormLegitNoTraining> {
-  static constexpr OpDef def = detail::batch_normalizing(
-      "aten::_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, "
-      "Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
-      detail::native_batch_norm_dims);
+  static constexpr OpDef def =
+      detail::batch_normalizing(
+          "aten::_native_batch_norm_legit_no_training(Tensor input, Tensor? weight, Tensor? bias, Tensor running_mean, "
+          "Tensor running_var, float momentum, float eps) -> (Tensor, Tensor, Tensor)",
+          detail::native_batch_norm_dims)
+          .core();
 } native_batch_norm_legit_no_training;
 
 inline constexpr struct NativeBatchNormLegitFunctional : Op<NativeBatchNormLegitFunctional> {
@@ -328,7 +337,8 @@ inline constexpr struct NativeBatchNormLegitFunctional : Op<NativeBatchNormLegit
                           "(Tensor, Tensor, Tensor, Tensor running_mean_out, Tensor running_var_out)",
                           detail::functional_batch_norm_dims, detail::batch_norm_strides)
           .yields(same_as("input"), same_as("input").then(detail::statistics_dtype),
-                  same_as("input").then(detail::statistics_dtype), same_as("running_mean"));
+                  same_as("input").then(detail::statistics_dtype), same_as("running_mean"))
+          .spelling_of("aten::batch_norm");
 } native_batch_norm_legit_functional;
 
 /// The kernel reads `weight` as if it were contiguous.
@@ -364,7 +374,9 @@ inline constexpr struct NativeGroupNorm : Op<NativeGroupNorm> {
       detail::normalizing("aten::native_group_norm(Tensor input, Tensor? weight, Tensor? bias, SymInt N, SymInt C, "
                           "SymInt HxW, int group, float eps) -> (Tensor, Tensor, Tensor)",
                           detail::native_group_norm_dims, detail::native_group_norm_strides)
-          .uses_strides(StrideUse::must_fit);
+          .uses_strides(StrideUse::must_fit)
+          .spelling_of("aten::group_norm")
+          .core();
 } native_group_norm;
 
 inline constexpr struct NativeGroupNormBackward : Op<NativeGroupNormBackward> {
@@ -374,7 +386,8 @@ inline constexpr struct NativeGroupNormBackward : Op<NativeGroupNormBackward> {
           "SymInt N, SymInt C, SymInt HxW, int group, bool[3] output_mask) -> (Tensor, Tensor, Tensor)",
           detail::group_norm_backward_dims)
           .strides(detail::native_group_norm_strides)
-          .uses_strides(StrideUse::must_fit);
+          .uses_strides(StrideUse::must_fit)
+          .core();
 } native_group_norm_backward;
 
 inline constexpr struct WeightNorm : Op<WeightNorm> {

@@ -33,8 +33,8 @@ constexpr void pad_with(const Call& call, DimMap& map, Border border) {
     if (before == 0 && after == 0) {
       result.push_back(map.kept(size));
       source.push_back(result.back());
-    } else if (border == Border::constant && (call["value"].is_none() || call["value"].is_number())) {
-      result.push_back(map.windowed(length, {.padding = before, .fill = call["value"].as_double()}));
+    } else if (border == Border::constant && (call["value?"].is_none() || call["value?"].is_number())) {
+      result.push_back(map.windowed(length, {.padding = before, .fill = call["value?"].as_double()}));
       source.push_back(result.back());
       map.padding({1, 2 * pair}, result.back());
       map.padding({1, 2 * pair + 1}, result.back());
@@ -45,7 +45,7 @@ constexpr void pad_with(const Call& call, DimMap& map, Border border) {
   }
   map.operand(0, source);
   map.result(result);
-  if (!may_be_nonzero(call["value"])) map.linear_in("self");
+  if (!may_be_nonzero(call["value?"])) map.linear_in("self");
 }
 
 constexpr std::optional<Border> named_border(const Call& call) {
@@ -103,22 +103,27 @@ inline constexpr struct Pad : Op<Pad> {
 inline constexpr struct ConstantPadNd : Op<ConstantPadNd> {
   static constexpr OpDef def = OpDef("aten::constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor")
                                    .dims(detail::fixed_pad_dims<detail::Border::constant>)
-                                   .strides(detail::constant_pad_strides);
+                                   .strides(detail::constant_pad_strides)
+                                   .takes_empty_pieces()
+                                   .core();
 } constant_pad_nd;
 
 inline constexpr struct ReflectionPad1d : Op<ReflectionPad1d> {
   static constexpr OpDef def =
-      detail::bordering<detail::Border::reflect>("aten::reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor");
+      detail::bordering<detail::Border::reflect>("aten::reflection_pad1d(Tensor self, SymInt[2] padding) -> Tensor")
+          .core();
 } reflection_pad1d;
 
 inline constexpr struct ReflectionPad2d : Op<ReflectionPad2d> {
   static constexpr OpDef def =
-      detail::bordering<detail::Border::reflect>("aten::reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor");
+      detail::bordering<detail::Border::reflect>("aten::reflection_pad2d(Tensor self, SymInt[4] padding) -> Tensor")
+          .core();
 } reflection_pad2d;
 
 inline constexpr struct ReflectionPad3d : Op<ReflectionPad3d> {
   static constexpr OpDef def =
-      detail::bordering<detail::Border::reflect>("aten::reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor");
+      detail::bordering<detail::Border::reflect>("aten::reflection_pad3d(Tensor self, SymInt[6] padding) -> Tensor")
+          .core();
 } reflection_pad3d;
 
 inline constexpr struct ReplicationPad1d : Op<ReplicationPad1d> {
@@ -128,12 +133,14 @@ inline constexpr struct ReplicationPad1d : Op<ReplicationPad1d> {
 
 inline constexpr struct ReplicationPad2d : Op<ReplicationPad2d> {
   static constexpr OpDef def =
-      detail::bordering<detail::Border::replicate>("aten::replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor");
+      detail::bordering<detail::Border::replicate>("aten::replication_pad2d(Tensor self, SymInt[4] padding) -> Tensor")
+          .core();
 } replication_pad2d;
 
 inline constexpr struct ReplicationPad3d : Op<ReplicationPad3d> {
   static constexpr OpDef def =
-      detail::bordering<detail::Border::replicate>("aten::replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor");
+      detail::bordering<detail::Border::replicate>("aten::replication_pad3d(Tensor self, SymInt[6] padding) -> Tensor")
+          .core();
 } replication_pad3d;
 
 /// The ops of this header.

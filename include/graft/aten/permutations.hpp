@@ -96,7 +96,7 @@ constexpr SourceDims unsqueezed_order(const Call& call) {
 }
 
 constexpr Ints squeeze_candidates(const Call& call) {
-  return either(call["dim"].is_none(), dims_between(0, call[0].rank()), named_dims(call["dim"]));
+  return either(call["dim?"].is_none(), dims_between(0, call[0].rank()), named_dims(call["dim?"]));
 }
 
 constexpr Ints squeezed_order(const Call& call) {
@@ -115,57 +115,69 @@ constexpr void squeezed_axes(const Call& call, DimMap& map) {
 }
 
 constexpr OpDef squeezing(const char* schema) {
-  return view_op(schema, squeezed_axes, [](const Call& call, Sizes shape, std::size_t) {
-    return shown_dims(call, shape, squeezed_order(call));
-  });
+  return view_op(
+             schema, squeezed_axes,
+             [](const Call& call, Sizes shape, std::size_t) { return shown_dims(call, shape, squeezed_order(call)); })
+      .reshapes();
 }
 
 } // namespace detail
 
 inline constexpr struct Alias : Op<Alias> {
-  static constexpr OpDef def = detail::dim_shuffle<detail::same_order>("aten::alias(Tensor(a) self) -> Tensor(a)");
+  static constexpr OpDef def = detail::dim_shuffle<detail::same_order>("aten::alias(Tensor(a) self) -> Tensor(a)")
+                                   .keeps_elements()
+                                   .idle_at_same_shape()
+                                   .core();
 } alias;
 
 inline constexpr struct Detach : Op<Detach> {
-  static constexpr OpDef def = detail::dim_shuffle<detail::same_order>("aten::detach(Tensor(a) self) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::dim_shuffle<detail::same_order>("aten::detach(Tensor(a) self) -> Tensor(a)").keeps_elements();
 } detach;
 
-inline constexpr InPlace<Detach> detach_;
+inline constexpr struct DetachInPlace : Op<DetachInPlace> {
+  static constexpr OpDef def = in_place(Detach::def, "aten::detach_").keeps_elements();
+} detach_;
 
-inline constexpr struct LiftFresh : Op<LiftFresh> {
-  static constexpr OpDef def = detail::dim_shuffle<detail::same_order>("aten::lift_fresh(Tensor(a) self) -> Tensor(a)");
+inline constexpr struct LiftFresh : Like<LiftFresh, Detach, "aten::lift_fresh"> {
 } lift_fresh;
 
 inline constexpr struct Permute : Op<Permute> {
   static constexpr OpDef def =
-      detail::dim_shuffle<detail::listed_order>("aten::permute(Tensor(a) self, Dim[] dims) -> Tensor(a)");
+      detail::dim_shuffle<detail::listed_order>("aten::permute(Tensor(a) self, Dim[] dims) -> Tensor(a)")
+          .moves_elements()
+          .core();
 } permute;
 
 inline constexpr struct Transpose : Op<Transpose> {
-  static constexpr OpDef def = detail::dim_shuffle<detail::swapped_order>(
-      "aten::transpose.int(Tensor(a) self, Dim dim0, Dim dim1) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::dim_shuffle<detail::swapped_order>("aten::transpose.int(Tensor(a) self, Dim dim0, Dim dim1) -> Tensor(a)")
+          .moves_elements()
+          .spelling_of("aten::permute");
 } transpose;
 
-inline constexpr struct TransposeInPlace : Op<TransposeInPlace> {
-  static constexpr OpDef def = in_place(Transpose::def, "aten::transpose_");
-} transpose_;
+inline constexpr InPlace<Transpose, "aten::transpose_"> transpose_;
 
 inline constexpr struct Swapaxes : Op<Swapaxes> {
   static constexpr OpDef def =
-      detail::dim_shuffle<detail::swapped_order>("aten::swapaxes(Tensor(a) self, Dim axis0, Dim axis1) -> Tensor(a)");
+      detail::dim_shuffle<detail::swapped_order>("aten::swapaxes(Tensor(a) self, Dim axis0, Dim axis1) -> Tensor(a)")
+          .spelling_of("aten::permute");
 } swapaxes;
 
 inline constexpr InPlace<Swapaxes> swapaxes_;
 
 inline constexpr struct Swapdims : Op<Swapdims> {
   static constexpr OpDef def =
-      detail::dim_shuffle<detail::swapped_order>("aten::swapdims(Tensor(a) self, Dim dim0, Dim dim1) -> Tensor(a)");
+      detail::dim_shuffle<detail::swapped_order>("aten::swapdims(Tensor(a) self, Dim dim0, Dim dim1) -> Tensor(a)")
+          .spelling_of("aten::permute");
 } swapdims;
 
 inline constexpr InPlace<Swapdims> swapdims_;
 
 inline constexpr struct MatrixTranspose : Op<MatrixTranspose> {
-  static constexpr OpDef def = detail::dim_shuffle<detail::matrix_transposed>("aten::t(Tensor(a) self) -> Tensor(a)");
+  static constexpr OpDef def = detail::dim_shuffle<detail::matrix_transposed>("aten::t(Tensor(a) self) -> Tensor(a)")
+                                   .moves_elements()
+                                   .spelling_of("aten::permute");
 } t;
 
 inline constexpr InPlace<MatrixTranspose> t_;
@@ -182,12 +194,15 @@ inline constexpr struct NumpyT : Op<NumpyT> {
 
 inline constexpr struct Movedim : Op<Movedim> {
   static constexpr OpDef def = detail::dim_shuffle<detail::moved_order>(
-      "aten::movedim.int(Tensor(a) self, Dim source, Dim destination) -> Tensor(a)");
+                                   "aten::movedim.int(Tensor(a) self, Dim source, Dim destination) -> Tensor(a)")
+                                   .spelling_of("aten::permute");
 } movedim;
 
 inline constexpr struct MovedimIntlist : Op<MovedimIntlist> {
-  static constexpr OpDef def = detail::dim_shuffle<detail::moved_order>(
-      "aten::movedim.intlist(Tensor(a) self, Dim[] source, Dim[] destination) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::dim_shuffle<detail::moved_order>(
+          "aten::movedim.intlist(Tensor(a) self, Dim[] source, Dim[] destination) -> Tensor(a)")
+          .spelling_of("aten::permute");
 } movedim_intlist;
 
 inline constexpr struct Moveaxis : Op<Moveaxis> {
@@ -197,7 +212,9 @@ inline constexpr struct Moveaxis : Op<Moveaxis> {
 
 inline constexpr struct Unsqueeze : Op<Unsqueeze> {
   static constexpr OpDef def =
-      detail::dim_shuffle<detail::unsqueezed_order>("aten::unsqueeze(Tensor(a) self, NewDim dim) -> Tensor(a)");
+      detail::dim_shuffle<detail::unsqueezed_order>("aten::unsqueeze(Tensor(a) self, NewDim dim) -> Tensor(a)")
+          .reshapes()
+          .core();
 } unsqueeze;
 
 inline constexpr InPlace<Unsqueeze> unsqueeze_;
@@ -209,13 +226,13 @@ inline constexpr struct Squeeze : Op<Squeeze> {
 inline constexpr InPlace<Squeeze> squeeze_;
 
 inline constexpr struct SqueezeDim : Op<SqueezeDim> {
-  static constexpr OpDef def = detail::squeezing("aten::squeeze.dim(Tensor(a) self, Dim dim) -> Tensor(a)");
+  static constexpr OpDef def = detail::squeezing("aten::squeeze.dim(Tensor(a) self, Dim dim) -> Tensor(a)").core();
 } squeeze_dim;
 
 inline constexpr InPlace<SqueezeDim> squeeze_dim_;
 
 inline constexpr struct SqueezeDims : Op<SqueezeDims> {
-  static constexpr OpDef def = detail::squeezing("aten::squeeze.dims(Tensor(a) self, Dim[] dim) -> Tensor(a)");
+  static constexpr OpDef def = detail::squeezing("aten::squeeze.dims(Tensor(a) self, Dim[] dim) -> Tensor(a)").core();
 } squeeze_dims;
 
 inline constexpr InPlace<SqueezeDims> squeeze_dims_;

@@ -46,7 +46,7 @@ constexpr Dtype ignoring_ranks(Dtype usual, const Call& call) { return promoted_
 
 /// Stride rule: as `empty_like` of the first argument lays it out, minding `memory_format`.
 constexpr std::optional<Placement> allocated_like_first(const Call& call, Sizes, std::size_t) {
-  return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
+  return placed(copy_strides(*call[0].type(), call["memory_format?"].as_memory_format()));
 }
 
 /// Stride rule for an in-place op without a twin: the first argument itself.

@@ -17,7 +17,7 @@ constexpr std::optional<Window> pooling_window(const Call& call, std::size_t cou
     return items.size() == count ? items[dim].as_size() : -1;
   };
   const Size kernel = item("kernel_size", -1);
-  const Window window{kernel, item("stride", kernel), item("dilation", 1), item("padding", -1)};
+  const Window window{kernel, item("stride", kernel), item("dilation?", 1), item("padding", -1)};
   const bool legal = none_below(Shape{kernel, window.stride, window.dilation, window.padding + 1}, 1) &&
                      !surely_below(kernel, window.padding * 2);
   return legal ? std::optional(window) : std::nullopt;
@@ -43,7 +43,8 @@ struct PoolAxes {
 constexpr PoolAxes pool_axes(const Call& call, DimMap& map, std::size_t count, Pooled kind) {
   const Arg& input = call["self"];
   if (!demand_rank(call, map, "self", count + 1, count + 2)) return {};
-  demand(map, call["divisor_override"].is_none() || call["divisor_override"].as_int() != 0, "is 0", "divisor_override");
+  demand(map, call["divisor_override?"].is_none() || call["divisor_override?"].as_int() != 0, "is 0",
+         "divisor_override");
   const Axes planes = map.kept(all_but_last(input.shape(), count));
   PoolAxes axes{planes, planes};
   for (std::size_t dim = 0; dim < count; ++dim) {
@@ -55,8 +56,8 @@ constexpr PoolAxes pool_axes(const Call& call, DimMap& map, std::size_t count, P
     if (kind == Pooled::maximum) window->fill = -std::numeric_limits<double>::infinity();
     // An average is windowed only if every window is divided by the same number.
     const bool uniform =
-        !call["divisor_override"].is_none() ||
-        (pooled == pooled_size(size, *window, false) && (window->padding == 0 || call["count_include_pad"].as_bool()));
+        !call["divisor_override?"].is_none() ||
+        (pooled == pooled_size(size, *window, false) && (window->padding == 0 || call["count_include_pad?"].as_bool()));
     const bool windowed = kind == Pooled::maximum || (kind == Pooled::average && uniform);
     axes.output.push_back(windowed_if(map, windowed, pooled, *window));
     axes.input.push_back(shared_or_whole(map, windowed, axes.output.back(), size));
@@ -76,7 +77,7 @@ constexpr void pool_dims(const Call& call, DimMap& map) {
 constexpr void pool2d_backward_dims(const Call& call, DimMap& map) {
   const PoolAxes axes = pool_axes(call, map, 2, Pooled::whole_planes);
   map.operand("grad_output", axes.output);
-  map.operand("indices", axes.output);
+  map.operand("indices?", axes.output);
   map.result(axes.input);
 }
 
@@ -224,33 +225,42 @@ inline constexpr struct MaxPool1dWithIndices : Op<MaxPool1dWithIndices> {
 
 inline constexpr struct MaxPool2dWithIndices : Op<MaxPool2dWithIndices> {
   static constexpr OpDef def = detail::max_pooling_with_indices<2>(
-      "aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, int[2] "
-      "dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)");
+                                   "aten::max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], "
+                                   "int[2] padding=0, int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)")
+                                   .spelling_of("aten::max_pool2d")
+                                   .core();
 } max_pool2d_with_indices;
 
 inline constexpr struct MaxPool3dWithIndices : Op<MaxPool3dWithIndices> {
   static constexpr OpDef def = detail::max_pooling_with_indices<3>(
-      "aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, int[3] "
-      "dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)");
+                                   "aten::max_pool3d_with_indices(Tensor self, int[3] kernel_size, int[3] stride=[], "
+                                   "int[3] padding=0, int[3] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)")
+                                   .spelling_of("aten::max_pool3d")
+                                   .core();
 } max_pool3d_with_indices;
 
 inline constexpr struct MaxPool2dWithIndicesBackward : Op<MaxPool2dWithIndicesBackward> {
-  static constexpr OpDef def = detail::pooling_gradient(
-      "aten::max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, "
-      "int[2] padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor",
-      detail::pool2d_backward_dims);
+  static constexpr OpDef def =
+      detail::pooling_gradient(
+          "aten::max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, "
+          "int[2] padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor",
+          detail::pool2d_backward_dims)
+          .core();
 } max_pool2d_with_indices_backward;
 
 inline constexpr struct AvgPool1d : Op<AvgPool1d> {
   static constexpr OpDef def =
       detail::average_pooling<1>("aten::avg_pool1d(Tensor self, int[1] kernel_size, int[1] stride=[], int[1] "
-                                 "padding=[0], bool ceil_mode=False, bool count_include_pad=True) -> Tensor");
+                                 "padding=[0], bool ceil_mode=False, bool count_include_pad=True) -> Tensor")
+          .core();
 } avg_pool1d;
 
 inline constexpr struct AvgPool2d : Op<AvgPool2d> {
-  static constexpr OpDef def = detail::average_pooling<2>(
-      "aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, "
-      "bool count_include_pad=True, int? divisor_override=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::average_pooling<2>(
+          "aten::avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, bool ceil_mode=False, "
+          "bool count_include_pad=True, int? divisor_override=None) -> Tensor")
+          .core();
 } avg_pool2d;
 
 inline constexpr struct AvgPool3d : Op<AvgPool3d> {
@@ -258,19 +268,24 @@ inline constexpr struct AvgPool3d : Op<AvgPool3d> {
       detail::average_pooling<3>(
           "aten::avg_pool3d(Tensor self, int[3] kernel_size, int[3] stride=[], int[3] padding=0, bool ceil_mode=False, "
           "bool count_include_pad=True, int? divisor_override=None) -> Tensor")
-          .strides(detail::contiguous_unless_channels_last);
+          .strides(detail::contiguous_unless_channels_last)
+          .core();
 } avg_pool3d;
 
 inline constexpr struct AvgPool2dBackward : Op<AvgPool2dBackward> {
-  static constexpr OpDef def = detail::pooling_gradient(
-      "aten::avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, int[2] padding, "
-      "bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor",
-      detail::pool2d_backward_dims);
+  static constexpr OpDef def =
+      detail::pooling_gradient("aten::avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] "
+                               "stride, int[2] padding, "
+                               "bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor",
+                               detail::pool2d_backward_dims)
+          .core();
 } avg_pool2d_backward;
 
 inline constexpr struct AdaptiveAvgPool1d : Op<AdaptiveAvgPool1d> {
-  static constexpr OpDef def = detail::adaptive_averaging(
-      "aten::adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor", detail::pooled_strides<1>);
+  static constexpr OpDef def =
+      detail::adaptive_averaging("aten::adaptive_avg_pool1d(Tensor self, int[1] output_size) -> Tensor",
+                                 detail::pooled_strides<1>)
+          .core();
 } adaptive_avg_pool1d;
 
 inline constexpr struct AdaptiveAvgPool2d : Op<AdaptiveAvgPool2d> {
@@ -279,13 +294,18 @@ inline constexpr struct AdaptiveAvgPool2d : Op<AdaptiveAvgPool2d> {
 } adaptive_avg_pool2d;
 
 inline constexpr struct AdaptiveAvgPool2dKernel : Op<AdaptiveAvgPool2dKernel> {
-  static constexpr OpDef def = detail::adaptive_averaging(
-      "aten::_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor", detail::pooled_strides<2>);
+  static constexpr OpDef def =
+      detail::adaptive_averaging("aten::_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor",
+                                 detail::pooled_strides<2>)
+          .spelling_of("aten::adaptive_avg_pool2d")
+          .core();
 } adaptive_avg_pool2d_kernel;
 
 inline constexpr struct AdaptiveAvgPool2dBackward : Op<AdaptiveAvgPool2dBackward> {
-  static constexpr OpDef def = detail::pooling_gradient(
-      "aten::_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor", detail::adaptive_backward_dims);
+  static constexpr OpDef def =
+      detail::pooling_gradient("aten::_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor",
+                               detail::adaptive_backward_dims)
+          .core();
 } adaptive_avg_pool2d_backward;
 
 inline constexpr struct AdaptiveAvgPool3d : Op<AdaptiveAvgPool3d> {
@@ -297,7 +317,9 @@ inline constexpr struct AdaptiveAvgPool3d : Op<AdaptiveAvgPool3d> {
 inline constexpr struct AdaptiveAvgPool3dKernel : Op<AdaptiveAvgPool3dKernel> {
   static constexpr OpDef def =
       detail::adaptive_averaging("aten::_adaptive_avg_pool3d(Tensor self, SymInt[3] output_size) -> Tensor",
-                                 detail::contiguous_unless_channels_last);
+                                 detail::contiguous_unless_channels_last)
+          .spelling_of("aten::adaptive_avg_pool3d")
+          .core();
 } adaptive_avg_pool3d_kernel;
 
 inline constexpr struct AdaptiveMaxPool1d : Op<AdaptiveMaxPool1d> {

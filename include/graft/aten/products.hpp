@@ -227,13 +227,16 @@ constexpr Dtype einsum_dtype(Dtype dtype, const Call& call) {
 inline constexpr struct Mm : Op<Mm> {
   static constexpr OpDef def = contraction<"mk,kn->mn">("aten::mm(Tensor self, Tensor mat2) -> Tensor")
                                    .accepts(alike("self mat2", detail::multipliable))
-                                   .linear_in("self, mat2");
+                                   .linear_in("self, mat2")
+                                   .core();
 } mm;
 
 inline constexpr struct Bmm : Op<Bmm> {
   static constexpr OpDef def = contraction<"bmk,bkn->bmn">("aten::bmm(Tensor self, Tensor mat2) -> Tensor")
                                    .accepts(alike("self mat2", detail::multipliable))
-                                   .linear_in("self, mat2");
+                                   .linear_in("self, mat2")
+                                   .spelling_of("aten::mm")
+                                   .core();
 } bmm;
 
 inline constexpr struct Mv : Op<Mv> {
@@ -259,7 +262,10 @@ inline constexpr struct Addmm : Op<Addmm> {
       contraction<"+,mk,kn->mn">(
           "aten::addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor")
           .accepts(alike("self mat1 mat2", detail::multipliable))
-          .linear_in("self mat1, self mat2");
+          .linear_in("self mat1, self mat2")
+          .accumulates()
+          .spelling_of("aten::mm")
+          .core();
 } addmm;
 
 inline constexpr InPlace<Addmm> addmm_;
@@ -279,33 +285,31 @@ inline constexpr struct Baddbmm : Op<Baddbmm> {
       contraction<"+,bmk,bkn->bmn">(
           "aten::baddbmm(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor")
           .accepts(alike("self batch1 batch2", detail::multipliable))
-          .linear_in("self batch1, self batch2");
+          .linear_in("self batch1, self batch2")
+          .spelling_of("aten::mm");
 } baddbmm;
 
 inline constexpr InPlace<Baddbmm> baddbmm_;
 
 inline constexpr struct Matmul : Op<Matmul> {
-  static constexpr OpDef def = OpDef("aten::matmul(Tensor self, Tensor other) -> Tensor")
-                                   .dims(detail::matmul_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::matmul(Tensor self, Tensor other) -> Tensor", detail::matmul_dims)
                                    .accepts(alike("self other", detail::multipliable))
-                                   .linear_in("self, other");
+                                   .linear_in("self, other")
+                                   .spelling_of("aten::mm");
 } matmul;
 
 inline constexpr struct Linear : Op<Linear> {
   static constexpr OpDef def =
-      OpDef("aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor")
-          .dims(detail::linear_dims)
-          .strides(contiguous_result)
+      dense_op("aten::linear(Tensor input, Tensor weight, Tensor? bias=None) -> Tensor", detail::linear_dims)
           .accepts(alike("input weight", detail::multipliable), castable("bias"), promotable("input bias"))
-          .linear_in("input bias, weight bias");
+          .linear_in("input bias, weight bias")
+          .spelling_of("aten::mm");
 } linear;
 
 inline constexpr struct Bilinear : Op<Bilinear> {
   static constexpr OpDef def =
-      OpDef("aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor")
-          .dims(detail::bilinear_dims)
-          .strides(contiguous_result)
+      dense_op("aten::bilinear(Tensor input1, Tensor input2, Tensor weight, Tensor? bias=None) -> Tensor",
+               detail::bilinear_dims)
           .accepts(alike("input1 input2 weight bias", detail::multipliable))
           .linear_in("input1 bias, input2 bias, weight bias");
 } bilinear;
@@ -316,7 +320,8 @@ inline constexpr struct Einsum : Op<Einsum> {
                                    .strides(detail::einsum_strides)
                                    .yields(promote("tensors").then(detail::einsum_dtype))
                                    .effects(detail::einsum_effects)
-                                   .accepts(any_of("tensors", detail::einsum_operand_dtypes));
+                                   .accepts(any_of("tensors", detail::einsum_operand_dtypes))
+                                   .spelling_of("aten::mm");
 } einsum;
 
 /// The ops of this header.

@@ -67,11 +67,17 @@ constexpr OpDef quantizing(DimRule dims, const char* schema) {
 }
 
 constexpr OpDef dequantizing(DimRule dims, const char* schema) {
-  return quantization(dims, schema).accepts(alike("input dtype")).yields(ResultDtype(Dtype::f32).unless("out_dtype"));
+  return quantization(dims, schema)
+      .accepts(alike("input dtype"))
+      .yields(ResultDtype(Dtype::f32).unless("out_dtype"))
+      .dequantizes();
 }
 
 constexpr OpDef choosing_qparams(DimRule dims, const char* schema) {
-  return quantization(dims, schema).accepts(any_of("input", quantizable)).yields(Dtype::f64, Dtype::i64);
+  return quantization(dims, schema)
+      .accepts(any_of("input", quantizable))
+      .yields(Dtype::f64, Dtype::i64)
+      .chooses_scales();
 }
 
 } // namespace graft::aten::detail
@@ -79,20 +85,25 @@ constexpr OpDef choosing_qparams(DimRule dims, const char* schema) {
 namespace graft::quantized {
 
 inline constexpr struct QuantizePerTensor : Op<QuantizePerTensor> {
-  static constexpr OpDef def = aten::detail::quantizing(
-      aten::detail::per_tensor_dims, "quantized_decomposed::quantize_per_tensor(Tensor input, float scale, int "
-                                     "zero_point, int quant_min, int quant_max, ScalarType dtype) -> Tensor");
+  static constexpr OpDef def =
+      aten::detail::quantizing(aten::detail::per_tensor_dims,
+                               "quantized_decomposed::quantize_per_tensor(Tensor input, float scale, int "
+                               "zero_point, int quant_min, int quant_max, ScalarType dtype) -> Tensor")
+          .quantizes("quantized_decomposed::dequantize_per_tensor");
 } quantize_per_tensor;
 inline constexpr struct QuantizePerTensorTensor : Op<QuantizePerTensorTensor> {
-  static constexpr OpDef def = aten::detail::quantizing(
-      aten::detail::per_tensor_dims, "quantized_decomposed::quantize_per_tensor.tensor(Tensor input, Tensor scale, "
-                                     "Tensor zero_point, int quant_min, int quant_max, ScalarType dtype) -> Tensor");
+  static constexpr OpDef def =
+      aten::detail::quantizing(aten::detail::per_tensor_dims,
+                               "quantized_decomposed::quantize_per_tensor.tensor(Tensor input, Tensor scale, "
+                               "Tensor zero_point, int quant_min, int quant_max, ScalarType dtype) -> Tensor")
+          .quantizes("quantized_decomposed::dequantize_per_tensor.tensor");
 } quantize_per_tensor_tensor;
 inline constexpr struct QuantizePerTensorTensor2 : Op<QuantizePerTensorTensor2> {
   static constexpr OpDef def =
       aten::detail::quantizing(aten::detail::per_tensor_dims,
                                "quantized_decomposed::quantize_per_tensor.tensor2(Tensor input, Tensor scale, Tensor "
-                               "zero_point, Tensor quant_min, Tensor quant_max, ScalarType dtype) -> Tensor");
+                               "zero_point, Tensor quant_min, Tensor quant_max, ScalarType dtype) -> Tensor")
+          .quantizes("quantized_decomposed::dequantize_per_tensor.tensor2");
 } quantize_per_tensor_tensor2;
 inline constexpr struct DequantizePerTensor : Op<DequantizePerTensor> {
   static constexpr OpDef def = aten::detail::dequantizing(
@@ -116,7 +127,8 @@ inline constexpr struct QuantizePerChannel : Op<QuantizePerChannel> {
   static constexpr OpDef def =
       aten::detail::quantizing(aten::detail::per_channel_dims,
                                "quantized_decomposed::quantize_per_channel(Tensor input, Tensor scales, Tensor "
-                               "zero_points, Dim axis, int quant_min, int quant_max, ScalarType dtype) -> Tensor");
+                               "zero_points, Dim axis, int quant_min, int quant_max, ScalarType dtype) -> Tensor")
+          .quantizes("quantized_decomposed::dequantize_per_channel");
 } quantize_per_channel;
 inline constexpr struct DequantizePerChannel : Op<DequantizePerChannel> {
   static constexpr OpDef def = aten::detail::dequantizing(
@@ -130,7 +142,8 @@ inline constexpr struct QuantizePerToken : Op<QuantizePerToken> {
                                  "quantized_decomposed::quantize_per_token(Tensor input, Tensor scales, Tensor "
                                  "zero_points, int quant_min, int quant_max, ScalarType dtype) -> Tensor")
           .accepts(any_of("input", aten::detail::non_complex))
-          .yields(same_as("dtype"));
+          .yields(same_as("dtype"))
+          .quantizes("quantized_decomposed::dequantize_per_token");
 } quantize_per_token;
 inline constexpr struct DequantizePerToken : Op<DequantizePerToken> {
   static constexpr OpDef def =
@@ -138,7 +151,8 @@ inline constexpr struct DequantizePerToken : Op<DequantizePerToken> {
           elementwise, "quantized_decomposed::dequantize_per_token(Tensor input, Tensor scales, Tensor zero_points, "
                        "int quant_min, int quant_max, ScalarType dtype, ScalarType output_dtype) -> Tensor")
           .accepts(any_of("input", aten::detail::non_bool))
-          .yields(same_as("output_dtype"));
+          .yields(same_as("output_dtype"))
+          .dequantizes();
 } dequantize_per_token;
 inline constexpr struct QuantizePerChannelGroup : Op<QuantizePerChannelGroup> {
   static constexpr OpDef def =
@@ -147,7 +161,8 @@ inline constexpr struct QuantizePerChannelGroup : Op<QuantizePerChannelGroup> {
           "quantized_decomposed::quantize_per_channel_group(Tensor input, Tensor scales, Tensor zero_points, int "
           "quant_min, int quant_max, ScalarType dtype, int group_size) -> Tensor")
           .accepts(any_of("input", aten::detail::non_complex))
-          .yields(same_as("dtype"));
+          .yields(same_as("dtype"))
+          .quantizes("quantized_decomposed::dequantize_per_channel_group");
 } quantize_per_channel_group;
 inline constexpr struct DequantizePerChannelGroup : Op<DequantizePerChannelGroup> {
   static constexpr OpDef def =
@@ -156,17 +171,16 @@ inline constexpr struct DequantizePerChannelGroup : Op<DequantizePerChannelGroup
           "quantized_decomposed::dequantize_per_channel_group(Tensor input, Tensor scales, Tensor? zero_points, int "
           "quant_min, int quant_max, ScalarType dtype, int group_size, ScalarType output_dtype) -> Tensor")
           .accepts(any_of("input", aten::detail::non_bool))
-          .yields(same_as("output_dtype"));
+          .yields(same_as("output_dtype"))
+          .dequantizes();
 } dequantize_per_channel_group;
 inline constexpr struct ChooseQparams : Op<ChooseQparams> {
   static constexpr OpDef def = aten::detail::choosing_qparams(
       aten::detail::tensor_qparams_dims, "quantized_decomposed::choose_qparams.tensor(Tensor input, int quant_min, int "
                                          "quant_max, float eps, ScalarType dtype) -> (Tensor, Tensor)");
 } choose_qparams;
-inline constexpr struct ChooseQparamsSymmetric : Op<ChooseQparamsSymmetric> {
-  static constexpr OpDef def = aten::detail::choosing_qparams(
-      aten::detail::tensor_qparams_dims, "quantized_decomposed::choose_qparams_symmetric.tensor(Tensor input, int "
-                                         "quant_min, int quant_max, float eps, ScalarType dtype) -> (Tensor, Tensor)");
+inline constexpr struct ChooseQparamsSymmetric
+    : Like<ChooseQparamsSymmetric, ChooseQparams, "quantized_decomposed::choose_qparams_symmetric.tensor"> {
 } choose_qparams_symmetric;
 inline constexpr struct ChooseQparamsPerTokenAsymmetric : Op<ChooseQparamsPerTokenAsymmetric> {
   static constexpr OpDef def =

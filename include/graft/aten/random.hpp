@@ -10,10 +10,10 @@ namespace graft::aten {
 namespace detail {
 
 constexpr void check_distribution(const Call& call, DimMap& map) {
-  const Arg& p = call["p"];
+  const Arg& p = call["p?"];
   if (p.is_number() && !(p.as_double() >= 0 && p.as_double() <= 1)) map.fail("must be a probability", "p");
-  if (!call["high"].is_none() && at_most(call["high"].as_size(), call["low"].as_size()) == Truth::yes) {
-    map.fail("must be above the lowest value", "high");
+  if (!call["high?"].is_none() && at_most(call["high?"].as_size(), call["low?"].as_size()) == Truth::yes) {
+    map.fail("must be above the lowest value", "high?");
   }
 }
 
@@ -25,7 +25,7 @@ constexpr void draws_size(const Call& call, DimMap& map) {
 constexpr void draws_like(const Call& call, DimMap& map) {
   check_distribution(call, map);
   make_whole(call, map, call[0].shape());
-  if (call["p"].is_tensor()) map.broadcast("p", map.results()[0].axes);
+  if (call["p?"].is_tensor()) map.broadcast("p?", map.results()[0].axes);
 }
 
 constexpr void multinomial_dims(const Call& call, DimMap& map) {
@@ -117,12 +117,10 @@ constexpr OpDef drawn_around(const char* schema) {
 inline constexpr struct Rand : Op<Rand> {
   static constexpr OpDef def =
       detail::drawn(detail::inexact, "aten::rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
-                                     "Device? device=None, bool? pin_memory=None) -> Tensor");
+                                     "Device? device=None, bool? pin_memory=None) -> Tensor")
+          .core();
 } rand;
-inline constexpr struct Randn : Op<Randn> {
-  static constexpr OpDef def =
-      detail::drawn(detail::inexact, "aten::randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, "
-                                     "Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct Randn : Like<Randn, Rand, "aten::randn"> {
 } randn;
 inline constexpr struct Randint : Op<Randint> {
   static constexpr OpDef def =
@@ -146,17 +144,15 @@ inline constexpr struct Randperm : Op<Randperm> {
                                            "Device? device=None, bool? pin_memory=None) -> Tensor")
           .random()
           .yields(ResultDtype(Dtype::i64).unless("dtype"))
-          .accepts(any_of("dtype", dtypes::reals));
+          .accepts(any_of("dtype", dtypes::reals))
+          .core();
 } randperm;
 inline constexpr struct RandLike : Op<RandLike> {
   static constexpr OpDef def = detail::drawn_like(
       detail::inexact, "aten::rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
                        "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
 } rand_like;
-inline constexpr struct RandnLike : Op<RandnLike> {
-  static constexpr OpDef def = detail::drawn_like(
-      detail::inexact, "aten::randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
-                       "device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+inline constexpr struct RandnLike : Like<RandnLike, RandLike, "aten::randn_like"> {
 } randn_like;
 inline constexpr struct Uniform : Op<Uniform> {
   static constexpr OpDef def =
@@ -171,11 +167,10 @@ inline constexpr struct NormalFunctional : Op<NormalFunctional> {
       detail::drawn_like(
           detail::inexact,
           "aten::normal_functional(Tensor self, float mean=0.0, float std=1.0, *, Generator? generator=None) -> Tensor")
-          .strides(detail::contiguous_if_operands_are);
+          .strides(detail::contiguous_if_operands_are)
+          .spelling_of("aten::normal.Tensor_float");
 } normal_functional;
-inline constexpr struct NormalInPlace : Op<NormalInPlace> {
-  static constexpr OpDef def = in_place(NormalFunctional::def, "aten::normal_");
-} normal_;
+inline constexpr InPlace<NormalFunctional, "aten::normal_"> normal_;
 inline constexpr struct RandintLike : Op<RandintLike> {
   static constexpr OpDef def =
       detail::drawn_like(detail::non_complex,
@@ -219,16 +214,13 @@ inline constexpr struct BernoulliTensor : Op<BernoulliTensor> {
           .accepts(result_in("self", detail::non_complex), any_of("p", dtypes::floats));
 } bernoulli_tensor;
 inline constexpr InPlace<BernoulliTensor> bernoulli_tensor_;
-inline constexpr struct BernoulliPInPlace : Op<BernoulliPInPlace> {
-  static constexpr OpDef def =
-      in_place(BernoulliP::def,
-               "aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)");
-} bernoulli_p_;
+inline constexpr InPlace<
+    BernoulliP, "aten::bernoulli_.float(Tensor(a!) self, float p=0.5, *, Generator? generator=None) -> Tensor(a!)">
+    bernoulli_p_;
 inline constexpr struct Multinomial : Op<Multinomial> {
-  static constexpr OpDef def = OpDef("aten::multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, "
-                                     "Generator? generator=None) -> Tensor")
-                                   .dims(detail::multinomial_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::multinomial(Tensor self, SymInt num_samples, bool replacement=False, *, "
+                                        "Generator? generator=None) -> Tensor",
+                                        detail::multinomial_dims)
                                    .random()
                                    .uses_strides(StrideUse::observes)
                                    .accepts(any_of("self", dtypes::floats))
@@ -236,40 +228,37 @@ inline constexpr struct Multinomial : Op<Multinomial> {
 } multinomial;
 
 inline constexpr struct Dropout : Op<Dropout> {
-  static constexpr OpDef def = detail::dropping("aten::dropout(Tensor input, float p, bool train) -> Tensor");
+  static constexpr OpDef def =
+      detail::dropping("aten::dropout(Tensor input, float p, bool train) -> Tensor").keeps_elements();
 } dropout;
 inline constexpr struct DropoutInPlace : Op<DropoutInPlace> {
   static constexpr OpDef def =
-      in_place(Dropout::def, "aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
+      in_place(Dropout::def, "aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)").keeps_elements();
 } dropout_;
-inline constexpr struct FeatureDropout : Op<FeatureDropout> {
-  static constexpr OpDef def = detail::dropping("aten::feature_dropout(Tensor input, float p, bool train) -> Tensor");
+inline constexpr struct FeatureDropout : Like<FeatureDropout, Dropout, "aten::feature_dropout"> {
 } feature_dropout;
 inline constexpr struct FeatureDropoutInPlace : Op<FeatureDropoutInPlace> {
   static constexpr OpDef def =
-      in_place(FeatureDropout::def, "aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
+      in_place(FeatureDropout::def, "aten::feature_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)")
+          .keeps_elements();
 } feature_dropout_;
 inline constexpr struct AlphaDropout : Op<AlphaDropout> {
   static constexpr OpDef def = detail::dropping("aten::alpha_dropout(Tensor input, float p, bool train) -> Tensor");
 } alpha_dropout;
-inline constexpr struct AlphaDropoutInPlace : Op<AlphaDropoutInPlace> {
-  static constexpr OpDef def =
-      in_place(AlphaDropout::def, "aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
-} alpha_dropout_;
-inline constexpr struct FeatureAlphaDropout : Op<FeatureAlphaDropout> {
-  static constexpr OpDef def =
-      detail::dropping("aten::feature_alpha_dropout(Tensor input, float p, bool train) -> Tensor");
+inline constexpr InPlace<AlphaDropout, "aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)">
+    alpha_dropout_;
+inline constexpr struct FeatureAlphaDropout : Like<FeatureAlphaDropout, AlphaDropout, "aten::feature_alpha_dropout"> {
 } feature_alpha_dropout;
-inline constexpr struct FeatureAlphaDropoutInPlace : Op<FeatureAlphaDropoutInPlace> {
-  static constexpr OpDef def = in_place(
-      FeatureAlphaDropout::def, "aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)");
-} feature_alpha_dropout_;
+inline constexpr InPlace<FeatureAlphaDropout,
+                         "aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)">
+    feature_alpha_dropout_;
 inline constexpr struct NativeDropout : Op<NativeDropout> {
   static constexpr OpDef def = OpDef("aten::native_dropout(Tensor input, float p, bool? train) -> (Tensor, Tensor)")
                                    .dims(detail::native_dropout_dims)
                                    .strides(detail::contiguous_if_operands_are)
                                    .effects(detail::random_if<detail::is_training>)
-                                   .yields(same_as("input"), Dtype::boolean);
+                                   .yields(same_as("input"), Dtype::boolean)
+                                   .core();
 } native_dropout;
 inline constexpr struct NativeDropoutBackward : Op<NativeDropoutBackward> {
   static constexpr OpDef def =

@@ -144,7 +144,9 @@ inline constexpr DtypeSet patchable = dtypes::floats | dtypes::complex | dtypes:
 
 inline constexpr struct Flip : Op<Flip> {
   static constexpr OpDef def =
-      detail::rearranging("aten::flip(Tensor self, Dim[] dims) -> Tensor", detail::flip_dims, detail::cloned_first);
+      detail::rearranging("aten::flip(Tensor self, Dim[] dims) -> Tensor", detail::flip_dims, detail::cloned_first)
+          .takes_empty_pieces()
+          .core();
 } flip;
 
 inline constexpr struct Roll : Op<Roll> {
@@ -160,9 +162,7 @@ inline constexpr struct Tril : Op<Tril> {
 
 inline constexpr InPlace<Tril> tril_;
 
-inline constexpr struct Triu : Op<Triu> {
-  static constexpr OpDef def = detail::rearranging("aten::triu(Tensor self, SymInt diagonal=0) -> Tensor",
-                                                   detail::triangle_dims, contiguous_result);
+inline constexpr struct Triu : Like<Triu, Tril, "aten::triu"> {
 } triu;
 
 inline constexpr InPlace<Triu> triu_;
@@ -201,7 +201,8 @@ inline constexpr struct Col2im : Op<Col2im> {
       detail::rearranging("aten::col2im(Tensor self, SymInt[2] output_size, int[2] kernel_size, int[2] dilation, "
                           "int[2] padding, int[2] stride) -> Tensor",
                           detail::col2im_dims, contiguous_result)
-          .accepts(any_of("self", detail::patchable));
+          .accepts(any_of("self", detail::patchable))
+          .core();
 } col2im;
 
 /// The ops of this header.

@@ -91,16 +91,10 @@ inline constexpr struct Gru : Op<Gru> {
       "train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)");
 } gru;
 
-inline constexpr struct RnnTanh : Op<RnnTanh> {
-  static constexpr OpDef def = detail::recurrent_layer(
-      "aten::rnn_tanh.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, "
-      "bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)");
+inline constexpr struct RnnTanh : Like<RnnTanh, Gru, "aten::rnn_tanh.input"> {
 } rnn_tanh;
 
-inline constexpr struct RnnRelu : Op<RnnRelu> {
-  static constexpr OpDef def = detail::recurrent_layer(
-      "aten::rnn_relu.input(Tensor input, Tensor hx, Tensor[] params, bool has_biases, int num_layers, float dropout, "
-      "bool train, bool bidirectional, bool batch_first) -> (Tensor, Tensor)");
+inline constexpr struct RnnRelu : Like<RnnRelu, Gru, "aten::rnn_relu.input"> {
 } rnn_relu;
 
 inline constexpr struct LstmCell : Op<LstmCell> {
@@ -120,9 +114,7 @@ inline constexpr struct RnnTanhCell : Op<RnnTanhCell> {
                                    .yields(same_as("input").to_float());
 } rnn_tanh_cell;
 
-inline constexpr struct RnnReluCell : Op<RnnReluCell> {
-  static constexpr OpDef def = detail::recurrent_cell("aten::rnn_relu_cell(Tensor input, Tensor hx, Tensor w_ih, "
-                                                      "Tensor w_hh, Tensor? b_ih=None, Tensor? b_hh=None) -> Tensor");
+inline constexpr struct RnnReluCell : Like<RnnReluCell, GruCell, "aten::rnn_relu_cell"> {
 } rnn_relu_cell;
 
 /// The ops of this header.

@@ -12,7 +12,7 @@ namespace detail {
 
 /// `reduce_first`, refusing a dim that is named twice.
 constexpr Axes reduce_distinct(const Call& call, DimMap& map, std::optional<Combiner> combiner) {
-  const Ints dims = call["dim"].as_ints();
+  const Ints dims = call["dim?"].as_ints();
   for (const std::int64_t dim : dims) {
     if (lean::count(dims, dim) > 1) map.fail("names a dim twice", "dim");
   }
@@ -53,7 +53,7 @@ constexpr void finds_extreme(const Call& call, DimMap& map) {
 /// Unlike the other reductions, `any` and `all` take an empty list to mean no dims.
 template <Combiner How>
 constexpr void tests_elements(const Call& call, DimMap& map) {
-  if (call["dim"].is_list() && call["dim"].items().empty()) elementwise(call, map);
+  if (call["dim?"].is_list() && call["dim?"].items().empty()) elementwise(call, map);
   else combines<How>(call, map);
 }
 
@@ -103,7 +103,7 @@ constexpr void linalg_norm_dims(const Call& call, DimMap& map) {
 }
 
 constexpr OpDef reducing(DimRule dims, DtypeSet allowed, const char* schema) {
-  return OpDef(schema).dims(dims).strides(contiguous_result).accepts(any_of("self", allowed));
+  return dense_op(schema, dims).accepts(any_of("self", allowed));
 }
 
 /// Integers are accumulated in int64 unless `dtype` says otherwise.
@@ -135,7 +135,7 @@ constexpr OpDef norm_of(DimRule dims, const char* schema) {
   return reducing(dims, inexact, schema)
       .accepts(any_of("self", inexact), any_of("dtype?", widenings_of_self))
       .yields(same_as("self").then([](Dtype dtype, const Call& call) {
-        return real_part(call["dtype"].is_none() ? dtype : call["dtype"].dtype());
+        return real_part(call["dtype?"].is_none() ? dtype : call["dtype?"].dtype());
       }));
 }
 
@@ -151,9 +151,11 @@ inline constexpr struct Sum : Op<Sum> {
                                                     "aten::sum(Tensor self, *, ScalarType? dtype=None) -> Tensor");
 } sum;
 inline constexpr struct SumDim : Op<SumDim> {
-  static constexpr OpDef def = detail::accumulating(
-      detail::combines_linearly<Combiner::sum>,
-      "aten::sum.dim_IntList(Tensor self, Dim[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::accumulating(
+          detail::combines_linearly<Combiner::sum>,
+          "aten::sum.dim_IntList(Tensor self, Dim[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
+          .core();
 } sum_dim;
 inline constexpr struct Nansum : Op<Nansum> {
   static constexpr OpDef def =
@@ -164,19 +166,24 @@ inline constexpr struct Nansum : Op<Nansum> {
 } nansum;
 inline constexpr struct Prod : Op<Prod> {
   static constexpr OpDef def = detail::accumulating(detail::combines<Combiner::product>,
-                                                    "aten::prod(Tensor self, *, ScalarType? dtype=None) -> Tensor");
+                                                    "aten::prod(Tensor self, *, ScalarType? dtype=None) -> Tensor")
+                                   .core();
 } prod;
 inline constexpr struct ProdDim : Op<ProdDim> {
-  static constexpr OpDef def = detail::accumulating(
-      detail::combines<Combiner::product>,
-      "aten::prod.dim_int(Tensor self, Dim dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::accumulating(
+          detail::combines<Combiner::product>,
+          "aten::prod.dim_int(Tensor self, Dim dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
+          .core();
 } prod_dim;
 inline constexpr struct Mean : Op<Mean> {
-  static constexpr OpDef def = detail::averaging("aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor");
+  static constexpr OpDef def = detail::averaging("aten::mean(Tensor self, *, ScalarType? dtype=None) -> Tensor").core();
 } mean;
 inline constexpr struct MeanDim : Op<MeanDim> {
-  static constexpr OpDef def = detail::averaging(
-      "aten::mean.dim(Tensor self, Dim[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor");
+  static constexpr OpDef def =
+      detail::averaging(
+          "aten::mean.dim(Tensor self, Dim[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor")
+          .core();
 } mean_dim;
 inline constexpr struct CountNonzero : Op<CountNonzero> {
   static constexpr OpDef def = detail::reducing(detail::combines<Combiner::sum>, dtypes::all,
@@ -190,16 +197,17 @@ inline constexpr struct CountNonzeroDims : Op<CountNonzeroDims> {
 } count_nonzero_dims;
 
 inline constexpr struct Any : Op<Any> {
-  static constexpr OpDef def = detail::quantifier<Combiner::any>("aten::any(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::quantifier<Combiner::any>("aten::any(Tensor self) -> Tensor").core();
 } any;
 inline constexpr struct AnyDim : Op<AnyDim> {
   static constexpr OpDef def =
-      detail::quantifier<Combiner::any>("aten::any.dim(Tensor self, Dim dim, bool keepdim=False) -> Tensor");
+      detail::quantifier<Combiner::any>("aten::any.dim(Tensor self, Dim dim, bool keepdim=False) -> Tensor").core();
 } any_dim;
 inline constexpr struct AnyDims : Op<AnyDims> {
   static constexpr OpDef def =
       detail::quantifier<Combiner::any>("aten::any.dims(Tensor self, Dim[]? dim=None, bool keepdim=False) -> Tensor")
-          .strides(detail::contiguous_if_operands_are);
+          .strides(detail::contiguous_if_operands_are)
+          .core();
 } any_dims;
 inline constexpr struct All : Op<All> {
   static constexpr OpDef def = detail::quantifier<Combiner::all>("aten::all(Tensor self) -> Tensor");
@@ -224,7 +232,8 @@ inline constexpr struct Max : Op<Max> {
 } max;
 inline constexpr struct Amax : Op<Amax> {
   static constexpr OpDef def = detail::reducing(detail::finds_extreme<Combiner::max>, detail::non_complex,
-                                                "aten::amax(Tensor self, Dim[1] dim=[], bool keepdim=False) -> Tensor");
+                                                "aten::amax(Tensor self, Dim[1] dim=[], bool keepdim=False) -> Tensor")
+                                   .core();
 } amax;
 inline constexpr struct Min : Op<Min> {
   static constexpr OpDef def =
@@ -232,7 +241,8 @@ inline constexpr struct Min : Op<Min> {
 } min;
 inline constexpr struct Amin : Op<Amin> {
   static constexpr OpDef def = detail::reducing(detail::finds_extreme<Combiner::min>, detail::non_complex,
-                                                "aten::amin(Tensor self, Dim[1] dim=[], bool keepdim=False) -> Tensor");
+                                                "aten::amin(Tensor self, Dim[1] dim=[], bool keepdim=False) -> Tensor")
+                                   .core();
 } amin;
 inline constexpr struct Aminmax : Op<Aminmax> {
   static constexpr OpDef def =
@@ -242,24 +252,21 @@ inline constexpr struct Aminmax : Op<Aminmax> {
 inline constexpr struct MaxDim : Op<MaxDim> {
   static constexpr OpDef def =
       detail::locating(detail::non_complex,
-                       "aten::max.dim(Tensor self, Dim dim, bool keepdim=False) -> (Tensor values, Tensor indices)");
+                       "aten::max.dim(Tensor self, Dim dim, bool keepdim=False) -> (Tensor values, Tensor indices)")
+          .takes_empty_pieces()
+          .core();
 } max_dim;
-inline constexpr struct MinDim : Op<MinDim> {
-  static constexpr OpDef def =
-      detail::locating(detail::non_complex,
-                       "aten::min.dim(Tensor self, Dim dim, bool keepdim=False) -> (Tensor values, Tensor indices)");
+inline constexpr struct MinDim : Like<MinDim, MaxDim, "aten::min.dim"> {
 } min_dim;
 inline constexpr struct Argmax : Op<Argmax> {
   static constexpr OpDef def =
       detail::reducing(detail::finds_element<1>, detail::real_numbers,
                        "aten::argmax(Tensor self, Dim? dim=None, bool keepdim=False) -> Tensor")
-          .yields(Dtype::i64);
+          .yields(Dtype::i64)
+          .takes_empty_pieces()
+          .core();
 } argmax;
-inline constexpr struct Argmin : Op<Argmin> {
-  static constexpr OpDef def =
-      detail::reducing(detail::finds_element<1>, detail::real_numbers,
-                       "aten::argmin(Tensor self, Dim? dim=None, bool keepdim=False) -> Tensor")
-          .yields(Dtype::i64);
+inline constexpr struct Argmin : Like<Argmin, Argmax, "aten::argmin"> {
 } argmin;
 inline constexpr struct Median : Op<Median> {
   static constexpr OpDef def =
@@ -276,14 +283,16 @@ inline constexpr struct Var : Op<Var> {
 } var;
 inline constexpr struct VarDim : Op<VarDim> {
   static constexpr OpDef def =
-      detail::spread<1>("aten::var.dim(Tensor self, Dim[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor");
+      detail::spread<1>("aten::var.dim(Tensor self, Dim[1]? dim, bool unbiased=True, bool keepdim=False) -> Tensor")
+          .core();
 } var_dim;
 inline constexpr struct VarCorrection : Op<VarCorrection> {
-  static constexpr OpDef def = detail::spread<1>(
-      "aten::var.correction(Tensor self, Dim[1]? dim=None, *, Scalar? correction=None, bool keepdim=False) -> Tensor");
+  static constexpr OpDef def = detail::spread<1>("aten::var.correction(Tensor self, Dim[1]? dim=None, *, Scalar? "
+                                                 "correction=None, bool keepdim=False) -> Tensor")
+                                   .takes_empty_pieces()
+                                   .core();
 } var_correction;
-inline constexpr struct StdDefault : Op<StdDefault> {
-  static constexpr OpDef def = detail::spread<1>("aten::std(Tensor self, bool unbiased=True) -> Tensor");
+inline constexpr struct StdDefault : Like<StdDefault, Var, "aten::std"> {
 } std_default;
 inline constexpr struct StdDim : Op<StdDim> {
   static constexpr OpDef def =
@@ -304,13 +313,9 @@ inline constexpr struct VarMeanCorrection : Op<VarMeanCorrection> {
   static constexpr OpDef def = detail::spread<2>("aten::var_mean.correction(Tensor self, Dim[1]? dim=None, *, Scalar? "
                                                  "correction=None, bool keepdim=False) -> (Tensor, Tensor)");
 } var_mean_correction;
-inline constexpr struct StdMeanDim : Op<StdMeanDim> {
-  static constexpr OpDef def = detail::spread<2>(
-      "aten::std_mean.dim(Tensor self, Dim[1]? dim, bool unbiased=True, bool keepdim=False) -> (Tensor, Tensor)");
+inline constexpr struct StdMeanDim : Like<StdMeanDim, VarMeanDim, "aten::std_mean.dim"> {
 } std_mean_dim;
-inline constexpr struct StdMeanCorrection : Op<StdMeanCorrection> {
-  static constexpr OpDef def = detail::spread<2>("aten::std_mean.correction(Tensor self, Dim[1]? dim=None, *, Scalar? "
-                                                 "correction=None, bool keepdim=False) -> (Tensor, Tensor)");
+inline constexpr struct StdMeanCorrection : Like<StdMeanCorrection, VarMeanCorrection, "aten::std_mean.correction"> {
 } std_mean_correction;
 inline constexpr struct Logsumexp : Op<Logsumexp> {
   static constexpr OpDef def =

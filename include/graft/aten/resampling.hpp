@@ -23,13 +23,13 @@ constexpr Size scaled_size(const Call& call, DimMap& map, Size size, const Arg& 
 
 /// The scale that the call gives for a spatial dim, in a list or as one of its last arguments.
 constexpr const Arg& given_scale(const Call& call, std::size_t count, std::size_t dim) {
-  if (call.position("scale_factors") < call.args.size()) return Slot("scale_factors", dim).in(call);
+  if (call.position("scale_factors?") < call.args.size()) return Slot("scale_factors?", dim).in(call);
   return call[call.args.size() - count + dim];
 }
 
 constexpr void resample(const Call& call, DimMap& map, std::size_t count, bool nearest) {
   const Arg& sizes = call["output_size"];
-  const Arg& scales = call["scale_factors"];
+  const Arg& scales = call["scale_factors?"];
   demand(map, sizes.is_none() != scales.is_none(), "it needs either sizes or scales");
   demand(map, (sizes.is_none() ? scales : sizes).items().size() == count, "it needs one size or scale per spatial dim");
   if (map.failed() || !demand_rank(call, map, 0, count + 2, count + 2)) return;
@@ -87,11 +87,7 @@ constexpr void grid_sample_dims(const Call& call, DimMap& map) {
 }
 
 constexpr OpDef grid_sampling(const char* schema) {
-  return OpDef(schema)
-      .dims(grid_sample_dims)
-      .strides(contiguous_result)
-      .accepts(alike("input grid", dtypes::floats))
-      .linear_in("input");
+  return dense_op(schema, grid_sample_dims).accepts(alike("input grid", dtypes::floats)).linear_in("input");
 }
 
 constexpr void affine_grid_dims(const Call& call, DimMap& map) {
@@ -123,8 +119,10 @@ inline constexpr struct UpsampleNearest2d : Op<UpsampleNearest2d> {
 } upsample_nearest2d;
 
 inline constexpr struct UpsampleNearest2dVec : Op<UpsampleNearest2dVec> {
-  static constexpr OpDef def = detail::repeating_pixels<2>(
-      "aten::upsample_nearest2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor");
+  static constexpr OpDef def =
+      detail::repeating_pixels<2>(
+          "aten::upsample_nearest2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor")
+          .core();
 } upsample_nearest2d_vec;
 
 inline constexpr struct UpsampleNearest3d : Op<UpsampleNearest3d> {
@@ -138,20 +136,16 @@ inline constexpr struct UpsampleNearest3dVec : Op<UpsampleNearest3dVec> {
       "aten::upsample_nearest3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor");
 } upsample_nearest3d_vec;
 
-inline constexpr struct UpsampleNearestExact1d : Op<UpsampleNearestExact1d> {
-  static constexpr OpDef def = detail::repeating_pixels<1>(
-      "aten::_upsample_nearest_exact1d(Tensor self, SymInt[1] output_size, float? scales=None) -> Tensor");
+inline constexpr struct UpsampleNearestExact1d
+    : Like<UpsampleNearestExact1d, UpsampleNearest1d, "aten::_upsample_nearest_exact1d"> {
 } upsample_nearest_exact1d;
 
-inline constexpr struct UpsampleNearestExact1dVec : Op<UpsampleNearestExact1dVec> {
-  static constexpr OpDef def = detail::repeating_pixels<1>(
-      "aten::_upsample_nearest_exact1d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor");
+inline constexpr struct UpsampleNearestExact1dVec
+    : Like<UpsampleNearestExact1dVec, UpsampleNearest1dVec, "aten::_upsample_nearest_exact1d.vec"> {
 } upsample_nearest_exact1d_vec;
 
-inline constexpr struct UpsampleNearestExact2d : Op<UpsampleNearestExact2d> {
-  static constexpr OpDef def =
-      detail::repeating_pixels<2>("aten::_upsample_nearest_exact2d(Tensor self, SymInt[2] output_size, float? "
-                                  "scales_h=None, float? scales_w=None) -> Tensor");
+inline constexpr struct UpsampleNearestExact2d
+    : Like<UpsampleNearestExact2d, UpsampleNearest2d, "aten::_upsample_nearest_exact2d"> {
 } upsample_nearest_exact2d;
 
 inline constexpr struct UpsampleNearestExact2dVec : Op<UpsampleNearestExact2dVec> {
@@ -159,15 +153,12 @@ inline constexpr struct UpsampleNearestExact2dVec : Op<UpsampleNearestExact2dVec
       "aten::_upsample_nearest_exact2d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor");
 } upsample_nearest_exact2d_vec;
 
-inline constexpr struct UpsampleNearestExact3d : Op<UpsampleNearestExact3d> {
-  static constexpr OpDef def =
-      detail::repeating_pixels<3>("aten::_upsample_nearest_exact3d(Tensor self, SymInt[3] output_size, float? "
-                                  "scales_d=None, float? scales_h=None, float? scales_w=None) -> Tensor");
+inline constexpr struct UpsampleNearestExact3d
+    : Like<UpsampleNearestExact3d, UpsampleNearest3d, "aten::_upsample_nearest_exact3d"> {
 } upsample_nearest_exact3d;
 
-inline constexpr struct UpsampleNearestExact3dVec : Op<UpsampleNearestExact3dVec> {
-  static constexpr OpDef def = detail::repeating_pixels<3>(
-      "aten::_upsample_nearest_exact3d.vec(Tensor input, SymInt[]? output_size, float[]? scale_factors) -> Tensor");
+inline constexpr struct UpsampleNearestExact3dVec
+    : Like<UpsampleNearestExact3dVec, UpsampleNearest3dVec, "aten::_upsample_nearest_exact3d.vec"> {
 } upsample_nearest_exact3d_vec;
 
 inline constexpr struct UpsampleLinear1d : Op<UpsampleLinear1d> {
@@ -190,13 +181,11 @@ inline constexpr struct UpsampleBilinear2d : Op<UpsampleBilinear2d> {
 inline constexpr struct UpsampleBilinear2dVec : Op<UpsampleBilinear2dVec> {
   static constexpr OpDef def =
       detail::interpolating<2>("aten::upsample_bilinear2d.vec(Tensor input, SymInt[]? output_size, bool align_corners, "
-                               "float[]? scale_factors) -> Tensor");
+                               "float[]? scale_factors) -> Tensor")
+          .core();
 } upsample_bilinear2d_vec;
 
-inline constexpr struct UpsampleBicubic2d : Op<UpsampleBicubic2d> {
-  static constexpr OpDef def =
-      detail::interpolating<2>("aten::upsample_bicubic2d(Tensor self, SymInt[2] output_size, bool align_corners, "
-                               "float? scales_h=None, float? scales_w=None) -> Tensor");
+inline constexpr struct UpsampleBicubic2d : Like<UpsampleBicubic2d, UpsampleBilinear2d, "aten::upsample_bicubic2d"> {
 } upsample_bicubic2d;
 
 inline constexpr struct UpsampleBicubic2dVec : Op<UpsampleBicubic2dVec> {
@@ -217,28 +206,20 @@ inline constexpr struct UpsampleTrilinear3dVec : Op<UpsampleTrilinear3dVec> {
                                "align_corners, float[]? scale_factors) -> Tensor");
 } upsample_trilinear3d_vec;
 
-inline constexpr struct UpsampleBilinear2dAa : Op<UpsampleBilinear2dAa> {
-  static constexpr OpDef def =
-      detail::interpolating<2>("aten::_upsample_bilinear2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, "
-                               "float? scales_h=None, float? scales_w=None) -> Tensor");
+inline constexpr struct UpsampleBilinear2dAa
+    : Like<UpsampleBilinear2dAa, UpsampleBilinear2d, "aten::_upsample_bilinear2d_aa"> {
 } upsample_bilinear2d_aa;
 
-inline constexpr struct UpsampleBilinear2dAaVec : Op<UpsampleBilinear2dAaVec> {
-  static constexpr OpDef def =
-      detail::interpolating<2>("aten::_upsample_bilinear2d_aa.vec(Tensor input, SymInt[]? output_size, bool "
-                               "align_corners, float[]? scale_factors) -> Tensor");
+inline constexpr struct UpsampleBilinear2dAaVec
+    : Like<UpsampleBilinear2dAaVec, UpsampleBicubic2dVec, "aten::_upsample_bilinear2d_aa.vec"> {
 } upsample_bilinear2d_aa_vec;
 
-inline constexpr struct UpsampleBicubic2dAa : Op<UpsampleBicubic2dAa> {
-  static constexpr OpDef def =
-      detail::interpolating<2>("aten::_upsample_bicubic2d_aa(Tensor self, SymInt[2] output_size, bool align_corners, "
-                               "float? scales_h=None, float? scales_w=None) -> Tensor");
+inline constexpr struct UpsampleBicubic2dAa
+    : Like<UpsampleBicubic2dAa, UpsampleBilinear2d, "aten::_upsample_bicubic2d_aa"> {
 } upsample_bicubic2d_aa;
 
-inline constexpr struct UpsampleBicubic2dAaVec : Op<UpsampleBicubic2dAaVec> {
-  static constexpr OpDef def =
-      detail::interpolating<2>("aten::_upsample_bicubic2d_aa.vec(Tensor input, SymInt[]? output_size, bool "
-                               "align_corners, float[]? scale_factors) -> Tensor");
+inline constexpr struct UpsampleBicubic2dAaVec
+    : Like<UpsampleBicubic2dAaVec, UpsampleBicubic2dVec, "aten::_upsample_bicubic2d_aa.vec"> {
 } upsample_bicubic2d_aa_vec;
 
 inline constexpr struct GridSampler : Op<GridSampler> {
@@ -250,20 +231,17 @@ inline constexpr struct GridSampler : Op<GridSampler> {
 inline constexpr struct GridSampler2d : Op<GridSampler2d> {
   static constexpr OpDef def =
       detail::grid_sampling("aten::grid_sampler_2d(Tensor input, Tensor grid, int interpolation_mode, int "
-                            "padding_mode, bool align_corners) -> Tensor");
+                            "padding_mode, bool align_corners) -> Tensor")
+          .core();
 } grid_sampler_2d;
 
-inline constexpr struct GridSampler3d : Op<GridSampler3d> {
-  static constexpr OpDef def =
-      detail::grid_sampling("aten::grid_sampler_3d(Tensor input, Tensor grid, int interpolation_mode, int "
-                            "padding_mode, bool align_corners) -> Tensor");
+inline constexpr struct GridSampler3d : Like<GridSampler3d, GridSampler, "aten::grid_sampler_3d"> {
 } grid_sampler_3d;
 
 inline constexpr struct AffineGridGenerator : Op<AffineGridGenerator> {
   static constexpr OpDef def =
-      OpDef("aten::affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor")
-          .dims(detail::affine_grid_dims)
-          .strides(contiguous_result)
+      dense_op("aten::affine_grid_generator(Tensor theta, SymInt[] size, bool align_corners) -> Tensor",
+               detail::affine_grid_dims)
           .accepts(any_of("theta", dtypes::numbers))
           .linear_in("theta");
 } affine_grid_generator;

@@ -126,14 +126,14 @@ constexpr std::optional<Placement> expanded_first(const Call& call, Sizes shape,
 constexpr Axes restrided_axes(const Call& call, DimMap& map) {
   demand(map, call["stride"].items().size() == call["size"].items().size(), "needs one item per size", "stride");
   demand(map, none_below(call["stride"].as_sizes(), 0), "is negative", "stride");
-  demand(map, !surely_below(call["storage_offset"].as_size(), 0), "is negative", "storage_offset");
+  demand(map, !surely_below(call["storage_offset?"].as_size(), 0), "is negative", "storage_offset");
   return map.whole(call["size"].as_sizes());
 }
 
 constexpr void restrided_dims(const Call& call, DimMap& map) { map.result(restrided_axes(call, map)); }
 
 constexpr std::optional<Placement> given_strides(const Call& call, Sizes, std::size_t) {
-  const Arg& offset = call["storage_offset"];
+  const Arg& offset = call["storage_offset?"];
   if (offset.is_none() && !call[0].type()->has_strides) return std::nullopt;
   return Placement{call["stride"].as_sizes(), offset.is_none() ? call[0].type()->offset : offset.as_size()};
 }
@@ -239,66 +239,81 @@ constexpr Dtype to_complex(Dtype dtype) { return complex_of(dtype); }
 } // namespace detail
 
 inline constexpr struct View : Op<View> {
-  static constexpr OpDef def = detail::strict_reshape("aten::view(Tensor(a) self, SymInt[] size) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::strict_reshape("aten::view(Tensor(a) self, SymInt[] size) -> Tensor(a)").reshapes().core();
 } view;
 
 inline constexpr struct ViewAs : Op<ViewAs> {
-  static constexpr OpDef def =
-      detail::strict_reshape("aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)").on_device_of("self");
+  static constexpr OpDef def = detail::strict_reshape("aten::view_as(Tensor(a) self, Tensor other) -> Tensor(a)")
+                                   .on_device_of("self")
+                                   .keeps_elements();
 } view_as;
 
 inline constexpr struct UnsafeView : Op<UnsafeView> {
-  static constexpr OpDef def =
-      detail::strict_reshape("aten::_unsafe_view(Tensor self, SymInt[] size) -> Tensor").effects(detail::views_first);
+  static constexpr OpDef def = detail::strict_reshape("aten::_unsafe_view(Tensor self, SymInt[] size) -> Tensor")
+                                   .effects(detail::views_first)
+                                   .reshapes();
 } unsafe_view;
 
 inline constexpr struct Reshape : Op<Reshape> {
-  static constexpr OpDef def = detail::lenient_reshape("aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::lenient_reshape("aten::reshape(Tensor(a) self, SymInt[] shape) -> Tensor(a)").reshapes();
 } reshape;
 
 inline constexpr struct ReshapeAs : Op<ReshapeAs> {
-  static constexpr OpDef def =
-      detail::lenient_reshape("aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)").on_device_of("self");
+  static constexpr OpDef def = detail::lenient_reshape("aten::reshape_as(Tensor(a) self, Tensor other) -> Tensor(a)")
+                                   .on_device_of("self")
+                                   .keeps_elements();
 } reshape_as;
 
 inline constexpr struct Flatten : Op<Flatten> {
   static constexpr OpDef def =
       view_op("aten::flatten.using_ints(Tensor(a) self, Dim start_dim=0, Dim end_dim=-1) -> Tensor(a)",
               detail::flatten_dims, detail::view_or_copy)
-          .may_alias("self", detail::flatten_shares);
+          .may_alias("self", detail::flatten_shares)
+          .reshapes();
 } flatten;
 
 inline constexpr struct Unflatten : Op<Unflatten> {
   static constexpr OpDef def = view_op("aten::unflatten.int(Tensor(a) self, Dim dim, SymInt[] sizes) -> Tensor(a)",
-                                       detail::unflatten_dims, regrouped_view);
+                                       detail::unflatten_dims, regrouped_view)
+                                   .reshapes();
 } unflatten;
 
 inline constexpr struct Expand : Op<Expand> {
   static constexpr OpDef def =
       view_op("aten::expand(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)", detail::expand_dims,
-              detail::expanded_first);
+              detail::expanded_first)
+          .keeps_elements()
+          .idle_at_same_shape()
+          .core();
 } expand;
 
 inline constexpr struct ExpandAs : Op<ExpandAs> {
   static constexpr OpDef def =
       view_op("aten::expand_as(Tensor(a) self, Tensor other) -> Tensor(a)", detail::expand_dims, detail::expanded_first)
-          .on_device_of("self");
+          .on_device_of("self")
+          .keeps_elements();
 } expand_as;
 
 inline constexpr struct BroadcastTo : Op<BroadcastTo> {
   static constexpr OpDef def = view_op("aten::broadcast_to(Tensor(a) self, SymInt[] size) -> Tensor(a)",
-                                       detail::expand_dims, detail::expanded_first);
+                                       detail::expand_dims, detail::expanded_first)
+                                   .keeps_elements();
 } broadcast_to;
 
 inline constexpr struct ReshapeAlias : Op<ReshapeAlias> {
   static constexpr OpDef def =
       detail::restriding("aten::_reshape_alias(Tensor(a) self, SymInt[] size, SymInt[] stride) -> Tensor(a)")
-          .strides(detail::aliased_strides);
+          .strides(detail::aliased_strides)
+          .keeps_elements();
 } reshape_alias;
 
 inline constexpr struct AsStrided : Op<AsStrided> {
-  static constexpr OpDef def = detail::restriding(
-      "aten::as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)");
+  static constexpr OpDef def =
+      detail::restriding(
+          "aten::as_strided(Tensor(a) self, SymInt[] size, SymInt[] stride, SymInt? storage_offset=None) -> Tensor(a)")
+          .core();
 } as_strided;
 
 inline constexpr InPlace<AsStrided> as_strided_;
@@ -309,7 +324,8 @@ inline constexpr struct ResizeInPlace : Op<ResizeInPlace> {
           .dims(detail::resize_dims)
           .strides(detail::resized_first)
           .uses_strides(StrideUse::observes)
-          .effects([](const Call&, Effects& effects) { effects.changes_metadata = true; });
+          .effects([](const Call&, Effects& effects) { effects.changes_metadata = true; })
+          .core();
 } resize_;
 
 inline constexpr struct ViewDtype : Op<ViewDtype> {

@@ -105,9 +105,7 @@ constexpr DtypeSet edge_dtypes(const Call& call) {
 }
 
 constexpr OpDef searching(DimRule dims, const char* schema) {
-  return OpDef(schema)
-      .dims(dims)
-      .strides(contiguous_result)
+  return dense_op(schema, dims)
       .accepts(any_of("self boundaries? sorted_sequence?", non_complex), any_of("sorter?", Dtype::i64),
                promotable("self boundaries? sorted_sequence?", real_numbers))
       .yields(ResultDtype(Dtype::i64).then([](Dtype dtype, const Call& call) {
@@ -146,12 +144,12 @@ constexpr Dtype bincount_dtype(Dtype, const Call& call) {
 /// except along a `dim`.
 inline void unique_dims(const Call& call, DimMap& map) {
   const Arg& self = call["self"];
-  const bool flat = call["dim"].is_none();
+  const bool flat = call["dim?"].is_none();
   if (!flat && self.rank() == 0) return map.fail("needs a dim", "self");
-  const Shape places = flat ? Shape(self.shape()) : Shape{self.size(call["dim"].as_int())};
+  const Shape places = flat ? Shape(self.shape()) : Shape{self.size(call["dim?"].as_int())};
   const Axis distinct = map.whole(counted(call, numel(places)));
   Axes values = flat ? Axes{distinct} : map.whole(self.shape());
-  values[call["dim"].as_dim()] = distinct;
+  values[call["dim?"].as_dim()] = distinct;
   map.result(values);
   map.result(!flat || call["return_inverse"].as_bool() ? map.whole(places) : Axes{map.whole(0)});
   map.result({!flat || call["return_counts"].as_bool() ? distinct : map.whole(0)});
@@ -179,7 +177,9 @@ inline constexpr struct Cumsum : Op<Cumsum> {
   static constexpr OpDef def =
       detail::accumulating(detail::cumsum_dims,
                            "aten::cumsum(Tensor self, Dim dim, *, ScalarType? dtype=None) -> Tensor")
-          .accepts(result_in("self", detail::non_bool));
+          .accepts(result_in("self", detail::non_bool))
+          .takes_empty_pieces()
+          .core();
 } cumsum;
 inline constexpr struct CumsumInPlace : Op<CumsumInPlace> {
   static constexpr OpDef def = in_place(Cumsum::def, "aten::cumsum_").accepts(alike("self dtype"));
@@ -200,9 +200,7 @@ inline constexpr struct Cummax : Op<Cummax> {
   static constexpr OpDef def = detail::ranking(detail::scans<2>, detail::non_complex,
                                                "aten::cummax(Tensor self, Dim dim) -> (Tensor values, Tensor indices)");
 } cummax;
-inline constexpr struct Cummin : Op<Cummin> {
-  static constexpr OpDef def = detail::ranking(detail::scans<2>, detail::non_complex,
-                                               "aten::cummin(Tensor self, Dim dim) -> (Tensor values, Tensor indices)");
+inline constexpr struct Cummin : Like<Cummin, Cummax, "aten::cummin"> {
 } cummin;
 inline constexpr struct Diff : Op<Diff> {
   static constexpr OpDef def =
@@ -217,7 +215,9 @@ inline constexpr struct Sort : Op<Sort> {
   static constexpr OpDef def =
       detail::ranking(detail::scans<2>, detail::non_complex,
                       "aten::sort(Tensor self, Dim dim=-1, bool descending=False) -> (Tensor values, Tensor indices)")
-          .strides(detail::allocated_like_first);
+          .strides(detail::allocated_like_first)
+          .takes_empty_pieces()
+          .core();
 } sort;
 inline constexpr struct SortStable : Op<SortStable> {
   static constexpr OpDef def = detail::ranking(detail::scans<2>, detail::non_complex,
@@ -242,7 +242,9 @@ inline constexpr struct ArgsortStable : Op<ArgsortStable> {
 inline constexpr struct Topk : Op<Topk> {
   static constexpr OpDef def = detail::ranking(detail::topk_dims, detail::real_numbers,
                                                "aten::topk(Tensor self, SymInt k, Dim dim=-1, bool largest=True, bool "
-                                               "sorted=True) -> (Tensor values, Tensor indices)");
+                                               "sorted=True) -> (Tensor values, Tensor indices)")
+                                   .takes_empty_pieces()
+                                   .core();
 } topk;
 inline constexpr struct Kthvalue : Op<Kthvalue> {
   static constexpr OpDef def = detail::ranking(

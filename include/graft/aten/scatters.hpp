@@ -23,14 +23,14 @@ constexpr void updated_first(DimMap& map, const Axes& axes, bool adds) {
 constexpr void scatter_with(const Call& call, DimMap& map, bool adds) {
   const ElementAxes axes = element_axes(call, map, adds ? Role::reduced : Role::whole);
   map.operand("index", axes.index);
-  map.operand("src", axes.source);
+  map.operand("src?", axes.source);
   updated_first(map, axes.self, adds);
 }
 
 constexpr void scatter_dims(const Call& call, DimMap& map) {
   scatter_with(call, map, false);
-  if (call["src"].is_tensor()) map.linear_in("self src");
-  else if (!may_be_nonzero(call["value"])) map.linear_in("self");
+  if (call["src?"].is_tensor()) map.linear_in("self src");
+  else if (!may_be_nonzero(call["value?"])) map.linear_in("self");
 }
 
 constexpr void scatter_add_dims(const Call& call, DimMap& map) { scatter_with(call, map, true); }
@@ -46,14 +46,11 @@ constexpr void scatter_reduce_dims(const Call& call, DimMap& map) {
   const std::string_view how = call["reduce"].as_string();
   demand(map, lean::contains(known, how), "is not a reduction", "reduce");
   scatter_with(call, map, how == "sum" && call["include_self"].as_bool());
-  if (how == "sum" || (how == "mean" && category(call[0].dtype()) >= Category::floating)) map.linear_in("self src");
+  if (how == "sum" || (how == "mean" && category(call[0].dtype()) >= Category::floating)) map.linear_in("self src?");
 }
 
 constexpr OpDef scattering(const char* schema, DimRule dims) {
-  return OpDef(schema)
-      .dims(dims)
-      .strides(contiguous_result)
-      .accepts(any_of("index", dtypes::indices), alike("self src? source?"));
+  return dense_op(schema, dims).accepts(any_of("index", dtypes::indices), alike("self src? source?"));
 }
 
 /// Whole slices along `dim` are written, one for each item of `index`.
@@ -64,11 +61,11 @@ constexpr void slice_update(const Call& call, DimMap& map, bool adds) {
   const Size count = call["index"].size(0);
   const Axis slices = factor_of(map, adds ? Role::reduced : Role::whole, count);
   if (call["index"].rank() == 1) map.operand("index", {slices});
-  if (call["source"].rank() > 0)
-    map.operand("source", either(axes.empty(), Axes{slices}, with_axis(axes, dim, slices)));
-  else if (call["source"].is_tensor())
-    demand(map, axes.size() <= 1 && !surely_differ(count, 1), "has the wrong rank", "source");
-  demand_rank(call, map, "value", 0, 0);
+  if (call["source?"].rank() > 0)
+    map.operand("source?", either(axes.empty(), Axes{slices}, with_axis(axes, dim, slices)));
+  else if (call["source?"].is_tensor())
+    demand(map, axes.size() <= 1 && !surely_differ(count, 1), "has the wrong rank", "source?");
+  demand_rank(call, map, "value?", 0, 0);
   updated_first(map, axes, adds);
 }
 
@@ -148,28 +145,34 @@ constexpr void part_backward_dims(const Call& call, DimMap& map) {
   const std::optional<std::size_t> dim = normalize_dim(call["dim"].as_int(), shape.size());
   if (!dim || shape.empty()) return map.fail("is out of range", "dim");
   const Axes axes = kept_except(map, shape, {static_cast<std::int64_t>(*dim)});
-  if (call["index"].is_none()) map.broadcast(0, with_axis(axes, *dim, map.whole(call[0].size(*dim))));
+  if (call["index?"].is_none()) map.broadcast(0, with_axis(axes, *dim, map.whole(call[0].size(*dim))));
   else map.broadcast(0, without_axis(axes, *dim));
   map.extents("input_sizes", axes);
   map.result(axes);
 }
 
 constexpr OpDef part_gradient(const char* schema) {
-  return OpDef(schema).dims(part_backward_dims).strides(contiguous_result).linear_in("grad_output");
+  return dense_op(schema, part_backward_dims).linear_in("grad_output");
 }
 
 } // namespace detail
 
 inline constexpr struct Scatter : Op<Scatter> {
-  static constexpr OpDef def = detail::scattering(
-      "aten::scatter.src(Tensor self, Dim dim, Tensor index, Tensor src) -> Tensor", detail::scatter_dims);
+  static constexpr OpDef def =
+      detail::scattering("aten::scatter.src(Tensor self, Dim dim, Tensor index, Tensor src) -> Tensor",
+                         detail::scatter_dims)
+          .takes_empty_pieces()
+          .core();
 } scatter;
 
 inline constexpr InPlace<Scatter> scatter_;
 
 inline constexpr struct ScatterValue : Op<ScatterValue> {
-  static constexpr OpDef def = detail::scattering(
-      "aten::scatter.value(Tensor self, Dim dim, Tensor index, Scalar value) -> Tensor", detail::scatter_dims);
+  static constexpr OpDef def =
+      detail::scattering("aten::scatter.value(Tensor self, Dim dim, Tensor index, Scalar value) -> Tensor",
+                         detail::scatter_dims)
+          .takes_empty_pieces()
+          .core();
 } scatter_value;
 
 inline constexpr InPlace<ScatterValue> scatter_value_;
@@ -194,7 +197,9 @@ inline constexpr struct ScatterAdd : Op<ScatterAdd> {
   static constexpr OpDef def =
       detail::scattering("aten::scatter_add(Tensor self, Dim dim, Tensor index, Tensor src) -> Tensor",
                          detail::scatter_add_dims)
-          .linear_in("self src");
+          .linear_in("self src")
+          .accumulates()
+          .core();
 } scatter_add;
 
 inline constexpr InPlace<ScatterAdd> scatter_add_;
@@ -202,7 +207,8 @@ inline constexpr InPlace<ScatterAdd> scatter_add_;
 inline constexpr struct ScatterReduce : Op<ScatterReduce> {
   static constexpr OpDef def = detail::scattering("aten::scatter_reduce.two(Tensor self, Dim dim, Tensor index, Tensor "
                                                   "src, str reduce, *, bool include_self=True) -> Tensor",
-                                                  detail::scatter_reduce_dims);
+                                                  detail::scatter_reduce_dims)
+                                   .core();
 } scatter_reduce;
 
 inline constexpr InPlace<ScatterReduce> scatter_reduce_;
@@ -212,7 +218,8 @@ inline constexpr struct IndexAdd : Op<IndexAdd> {
       detail::scattering(
           "aten::index_add(Tensor self, Dim dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor",
           detail::index_add_dims)
-          .linear_in("self source");
+          .linear_in("self source")
+          .accumulates();
 } index_add;
 
 inline constexpr InPlace<IndexAdd> index_add_;
@@ -243,8 +250,10 @@ inline constexpr struct IndexFillTensor : Op<IndexFillTensor> {
 inline constexpr InPlace<IndexFillTensor> index_fill_tensor_;
 
 inline constexpr struct IndexPut : Op<IndexPut> {
-  static constexpr OpDef def = detail::putting(
-      "aten::index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
+  static constexpr OpDef def =
+      detail::putting("aten::index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor")
+          .accumulates()
+          .core();
 } index_put;
 
 inline constexpr InPlace<IndexPut> index_put_;
@@ -255,11 +264,11 @@ inline constexpr struct UnsafeIndexPut : Op<UnsafeIndexPut> {
 } unsafe_index_put;
 
 inline constexpr struct MaskedScatter : Op<MaskedScatter> {
-  static constexpr OpDef def = OpDef("aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor")
-                                   .dims(detail::masked_scatter_dims)
-                                   .strides(contiguous_result)
-                                   .accepts(any_of("mask", dtypes::boolean), alike("self source"))
-                                   .linear_in("self source");
+  static constexpr OpDef def =
+      dense_op("aten::masked_scatter(Tensor self, Tensor mask, Tensor source) -> Tensor", detail::masked_scatter_dims)
+          .accepts(any_of("mask", dtypes::boolean), alike("self source"))
+          .linear_in("self source")
+          .core();
 } masked_scatter;
 
 inline constexpr InPlace<MaskedScatter> masked_scatter_;
@@ -267,12 +276,17 @@ inline constexpr InPlace<MaskedScatter> masked_scatter_;
 inline constexpr struct SliceScatter : Op<SliceScatter> {
   static constexpr OpDef def = detail::view_scattering("aten::slice_scatter(Tensor self, Tensor src, Dim dim=0, "
                                                        "SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor",
-                                                       detail::slice_scatter_dims);
+                                                       detail::slice_scatter_dims)
+                                   .takes_empty_pieces()
+                                   .core();
 } slice_scatter;
 
 inline constexpr struct SelectScatter : Op<SelectScatter> {
-  static constexpr OpDef def = detail::view_scattering(
-      "aten::select_scatter(Tensor self, Tensor src, Dim dim, SymInt index) -> Tensor", detail::select_scatter_dims);
+  static constexpr OpDef def =
+      detail::view_scattering("aten::select_scatter(Tensor self, Tensor src, Dim dim, SymInt index) -> Tensor",
+                              detail::select_scatter_dims)
+          .takes_empty_pieces()
+          .core();
 } select_scatter;
 
 inline constexpr struct DiagonalScatter : Op<DiagonalScatter> {

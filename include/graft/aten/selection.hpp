@@ -30,7 +30,7 @@ constexpr void clamp_dims(const Call& call, DimMap& map) {
 /// Bools cannot be clamped between two bools.
 constexpr DtypeSet clamped_dtypes(const Call& call) {
   const auto is_bool = [](const Arg& bound) { return !bound.is_none() && bound.dtype() == Dtype::boolean; };
-  return is_bool(call["min"]) && is_bool(call["max"]) ? non_bool : dtypes::all;
+  return is_bool(call["min?"]) && is_bool(call["max?"]) ? non_bool : dtypes::all;
 }
 
 constexpr OpDef clamping(const char* schema) {
@@ -51,14 +51,14 @@ constexpr void masked_fill_dims(const Call& call, DimMap& map) {
 }
 
 constexpr OpDef masked_filling(const char* schema) {
-  return OpDef(schema).dims(masked_fill_dims).strides(contiguous_result).accepts(any_of("mask", dtypes::boolean));
+  return dense_op(schema, masked_fill_dims).accepts(any_of("mask", dtypes::boolean));
 }
 
 } // namespace detail
 
 inline constexpr struct Where : Op<Where> {
   static constexpr OpDef def =
-      detail::choice("aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor");
+      detail::choice("aten::where.self(Tensor condition, Tensor self, Tensor other) -> Tensor").core();
 } where;
 inline constexpr struct WhereScalarOther : Op<WhereScalarOther> {
   static constexpr OpDef def =
@@ -75,49 +75,38 @@ inline constexpr struct WhereScalar : Op<WhereScalar> {
 
 inline constexpr struct Maximum : Op<Maximum> {
   static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::maximum(Tensor self, Tensor other) -> Tensor").commutative();
+      detail::promoting(detail::non_complex, "aten::maximum(Tensor self, Tensor other) -> Tensor").commutative().core();
 } maximum;
-inline constexpr struct Minimum : Op<Minimum> {
-  static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::minimum(Tensor self, Tensor other) -> Tensor").commutative();
+inline constexpr struct Minimum : Like<Minimum, Maximum, "aten::minimum"> {
 } minimum;
-inline constexpr struct MaxOther : Op<MaxOther> {
-  static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::max.other(Tensor self, Tensor other) -> Tensor").commutative();
+inline constexpr struct MaxOther : Synonym<MaxOther, Maximum, "aten::max.other"> {
 } max_other;
-inline constexpr struct MinOther : Op<MinOther> {
-  static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::min.other(Tensor self, Tensor other) -> Tensor").commutative();
+inline constexpr struct MinOther : Synonym<MinOther, Minimum, "aten::min.other"> {
 } min_other;
 inline constexpr struct Fmax : Op<Fmax> {
   static constexpr OpDef def =
       detail::promoting(detail::non_complex, "aten::fmax(Tensor self, Tensor other) -> Tensor").commutative();
 } fmax;
-inline constexpr struct Fmin : Op<Fmin> {
-  static constexpr OpDef def =
-      detail::promoting(detail::non_complex, "aten::fmin(Tensor self, Tensor other) -> Tensor").commutative();
+inline constexpr struct Fmin : Like<Fmin, Fmax, "aten::fmin"> {
 } fmin;
 inline constexpr struct Clamp : Op<Clamp> {
   static constexpr OpDef def =
       detail::clamping("aten::clamp(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor")
-          .dims(detail::clamp_dims);
+          .dims(detail::clamp_dims)
+          .core();
 } clamp;
 inline constexpr InPlace<Clamp> clamp_;
 inline constexpr struct ClampTensor : Op<ClampTensor> {
   static constexpr OpDef def =
       detail::clamping("aten::clamp.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor")
-          .dims(detail::clamp_dims);
+          .dims(detail::clamp_dims)
+          .core();
 } clamp_tensor;
 inline constexpr InPlace<ClampTensor> clamp_tensor_;
-inline constexpr struct Clip : Op<Clip> {
-  static constexpr OpDef def = detail::clamping("aten::clip(Tensor self, Scalar? min=None, Scalar? max=None) -> Tensor")
-                                   .dims(detail::clamp_dims);
+inline constexpr struct Clip : Synonym<Clip, Clamp, "aten::clip"> {
 } clip;
 inline constexpr InPlace<Clip> clip_;
-inline constexpr struct ClipTensor : Op<ClipTensor> {
-  static constexpr OpDef def =
-      detail::clamping("aten::clip.Tensor(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor")
-          .dims(detail::clamp_dims);
+inline constexpr struct ClipTensor : Synonym<ClipTensor, ClampTensor, "aten::clip.Tensor"> {
 } clip_tensor;
 inline constexpr InPlace<ClipTensor> clip_tensor_;
 inline constexpr struct ClampMin : Op<ClampMin> {
@@ -150,7 +139,8 @@ inline constexpr InPlace<MaskedFillTensor> masked_fill_tensor_;
 inline constexpr struct Fill : Op<Fill> {
   static constexpr OpDef def = OpDef("aten::fill.Scalar(Tensor self, Scalar value) -> Tensor")
                                    .dims(detail::fill_dims)
-                                   .strides(detail::allocated_like_first);
+                                   .strides(detail::allocated_like_first)
+                                   .core();
 } fill;
 inline constexpr InPlace<Fill> fill_;
 inline constexpr struct FillTensor : Op<FillTensor> {

@@ -181,7 +181,7 @@ constexpr Size window_count(Size size, const Window& window) {
 
 /// Whether a backward op computes the gradient of its weight or bias, which sums over all that its first result keeps.
 constexpr bool sums_over_batch(const Call& call) {
-  return Slot("output_mask", 1).in(call).as_bool() || Slot("output_mask", 2).in(call).as_bool();
+  return Slot("output_mask?", 1).in(call).as_bool() || Slot("output_mask?", 2).in(call).as_bool();
 }
 
 /// The result of a backward op that its `output_mask` leaves out.
@@ -256,7 +256,7 @@ constexpr std::optional<Placement> formatted_like_first(const Call& call, Sizes 
 
 /// Stride rule: that of a copy of the first argument, in `memory_format` if the op has one.
 constexpr std::optional<Placement> cloned_first(const Call& call, Sizes, std::size_t) {
-  return placed(copy_strides(*call[0].type(), call["memory_format"].as_memory_format()));
+  return placed(copy_strides(*call[0].type(), call["memory_format?"].as_memory_format()));
 }
 
 /// Stride rule: for the ops that tracing takes to be contiguous whatever their kernels do.

@@ -126,8 +126,7 @@ inline constexpr struct Istft : Op<Istft> {
 inline constexpr struct FftFftshift : Op<FftFftshift> {
   static constexpr OpDef def = detail::frequency_shift("aten::fft_fftshift(Tensor self, Dim[1]? dim=None) -> Tensor");
 } fft_fftshift;
-inline constexpr struct FftIfftshift : Op<FftIfftshift> {
-  static constexpr OpDef def = detail::frequency_shift("aten::fft_ifftshift(Tensor self, Dim[1]? dim=None) -> Tensor");
+inline constexpr struct FftIfftshift : Like<FftIfftshift, FftFftshift, "aten::fft_ifftshift"> {
 } fft_ifftshift;
 inline constexpr struct FftFftfreq : Op<FftFftfreq> {
   static constexpr OpDef def =
@@ -150,50 +149,30 @@ inline constexpr struct HannWindowPeriodic : Op<HannWindowPeriodic> {
       detail::window_function("aten::hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, "
                               "Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
 } hann_window_periodic;
-inline constexpr struct HammingWindow : Op<HammingWindow> {
-  static constexpr OpDef def =
-      detail::window_function("aten::hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, "
-                              "Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct HammingWindow : Like<HammingWindow, HannWindow, "aten::hamming_window"> {
 } hamming_window;
-inline constexpr struct HammingWindowPeriodic : Op<HammingWindowPeriodic> {
-  static constexpr OpDef def =
-      detail::window_function("aten::hamming_window.periodic(int window_length, bool periodic, *, ScalarType? "
-                              "dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct HammingWindowPeriodic
+    : Like<HammingWindowPeriodic, HannWindowPeriodic, "aten::hamming_window.periodic"> {
 } hamming_window_periodic;
 inline constexpr struct HammingWindowPeriodicAlphaBeta : Op<HammingWindowPeriodicAlphaBeta> {
   static constexpr OpDef def = detail::window_function(
       "aten::hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, "
       "ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
 } hamming_window_periodic_alpha_beta;
-inline constexpr struct BlackmanWindow : Op<BlackmanWindow> {
-  static constexpr OpDef def =
-      detail::window_function("aten::blackman_window(int window_length, *, ScalarType? dtype=None, Layout? "
-                              "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct BlackmanWindow : Like<BlackmanWindow, HannWindow, "aten::blackman_window"> {
 } blackman_window;
-inline constexpr struct BlackmanWindowPeriodic : Op<BlackmanWindowPeriodic> {
-  static constexpr OpDef def =
-      detail::window_function("aten::blackman_window.periodic(int window_length, bool periodic, *, ScalarType? "
-                              "dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct BlackmanWindowPeriodic
+    : Like<BlackmanWindowPeriodic, HannWindowPeriodic, "aten::blackman_window.periodic"> {
 } blackman_window_periodic;
-inline constexpr struct BartlettWindow : Op<BartlettWindow> {
-  static constexpr OpDef def =
-      detail::window_function("aten::bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? "
-                              "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct BartlettWindow : Like<BartlettWindow, HannWindow, "aten::bartlett_window"> {
 } bartlett_window;
-inline constexpr struct BartlettWindowPeriodic : Op<BartlettWindowPeriodic> {
-  static constexpr OpDef def =
-      detail::window_function("aten::bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? "
-                              "dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct BartlettWindowPeriodic
+    : Like<BartlettWindowPeriodic, HannWindowPeriodic, "aten::bartlett_window.periodic"> {
 } bartlett_window_periodic;
-inline constexpr struct KaiserWindow : Op<KaiserWindow> {
-  static constexpr OpDef def =
-      detail::window_function("aten::kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, "
-                              "Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct KaiserWindow : Like<KaiserWindow, HannWindow, "aten::kaiser_window"> {
 } kaiser_window;
-inline constexpr struct KaiserWindowPeriodic : Op<KaiserWindowPeriodic> {
-  static constexpr OpDef def =
-      detail::window_function("aten::kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? "
-                              "dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+inline constexpr struct KaiserWindowPeriodic
+    : Like<KaiserWindowPeriodic, HannWindowPeriodic, "aten::kaiser_window.periodic"> {
 } kaiser_window_periodic;
 inline constexpr struct KaiserWindowBeta : Op<KaiserWindowBeta> {
   static constexpr OpDef def =

@@ -136,32 +136,36 @@ constexpr OpDef number_op(DimRule dims, const char* schema) { return OpDef(schem
 
 inline constexpr struct SymSize : Op<SymSize> {
   static constexpr OpDef def =
-      detail::number_op(detail::size_dims, "aten::sym_size.int(Tensor self, Dim dim) -> SymInt");
+      detail::number_op(detail::size_dims, "aten::sym_size.int(Tensor self, Dim dim) -> SymInt").core();
 } sym_size;
 inline constexpr struct SymNumel : Op<SymNumel> {
-  static constexpr OpDef def = detail::number_op(detail::numel_dims, "aten::sym_numel(Tensor self) -> SymInt");
+  static constexpr OpDef def = detail::number_op(detail::numel_dims, "aten::sym_numel(Tensor self) -> SymInt").core();
 } sym_numel;
 inline constexpr struct SymStride : Op<SymStride> {
   static constexpr OpDef def =
       detail::number_op(detail::stride_dims, "aten::sym_stride.int(Tensor self, Dim dim) -> SymInt")
-          .uses_strides(StrideUse::observes);
+          .uses_strides(StrideUse::observes)
+          .core();
 } sym_stride;
 inline constexpr struct SymStorageOffset : Op<SymStorageOffset> {
   static constexpr OpDef def =
       detail::number_op(detail::storage_offset_dims, "aten::sym_storage_offset(Tensor self) -> SymInt")
-          .uses_strides(StrideUse::observes);
+          .uses_strides(StrideUse::observes)
+          .core();
 } sym_storage_offset;
 inline constexpr struct SymIsContiguous : Op<SymIsContiguous> {
   static constexpr OpDef def =
       detail::number_op(detail::gives_unknown<Category::boolean>,
                         "aten::sym_is_contiguous(Tensor self, MemoryFormat memory_format=contiguous_format) -> SymBool")
-          .uses_strides(StrideUse::observes);
+          .uses_strides(StrideUse::observes)
+          .core();
 } sym_is_contiguous;
 inline constexpr struct Item : Op<Item> {
   static constexpr OpDef def = detail::number_op(detail::item_dims, "aten::item(Tensor self) -> Scalar");
 } item;
 inline constexpr struct LocalScalarDense : Op<LocalScalarDense> {
-  static constexpr OpDef def = detail::number_op(detail::item_dims, "aten::_local_scalar_dense(Tensor self) -> Scalar");
+  static constexpr OpDef def =
+      detail::number_op(detail::item_dims, "aten::_local_scalar_dense(Tensor self) -> Scalar").core();
 } local_scalar_dense;
 
 // Given a float, these give a float, whatever their schemas say.
@@ -230,9 +234,7 @@ inline constexpr struct SymFloat : Op<SymFloat> {
   static constexpr OpDef def =
       detail::number_op(detail::gives_unknown<Category::floating>, "torch.sym_float(Scalar a) -> SymFloat");
 } sym_float;
-inline constexpr struct SymSqrt : Op<SymSqrt> {
-  static constexpr OpDef def =
-      detail::number_op(detail::gives_unknown<Category::floating>, "torch._sym_sqrt(Scalar a) -> SymFloat");
+inline constexpr struct SymSqrt : Like<SymSqrt, SymFloat, "torch._sym_sqrt"> {
 } sym_sqrt;
 
 inline constexpr struct SizeEq : Op<SizeEq> {
@@ -263,9 +265,7 @@ inline constexpr struct SizeAnd : Op<SizeAnd> {
   static constexpr OpDef def = detail::number_op(detail::logic_dims, "_operator.and_(Scalar a, Scalar b) -> Scalar")
                                    .accepts(any_of("a b", detail::numbers_too<detail::bit_patterns>));
 } size_and;
-inline constexpr struct SizeOr : Op<SizeOr> {
-  static constexpr OpDef def = detail::number_op(detail::logic_dims, "_operator.or_(Scalar a, Scalar b) -> Scalar")
-                                   .accepts(any_of("a b", detail::numbers_too<detail::bit_patterns>));
+inline constexpr struct SizeOr : Like<SizeOr, SizeAnd, "_operator.or_"> {
 } size_or;
 inline constexpr struct SymNot : Op<SymNot> {
   static constexpr OpDef def = detail::number_op(detail::logic_dims, "torch.sym_not(SymBool a) -> SymBool");

@@ -121,7 +121,7 @@ constexpr void select_dims(const Call& call, DimMap& map) { map.result(selected_
 /// Serves `unbind` too, whose result number `index` is at that position.
 constexpr std::optional<Placement> select_strides(const Call& call, Sizes, std::size_t index) {
   const std::size_t dim = call["dim"].as_dim();
-  const Size position = call["index"].as_size() + static_cast<std::int64_t>(index);
+  const Size position = call["index?"].as_size() + static_cast<std::int64_t>(index);
   std::optional<Placement> placement = stepped(call, dim, from_front(position, call[0].size(dim)));
   if (placement) placement->strides.erase(dim);
   return placement;
@@ -142,20 +142,20 @@ constexpr void unbind_dims(const Call& call, DimMap& map) {
 }
 
 constexpr void cut_into(const Call& call, DimMap& map, Sizes lengths) {
-  const Axes axes = first_kept_except(call, map, {call["dim"].as_int()});
-  for (const Size length : lengths) map.result(with_axis(axes, call["dim"].as_dim(), map.whole(length)));
+  const Axes axes = first_kept_except(call, map, {call["dim?"].as_int()});
+  for (const Size length : lengths) map.result(with_axis(axes, call["dim?"].as_dim(), map.whole(length)));
 }
 
 /// The length of all pieces of a `split` or `chunk` but the last.
 constexpr Size piece_length(const Call& call) {
-  if (call["chunks"].is_none()) return call["split_size"].as_size();
-  return ceil_div(call[0].size(call["dim"].as_dim()), call["chunks"].as_size());
+  if (call["chunks?"].is_none()) return call["split_size?"].as_size();
+  return ceil_div(call[0].size(call["dim"].as_dim()), call["chunks?"].as_size());
 }
 
 constexpr void even_split_dims(const Call& call, DimMap& map) {
   const std::size_t dim = call["dim"].as_dim();
   const Size size = call[0].size(dim);
-  const bool counted = !call["chunks"].is_none();
+  const bool counted = !call["chunks?"].is_none();
   if (!demand_rank(call, map, 0, 1)) return;
   if (surely_below(call[1].as_size(), counted || size != 0 ? 1 : 0)) return map.fail("is too small", 1);
   const Size length = piece_length(call);
@@ -169,7 +169,7 @@ constexpr void even_split_dims(const Call& call, DimMap& map) {
   }
   const Axis which = map.whole(*count);
   const Axis within = map.kept(length);
-  map.extent("split_size", within);
+  map.extent("split_size?", within);
   along_one_dim(call, map, dim, which * within, within);
   const Axes axes = map.results()[0].axes;
   for (std::int64_t piece = 1; piece < *count; ++piece) map.result(axes);
@@ -198,7 +198,7 @@ constexpr std::optional<Placement> listed_split_strides(const Call& call, Sizes,
 
 /// Where piece number `index` of a `tensor_split` starts; nothing if that depends on data.
 constexpr std::optional<Size> section_start(const Call& call, std::size_t index) {
-  const Size size = call[0].size(call["dim"].as_dim());
+  const Size size = call[0].size(call["dim?"].as_dim());
   if (index == 0) return 0;
   if (call[1].is_list()) {
     if (index > call[1].items().size()) return size;
@@ -223,7 +223,7 @@ constexpr void section_dims(const Call& call, DimMap& map) {
 }
 
 constexpr std::optional<Placement> section_strides(const Call& call, Sizes, std::size_t index) {
-  return stepped(call, call["dim"].as_dim(), section_start(call, index));
+  return stepped(call, call["dim?"].as_dim(), section_start(call, index));
 }
 
 /// Describes the first argument, and returns the axes of its diagonal.
@@ -276,9 +276,13 @@ constexpr std::optional<Placement> unfold_strides(const Call& call, Sizes, std::
 } // namespace detail
 
 inline constexpr struct Slice : Op<Slice> {
-  static constexpr OpDef def = view_op(
-      "aten::slice.Tensor(Tensor(a) self, Dim dim=0, SymInt? start=None, SymInt? end=None, SymInt step=1) -> Tensor(a)",
-      detail::slice_dims, detail::slice_strides);
+  static constexpr OpDef def = view_op("aten::slice.Tensor(Tensor(a) self, Dim dim=0, SymInt? start=None, SymInt? "
+                                       "end=None, SymInt step=1) -> Tensor(a)",
+                                       detail::slice_dims, detail::slice_strides)
+                                   .moves_elements()
+                                   .idle_at_same_shape()
+                                   .scattered_by("aten::slice_scatter")
+                                   .core();
 } slice;
 
 inline constexpr struct Narrow : Op<Narrow> {
@@ -289,13 +293,17 @@ inline constexpr struct Narrow : Op<Narrow> {
 
 inline constexpr struct Select : Op<Select> {
   static constexpr OpDef def = view_op("aten::select.int(Tensor(a) self, Dim dim, SymInt index) -> Tensor(a)",
-                                       detail::select_dims, detail::select_strides);
+                                       detail::select_dims, detail::select_strides)
+                                   .moves_elements()
+                                   .scattered_by("aten::select_scatter")
+                                   .core();
 } select;
 
 inline constexpr struct Diagonal : Op<Diagonal> {
   static constexpr OpDef def =
       view_op("aten::diagonal(Tensor(a) self, int offset=0, Dim dim1=0, Dim dim2=1) -> Tensor(a)",
-              detail::diagonal_dims, detail::diagonal_strides);
+              detail::diagonal_dims, detail::diagonal_strides)
+          .core();
 } diagonal;
 
 inline constexpr struct Unfold : Op<Unfold> {
@@ -341,7 +349,9 @@ inline constexpr struct SplitSizes : Op<SplitSizes> {
 inline constexpr struct SplitWithSizes : Op<SplitWithSizes> {
   static constexpr OpDef def =
       view_op("aten::split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, Dim dim=0) -> Tensor(a)[]",
-              detail::listed_split_dims, detail::listed_split_strides);
+              detail::listed_split_dims, detail::listed_split_strides)
+          .spelling_of("aten::split.Tensor")
+          .core();
 } split_with_sizes;
 
 inline constexpr struct TensorSplit : Op<TensorSplit> {

@@ -26,9 +26,7 @@ inline constexpr struct Gcd : Op<Gcd> {
       detail::promoting(dtypes::integers, "aten::gcd(Tensor self, Tensor other) -> Tensor").commutative();
 } gcd;
 inline constexpr InPlace<Gcd> gcd_;
-inline constexpr struct Lcm : Op<Lcm> {
-  static constexpr OpDef def =
-      detail::promoting(dtypes::integers, "aten::lcm(Tensor self, Tensor other) -> Tensor").commutative();
+inline constexpr struct Lcm : Like<Lcm, Gcd, "aten::lcm"> {
 } lcm;
 inline constexpr InPlace<Lcm> lcm_;
 inline constexpr struct Nextafter : Op<Nextafter> {
@@ -46,9 +44,7 @@ inline constexpr struct Ldexp : Op<Ldexp> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::ldexp.Tensor(Tensor self, Tensor other) -> Tensor")
                                    .strides(detail::contiguous_if_operands_are);
 } ldexp;
-inline constexpr struct LdexpInPlace : Op<LdexpInPlace> {
-  static constexpr OpDef def = in_place(Ldexp::def, "aten::ldexp_");
-} ldexp_;
+inline constexpr InPlace<Ldexp, "aten::ldexp_"> ldexp_;
 inline constexpr struct FloatPower : Op<FloatPower> {
   static constexpr OpDef def =
       detail::wide_power("aten::float_power.Tensor_Tensor(Tensor self, Tensor exponent) -> Tensor");
@@ -84,8 +80,7 @@ inline constexpr struct Igamma : Op<Igamma> {
   static constexpr OpDef def = detail::promoting(dtypes::floats, "aten::igamma(Tensor self, Tensor other) -> Tensor");
 } igamma;
 inline constexpr InPlace<Igamma> igamma_;
-inline constexpr struct Igammac : Op<Igammac> {
-  static constexpr OpDef def = detail::promoting(dtypes::floats, "aten::igammac(Tensor self, Tensor other) -> Tensor");
+inline constexpr struct Igammac : Like<Igammac, Igamma, "aten::igammac"> {
 } igammac;
 inline constexpr InPlace<Igammac> igammac_;
 inline constexpr struct Mvlgamma : Op<Mvlgamma> {
@@ -100,7 +95,8 @@ inline constexpr struct Polygamma : Op<Polygamma> {
 inline constexpr struct PolygammaInPlace : Op<PolygammaInPlace> {
   static constexpr OpDef def =
       detail::closed_over(dtypes::floats, "aten::polygamma_(Tensor(a!) self, int n) -> Tensor(a!)")
-          .strides(detail::placed_as_first);
+          .strides(detail::placed_as_first)
+          .spelling_of("aten::polygamma");
 } polygamma_;
 
 inline constexpr struct SpecialNdtr : Op<SpecialNdtr> {

@@ -214,8 +214,7 @@ inline constexpr struct Hstack : Op<Hstack> {
 inline constexpr struct Vstack : Op<Vstack> {
   static constexpr OpDef def = detail::stacking<detail::to_row, 0>("aten::vstack(Tensor[] tensors) -> Tensor");
 } vstack;
-inline constexpr struct RowStack : Op<RowStack> {
-  static constexpr OpDef def = detail::stacking<detail::to_row, 0>("aten::row_stack(Tensor[] tensors) -> Tensor");
+inline constexpr struct RowStack : Like<RowStack, Vstack, "aten::row_stack"> {
 } row_stack;
 inline constexpr struct ColumnStack : Op<ColumnStack> {
   static constexpr OpDef def = detail::stacking<detail::to_column, 1>("aten::column_stack(Tensor[] tensors) -> Tensor");
@@ -224,9 +223,7 @@ inline constexpr struct Dstack : Op<Dstack> {
   static constexpr OpDef def = detail::stacking<detail::to_volume, 2>("aten::dstack(Tensor[] tensors) -> Tensor");
 } dstack;
 inline constexpr struct BlockDiag : Op<BlockDiag> {
-  static constexpr OpDef def = OpDef("aten::block_diag(Tensor[] tensors) -> Tensor")
-                                   .dims(detail::block_diag_dims)
-                                   .strides(contiguous_result)
+  static constexpr OpDef def = dense_op("aten::block_diag(Tensor[] tensors) -> Tensor", detail::block_diag_dims)
                                    .yields(promote("tensors"))
                                    .linear_in("tensors");
 } block_diag;
@@ -238,10 +235,9 @@ inline constexpr struct CartesianProd : Op<CartesianProd> {
                                    .effects(detail::cartesian_effects);
 } cartesian_prod;
 inline constexpr struct PadSequence : Op<PadSequence> {
-  static constexpr OpDef def = OpDef("aten::pad_sequence(Tensor[] sequences, bool batch_first=False, float "
-                                     "padding_value=0.0, str padding_side=\"right\") -> Tensor")
-                                   .dims(detail::pad_sequence_dims)
-                                   .strides(contiguous_result);
+  static constexpr OpDef def = dense_op("aten::pad_sequence(Tensor[] sequences, bool batch_first=False, float "
+                                        "padding_value=0.0, str padding_side=\"right\") -> Tensor",
+                                        detail::pad_sequence_dims);
 } pad_sequence;
 
 inline constexpr struct Vsplit : Op<Vsplit> {

@@ -35,7 +35,7 @@ constexpr void distance_dims(const Call& call, DimMap& map) {
   map.broadcast(0, axes);
   map.broadcast(1, axes);
   while (axes.size() > kept) axes.erase(kept);
-  if (call["keepdim"].as_bool() && !shape.empty()) axes.push_back({});
+  if (call["keepdim?"].as_bool() && !shape.empty()) axes.push_back({});
   map.result(axes);
 }
 
@@ -79,17 +79,15 @@ inline constexpr struct LinalgNormOrdStr : Op<LinalgNormOrdStr> {
 } linalg_norm_ord_str;
 inline constexpr struct Dist : Op<Dist> {
   static constexpr OpDef def =
-      OpDef("aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor")
-          .dims(detail::distance_dims<false>)
-          .strides(contiguous_result)
+      dense_op("aten::dist(Tensor self, Tensor other, Scalar p=2) -> Tensor", detail::distance_dims<false>)
           .yields(promote("self other").to_real())
           .accepts(any_of("self other", detail::non_bool), result_in("self other", dtypes::floats));
 } dist;
 inline constexpr struct PairwiseDistance : Op<PairwiseDistance> {
   static constexpr OpDef def =
-      OpDef("aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float eps=1e-06, bool keepdim=False) -> Tensor")
-          .dims(detail::distance_dims<true>)
-          .strides(contiguous_result)
+      dense_op(
+          "aten::pairwise_distance(Tensor x1, Tensor x2, float p=2.0, float eps=1e-06, bool keepdim=False) -> Tensor",
+          detail::distance_dims<true>)
           .yields(promote("x1 x2").then(detail::distance_dtype))
           .accepts(any_of("x1 x2", detail::non_bool));
 } pairwise_distance;

@@ -113,8 +113,8 @@ constexpr void grouped_mm_dims(const Call& call, DimMap& map) {
   const bool right_cut = call[1].rank() == 2;
   demand(map, call["offs"].is_none() != (left_cut || right_cut), "is needed exactly if an operand has two dims",
          "offs");
-  demand(map, call["bias"].is_none(), "is not supported by PyTorch", "bias");
-  const Axes groups{map.whole(call[left_cut || right_cut ? "offs" : "self"].size(0))};
+  demand(map, call["bias?"].is_none(), "is not supported by PyTorch", "bias");
+  const Axes groups{map.whole(call[left_cut || right_cut ? "offs" : "self?"].size(0))};
   const Axis rows = map.whole(call[0].size(-2));
   const Axis inner = map.whole(call[0].size(-1));
   const Axis columns = map.whole(call[1].size(-1));
@@ -163,17 +163,14 @@ inline constexpr struct LinalgCross : Op<LinalgCross> {
           .accepts(alike("self other"));
 } linalg_cross;
 inline constexpr struct LinalgVecdot : Op<LinalgVecdot> {
-  static constexpr OpDef def = OpDef("aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor")
-                                   .dims(detail::vecdot_dims)
-                                   .strides(contiguous_result)
-                                   .accepts(alike("x y", detail::inexact))
-                                   .linear_in("y");
+  static constexpr OpDef def =
+      dense_op("aten::linalg_vecdot(Tensor x, Tensor y, *, int dim=-1) -> Tensor", detail::vecdot_dims)
+          .accepts(alike("x y", detail::inexact))
+          .linear_in("y");
 } linalg_vecdot;
-inline constexpr struct LinalgMatmul : Op<LinalgMatmul> {
-  static constexpr OpDef def = detail::synonym(Matmul::def, "aten::linalg_matmul(Tensor self, Tensor other) -> Tensor");
+inline constexpr struct LinalgMatmul : Synonym<LinalgMatmul, Matmul, "aten::linalg_matmul"> {
 } linalg_matmul;
-inline constexpr struct Ger : Op<Ger> {
-  static constexpr OpDef def = detail::synonym(Outer::def, "aten::ger(Tensor self, Tensor vec2) -> Tensor");
+inline constexpr struct Ger : Synonym<Ger, Outer, "aten::ger"> {
 } ger;
 /// PyTorch misreads an expanded operand.
 inline constexpr struct IntMm : Op<IntMm> {

@@ -23,92 +23,75 @@ constexpr std::optional<Placement> placed_as_out(const Call& call, Sizes, std::s
 } // namespace detail
 
 inline constexpr struct Reciprocal : Op<Reciprocal> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::reciprocal(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::floating(dtypes::all, "aten::reciprocal(Tensor self) -> Tensor").core();
 } reciprocal;
 inline constexpr InPlace<Reciprocal> reciprocal_;
 inline constexpr struct Sqrt : Op<Sqrt> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::sqrt(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::floating(dtypes::all, "aten::sqrt(Tensor self) -> Tensor").core();
 } sqrt;
 inline constexpr InPlace<Sqrt> sqrt_;
-inline constexpr struct Rsqrt : Op<Rsqrt> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::rsqrt(Tensor self) -> Tensor");
+inline constexpr struct Rsqrt : Like<Rsqrt, Sqrt, "aten::rsqrt"> {
 } rsqrt;
 inline constexpr InPlace<Rsqrt> rsqrt_;
 inline constexpr struct Exp : Op<Exp> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::exp(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::floating(dtypes::all, "aten::exp(Tensor self) -> Tensor").core();
 } exp;
 inline constexpr InPlace<Exp> exp_;
 inline constexpr struct Exp2 : Op<Exp2> {
   static constexpr OpDef def = detail::floating(dtypes::all, "aten::exp2(Tensor self) -> Tensor");
 } exp2;
 inline constexpr InPlace<Exp2> exp2_;
-inline constexpr struct Expm1 : Op<Expm1> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::expm1(Tensor self) -> Tensor");
+inline constexpr struct Expm1 : Like<Expm1, Exp, "aten::expm1"> {
 } expm1;
 inline constexpr InPlace<Expm1> expm1_;
-inline constexpr struct Log : Op<Log> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::log(Tensor self) -> Tensor");
+inline constexpr struct Log : Like<Log, Exp, "aten::log"> {
 } log;
 inline constexpr InPlace<Log> log_;
-inline constexpr struct Log2 : Op<Log2> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::log2(Tensor self) -> Tensor");
+inline constexpr struct Log2 : Like<Log2, Exp, "aten::log2"> {
 } log2;
 inline constexpr InPlace<Log2> log2_;
-inline constexpr struct Log10 : Op<Log10> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::log10(Tensor self) -> Tensor");
+inline constexpr struct Log10 : Like<Log10, Exp, "aten::log10"> {
 } log10;
 inline constexpr InPlace<Log10> log10_;
-inline constexpr struct Log1p : Op<Log1p> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::log1p(Tensor self) -> Tensor");
+inline constexpr struct Log1p : Like<Log1p, Exp, "aten::log1p"> {
 } log1p;
 inline constexpr InPlace<Log1p> log1p_;
 
 inline constexpr struct Sin : Op<Sin> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::sin(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::floating(dtypes::all, "aten::sin(Tensor self) -> Tensor").core();
 } sin;
 inline constexpr InPlace<Sin> sin_;
-inline constexpr struct Cos : Op<Cos> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::cos(Tensor self) -> Tensor");
+inline constexpr struct Cos : Like<Cos, Sin, "aten::cos"> {
 } cos;
 inline constexpr InPlace<Cos> cos_;
-inline constexpr struct Tan : Op<Tan> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::tan(Tensor self) -> Tensor");
+inline constexpr struct Tan : Like<Tan, Sin, "aten::tan"> {
 } tan;
 inline constexpr InPlace<Tan> tan_;
-inline constexpr struct Asin : Op<Asin> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::asin(Tensor self) -> Tensor");
+inline constexpr struct Asin : Like<Asin, Sin, "aten::asin"> {
 } asin;
 inline constexpr InPlace<Asin> asin_;
-inline constexpr struct Acos : Op<Acos> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::acos(Tensor self) -> Tensor");
+inline constexpr struct Acos : Like<Acos, Sin, "aten::acos"> {
 } acos;
 inline constexpr InPlace<Acos> acos_;
-inline constexpr struct Atan : Op<Atan> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::atan(Tensor self) -> Tensor");
+inline constexpr struct Atan : Like<Atan, Sin, "aten::atan"> {
 } atan;
 inline constexpr InPlace<Atan> atan_;
-inline constexpr struct Sinh : Op<Sinh> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::sinh(Tensor self) -> Tensor");
+inline constexpr struct Sinh : Like<Sinh, Sin, "aten::sinh"> {
 } sinh;
 inline constexpr InPlace<Sinh> sinh_;
-inline constexpr struct Cosh : Op<Cosh> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::cosh(Tensor self) -> Tensor");
+inline constexpr struct Cosh : Like<Cosh, Sin, "aten::cosh"> {
 } cosh;
 inline constexpr InPlace<Cosh> cosh_;
-inline constexpr struct Tanh : Op<Tanh> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::tanh(Tensor self) -> Tensor");
+inline constexpr struct Tanh : Like<Tanh, Sin, "aten::tanh"> {
 } tanh;
 inline constexpr InPlace<Tanh> tanh_;
-inline constexpr struct Asinh : Op<Asinh> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::asinh(Tensor self) -> Tensor");
+inline constexpr struct Asinh : Like<Asinh, Sin, "aten::asinh"> {
 } asinh;
 inline constexpr InPlace<Asinh> asinh_;
-inline constexpr struct Acosh : Op<Acosh> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::acosh(Tensor self) -> Tensor");
+inline constexpr struct Acosh : Like<Acosh, Sin, "aten::acosh"> {
 } acosh;
 inline constexpr InPlace<Acosh> acosh_;
-inline constexpr struct Atanh : Op<Atanh> {
-  static constexpr OpDef def = detail::floating(dtypes::all, "aten::atanh(Tensor self) -> Tensor");
+inline constexpr struct Atanh : Like<Atanh, Sin, "aten::atanh"> {
 } atanh;
 inline constexpr InPlace<Atanh> atanh_;
 inline constexpr struct Sinc : Op<Sinc> {
@@ -120,34 +103,29 @@ inline constexpr struct Deg2rad : Op<Deg2rad> {
       detail::floating(detail::non_complex, "aten::deg2rad(Tensor self) -> Tensor").linear_in("self");
 } deg2rad;
 inline constexpr InPlace<Deg2rad> deg2rad_;
-inline constexpr struct Rad2deg : Op<Rad2deg> {
-  static constexpr OpDef def =
-      detail::floating(detail::non_complex, "aten::rad2deg(Tensor self) -> Tensor").linear_in("self");
+inline constexpr struct Rad2deg : Like<Rad2deg, Deg2rad, "aten::rad2deg"> {
 } rad2deg;
 inline constexpr InPlace<Rad2deg> rad2deg_;
 
 inline constexpr struct Erf : Op<Erf> {
-  static constexpr OpDef def = detail::floating(detail::non_complex, "aten::erf(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::floating(detail::non_complex, "aten::erf(Tensor self) -> Tensor").core();
 } erf;
 inline constexpr InPlace<Erf> erf_;
 inline constexpr struct Erfc : Op<Erfc> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::erfc(Tensor self) -> Tensor");
 } erfc;
 inline constexpr InPlace<Erfc> erfc_;
-inline constexpr struct Erfinv : Op<Erfinv> {
-  static constexpr OpDef def = detail::floating(detail::non_complex, "aten::erfinv(Tensor self) -> Tensor");
+inline constexpr struct Erfinv : Like<Erfinv, Erfc, "aten::erfinv"> {
 } erfinv;
 inline constexpr InPlace<Erfinv> erfinv_;
 inline constexpr struct Lgamma : Op<Lgamma> {
   static constexpr OpDef def = detail::floating(detail::non_complex, "aten::lgamma(Tensor self) -> Tensor");
 } lgamma;
 inline constexpr InPlace<Lgamma> lgamma_;
-inline constexpr struct Digamma : Op<Digamma> {
-  static constexpr OpDef def = detail::floating(detail::non_complex, "aten::digamma(Tensor self) -> Tensor");
+inline constexpr struct Digamma : Like<Digamma, Erfc, "aten::digamma"> {
 } digamma;
 inline constexpr InPlace<Digamma> digamma_;
-inline constexpr struct I0 : Op<I0> {
-  static constexpr OpDef def = detail::floating(detail::non_complex, "aten::i0(Tensor self) -> Tensor");
+inline constexpr struct I0 : Like<I0, Erfc, "aten::i0"> {
 } i0;
 inline constexpr InPlace<I0> i0_;
 inline constexpr struct Logit : Op<Logit> {
@@ -155,14 +133,12 @@ inline constexpr struct Logit : Op<Logit> {
       detail::floating(detail::non_complex, "aten::logit(Tensor self, float? eps=None) -> Tensor");
 } logit;
 inline constexpr InPlace<Logit> logit_;
-inline constexpr struct SpecialLogit : Op<SpecialLogit> {
-  static constexpr OpDef def =
-      detail::floating(detail::non_complex, "aten::special_logit(Tensor self, float? eps=None) -> Tensor");
+inline constexpr struct SpecialLogit : Synonym<SpecialLogit, Logit, "aten::special_logit"> {
 } special_logit;
 
 inline constexpr struct Atan2 : Op<Atan2> {
   static constexpr OpDef def =
-      detail::floating(detail::non_complex, "aten::atan2(Tensor self, Tensor other) -> Tensor");
+      detail::floating(detail::non_complex, "aten::atan2(Tensor self, Tensor other) -> Tensor").core();
 } atan2;
 inline constexpr InPlace<Atan2> atan2_;
 /// Core ATen lists this form, which writes into `out`.
@@ -174,7 +150,8 @@ inline constexpr struct Atan2Out : Op<Atan2Out> {
           .strides(detail::placed_as_out)
           .yields(same_as("out"))
           .accepts(any_of("self other", detail::non_complex), any_of("out", detail::inexact | dtypes::float8),
-                   promotable("self other"));
+                   promotable("self other"))
+          .core();
 } atan2_out;
 inline constexpr struct Hypot : Op<Hypot> {
   static constexpr OpDef def =

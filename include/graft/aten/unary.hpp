@@ -6,19 +6,20 @@
 namespace graft::aten {
 
 inline constexpr struct Abs : Op<Abs> {
-  static constexpr OpDef def =
-      detail::closed_over(detail::non_bool, "aten::abs(Tensor self) -> Tensor").yields(same_as("self").to_real());
+  static constexpr OpDef def = detail::closed_over(detail::non_bool, "aten::abs(Tensor self) -> Tensor")
+                                   .yields(same_as("self").to_real())
+                                   .core();
 } abs;
 inline constexpr struct AbsInPlace : Op<AbsInPlace> {
   static constexpr OpDef def = in_place(Abs::def, "aten::abs_").accepts(any_of("self", detail::non_complex));
 } abs_;
 inline constexpr struct Neg : Op<Neg> {
   static constexpr OpDef def =
-      detail::closed_over(detail::non_bool, "aten::neg(Tensor self) -> Tensor").linear_in("self");
+      detail::closed_over(detail::non_bool, "aten::neg(Tensor self) -> Tensor").linear_in("self").core();
 } neg;
 inline constexpr InPlace<Neg> neg_;
 inline constexpr struct Sign : Op<Sign> {
-  static constexpr OpDef def = detail::closed_over(detail::non_complex, "aten::sign(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::closed_over(detail::non_complex, "aten::sign(Tensor self) -> Tensor").core();
 } sign;
 inline constexpr InPlace<Sign> sign_;
 inline constexpr struct Sgn : Op<Sgn> {
@@ -40,19 +41,16 @@ inline constexpr struct Square : Op<Square> {
 inline constexpr InPlace<Square> square_;
 
 inline constexpr struct Ceil : Op<Ceil> {
-  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::ceil(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::ceil(Tensor self) -> Tensor").core();
 } ceil;
 inline constexpr InPlace<Ceil> ceil_;
-inline constexpr struct Floor : Op<Floor> {
-  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::floor(Tensor self) -> Tensor");
+inline constexpr struct Floor : Like<Floor, Ceil, "aten::floor"> {
 } floor;
 inline constexpr InPlace<Floor> floor_;
-inline constexpr struct Trunc : Op<Trunc> {
-  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::trunc(Tensor self) -> Tensor");
+inline constexpr struct Trunc : Like<Trunc, Ceil, "aten::trunc"> {
 } trunc;
 inline constexpr InPlace<Trunc> trunc_;
-inline constexpr struct Round : Op<Round> {
-  static constexpr OpDef def = detail::closed_over(detail::real_numbers, "aten::round(Tensor self) -> Tensor");
+inline constexpr struct Round : Like<Round, Ceil, "aten::round"> {
 } round;
 inline constexpr InPlace<Round> round_;
 inline constexpr struct RoundDecimals : Op<RoundDecimals> {
@@ -72,10 +70,9 @@ inline constexpr struct NanToNum : Op<NanToNum> {
 inline constexpr InPlace<NanToNum> nan_to_num_;
 
 inline constexpr struct Isnan : Op<Isnan> {
-  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isnan(Tensor self) -> Tensor");
+  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isnan(Tensor self) -> Tensor").core();
 } isnan;
-inline constexpr struct Isinf : Op<Isinf> {
-  static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isinf(Tensor self) -> Tensor");
+inline constexpr struct Isinf : Like<Isinf, Isnan, "aten::isinf"> {
 } isinf;
 inline constexpr struct Isfinite : Op<Isfinite> {
   static constexpr OpDef def = detail::predicate(dtypes::all, "aten::isfinite(Tensor self) -> Tensor");
@@ -84,13 +81,9 @@ inline constexpr struct Isposinf : Op<Isposinf> {
   static constexpr OpDef def = detail::predicate(detail::non_complex, "aten::isposinf(Tensor self) -> Tensor")
                                    .strides(detail::contiguous_if_operands_are);
 } isposinf;
-inline constexpr struct Isneginf : Op<Isneginf> {
-  static constexpr OpDef def = detail::predicate(detail::non_complex, "aten::isneginf(Tensor self) -> Tensor")
-                                   .strides(detail::contiguous_if_operands_are);
+inline constexpr struct Isneginf : Like<Isneginf, Isposinf, "aten::isneginf"> {
 } isneginf;
-inline constexpr struct Signbit : Op<Signbit> {
-  static constexpr OpDef def = detail::predicate(detail::non_complex, "aten::signbit(Tensor self) -> Tensor")
-                                   .strides(detail::contiguous_if_operands_are);
+inline constexpr struct Signbit : Like<Signbit, Isposinf, "aten::signbit"> {
 } signbit;
 
 /// The ops of this header.

@@ -52,26 +52,6 @@ struct PlacementReport {
 
 namespace detail::placing {
 
-/// Why no pattern matches a call; empty unless it is a lookup.
-inline std::string why_unmatched(const Graph& graph, NodeId node) {
-  using namespace aten;
-  const Form& form = graph.form(node);
-  const Call call{form.op->parameters, form.args()};
-  const auto is = [&](auto... candidates) { return (form.op->is(candidates) || ...); };
-  if (is(embedding_bag, embedding_bag_padding_idx, embedding_bag_kernel, embedding_bag_forward_only))
-    return "the results that serve its gradient are used";
-  if (is(embedding_dense_backward)) return "it scales by the frequency of the ids";
-  if (is(index_select, index_add)) return concat("it selects along dim ", call["dim"].as_int(), ", not rows");
-  if (is(aten::embedding, embedding_bag_backward)) return "no rule matches it";
-  if (is(scatter_add)) return "its index is not known to be the same along each row";
-  if (is(index_copy, index_copy_) || (is(index_put, index_put_, unsafe_index_put) && !call["accumulate"].as_bool()))
-    return "it overwrites, and a mesh does not say which duplicate wins";
-  if (is(index_put_, index_add_)) return "it writes in place; `lower` or `decompose` may undo that";
-  return is(aten::index, unsafe_index, index_put, unsafe_index_put)
-             ? "it selects along other dims than the first, so not whole rows"
-             : "";
-}
-
 inline PlacedLookup described(const Graph& graph, NodeId node, NodeNote note) {
   Arena arena;
   const Call call{graph.op(node).parameters, arguments(graph, node, arena)};

@@ -5,6 +5,7 @@
 #include <graft/define/expand/layouts.hpp>
 #include <graft/mesh/lookups.hpp>
 #include <graft/pattern/rules.hpp>
+#include <string>
 
 namespace graft::detail::placing {
 
@@ -172,6 +173,26 @@ inline auto placement_rules(const Mesh& mesh) {
                         laid_out_as(fn(AddedWrapping{})(table, ids, rows, site), old))
           .when(whole_rows)
           .up_to_rounding());
+}
+
+/// Why none of those rules matches a call; empty unless it is a lookup.
+inline std::string why_unmatched(const Graph& graph, NodeId node) {
+  using namespace aten;
+  const Form& form = graph.form(node);
+  const Call call{form.op->parameters, form.args()};
+  const auto is = [&](auto... candidates) { return (form.op->is(candidates) || ...); };
+  if (is(embedding_bag, embedding_bag_padding_idx, embedding_bag_kernel, embedding_bag_forward_only))
+    return "the results that serve its gradient are used";
+  if (is(embedding_dense_backward)) return "it scales by the frequency of the ids";
+  if (is(index_select, index_add)) return concat("it selects along dim ", call["dim"].as_int(), ", not rows");
+  if (is(aten::embedding, embedding_bag_backward)) return "no rule matches it";
+  if (is(scatter_add)) return "its index is not known to be the same along each row";
+  if (is(index_copy, index_copy_) || (is(index_put, index_put_, unsafe_index_put) && !call["accumulate"].as_bool()))
+    return "it overwrites, and a mesh does not say which duplicate wins";
+  if (is(index_put_, index_add_)) return "it writes in place; `lower` or `decompose` may undo that";
+  return is(aten::index, unsafe_index, index_put, unsafe_index_put)
+             ? "it selects along other dims than the first, so not whole rows"
+             : "";
 }
 
 } // namespace graft::detail::placing

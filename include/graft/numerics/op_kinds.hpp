@@ -10,66 +10,34 @@
 
 namespace graft::detail::numerics {
 
-inline bool is_among(const OpInfo& op, const Operators auto& list) { return lean::contains(list, op.def); }
-
-/// Each op of the one list is undone by that of the other.
-inline constexpr auto quantizers =
-    ops(quantized::quantize_per_tensor, quantized::quantize_per_tensor_tensor, quantized::quantize_per_tensor_tensor2,
-        quantized::quantize_per_channel, quantized::quantize_per_token, quantized::quantize_per_channel_group);
-inline constexpr auto dequantizers = ops(quantized::dequantize_per_tensor, quantized::dequantize_per_tensor_tensor,
-                                         quantized::dequantize_per_tensor_tensor2, quantized::dequantize_per_channel,
-                                         quantized::dequantize_per_token, quantized::dequantize_per_channel_group);
-inline constexpr auto scale_choosers =
-    ops(quantized::choose_qparams, quantized::choose_qparams_symmetric, quantized::choose_qparams_per_token_asymmetric);
-
-inline constexpr auto batch_norms = ops(
-    aten::batch_norm, aten::native_batch_norm, aten::native_batch_norm_legit, aten::native_batch_norm_legit_no_stats,
-    aten::native_batch_norm_legit_no_training, aten::native_batch_norm_legit_functional);
+inline bool quantizes(const OpInfo& op) { return op.def != nullptr && op.def->dequantizer_name != nullptr; }
+inline bool dequantizes(const OpInfo& op) { return has_property(op.def, OpProperty::dequantizes); }
 
 /// Whether the result holds the elements of the first operand in their order, but for rounding.
 inline bool is_transparent(const Graph& graph, NodeId node) {
-  using namespace aten;
-  static constexpr auto copies =
-      ops(clone, lift_fresh_copy, lift_fresh, contiguous, alias, detach, detach_, to_copy, to_dtype, to_device,
-          to_dtype_layout, to_other, type_as, dropout, dropout_, feature_dropout, feature_dropout_, view, view_as,
-          unsafe_view, reshape, reshape_as, reshape_alias, flatten, unflatten, unsqueeze, squeeze, squeeze_dim,
-          squeeze_dims, expand, expand_as, broadcast_to);
   const Form& form = graph.form(node);
-  if (is_among(*form.op, quantizers) || is_among(*form.op, dequantizers)) return true;
-  if (!is_among(*form.op, copies) || form.effects.random) return false;
+  if (form.operand_count == 0 || form.result_count != 1) return false;
+  if (quantizes(*form.op) || dequantizes(*form.op)) return true;
+  if (!has_property(form.op->def, OpProperty::keeps_elements) || form.effects.random) return false;
   const Type& from = graph.type(graph.operand(node, 0));
   const Type& to = graph.type(graph.result(node));
-  if (form.op->is(reshape_alias) && !stock::AreStridesOfView{}(from, to.shape, form.args()[2].as_sizes())) return false;
+  // An op that is given strides keeps the order only with those of a view.
+  if (form.op->def->stride_use == StrideUse::observes && !stock::AreStridesOfView{}(from, to.shape, to.strides))
+    return false;
   return category(from.dtype) == category(to.dtype) && equal(numel(from.shape), numel(to.shape)) == Truth::yes;
 }
 
-/// The op that stands for this one, for its in-place form, and for the others that PyTorch lowers it to or from.
-inline const OpDef& plainest_spelling(const OpDef& op) {
-  using namespace aten;
-  const OpDef* plainest = op.twin != nullptr ? op.twin : &op;
-  const auto alike = [&](const auto&... spellings) {
-    const auto list = ops(spellings...);
-    if (lean::contains(list, plainest)) plainest = *list.begin();
-  };
-  alike(mm, bmm, addmm, baddbmm, matmul, linear, einsum);
-  alike(convolution, convolution_kernel, conv1d, conv2d, conv3d, conv1d_padding, conv2d_padding, conv3d_padding,
-        conv_transpose1d, conv_transpose2d, conv_transpose3d);
-  alike(permute, transpose, t, swapaxes, swapdims, movedim, movedim_intlist);
-  alike(split, split_with_sizes);
-  alike(batch_norms);
-  alike(layer_norm, native_layer_norm);
-  alike(group_norm, native_group_norm);
-  alike(softmax, softmax_kernel, safe_softmax);
-  alike(log_softmax, log_softmax_kernel);
-  alike(max_pool2d, max_pool2d_with_indices);
-  alike(max_pool3d, max_pool3d_with_indices);
-  alike(adaptive_avg_pool2d, adaptive_avg_pool2d_kernel);
-  alike(adaptive_avg_pool3d, adaptive_avg_pool3d_kernel);
-  alike(embedding_bag, embedding_bag_kernel);
-  alike(normal_tensor_float, normal_functional);
-  alike(polygamma, polygamma_);
-  return *plainest;
+/// A declaration with the name of the op that stands for this one, for its in-place form, and for its other spellings.
+inline OpDef plainest_spelling(const OpDef& op) {
+  const OpDef& functional = op.twin != nullptr && op.plain_spelling == nullptr ? *op.twin : op;
+  return OpDef(functional.plain_spelling != nullptr ? functional.plain_spelling : functional.schema_text);
 }
+
+inline bool is_spelling_of(const OpInfo& op, const OpDef& plainest) {
+  return op.def != nullptr && plainest_spelling(*op.def).name() == plainest.name();
+}
+
+inline bool is_batch_norm(const OpInfo& op) { return is_spelling_of(op, aten::BatchNorm::def); }
 
 /// Whether a weight of that dtype may be codes, which stand for real numbers or hold several narrower codes.
 inline bool may_be_codes(Dtype dtype) {
@@ -83,8 +51,9 @@ inline bool may_decode(const OpInfo& op, std::size_t operand, Dtype codes) {
   using namespace aten;
   static constexpr auto lookups = ops(embedding, aten::index, index_select, gather);
   static constexpr auto products = ops(mm, convolution, embedding_bag);
-  if (op.def == nullptr || lean::contains(products, &plainest_spelling(*op.def))) return false;
-  return !is_among(op, lookups) || (operand > 0 && byte_size(codes) == 1);
+  const auto spells = [&](const OpDef* product) { return is_spelling_of(op, *product); };
+  if (op.def == nullptr || lean::any_of(products, spells)) return false;
+  return !lean::contains(lookups, op.def) || (operand > 0 && byte_size(codes) == 1);
 }
 
 /// A key that the spellings of an op and their overloads share, also across contexts. For an unknown op there is only

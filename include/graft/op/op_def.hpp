@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <graft/op/call.hpp>
 #include <graft/op/dim_map.hpp>
 #include <graft/op/dtype_rule.hpp>
@@ -27,6 +28,20 @@ struct Placement {
 /// The placement of the result number `index`, whose shape is known; nothing if it is unknown.
 using StrideRule = std::optional<Placement> (*)(const Call&, Sizes shape, std::size_t index);
 
+/// What the call of `OpDef` with the same name declares.
+enum class OpProperty : std::uint8_t {
+  core,
+  keeps_elements,
+  moves_elements,
+  idle_at_same_shape,
+  reshapes,
+  takes_empty_pieces,
+  accumulates,
+  fills_zeros,
+  dequantizes,
+  chooses_scales
+};
+
 namespace detail {
 /// A function over values, with its parameter types erased.
 using Thunk = Value (*)(Builder&, Span<const Value>);
@@ -49,6 +64,11 @@ class OpDef {
     def.*field = value;
     return def;
   }
+  constexpr OpDef with(OpProperty property) const {
+    OpDef def = *this;
+    def.properties |= 1U << static_cast<unsigned>(property);
+    return def;
+  }
 
 public:
   /// Internal: the most conditions, and the most rules for the dtypes of results.
@@ -60,6 +80,8 @@ public:
   StrideRule stride_rule = nullptr;
   /// For an in-place op, the op that returns what this one writes.
   const OpDef* twin = nullptr;
+  /// For a synonym, the op that it is another name for. For the copying form of a view, that view.
+  const OpDef* original = nullptr;
   StrideUse stride_use = StrideUse::indifferent;
   bool is_random = false;
   bool stays = false;
@@ -80,6 +102,11 @@ public:
   const char* lazy_forms = nullptr;
   bool (*width_rule)(const Call&) = nullptr;
   bool (*domain_rule)(const Call&) = nullptr;
+  unsigned properties = 0;
+  const char* plain_spelling = nullptr;
+  const char* fill_source = nullptr;
+  const char* scatter_name = nullptr;
+  const char* dequantizer_name = nullptr;
 
   constexpr explicit OpDef(const char* schema) : schema_text(schema) {}
 
@@ -134,6 +161,44 @@ public:
   /// such a view, so they stay unknown ops; the interpreter runs this one for them where a copy will do.
   constexpr OpDef eager_form_of(const char* op_names) const { return with(&OpDef::lazy_forms, op_names); }
 
+  /// The op is a primitive, as those of Core ATen are: it runs as one kernel, and `decompose` leaves it.
+  constexpr OpDef core() const { return with(OpProperty::core); }
+  /// The op is what the one of that name, such as `aten::mm`, may be lowered to or from. `compare` pairs the two.
+  constexpr OpDef spelling_of(const char* op_name) const { return with(&OpDef::plain_spelling, op_name); }
+
+  /// A result that has as many elements as the first argument has the same ones in the same order, but for rounding,
+  /// unless the call is random. Copies and casts are such ops, and `compare` sees through them.
+  constexpr OpDef keeps_elements() const { return with(OpProperty::keeps_elements); }
+  /// Each element of the result is one of the first argument, chosen by its position. The op takes any dtype.
+  constexpr OpDef moves_elements() const { return with(OpProperty::moves_elements); }
+  /// A result that has the shape of the first argument is that argument.
+  constexpr OpDef idle_at_same_shape() const { return with(OpProperty::idle_at_same_shape); }
+  /// The op changes nothing but the shape of its first argument. This implies the three calls above.
+  constexpr OpDef reshapes() const {
+    return keeps_elements().moves_elements().idle_at_same_shape().with(OpProperty::reshapes);
+  }
+  /// The op is a view, and the one of that name gives `self` with the view replaced. It takes `self`, the new elements
+  /// and then the view's other arguments, as `aten::slice_scatter` does.
+  constexpr OpDef scattered_by(const char* op_name) const { return with(&OpDef::scatter_name, op_name); }
+
+  /// Every element of the result is the number in that argument. Of a tensor the op reads only the type.
+  constexpr OpDef fills_with(const char* name) const { return with(&OpDef::fill_source, name); }
+  /// Likewise, but every element is 0.
+  constexpr OpDef fills_zeros() const { return with(OpProperty::fills_zeros); }
+
+  /// Although it needs a dim whole, the op runs on tensors that are empty in another dim.
+  constexpr OpDef takes_empty_pieces() const { return with(OpProperty::takes_empty_pieces); }
+  /// The addend of the dim map may be a running sum, of the result's shape and dtype, which the op adds unscaled.
+  constexpr OpDef accumulates() const { return with(OpProperty::accumulates); }
+
+  /// The op turns the floats of its first argument into codes. The op of that name turns them back, given the codes
+  /// and the same other arguments.
+  constexpr OpDef quantizes(const char* dequantizer) const { return with(&OpDef::dequantizer_name, dequantizer); }
+  /// The op turns the codes of its first argument into the floats that they stand for.
+  constexpr OpDef dequantizes() const { return with(OpProperty::dequantizes); }
+  /// The op finds the scales and zero points with which its first argument is to be quantised.
+  constexpr OpDef chooses_scales() const { return with(OpProperty::chooses_scales); }
+
   /// The op in terms of other ops: a lambda without captures that takes one parameter per argument.
   /// It gives the types of an op that lacks a dim map or a stride rule, and is saved in the op's place.
   template <std::default_initializable Function>
@@ -141,6 +206,9 @@ public:
     return with(&OpDef::definition, &detail::Erased<Function>::call)
         .with(&OpDef::definition_arity, detail::Erased<Function>::arity);
   }
+
+  /// Whether the declaration has the call of that name.
+  constexpr bool has(OpProperty property) const { return (properties >> static_cast<unsigned>(property) & 1U) != 0; }
 
   /// `aten::add.Tensor`.
   constexpr std::string_view name() const {
@@ -189,6 +257,9 @@ public:
 
 namespace detail {
 
+/// An unknown op, whose declaration is null, has no property.
+constexpr bool has_property(const OpDef* def, OpProperty property) { return !is_null(def) && def->has(property); }
+
 /// The first of the names that is neither a parameter nor marked with `?`; empty if there is none.
 [[gnu::cold]] constexpr std::string_view unknown_argument(const char* names, Span<const Parameter> parameters) {
   for (std::string_view sets = !is_null(names) ? names : ""; !sets.empty();) {
@@ -211,7 +282,7 @@ namespace detail {
     check(rule.names);
     check(rule.chosen_by);
   }
-  for (const char* names : {def.maybe_aliased, def.linear_sets, def.device_source}) check(names);
+  for (const char* names : {def.maybe_aliased, def.linear_sets, def.device_source, def.fill_source}) check(names);
   return unknown;
 }
 

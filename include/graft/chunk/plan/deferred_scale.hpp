@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/aten/factories.hpp>
 #include <graft/chunk/plan/loop.hpp>
 #include <graft/graph/node_note.hpp>
 #include <string>
@@ -78,9 +77,8 @@ private:
 
   /// Of an op that fills its result with a constant, and so reads at most the shape of an operand.
   static std::optional<Dependence> of_fill(const OpInfo& op, const Call& call) {
-    if (op.is(aten::zeros) || op.is(aten::zeros_like) || op.is(aten::new_zeros)) return Dependence::zero;
-    const bool is_full = op.is(aten::full) || op.is(aten::full_like) || op.is(aten::new_full);
-    const Arg& fill = is_full ? call["fill_value"] : op.is(aten::scalar_tensor) ? call[0] : none;
+    if (op.def->has(OpProperty::fills_zeros)) return Dependence::zero;
+    const Arg& fill = op.def->fill_source != nullptr ? call[op.def->fill_source] : none;
     if (!fill.is_number()) return std::nullopt;
     return fill.as_double() == 0 ? Dependence::zero : Dependence::none;
   }

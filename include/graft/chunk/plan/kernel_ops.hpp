@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
-#include <graft/aten/core.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/checked_call.hpp>
@@ -19,7 +18,7 @@ inline bool is_fused_attention(const Graph& graph, NodeId node) {
   return aten::detail::suits_fused_cpu_kernel(*call);
 }
 
-/// Whether the call allocates little besides its results. Those of Core ATen are taken to.
+/// Whether the call allocates little besides its results. A core op is taken to.
 inline bool runs_as_one_kernel(const Graph& graph, NodeId node) {
   using namespace aten;
   static constexpr auto pointwise =
@@ -38,11 +37,11 @@ inline bool runs_as_one_kernel(const Graph& graph, NodeId node) {
   static constexpr auto scans =
       ops(nansum, all, all_dim, all_dims, linalg_vector_norm, norm, norm_dim, cumprod, logcumsumexp, cummax, cummin,
           bucketize, searchsorted, isin, histc, bincount, one_hot);
-  static constexpr auto kernels = ops(core_ops, pointwise, layers, scans);
+  static constexpr auto kernels = ops(pointwise, layers, scans);
   const OpInfo& op = graph.op(node);
   if (op.is(scaled_dot_product_attention)) return is_fused_attention(graph, node);
   // The CPU draws a tensor of noise for it.
-  return !op.is(native_dropout) && lean::contains(kernels, op.def);
+  return !op.is(native_dropout) && (has_property(op.def, OpProperty::core) || lean::contains(kernels, op.def));
 }
 
 } // namespace graft::detail::chunker

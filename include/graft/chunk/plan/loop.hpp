@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/aten/products.hpp>
-#include <graft/aten/scatters.hpp>
 #include <graft/chunk/plan/loop_region.hpp>
 #include <unordered_map>
 #include <utility>
@@ -20,12 +19,17 @@ constexpr Dtype running_dtype(Dtype dtype) {
   return category(dtype) == Category::floating && byte_size(dtype) < byte_size(Dtype::f32) ? Dtype::f32 : dtype;
 }
 
-/// Whether the op can add its partial sum to the running one itself, which saves a tensor of that size.
+/// Whether the op can add its partial sum to the running one itself, which saves a tensor of that size. The loop runs
+/// `mm` as `addmm` for that.
 inline bool takes_running_sum(const Graph& graph, NodeId node) {
-  const OpInfo& op = graph.op(node);
+  const Form& form = graph.form(node);
   const Dtype dtype = graph.type(graph.result(node)).dtype;
-  return running_dtype(dtype) == dtype && (op.is(aten::mm) || op.is(aten::addmm) || op.is(aten::scatter_add) ||
-                                           op.is(aten::index_add) || op.is(aten::index_put));
+  if (running_dtype(dtype) != dtype) return false;
+  if (!has_property(form.op->def, OpProperty::accumulates)) return form.op->is(aten::mm);
+  // An optional addend may be left out.
+  Arena arena;
+  const MappedCall mapped(graph, node, arena);
+  return form.result_count == 1 && mapped.has_map() && lean::any_of(mapped.map().operands(), &DimMap::Operand::addend);
 }
 
 struct Loop {

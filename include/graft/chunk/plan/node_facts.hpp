@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <deque>
-#include <graft/aten/core.hpp>
+#include <graft/aten/assertions.hpp>
+#include <graft/aten/sizes.hpp>
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
@@ -85,8 +86,9 @@ public:
     for (TaskId task = 0; task < graph.size(); ++task) {
       const NodeId node = tasks[task].node;
       facts_.push_back({alike.get(graph, node, [&] {
-        constexpr auto core = ops(aten::core_ops, aten::assertion_ops, aten::size_ops);
-        is_core_ = is_core_ && lean::contains(core, graph.op(node).def);
+        const OpDef* def = graph.op(node).def;
+        is_core_ = is_core_ && (has_property(def, OpProperty::core) ||
+                                lean::contains(ops(aten::assertion_ops, aten::size_ops), def));
         return &calls_.emplace_back(graph, node, arena_);
       })});
       const Form& form = graph.form(node);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/aten/aten.hpp>
 #include <graft/chunk/plan/node_facts.hpp>
 #include <graft/chunk/plan/schedule.hpp>
 #include <queue>
@@ -41,14 +40,9 @@ inline bool can_slide(const MappedCall& mapped, const CallCut& cut) {
 
 /// Not every kernel of PyTorch does: MKL's transforms do not. An op that needs no dim whole is taken to.
 inline bool takes_empty_pieces(const OpInfo& op, const DimMap& map, const CallCut& cut, bool is_view) {
-  using namespace aten;
-  static constexpr auto tried =
-      ops(softmax, softmax_kernel, log_softmax, log_softmax_kernel, layer_norm, native_layer_norm, cumsum, sort, topk,
-          argmax, argmin, max_dim, min_dim, var_correction, cat, flip, constant_pad_nd, scatter, scatter_value,
-          slice_scatter, select_scatter);
   if (cut.reduces() && cut.like.combiner != Combiner::sum) return false;
   const auto is_whole = [](const Factor& factor) { return factor.role == Role::whole; };
-  return is_view || lean::none_of(map.factors(), is_whole) || lean::contains(tried, op.def);
+  return is_view || lean::none_of(map.factors(), is_whole) || op.def->has(OpProperty::takes_empty_pieces);
 }
 
 /// Why the task cannot be cut so in a loop of that extent, if so. `found` is set whenever it has a dim map.

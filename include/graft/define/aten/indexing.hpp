@@ -66,7 +66,6 @@ inline void define_indexing(Definitions& table) {
   table.add(aten::masked_select, selected_by_mask);
   table.add(ops(aten::nonzero_numpy, aten::where_default),
             [](const Composite& call) { return aten::unbind(aten::nonzero(at_least_vector(call[0])), 1); });
-  table.add(aten::argwhere, [](const Composite& call) { return aten::nonzero(call[0]); });
   table.add(aten::nonzero_static, first_nonzero_places);
   table.add(aten::take, [](const Composite& call) { return aten::index(aten::flatten(call[0]), list(call[1])); });
   table.add(aten::one_hot, one_hot_rows);

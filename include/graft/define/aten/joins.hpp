@@ -78,7 +78,6 @@ inline Value grid_views(const Composite& call) {
 }
 
 inline void define_joins(Definitions& table) {
-  table.add(ops(aten::concat, aten::concatenate), [](const Composite& call) { return aten::cat(call[0], call[1]); });
   table.add(aten::stack, stacked_parts);
   table.add(aten::repeat, repeated_whole);
   table.add(aten::tile, tiled_whole);

@@ -86,8 +86,6 @@ inline void define_tensor_products(Definitions& table) {
   table.add(aten::kron, kronecker_product);
   table.add(ops(aten::cross, aten::linalg_cross), cross_product, Precision::widened);
   table.add(aten::linalg_vecdot, dot_products_along);
-  table.add(aten::linalg_matmul, [](const Composite& call) { return aten::matmul(call[0], call[1]); });
-  table.add(aten::ger, [](const Composite& call) { return aten::outer(call[0], call[1]); });
   table.add(aten::int_mm,
             [](const Composite& call) { return aten::mm(promoted_operand(call, 0), promoted_operand(call, 1)); });
   table.add(ops(aten::grouped_mm, transformers::grouped_mm_fallback), products_by_group);

@@ -66,16 +66,9 @@ inline bool all_constant(const Call& call, Sizes shape) {
   return {};
 }
 
-/// The rules of PyTorch's ops each serve many overloads, and so may ask for what one of them lacks.
-constexpr bool shares_rules_freely(const OpDef& def) {
-  const std::string_view schema = def.schema_text;
-  return schema.starts_with("aten::") || schema.starts_with("quantized_decomposed::") ||
-         schema.starts_with("transformers::") || def.name().find("::") == std::string_view::npos;
-}
-
 inline Result<ResultTypes> mapped_types(Store& store, const OpDef& def, const Call& given) {
   NameCheck names;
-  const Call call = shares_rules_freely(def) ? given : names.watched(given);
+  const Call call = names.watched(given);
   DimMap map(call);
   if (def.dim_rule == nullptr) return failure("it has no dim map");
   def.dim_rule(call, map);

@@ -45,7 +45,7 @@ private:
   /// The batch norm that alone uses the node's result, or null.
   static NodeId batch_norm_after(const Side& side, NodeId node) {
     const Span<const NodeId> users = side.consumers(side.graph().result(node));
-    return users.size() == 1 && is_among(side.graph().op(users[0]), batch_norms) ? users[0] : NodeId{};
+    return users.size() == 1 && is_batch_norm(side.graph().op(users[0])) ? users[0] : NodeId{};
   }
 
   void link_nodes(NodeId a, NodeId b) {
@@ -170,7 +170,7 @@ private:
   }
 
   static NodeId before_batch_norm(const Side& side, NodeId node) {
-    if (!is_among(side.graph().op(node), batch_norms) || side.activations(node).empty()) return node;
+    if (!is_batch_norm(side.graph().op(node)) || side.activations(node).empty()) return node;
     const NodeId producer = side.graph().producer(side.activations(node)[0]);
     return producer && batch_norm_after(side, producer) == node ? producer : node;
   }

@@ -172,7 +172,7 @@ private:
     bool any = false;
     for (std::size_t i = 0; i < graph().form(node).result_count; ++i)
       any = any || graph().type(graph().result(node, i)).is_tensor();
-    return any && !is_among(graph().op(node), scale_choosers);
+    return any && !has_property(graph().op(node).def, OpProperty::chooses_scales);
   }
 
   bool makes_constants(NodeId node) const {
@@ -203,7 +203,7 @@ private:
       const ValueFacts& after = values_[graph().result(node).index];
       ValueFacts& before = values_[graph().operand(node, 0).index];
       before.reading = after.reading;
-      before.quantizer = !after.quantizer && is_among(graph().op(node), quantizers) ? node : after.quantizer;
+      before.quantizer = !after.quantizer && quantizes(graph().op(node)) ? node : after.quantizer;
     }
   }
 

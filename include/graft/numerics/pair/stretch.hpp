@@ -67,7 +67,7 @@ inline Stretch stretch_to(const Side& side, ValueId origin, auto&& is_linked) {
     const bool is_layer = computes && side.is_layer(node);
     const auto is_matrix = [&](ValueId weight) { return side.is_matrix(weight); };
     return std::tuple(is_layer && lean::any_of(side.weights(node), is_matrix), is_layer, computes,
-                      side.is_essential(node), is_among(graph.op(node), quantizers), side.position(node));
+                      side.is_essential(node), quantizes(graph.op(node)), side.position(node));
   };
   if (!all.empty()) stretch.principal = std::ranges::max(all, {}, rank);
   return stretch;

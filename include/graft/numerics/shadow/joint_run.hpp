@@ -130,7 +130,8 @@ private:
       shadows.move_after(pair);
       probe(Role::value, i, real_reading(in_b, b, pair.origins.b));
       const NodeId quantizer = b.quantizer(pair.origins.b);
-      if (quantizer && category(b.graph().type(b.graph().result(quantizer)).dtype) == Category::integer)
+      if (quantizer && takes_limits(b.graph().op(quantizer)) &&
+          category(b.graph().type(b.graph().result(quantizer)).dtype) == Category::integer)
         probe(Role::clipped, i, clipped_by(in_b, b.graph(), quantizer));
       if (!in_b.status()) break;
       const Result<Value> shadow = shadows.shadow(pair);

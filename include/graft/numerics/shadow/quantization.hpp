@@ -5,14 +5,17 @@
 #include <cstddef>
 #include <graft/define/expand/expander.hpp>
 #include <graft/numerics/pair/side.hpp>
+#include <string_view>
 
 namespace graft::detail::numerics {
 
 /// The floats that `integers` stand for, which the op has made with those arguments.
 inline Value undo_quantization(Builder& build, const OpInfo& quantizer, Span<const Arg> args, const Arg& integers) {
-  const OpDef& def = *dequantizers.data()[lean::find(quantizers, quantizer.def) - quantizers.begin()];
-  const OpInfo* op = build.store().context().find(def);
-  if (op == nullptr) return build.fail(concat(def.name(), " is not in the context"));
+  const std::string_view name = quantizer.def->dequantizer_name;
+  const OpInfo* op = build.store().context().find(dotted_name(name));
+  if (op == nullptr) return build.fail(concat(name, " is not in the context"));
+  if (op->parameters.size() < args.size())
+    return build.fail(concat(name, " takes fewer arguments than ", quantizer.name));
   SmallVector<Arg, 12> all(op->defaults);
   std::ranges::copy(args, all.begin());
   all[0] = integers;
@@ -57,13 +60,19 @@ inline ValueId real_weight(const Side& side, ValueId weight) {
   }
   const ValueId reading = side.reading(weight);
   for (const NodeId user : side.graph().users(reading)) {
-    if (user && is_among(side.graph().op(user), dequantizers) && side.graph().operand(user, 0) == reading)
+    if (user && dequantizes(side.graph().op(user)) && side.graph().operand(user, 0) == reading)
       return side.graph().result(user);
   }
   return reading;
 }
 
-/// True where the node's limits have changed an element.
+/// Whether the quantiser takes its limits and the dtype of its codes as arguments, under PyTorch's names.
+inline bool takes_limits(const OpInfo& quantizer) {
+  const auto takes = [&](const char* name) { return find_parameter(quantizer.parameters, name).has_value(); };
+  return takes("quant_min") && takes("quant_max") && takes("dtype");
+}
+
+/// True where the limits of a quantiser that takes them have changed an element.
 inline Value clipped_by(GraphBuilder& build, const Graph& graph, NodeId quantizer) {
   constexpr std::int64_t far = std::int64_t{1} << 30;
   const OpInfo& op = graph.op(quantizer);

@@ -5,6 +5,7 @@
 #include <graft/aten/aten.hpp>
 #include <graft/define/expand/expander.hpp>
 #include <graft/define/expand/layouts.hpp>
+#include <string_view>
 
 namespace graft::detail {
 
@@ -19,6 +20,18 @@ inline Value positions_in(const Value& tensor) {
   return tensor.builder()(aten::arange, numel(tensor.shape()), "dtype"_a = Dtype::i64, "device"_a = device);
 }
 
+/// Calls the op that a view is `scattered_by`, for a view that was taken with those arguments.
+inline Value scattered_into(Builder& build, std::string_view scatter_name, const Value& source, const Value& elements,
+                            Span<const Arg> view_args) {
+  const OpInfo* scatter = build.store().context().find(dotted_name(scatter_name));
+  if (scatter == nullptr) return build.fail(concat(scatter_name, " is not in the context"));
+  if (scatter->parameters.size() != view_args.size() + 1)
+    return build.fail(concat(scatter_name, " must take one argument more than its view"));
+  SmallVector<Arg, 6> args{source, elements};
+  args.append(view_args.subspan(1));
+  return build.call(*scatter, args);
+}
+
 /// `source` after `elements` have been written into the result number `index` of `view`, a node that takes a view of
 /// such a tensor and sees none but its elements.
 inline Value updated_through(GraphBuilder& build, const Graph& graph, NodeId view, std::size_t index,
@@ -26,17 +39,14 @@ inline Value updated_through(GraphBuilder& build, const Graph& graph, NodeId vie
   const OpInfo& op = graph.op(view);
   Arena arena;
   SmallVector<Arg, 6> args(arguments_in(build, graph, view, arena));
-  if (op.is(aten::slice)) return aten::slice_scatter(source, elements, args[1], args[2], args[3], args[4]);
-  if (op.is(aten::select)) return aten::select_scatter(source, elements, args[1], args[2]);
+  if (op.def->scatter_name != nullptr) return scattered_into(build, op.def->scatter_name, source, elements, args);
   if (op.is(aten::permute)) return aten::permute(elements, inverse_permutation(args[1].as_ints()));
   if (op.is(aten::split_with_sizes)) {
     Size start = 0;
     for (const Arg& size : args[1].items().first(index)) start = start + size.as_size();
     return aten::slice_scatter(source, elements, args[2], start, start + args[1].items()[index].as_size());
   }
-  const bool regroups = op.is(aten::view) || op.is(aten::alias) || op.is(aten::unsqueeze) || op.is(aten::squeeze_dim) ||
-                        op.is(aten::squeeze_dims);
-  if (regroups)
+  if (op.def->has(OpProperty::reshapes) || op.is(aten::alias))
     return same_shape(source.shape(), elements.shape()) ? elements : aten::reshape(elements, source.shape());
   args[0] = aten::reshape(positions_in(source), source.shape());
   const Value positions = build.call(op, args);

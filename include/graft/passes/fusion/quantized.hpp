@@ -60,8 +60,14 @@ struct RoundTrips {
   }
 };
 
-inline constexpr auto moving = one_of(view, reshape, flatten, unflatten, squeeze_dim, squeeze_dims, unsqueeze, permute,
-                                      transpose, t, slice, select);
+/// `squeeze` and `_unsafe_view` count once `decompose` has respelled them.
+struct MovesElements {
+  constexpr bool operator()(const OpDef& op) const {
+    return op.has(OpProperty::moves_elements) && op.name() != Squeeze::def.name() &&
+           op.name() != UnsafeView::def.name();
+  }
+};
+inline constexpr auto moving = any_op(MovesElements{});
 
 inline constexpr auto quantized_rules =
     rules(rule<"quantized_linear">(requantizing(single_use(linear(of_x.dequantize(x), float_weight, bias))) >>

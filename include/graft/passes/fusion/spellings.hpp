@@ -18,8 +18,7 @@ inline constexpr auto over = one_of(div, div_scalar);
 inline constexpr auto casting = one_of(to_copy, to_dtype, to_device, to_dtype_layout, to_other, type_as);
 inline constexpr auto permuting = one_of(permute, transpose, swapaxes, swapdims, t, mT);
 /// They keep the order of the elements.
-inline constexpr auto reshaping =
-    one_of(view, reshape, unsafe_view, flatten, unflatten, unsqueeze, squeeze, squeeze_dim, squeeze_dims);
+inline constexpr auto reshaping = any_op(Having<OpProperty::reshapes>{});
 
 /// A tensor that holds nothing but the number.
 constexpr auto constant(const AnyPattern auto& number) {

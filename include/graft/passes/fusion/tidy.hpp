@@ -8,8 +8,7 @@
 
 namespace graft::detail::stock::fused {
 
-inline constexpr auto resizing =
-    one_of(view, reshape, unsafe_view, flatten, unflatten, squeeze, squeeze_dim, squeeze_dims, expand, slice, alias);
+inline constexpr auto resizing = any_op(Having<OpProperty::idle_at_same_shape>{});
 inline constexpr auto a_copy = contiguous(_, _);
 
 /// They leave every step that a fusion looks for.

@@ -25,7 +25,22 @@ inline constexpr auto padding = capture<"padding">;
 inline constexpr auto dilation = capture<"dilation">;
 inline constexpr auto groups = capture<"groups">;
 
+/// Selects the ops that have the property.
+template <OpProperty Property>
+struct Having {
+  constexpr bool operator()(const OpDef& op) const { return op.has(Property); }
+};
+
+/// Selects the reshapes whose only other argument is a list of sizes.
+struct TakesShape {
+  constexpr bool operator()(const OpDef& op) const {
+    if (!op.has(OpProperty::reshapes)) return false;
+    const Schema schema = op.schema();
+    return schema.parameters.size() == 2 && schema.parameters[1].is_list && schema.parameters[1].symbolic;
+  }
+};
+
 /// The same elements in the same order, in the shape that is the second argument.
-inline constexpr auto reshaped = one_of(aten::view, aten::reshape, aten::unsafe_view);
+inline constexpr auto reshaped = any_op(TakesShape{});
 
 } // namespace graft::detail::stock

@@ -1,5 +1,5 @@
 // The dtypes for which PyTorch has kernels on the CPU, where those are fewer than an op's declaration admits.
-// An in-place op that is not listed has the kernels of its twin.
+// An op that is not listed has the kernels of its twin or its original.
 #pragma once
 
 #include <graft/aten/aten.hpp>
@@ -33,46 +33,39 @@ constexpr auto kernel_table() {
   return target(
       "cpu",
       // Arithmetic, and choices among elements.
-      giving(arithmetic, neg, negative, sign, sgn, add, add_scalar, sub, sub_scalar, subtract, subtract_scalar, rsub,
-             rsub_scalar, floor_divide, floor_divide_scalar, aten::remainder, remainder_scalar, remainder_scalar_tensor,
-             aten::fmod, fmod_scalar, addcmul, heaviside, relu, relu6, threshold, threshold_backward, hardtanh, maximum,
-             minimum, max_other, min_other, aten::fmax, aten::fmin, clamp_tensor, clip_tensor, clamp_min_tensor,
-             clamp_max_tensor, masked_fill, masked_fill_tensor, bitwise_not),
-      giving(standard, square, aten::pow, addcdiv, div_tensor_mode, div_scalar_mode, divide_tensor_mode,
-             divide_scalar_mode),
-      giving(standard_numbers, clamp, clip, clamp_min, clamp_max, pow_scalar),
-      giving(dtypes::all - wide_unsigned - Dtype::f8_e8m0fnu, aten::abs, absolute),
-      reading(multiplicands, mul, mul_scalar, multiply, multiply_scalar),
+      giving(arithmetic, neg, sign, sgn, add, add_scalar, sub, sub_scalar, rsub, rsub_scalar, floor_divide,
+             floor_divide_scalar, aten::remainder, remainder_scalar, remainder_scalar_tensor, aten::fmod, fmod_scalar,
+             addcmul, heaviside, relu, relu6, threshold, threshold_backward, hardtanh, maximum, minimum, aten::fmax,
+             aten::fmin, clamp_tensor, clamp_min_tensor, clamp_max_tensor, masked_fill, masked_fill_tensor,
+             bitwise_not),
+      giving(standard, square, aten::pow, addcdiv, div_tensor_mode, div_scalar_mode),
+      giving(standard_numbers, clamp, clamp_min, clamp_max, pow_scalar),
+      giving(dtypes::all - wide_unsigned - Dtype::f8_e8m0fnu, aten::abs), reading(multiplicands, mul, mul_scalar),
       reading(scalable_in_place, mul_scalar_, multiply_scalar_), reading(bases, pow_tensor_scalar),
       giving(no_float8, aten::ldexp).accepts(any_of("other", binary_exponents)),
 
       // Functions that compute in floats, or leave integers as they are.
-      giving(no_float8, aten::ceil, aten::floor, aten::trunc, fix, aten::round, aten::copysign, copysign_scalar,
+      giving(no_float8, aten::ceil, aten::floor, aten::trunc, aten::round, aten::copysign, copysign_scalar,
              native_dropout_backward),
       giving(no_float8 - Dtype::c32, reciprocal, aten::sqrt, rsqrt, aten::exp, aten::exp2, aten::expm1, aten::log,
              aten::log2, aten::log10, aten::log1p, aten::sin, aten::cos, aten::tan, aten::asin, aten::acos, aten::atan,
              aten::sinh, aten::cosh, aten::tanh, aten::asinh, aten::acosh, aten::atanh, sinc, deg2rad, rad2deg,
              aten::erf, aten::erfc, erfinv, aten::lgamma, digamma, i0, logit, aten::atan2, logaddexp, xlogy,
-             xlogy_scalar_other, mvlgamma, polygamma, nan_to_num, aten::div, div_scalar, divide, divide_scalar,
-             true_divide, true_divide_scalar, aten::lerp, lerp_scalar, sigmoid, silu, sigmoid_backward, tanh_backward,
-             silu_backward, arccos, arccosh, arcsin, arcsinh, arctan, arctanh, arctan2, special_erf, special_erfc,
-             special_erfinv, special_exp2, special_expm1, special_expit, special_log1p, special_logit, special_sinc,
-             special_i0, special_digamma, special_gammaln, special_xlogy, special_ndtr, special_entr),
+             xlogy_scalar_other, mvlgamma, polygamma, nan_to_num, aten::div, div_scalar, aten::lerp, lerp_scalar,
+             sigmoid, silu, sigmoid_backward, tanh_backward, silu_backward, special_ndtr, special_entr),
       reading(no_float8 - Dtype::c32, angle), mixing("self other", no_float8, atan2_out),
 
       // Tests.
-      mixing("self other?", standard, lt, lt_scalar, le, le_scalar, gt, gt_scalar, ge, ge_scalar, less, less_scalar,
-             less_equal, less_equal_scalar, greater, greater_scalar, greater_equal, greater_equal_scalar, logical_not,
+      mixing("self other?", standard, lt, lt_scalar, le, le_scalar, gt, gt_scalar, ge, ge_scalar, logical_not,
              logical_and, logical_or, logical_xor),
       reading(no_float8, isposinf, isneginf, aten::signbit, isclose), reading(no_float8 | Dtype::f8_e5m2, aten::isinf),
       reading(no_float8 | Dtype::f8_e5m2 | Dtype::f8_e8m0fnu, aten::isfinite),
 
       // Reductions, scans and searches.
-      giving(standard, sum, sum_dim, prod, prod_dim, mean, mean_dim, cumsum, cumprod, logsumexp, special_logsumexp,
-             logcumsumexp, renorm),
+      giving(standard, sum, sum_dim, prod, prod_dim, mean, mean_dim, cumsum, cumprod, logsumexp, logcumsumexp, renorm),
       giving(arithmetic, aten::max, aten::min, amax, amin, aminmax, max_dim, min_dim, median, median_dim, cummax,
              cummin, topk, kthvalue),
-      reading(arithmetic, argmax, argmin, nonzero, nonzero_numpy, nonzero_static, where_default, argwhere),
+      reading(arithmetic, argmax, argmin, nonzero, nonzero_numpy, nonzero_static, where_default),
       reading(no_float8, sort, sort_stable, argsort, argsort_stable, unique2, unique_consecutive),
       reading(no_float8, nansum).accepts(any_of("dtype", nansum_results)),
       reading(standard_numbers, trace, cumsum_, cumprod_), reading(countable, count_nonzero, count_nonzero_dims),
@@ -105,7 +98,7 @@ constexpr auto kernel_table() {
       giving(matrix_elements, mm, addmm, addbmm, transformers::grouped_mm_fallback),
       giving(standard_numbers, bmm, baddbmm, mv, addmv, dot, bilinear, cross, linalg_cross, linalg_vecdot,
              affine_grid_generator),
-      giving(standard, addr), giving(floats - Dtype::f64, grouped_mm), reading(matmul_elements, matmul, linalg_matmul),
+      giving(standard, addr), giving(floats - Dtype::f64, grouped_mm), reading(matmul_elements, matmul),
       reading(matmul_elements, linear).accepts(any_of("bias", linear_biases)), reading(inner_elements, inner),
       reading(contractible, tensordot), legal(einsum).accepts(any_of("tensors", einsum_operands)),
       legal(int_mm).accepts(any_of("mat2", Dtype::i8)),

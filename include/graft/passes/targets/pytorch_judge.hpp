@@ -32,14 +32,22 @@ public:
   }
 
 private:
+  /// The terms of the op, or else of its original; empty if neither is listed.
+  Alternatives kernels_of(const OpDef* def) const {
+    for (; def != nullptr; def = def->original) {
+      if (const auto* const listed = cpu_kernels_->listed.find(def->name())) return *listed;
+    }
+    return {};
+  }
+
   /// An in-place op that is not listed has the kernels of its twin, which computes in the dtype that it would return.
   Blames blame_by_kernels(const Slots& slots) const {
     const OpDef& def = *slots.op().def;
-    const auto* const of_twin = def.twin != nullptr ? cpu_kernels_->listed.find(def.twin->name()) : nullptr;
-    if (of_twin == nullptr || cpu_kernels_->listed.find(def.name()) != nullptr)
-      return blame_by_target(*cpu_kernels_, slots);
+    const Alternatives own = kernels_of(&def);
+    const Alternatives of_twin = kernels_of(def.twin);
+    if (!own.empty() || of_twin.empty()) return blame_by_nearest(own, slots);
     const Dtype computed = dtype_of_result(*def.twin, slots.call(), 0).value_or(slots.first_result_dtype());
-    return blame_by_nearest(*of_twin, slots.with({slots.arguments().size()}, computed));
+    return blame_by_nearest(of_twin, slots.with({slots.arguments().size()}, computed));
   }
 
   static bool is_on_cpu(const Slots& slots) {
