@@ -70,6 +70,10 @@ inline constexpr struct RobustShares : Op<RobustShares> {
   static constexpr OpDef def = synonym(Shares::def, "my::robust_shares(Tensor x) -> Tensor").takes_empty_pieces();
 } robust_shares;
 
+inline constexpr struct CoreShares : Op<CoreShares> {
+  static constexpr OpDef def = synonym(Shares::def, "my::core_shares(Tensor x) -> Tensor").core();
+} core_shares;
+
 inline constexpr struct Filled : Op<Filled> {
   static constexpr OpDef def = pointwise("my::filled(Tensor like, Scalar with) -> Tensor")
                                    .fills_with("with")
@@ -95,8 +99,9 @@ inline constexpr struct LineCopy : CopyOf<LineCopy, Line> {
 } line_copy;
 
 const Context& context() {
-  static const Context made = *Context::make(stock_ops, as_row, project, encode, decode, encode_for_good, plus_gram,
-                                             shares, robust_shares, filled, line, cosecant, tanh2, total, line_copy);
+  static const Context made =
+      *Context::make(stock_ops, as_row, project, encode, decode, encode_for_good, plus_gram, shares, robust_shares,
+                     core_shares, filled, line, cosecant, tanh2, total, line_copy);
   return made;
 }
 
@@ -264,6 +269,14 @@ TEST_CASE("a write through a user's view becomes its scatter") {
   REQUIRE(decompose(f.graph, backend().definitions));
   CHECK(f.count(aten::relu_) == 0);
   CHECK(f.count(aten::select_scatter) == 1);
+}
+
+TEST_CASE("decompose leaves a user's core op") {
+  Built f;
+  f.build.output(core_shares(shares(f.input({3, 4}))));
+  REQUIRE(decompose(f.graph, backend().definitions));
+  CHECK(f.count(shares) == 0);
+  CHECK(f.count(core_shares) == 1);
 }
 
 } // namespace

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <graft/support/name.hpp>
-#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 
@@ -118,13 +117,6 @@ struct Mistake {
 
   constexpr explicit operator bool() const { return slip != Slip::none; }
 };
-
-constexpr Mistake first_mistake(std::initializer_list<Mistake> mistakes) {
-  for (const Mistake& mistake : mistakes) {
-    if (mistake) return mistake;
-  }
-  return {};
-}
 
 /// Identifies the undefined type that stands for `Source::mistake`, or `int` if there is no mistake.
 template <Name Where, class Source>

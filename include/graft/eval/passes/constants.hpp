@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/aten/quantized.hpp>
 #include <graft/eval/passes/fold_options.hpp>
 #include <graft/eval/passes/freezing.hpp>
 #include <graft/eval/run/runnable.hpp>
@@ -38,7 +37,9 @@ public:
     }
     mark_observed();
     for (const NodeId node : graph_->nodes()) {
-      if (!is_function_of_constants(node) || (!options.dequantize && is_dequantization(graph_->op(node)))) continue;
+      if (!is_function_of_constants(node) ||
+          (!options.dequantize && has_property(graph_->op(node).def, OpProperty::dequantizes)))
+        continue;
       if (options.exempt && options.exempt(*graph_, node)) continue;
       if (!RunnableCheck(backend).check(*graph_, node)) continue;
       nodes_.push_back(node);
@@ -55,13 +56,6 @@ public:
   bool is_exposed(ValueId value) { return exposed_[classes_.id(value)]; }
 
 private:
-  static bool is_dequantization(const OpInfo& op) {
-    using namespace quantized;
-    constexpr auto all = ops(dequantize_per_tensor, dequantize_per_tensor_tensor, dequantize_per_tensor_tensor2,
-                             dequantize_per_channel, dequantize_per_token, dequantize_per_channel_group);
-    return lean::contains(all, op.def);
-  }
-
   void mark_observed() {
     for (const NodeId node : graph_->nodes()) {
       if (storage_.effects(node).stride_use != StrideUse::observes) continue;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/aten/core.hpp>
+#include <graft/aten/aten.hpp>
 #include <graft/passes/legalize/driver.hpp>
 #include <graft/support/compiled.hpp>
 #include <map>
@@ -17,8 +17,8 @@ namespace detail {
 class Decomposer {
 public:
   explicit Decomposer(const Definitions& definitions) : definitions_(&definitions) {
-    constexpr auto staying = ops(aten::core_ops, quantized::quantized_ops, aten::assertion_ops, aten::size_ops,
-                                 aten::control_flow_ops, aten::native_batch_norm_legit_functional);
+    constexpr auto staying = ops(quantized::quantized_ops, aten::assertion_ops, aten::size_ops, aten::control_flow_ops,
+                                 aten::native_batch_norm_legit_functional);
     final_ops_.insert(staying.begin(), staying.end());
     final_ops_.erase(&aten::Item::def);
   }
@@ -60,7 +60,9 @@ public:
   }
 
 private:
-  bool is_final(const Form& form) const { return final_ops_.contains(form.op->def) && !is_mutable(form); }
+  bool is_final(const Form& form) const {
+    return (has_property(form.op->def, OpProperty::core) || final_ops_.contains(form.op->def)) && !is_mutable(form);
+  }
 
   void count_leftovers(const Graph& graph) {
     for (const NodeId node : graph.nodes()) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <graft/aten/core.hpp>
 #include <graft/define/expand/expander.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
@@ -45,7 +44,7 @@ inline Result<std::size_t> remove_writes(Graph& graph, const Definitions& defini
       if (is_unwanted_write(node)) return true;
       const bool views =
           form.effects.aliasing != Aliasing::none && form.result_count > 0 && graph.result(node).index < doomed.size();
-      return views && doomed[classes.id(graph.result(node))] && !lean::contains(aten::core_ops, form.op->def);
+      return views && doomed[classes.id(graph.result(node))] && !has_property(form.op->def, OpProperty::core);
     });
     complete_strides(graph);
   }
