@@ -9,16 +9,19 @@ project('graft', 'cpp',
 # A parent project gets the core alone unless it asks for more; what it asks for brings the components below it.
 asked = not meson.is_subproject()
 features = {}
-foreach name : ['driver', 'cli', 'eval', 'io']
+foreach name : ['program', 'driver', 'cli', 'eval', 'io']
   asked = asked or get_option(name).enabled()
   features += {name: get_option(name).disable_auto_if(not asked)}
 endforeach
 with_io = features['io'].allowed()
-with_eval = features['eval'].require(with_io).allowed()
+with_eval = features['eval'].require(with_io and get_option('holds').allowed()).allowed()
+with_holds = with_eval or get_option('holds').enabled()
 with_libtorch = with_eval and get_option('libtorch_root') != ''
 with_cli = features['cli'].require(with_eval).allowed()
 with_driver = features['driver'].require(with_cli).allowed()
 with_install = get_option('install').disable_auto_if(meson.is_subproject()).allowed()
+with_program = get_option('program').disable_auto_if(meson.is_subproject() and not with_install).require(
+  with_driver).allowed()
 with_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
 
 boost_dep = dependency('boost', version: '>=1.74', include_type: 'system')
@@ -36,10 +39,19 @@ if with_io
 endif
 
 compiler = meson.get_compiler('cpp')
+fs = import('fs')
+
+if with_holds
+  graft_holds_dep = declare_dependency(dependencies: [
+    graft_dep,
+    dependency('eigen3', version: ['>=3.4', '<3.5'], include_type: 'system'),
+    dependency('threads'),
+  ])
+  meson.override_dependency('graft-holds', graft_holds_dep)
+endif
 
 if with_eval
-  graft_eval_dep = declare_dependency(
-    dependencies: [graft_io_dep, dependency('eigen3', version: ['>=3.4', '<3.5'], include_type: 'system')])
+  graft_eval_dep = declare_dependency(dependencies: [graft_io_dep, graft_holds_dep])
   meson.override_dependency('graft-eval', graft_eval_dep)
 endif
 
@@ -63,28 +75,23 @@ if with_cli
   meson.override_dependency('graft-cli', graft_cli_dep)
 endif
 
+mlir_root = get_option('mlir_root')
+mlir_libraries = []
+with_mlir = true
+foreach name : ['MLIR', 'LLVM']
+  mlir_libraries += compiler.find_library(name, dirs: mlir_root / 'lib', required: get_option('mlir'))
+  with_mlir = with_mlir and mlir_libraries[-1].found()
+endforeach
+with_mlir = get_option('mlir').require(with_mlir and fs.is_dir(mlir_root / 'include/mlir'),
+  error_message: 'MLIR 19 is not in mlir_root, which is ' + mlir_root).allowed()
+if with_mlir
+  graft_mlir_dep = declare_dependency(
+    compile_args: ['-isystem' + mlir_root / 'include'], dependencies: [graft_dep, mlir_libraries])
+  meson.override_dependency('graft-mlir', graft_mlir_dep)
+endif
+
 if with_install
-  install_subdir('include/graft', install_dir: get_option('includedir'))
-  # CMake fills in the same template.
-  pkg_config_files = {
-    'graft': [true, '', '-I${includedir}', ''],
-    'graft-io': [with_io, 'graft simdjson zlib', '-pthread', '-pthread'],
-    'graft-eval': [with_eval, 'graft-io eigen3', '', ''],
-    'graft-cli': [with_cli, 'graft-eval CLI11', '', ''],
-    'graft-driver': [with_driver, 'graft-cli', '-DGRAFT_COMPILED', '-L${libdir} -lgraft_driver'],
-  }
-  pkg_config_dir = get_option('libdir') / 'pkgconfig'
-  to_includedir = run_command(find_program('python3'), '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
-    get_option('prefix') / get_option('includedir'), get_option('prefix') / pkg_config_dir, check: true).stdout().strip()
-  foreach name, fields : pkg_config_files
-    if fields[0]
-      configure_file(input: 'tools/cmake/graft.pc.in', output: name + '.pc', install_dir: pkg_config_dir,
-        configuration: {
-          'name': name, 'version': meson.project_version(), 'to_includedir': to_includedir,
-          'requires': fields[1], 'cflags': fields[2], 'libs': fields[3],
-        })
-    endif
-  endforeach
+  subdir('tools/cmake')
 endif
 
 # The rest concerns what graft itself compiles; none of these settings reaches a consumer.
@@ -92,21 +99,22 @@ if not with_driver and not with_tests
   subdir_done()
 endif
 add_project_arguments('-Wconversion', language: 'cpp')
-python = find_program('python3')
 
 # The C++ sources of each folder. Meson does not notice a new file: run `meson setup --reconfigure`.
+folders = ['tools/graft/parts']
+if with_tests
+  folders += 'docs/examples'
+  foreach name : run_command('ls', 'tests', env: {'LC_ALL': 'C'}, check: true).stdout().strip().split('\n')
+    folders += fs.is_dir('tests' / name) ? ['tests' / name] : []
+  endforeach
+endif
 sources = {}
-foreach folder : [
-  'tools/graft/parts', 'docs/examples', 'tests/support', 'tests/core', 'tests/io', 'tests/eval', 'tests/pytorch',
-  'tests/properties', 'tests/compile_fail',
-]
-  listing = run_command(python, '-c',
-    'import pathlib, sys; print(*sorted(pathlib.Path(sys.argv[1]).glob("*.cpp")), sep=";")',
-    meson.current_source_dir() / folder, check: true).stdout().strip()
-  if listing == ''
-    error(folder, 'has no sources')
-  endif
-  sources += {folder: listing.split(';')}
+foreach folder : folders
+  found = []
+  foreach name : run_command('ls', folder, env: {'LC_ALL': 'C'}, check: true).stdout().strip().split('\n')
+    found += name.endswith('.cpp') ? [meson.current_source_dir() / folder / name] : []
+  endforeach
+  sources += {folder: found}
 endforeach
 
 if with_driver
@@ -124,15 +132,18 @@ if with_driver
   meson.override_dependency('graft-driver', graft_driver_dep)
 
   parts_dep = declare_dependency(dependencies: [part_settings, graft_driver_dep])
-  by_default = with_install or not meson.is_subproject()
-  graft_program = executable('graft', 'tools/graft/main.cpp',
-    dependencies: parts_dep, build_by_default: by_default, kwargs: own)
   if with_libtorch
     libtorch_part_dep = declare_dependency(dependencies: [parts_dep, graft_libtorch_dep],
       link_with: static_library('graft_libtorch_part', 'tools/graft/libtorch/backend.cpp',
         dependencies: [parts_dep, graft_libtorch_dep], build_by_default: false))
-    executable('graft-libtorch', 'tools/graft/libtorch/main.cpp', dependencies: libtorch_part_dep,
-      build_by_default: by_default, install_rpath: root / 'lib', kwargs: own)
+  endif
+endif
+
+if with_program
+  graft_program = executable('graft', 'tools/graft/main.cpp', dependencies: parts_dep, kwargs: own)
+  if with_libtorch
+    executable('graft-libtorch', 'tools/graft/libtorch/main.cpp',
+      dependencies: libtorch_part_dep, install_rpath: root / 'lib', kwargs: own)
   endif
 endif
 
@@ -143,7 +154,7 @@ subdir('tests')
 
 # Programs that tests/pytorch/test_*.py run. Declared here so that they land beside the graft program.
 foreach source : with_driver and with_libtorch ? sources['tests/pytorch'] : []
-  executable(fs.stem(source), source, support_sources,
+  executable(fs.stem(source), source,
     cpp_args: test_data, dependencies: [test_settings, libtorch_part_dep], override_options: quick_compile,
     build_by_default: false)
 endforeach

@@ -1,5 +1,5 @@
 // Running and decomposing graphs that are built here.
-#include <eval/fixture.hpp>
+#include <support/running.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/decompose.hpp>
@@ -25,21 +25,8 @@ inline constexpr struct Swish : Op<Swish> {
       });
 } swish;
 
-struct Program {
-  static const Context& context() {
-    static const Context made = *Context::make(all_ops, halve, quarter, swish);
-    return made;
-  }
-
-  Graph graph{context()};
-  GraphBuilder build{graph};
-
-  Value input(std::string_view name, const Shape& shape, Dtype dtype = Dtype::f32) {
-    return build.input(name, dtype, shape);
-  }
-  Size symbol(std::string_view name, Range range = {.low = 2}) const {
-    return graph.store().symbols().symbol(name, range, 4);
-  }
+struct Running : Fixture {
+  Running() : Fixture(context_with(halve, quarter, swish)) {}
 
   Result<RunResult> run(std::initializer_list<Datum> inputs, const Backend& by = backend(),
                         RunOptions options = {}) const {
@@ -60,7 +47,7 @@ struct Program {
 };
 
 TEST_CASE("a write through a view shows in the input and in the other views") {
-  Program p;
+  Running p;
   const Value x = p.input("x", {2, 3});
   const Value flat = view(x, list(6));
   add_(aten::select(t(x), 0, 1), 10);
@@ -78,7 +65,7 @@ TEST_CASE("a write through a view shows in the input and in the other views") {
 
 TEST_CASE("writes through ever deeper views each take a bounded number of nodes") {
   constexpr std::size_t writes = 101;
-  Program p;
+  Running p;
   const Value owner = neg(p.input("x", {3, 3}));
   const Value first_row = aten::select(owner, 0, 0);
   Value deep = aten::slice(owner, 1, 1);
@@ -95,7 +82,7 @@ TEST_CASE("writes through ever deeper views each take a bounded number of nodes"
 }
 
 TEST_CASE("a write through a diagonal, a window or a piece becomes a scatter") {
-  Program p;
+  Running p;
   const Value y = neg(clone(p.input("x", {3, 3}), "memory_format"_a = MemoryFormat::contiguous));
   zero_(diagonal(y));
   mul_(as_strided(y, list(2), list(5), 1), 10);
@@ -108,7 +95,7 @@ TEST_CASE("a write through a diagonal, a window or a piece becomes a scatter") {
 }
 
 TEST_CASE("decompose leaves a write that it cannot follow, and says so") {
-  Program p;
+  Running p;
   const Value y = neg(p.input("x", {2}));
   zero_(view_dtype(y, Dtype::i32));
   p.build.output(y);
@@ -117,8 +104,8 @@ TEST_CASE("decompose leaves a write that it cannot follow, and says so") {
 }
 
 TEST_CASE("the write back to an input does not keep a reshape of it") {
-  Program p;
-  p.graph = *from_text(Program::context(), R"(
+  Running p;
+  p.graph = *from_text(stock_context(), R"(
     input %x: f32[n, 2]{1, n}
     %diagonal = aten.diagonal(%x)
     aten.zero_(%diagonal)
@@ -127,8 +114,8 @@ TEST_CASE("the write back to an input does not keep a reshape of it") {
 }
 
 TEST_CASE("a region with a cond in it is inlined") {
-  Program p;
-  p.graph = *from_text(Program::context(), R"(
+  Running p;
+  p.graph = *from_text(stock_context(), R"(
     input %p: bool[] input %x: f32[2]
     %y = torch.ops.higher_order.wrap_with_set_grad_enabled(False, @0, [%p, %x]) @0 {
       input %p: bool[] input %x: f32[2]
@@ -144,7 +131,7 @@ TEST_CASE("a region with a cond in it is inlined") {
 }
 
 TEST_CASE("an in-place view op changes the tensor for all that hold it") {
-  Program p;
+  Running p;
   p.build.output(t_(p.input("x", {2, 3})));
   const Tensor given = counting({2, 3});
   CHECK(p.run({given}));
@@ -152,7 +139,7 @@ TEST_CASE("an in-place view op changes the tensor for all that hold it") {
 }
 
 TEST_CASE("borrowed bytes are never written") {
-  Program p;
+  Running p;
   p.build.output(add_(p.input("x", {2}), 1));
   const Floats mapped{1, 2};
   const Tensor given = *Tensor::borrow(std::as_bytes(std::span(mapped))).view(Dtype::f32, {2}, {1}, 0);
@@ -162,8 +149,8 @@ TEST_CASE("borrowed bytes are never written") {
 }
 
 TEST_CASE("sizes and branches follow the inputs") {
-  Program p;
-  const Size length = p.symbol("n");
+  Running p;
+  const Size length = p.symbol("n", 4);
   const Value x = p.input("x", {length});
   const auto branch = [&](auto op) {
     return p.build.subgraph([&](GraphBuilder& body) { body.output(op(body.input("x", Dtype::f32, {length}))); });
@@ -179,8 +166,8 @@ TEST_CASE("sizes and branches follow the inputs") {
 }
 
 TEST_CASE("a definition computes the symbolic sizes that it needs") {
-  Program p;
-  const Size n = p.symbol("n");
+  Running p;
+  const Size n = p.symbol("n", 4);
   p.build.output(flatten(p.input("x", {n * 2, n + 1, 3}), 0, 1));
   p.build.output(zeros_like(p.input("y", {n})));
   p.decomposed();
@@ -188,7 +175,7 @@ TEST_CASE("a definition computes the symbolic sizes that it needs") {
 }
 
 TEST_CASE("each buffer is freed at its last use") {
-  Program p;
+  Running p;
   Value chain = p.input("x", {1000});
   for (int i = 0; i < 20; ++i) chain = neg(view(chain, list(10, 100)));
   p.build.output(chain);
@@ -197,7 +184,7 @@ TEST_CASE("each buffer is freed at its last use") {
 }
 
 TEST_CASE("a user's op runs by its definition or by its kernel") {
-  Program p;
+  Running p;
   const Value x = p.input("x", {2});
   p.build.output(swish(x, 0.0), quarter(x));
   Backend extended = backend();
@@ -218,7 +205,7 @@ TEST_CASE("a user's op runs by its definition or by its kernel") {
 }
 
 TEST_CASE("a lazy conjugate runs where nothing can tell it from a copy") {
-  Program p;
+  Running p;
   const Value x = p.input("x", {1, 2});
   const Value z = view_as_complex(x);
   const std::string_view parameter = "self";
@@ -250,7 +237,7 @@ TEST_CASE("a lazy conjugate runs where nothing can tell it from a copy") {
 }
 
 TEST_CASE("every op that cannot run is named before anything runs") {
-  Program p;
+  Running p;
   const Value x = p.input("x", {2});
   p.build.output(halve(halve(add_(x, 1))), quarter(x));
   const Type* type = x.type();
@@ -263,7 +250,8 @@ TEST_CASE("every op that cannot run is named before anything runs") {
 }
 
 TEST_CASE("every declared op can be run") {
-  for (const OpInfo& op : Program::context().ops()) {
+  const Context context = *Context::make(all_ops, halve, quarter, swish);
+  for (const OpInfo& op : context.ops()) {
     const OpDef* def = op.def->twin != nullptr ? op.def->twin : op.def;
     const bool is_view =
         def->stride_rule != nullptr && def->schema().results.size() == 1 && def->schema().results[0].alias != 0;
@@ -274,8 +262,8 @@ TEST_CASE("every declared op can be run") {
 }
 
 TEST_CASE("wrong inputs are named, with what was expected and what was found") {
-  Program p;
-  const Size n = p.symbol("n", {.low = 3, .high = 8});
+  Running p;
+  const Size n = p.symbol("n", 4, {.low = 3, .high = 8});
   p.build.output(p.input("x", {n * 2, 2}));
   p.build.output(p.input("y", {n}));
   CHECK(p.run({counting({6, 2}), counting({3})}));
@@ -293,7 +281,7 @@ TEST_CASE("wrong inputs are named, with what was expected and what was found") {
 }
 
 TEST_CASE("what would read or write astray is an error that names the node") {
-  Program p;
+  Running p;
   const Value x = p.input("x", {3, 2});
   const Value index = p.input("index", {1}, Dtype::i64);
   const auto error = [&](const Value& result, std::int64_t position) {
@@ -317,7 +305,7 @@ TEST_CASE("what would read or write astray is an error that names the node") {
 }
 
 TEST_CASE("results depend on the seed, and not on the number of threads") {
-  Program p;
+  Running p;
   const Value noise = rand_like(p.input("x", {300, 300}));
   p.build.output(sum_dim(softmax(mm(noise, noise), 1), list(0)));
   const auto result = [&](RunOptions options) {

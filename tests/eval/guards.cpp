@@ -1,8 +1,7 @@
 // What an `Interpreter` demands of its inputs beyond their types.
-#include <eval/fixture.hpp>
+#include <support/running.hpp>
 #include <graft/eval/interpreter.hpp>
-#include <graft/passes/stock_ops.hpp>
-#include <io/archives.hpp>
+#include <support/archives.hpp>
 
 namespace graft::test::guards_tests {
 namespace {
@@ -15,7 +14,7 @@ Model guarded_model() {
   json = replaced(json, R"(],"output_specs")",
                   R"(,{"constant_input":{"name":"mode","value":{"as_string":"mean"}}}],"output_specs")");
   json = replaced(json, R"("verifiers")", R"("guards_code":["L['flat_args'][0].size()[0] % 2 == 0"],"verifiers")");
-  return *test::load(*Context::make(stock_ops), entries_of(json));
+  return *test::load(stock_context(), entries_of(json));
 }
 
 TEST_CASE("an interpreter checks the guards at each call") {

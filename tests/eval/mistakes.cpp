@@ -1,5 +1,5 @@
 // Mistakes in the kernels, rules and targets that users write give errors which name them.
-#include "fixture.hpp"
+#include <support/running.hpp>
 
 #include <graft/graph/from_text.hpp>
 #include <graft/passes/legalize.hpp>
@@ -34,13 +34,8 @@ constexpr struct BadStrides : Op<BadStrides> {
       });
 } bad_strides;
 
-const Context& context() {
-  static const Context made = *Context::make(aten::all_ops, scale, count, bad_dims, bad_strides);
-  return made;
-}
-
 Result<Graph> graph_of(std::string_view call) {
-  return from_text(context(), graft::detail::concat("input %x: f32[2]\n%y = ", call, "\nreturn %y"));
+  return from_text(context_with(scale, count, bad_dims, bad_strides), graft::detail::concat("input %x: f32[2]\n%y = ", call, "\nreturn %y"));
 }
 
 template <class T>

@@ -1,6 +1,6 @@
 // `holds` passes every rule that graft ships and rules that are right, and refutes wrong ones.
-#include <core/captures.hpp>
-#include <eval/fixture.hpp>
+#include <support/captures.hpp>
+#include <support/running.hpp>
 #include <graft/eval/rule_testing.hpp>
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/lower.hpp>

@@ -2,17 +2,12 @@
 #include <csignal>
 #include <cstdint>
 #include <cstring>
-#include <io/archives.hpp>
+#include <support/archives.hpp>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
 namespace graft::test::bad_files_tests {
 namespace {
-
-const Context& no_ops() {
-  static const Context context = *Context::make(std::span<const OpDef* const>());
-  return context;
-}
 
 std::string error_in_bytes(std::string_view bytes) {
   const Folder folder;
@@ -43,11 +38,6 @@ std::string with_field(std::string bytes, std::size_t offset, Field value) {
   return bytes;
 }
 
-std::string repeated(std::string_view text, std::size_t count) {
-  std::string all;
-  while (count-- > 0) all += text;
-  return all;
-}
 
 TEST_CASE("what is no archive is named") {
   const Folder folder;

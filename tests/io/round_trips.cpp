@@ -5,7 +5,7 @@
 #include <graft/graph/verify.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <io/archives.hpp>
+#include <support/archives.hpp>
 #include <limits>
 #include <pthread.h>
 
@@ -19,14 +19,9 @@ constexpr struct Twice : Op<Twice> {
   static constexpr OpDef def = OpDef("example::twice(Tensor self) -> Tensor").defined_as(ReluTwice{});
 } twice;
 
-const Context& context() {
-  static const Context all = *Context::make(aten::all_ops, twice);
-  return all;
-}
-
 /// Loads the entries, and checks that saving gives them back.
 Model round_trip(const Entries& entries) {
-  Result<Model> model = load(context(), entries);
+  Result<Model> model = load(context_with(twice), entries);
   REQUIRE_MESSAGE(model, model.error().message);
   check_same(saved(*model), entries);
   return *std::move(model);
@@ -58,7 +53,7 @@ TEST_CASE("an archive may have been zipped again") {
   Entries littered = original;
   littered["models/"] = littered["extra/.DS_Store"] = "";
   for (const char* top : {"m/", "", "größe 2/m/", "m\\"}) {
-    const Model model = *load_pt2(context(), zip(folder / "in.zip", littered, top, true));
+    const Model model = *load_pt2(context_with(twice), zip(folder / "in.zip", littered, top, true));
     check_same(saved(model), original);
   }
 }
@@ -68,19 +63,19 @@ TEST_CASE("saving over the input keeps its mode, and gives the same aligned byte
   const Path path = zip(folder / "größe 2.pt2", unzip(sample("weights")));
   std::filesystem::permissions(path, std::filesystem::perms::owner_all);
   std::filesystem::create_symlink(path, folder / "link");
-  const Model model = *load_pt2(context(), path);
+  const Model model = *load_pt2(context_with(twice), path);
   REQUIRE(save_pt2(model, folder / "link"));
   const std::string first = read_file(path);
   REQUIRE(save_pt2(model, path));
   CHECK(read_file(path) == first);
   CHECK(std::filesystem::status(path).permissions() == std::filesystem::perms::owner_all);
   CHECK(std::filesystem::is_symlink(folder / "link"));
-  const Model again = *load_pt2(context(), path);
+  const Model again = *load_pt2(context_with(twice), path);
   CHECK(reinterpret_cast<std::uintptr_t>(again.inputs()[0].weight->storage.data()) % 64 == 0);
 }
 
 TEST_CASE("the signature and the weights are data") {
-  const Model model = *load_pt2(context(), sample("weights"));
+  const Model model = *load_pt2(context_with(twice), sample("weights"));
   std::map<std::string_view, InputSpec> inputs;
   for (const InputSpec& input : model.inputs()) inputs[input.fqn] = input;
   CHECK(inputs.at("").kind == InputKind::user);
@@ -211,7 +206,7 @@ TEST_CASE("sympy expressions become sizes") {
 }
 
 TEST_CASE("symbols have their bounds and hints") {
-  const Model model = *load_pt2(context(), sample("dynamic"));
+  const Model model = *load_pt2(context_with(twice), sample("dynamic"));
   const Graph& graph = model.graph();
   const Sizes shape = graph.type(graph.inputs()[0]).shape;
   CHECK(shape[0].range().low == 4);
@@ -291,12 +286,12 @@ TEST_CASE("an op with a definition is spelled out, or kept on request") {
         "graft 1\ninput %x: f32[4]\n%relu = aten.relu.default(%x)\n%y = aten.relu.default(%relu)\nreturn %y\n");
   const Entries kept = saved(model, {.keep_custom_ops = true});
   check_contains(kept.at(program_entry), R"("target":"torch.ops.example.twice.default")");
-  const Model again = *load(context(), kept);
+  const Model again = *load(context_with(twice), kept);
   CHECK(again.graph().op(again.graph().first()).is(twice));
 }
 
 TEST_CASE("DOT has clusters for subgraphs, and keeps a model's text in its labels") {
-  const std::string dot = to_dot(load_pt2(context(), sample("cond"))->graph());
+  const std::string dot = to_dot(load_pt2(context_with(twice), sample("cond"))->graph());
   check_contains(dot, "subgraph cluster_n2g1 {");
   check_contains(dot, "n2g1return -> n2");
   check_contains(dot, "n2 -> return;");
@@ -317,7 +312,7 @@ TEST_CASE("a chain of 100,000 nodes loads, rewrites, prints, saves and is destro
   Path path = zip(folder / "chain.pt2", entries_of(program.json()));
   const auto work = [](void* argument) -> void* {
     const Path& file = *static_cast<const Path*>(argument);
-    const Model model = *load_pt2(context(), file);
+    const Model model = *load_pt2(context_with(twice), file);
     CHECK(model.graph().size() == length);
     CHECK(to_text(model.graph()).ends_with("return %y\n"));
     CHECK(to_dot(model.graph()).ends_with("n99999 -> return;\n}\n"));

@@ -3,18 +3,13 @@
 #include <cstdint>
 #include <graft/aten/activations.hpp>
 #include <graft/io/safetensors.hpp>
-#include <io/archives.hpp>
+#include <support/archives.hpp>
 #include <set>
 
 namespace graft::test::signatures_tests {
 namespace {
 
 const std::string constants_entry = "data/constants/model_constants_config.json";
-
-const Context& no_ops() {
-  static const Context context = *Context::make(std::span<const OpDef* const>());
-  return context;
-}
 
 Model loaded(const Entries& entries) {
   Result<Model> model = load(no_ops(), entries);

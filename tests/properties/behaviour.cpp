@@ -6,6 +6,7 @@
 #include <graft/io/pt2/empty_archive.hpp>
 #include <properties/behaviour.hpp>
 #include <properties/steps.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::properties {
 namespace {
@@ -81,7 +82,7 @@ struct PlannedCall {
 };
 
 Result<Behaviour> observe_calls(const Model& model, const Case& drawn, std::span<const PlannedCall> calls) {
-  Result<Interpreter> interpreter = Interpreter::make(model, stock_backend(), {.threads = 1});
+  Result<Interpreter> interpreter = Interpreter::make(model, backend(), {.threads = 1});
   if (!interpreter) return interpreter.error();
   const Graph& graph = model.graph();
   const std::span<const Input> passed(std::ranges::find(drawn.inputs, false, &Input::is_weight), drawn.inputs.end());

@@ -2,6 +2,7 @@
 #include <properties/motifs.hpp>
 #include <properties/steps.hpp>
 #include <properties/trial.hpp>
+#include <support/fixture.hpp>
 
 namespace graft::test::properties {
 namespace {

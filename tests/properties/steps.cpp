@@ -1,10 +1,10 @@
-#include <eval/fixture.hpp>
+#include <support/running.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/io/model_chunk.hpp>
 #include <graft/io/model_regions.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <graft/passes/targets/stock_targets.hpp>
-#include <io/archives.hpp>
+#include <support/archives.hpp>
 #include <properties/listing.hpp>
 #include <properties/steps.hpp>
 #include <stdexcept>
@@ -124,13 +124,6 @@ std::vector<Step> all() {
 
 } // namespace
 } // namespace steps
-
-const Context& stock_context() {
-  static const Context context = *Context::make(stock_ops);
-  return context;
-}
-
-const Backend& stock_backend() { return backend(); }
 
 std::span<const Step> stock_steps() {
   static const std::vector<Step> made = steps::all();

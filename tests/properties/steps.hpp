@@ -10,10 +10,6 @@
 #include <string>
 #include <string_view>
 
-namespace graft {
-class Backend;
-} // namespace graft
-
 namespace graft::test::properties {
 
 struct Step {
@@ -30,9 +26,6 @@ struct Step {
   /// Not even the rounding changes.
   bool is_exact = false;
 };
-
-const Context& stock_context();
-const Backend& stock_backend();
 
 /// Every stock pass, and chunking, partitioning, and saving and loading.
 std::span<const Step> stock_steps();

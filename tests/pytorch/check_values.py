@@ -59,7 +59,9 @@ def check_call(call: Call, backend: str = "builtin", decomposed: bool = False, s
     """The results, their sharing of storage and the writes are PyTorch's. Gives the notes of `decompose`."""
     # In the order of the schema, in which graft numbers the operands.
     call = Call(call.op, {p.name: call.args[p.name] for p in call.schema.parameters if p.name in call.args})
-    effects = call.describe().effects
+    description = call.describe()
+    assert description.error is None, f"inference refuses: {description.error}"
+    effects = description.effects
     reply = declared.run(call.op, call.args, backend=backend, decomposed=decomposed, symbolic=symbolic)
     assert reply.error is None, f"refused: {reply.error}"
     real = call.copy()

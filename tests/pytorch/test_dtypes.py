@@ -13,13 +13,14 @@ import unittest
 import warnings
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import declared
 import torch
 from calls import REFUSALS, Call, calls_by_op, leaves, tensors
 from declared import DTYPE_NAMES, DTYPES
+from excuse import Check, Ledger
+from excuses import EXCUSES
 from torch._dispatch.python import enable_python_dispatcher
 from torch._subclasses.fake_tensor import FakeTensorMode
 
@@ -30,58 +31,6 @@ WITH_MANY_PATHS = re.compile(
     r"aten\.(matmul|linear|inner|tensordot|einsum|convolution|index_select|index_put|l1_loss|nll_loss_backward)\.default"
 )
 
-
-@dataclass(frozen=True)
-class Excuse:
-    #: A regular expression that matches the start of the call as it is printed, without `aten.`.
-    calls: str
-    #: Likewise for what `complaint_about` says.
-    complaint: str
-    reason: str
-
-    def covers(self, call: str, complaint: str) -> bool:
-        return bool(re.match(self.complaint, complaint) and re.match(self.calls, call.removeprefix("aten.")))
-
-
-RARE = r"(u16|u32|u64|c32|f8_)"
-EXCUSES = [
-    # PyTorch disagrees with itself.
-    Excuse(
-        r"huber_loss|_?native_\w+_norm|quantized_decomposed\.dequantize_per_tensor",
-        "follows tracing",
-        "eager and traced results differ in dtype, and a file records the traced ones",
-    ),
-    # PyTorch skips a check on some path.
-    Excuse(r"conv", "refuses it: `bias`", "some backends copy the bias into the result, and the others refuse it"),
-    Excuse(
-        r"convolution_backward|_embedding_bag_backward",
-        "refuses it: `(input|weight|grad_output|offset2bag|bag_size|maximum_indices)`",
-        "operands that it does not read go unchecked",
-    ),
-    Excuse(
-        r"lstm|gru|rnn_",
-        "refuses it: `(params|hx)`",
-        "a bias or a state of another dtype passes where the CPU happens to add it instead of multiplying it",
-    ),
-    Excuse(r"hann_window.*length=1,", "refuses it: `dtype`", "a window of one element is a plain 1"),
-    Excuse(r"isin\.Tensor_Scalar\(elements=c32", "refuses", "its check for complex numbers forgets complex32"),
-    Excuse(r"cum(sum|prod).default\(self=\w+\[\]", "refuses it: no kernel", "a scan of a zero-dim tensor is a copy"),
-    # The values decide.
-    Excuse(r"index_fill_?\.int_Tensor\(self=u8", "takes.*overflow", "the value to fill with must fit the dtype"),
-    Excuse(r"rand.*bool", "takes.*out of bounds", "the range of the numbers must fit the dtype"),
-    Excuse(r"pad_sequence.*f8_e8m0fnu", "takes.*overflow", "that dtype has no 0 to pad with"),
-    Excuse(r"quantized_decomposed.*tensor2", "takes.*out of bounds", "float8 rounds the limit out of range"),
-    Excuse(r"index\.Tensor.*(bool|u8)", "takes.*shape mismatch", "the number of true elements in a mask is data"),
-    # graft is not exact.
-    Excuse(r"einsum.*path=", "takes", "the products along a given path are not followed"),
-    Excuse(rf"(einsum|tensordot|ldexp).*{RARE}", "takes|refuses", "rare dtypes fail or pass in one of several steps"),
-    Excuse(
-        rf"quantized_decomposed\.dequantize.*({RARE}|c64|c128)",
-        "takes|refuses|differs",
-        "the steps of dequantisation promote rare dtypes and complex scales in their own ways",
-    ),
-    Excuse(r"\w*index.*(bool|u8)\[\]", "takes.*out of bounds|refuses it: `indices`", "zero-dim masks are not modelled"),
-]
 
 #: An argument's name and, in a list, the item's position.
 Slot = tuple[str, int | None]
@@ -263,23 +212,21 @@ class DefaultProfile(unittest.TestCase):
             ops = ops[quarter::4]
         seed = os.environ.get("GRAFT_SEED", "0")
         legal: Counter[bool] = Counter()
-        excused: Counter[Excuse] = Counter()
+        ledger = Ledger(Check.DTYPES, EXCUSES)
         failures = []
         for op in ops:
             for call in calls_of(op, seed):
                 real = pytorch_verdict(call)
                 legal[not isinstance(real, str)] += 1
                 if complaint := complaint_about(call, real):
-                    excuses = [excuse for excuse in EXCUSES if excuse.covers(str(call), complaint)]
-                    excused.update(excuses[:1])
-                    failures += [] if excuses else [f"{call}: graft {complaint}"]
+                    failures += [f"{call}: graft {left}" for left in ledger.unexcused(call, [complaint])]
         print(
             f"\n{len(ops)} ops, seed {seed}: {legal.total()} calls, {legal[True]} legal, {legal[False]} illegal,"
-            f" {excused.total()} excused"
+            f" {ledger.uses.total()} excused"
         )
-        for excuse, count in excused.most_common():
+        for excuse, count in ledger.uses.most_common():
             print(f"{count:6} {excuse.reason}")
-        if len(ops) == len(declared.ops()):
-            failures += [f"{excuse.calls} excuses nothing" for excuse in EXCUSES if excuse not in excused]
+        if seed == "0":
+            failures += ledger.stale(declared.ops().keys() - ops)
         if failures:
             self.fail("\n".join([f"{len(failures)} failures", *failures[:200]]))

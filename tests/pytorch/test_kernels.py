@@ -12,7 +12,8 @@ import torch
 from archives import slow
 from calls import REFUSALS, Call, calls_by_op
 from check_values import check_call, variants
-from exceptions import is_left_by_decompose, is_unspecified
+from excuse import Check, Ledger, short_name
+from excuses import EXCUSES
 
 
 def setUpModule() -> None:
@@ -23,46 +24,54 @@ def is_plain(call: Call) -> bool:
     return all(tensor.is_contiguous() and tensor.storage_offset() == 0 for tensor in call.operands())
 
 
-class EverySample(unittest.TestCase):
-    def check(self, check: Callable[[Call], object], calls_of: Callable[[Call], Iterable[Call]] = variants) -> None:
-        """Reports all failures together, at most two for an op."""
-        wanted = re.compile(os.environ.get("GRAFT_OPS", ""))
-        failures = []
-        for op, samples in calls_by_op().items():
-            of_op = []
-            for sample in [c for c in samples if c.legal and not c.has_subgraphs and wanted.search(op)]:
-                for call in calls_of(sample):
-                    try:
-                        if len(of_op) < 2 and not is_unspecified(call):
-                            check(call)
-                    except (*REFUSALS, AttributeError) as error:
-                        of_op.append(f"{call}: {' '.join(str(error).split())[:300]}")
-            failures += of_op
-        if failures:
-            self.fail("\n".join([f"{len(failures)} calls", *failures]))
+def complaints_about(call: Call, **options: object) -> list[str]:
+    """The first difference from PyTorch, or what `decompose` leaves of a plain call for the built-in kernels."""
+    try:
+        notes = check_call(call, **options)
+    except REFUSALS as error:
+        return [" ".join(str(error).split())]
+    named = [re.sub(r"^left \d+ of (\S+):", lambda left: f"left {short_name(left[1])}:", note) for note in notes]
+    return named if is_plain(call) and "backend" not in options else []
 
-    def check_decomposed(self, call: Call, **options: object) -> None:
-        notes = check_call(call, decomposed=True, **options)
-        unexpected = [note for note in notes if not is_left_by_decompose(note, symbolic="symbolic" in options)]
-        assert not unexpected or not is_plain(call), "; ".join(unexpected)
+
+def alone(call: Call) -> list[Call]:
+    return [call]
+
+
+class EverySample(unittest.TestCase):
+    def check(self, check: Check, calls_of: Callable[[Call], Iterable[Call]], **options: object) -> None:
+        """Reports all failures together, at most two for an op."""
+        ops = list(filter(re.compile(os.environ.get("GRAFT_OPS", "")).search, calls_by_op()))
+        ledger = Ledger(check, EXCUSES)
+        failures = []
+        for op in ops:
+            of_op = []
+            for sample in [c for c in calls_by_op()[op] if c.legal and not c.has_subgraphs]:
+                for call in calls_of(sample):
+                    left = ledger.unexcused(call, complaints_about(call, **options))
+                    of_op += [f"{call}: {complaint[:300]}" for complaint in left]
+            failures += of_op[:2]
+        failures += ledger.stale(calls_by_op().keys() - ops)
+        if failures:
+            self.fail("\n".join([f"{len(failures)} failures", *failures]))
 
     def test_builtin(self) -> None:
-        self.check(check_call)
+        self.check(Check.BUILTIN, variants)
 
     def test_decomposed(self) -> None:
-        self.check(self.check_decomposed)
+        self.check(Check.DECOMPOSED, variants, decomposed=True)
 
     @slow
     def test_decomposed_with_symbolic_sizes(self) -> None:
         def inferable(call: Call) -> list[Call]:
             return [call] if is_plain(call) and call.describe(symbolic=True).error is None else []
 
-        self.check(lambda call: self.check_decomposed(call, symbolic=True), inferable)
+        self.check(Check.SYMBOLIC, inferable, decomposed=True, symbolic=True)
 
     @slow
     def test_libtorch(self) -> None:
-        self.check(lambda call: check_call(call, backend="libtorch"), lambda call: [call])
+        self.check(Check.LIBTORCH, alone, backend="libtorch")
 
     @slow
     def test_libtorch_takes_the_definitions(self) -> None:
-        self.check(lambda call: check_call(call, backend="libtorch", decomposed=True), lambda call: [call])
+        self.check(Check.LIBTORCH_DECOMPOSED, alone, backend="libtorch", decomposed=True)

@@ -25,22 +25,9 @@ from check_types import (
     check_traced_strides,
     check_types,
 )
+from excuse import Check, Ledger
+from excuses import EXCUSES
 from notation import Computed, call, f32, graph, i64, qualified
-
-#: The in-place overloads that are not declared, as regular expressions over their names, each with the reason.
-UNDECLARED_IN_PLACE = {
-    r"_[a-z].*": "private",
-    r"(copy_sparse_to_sparse|resize_as_sparse|sparse_resize|sparse_resize_and_clear)_\..*": "for sparse tensors",
-    r"(set|resize_as)_\..*": "it may give the tensor other storage",
-    r"requires_grad_\..*": "PyTorch has no functional form",
-}
-#: Those that are declared without a twin.
-WITHOUT_TWIN = {
-    "aten.fill_diagonal_.default": "PyTorch has no functional form",
-    "aten.polygamma_.default": "the functional form takes its arguments in another order",
-    "aten.rrelu_with_noise_.default": "it writes two tensors",
-    "aten.resize_.default": "it may give the tensor other storage",
-}
 
 
 def setUpModule() -> None:
@@ -84,14 +71,13 @@ class Declarations(unittest.TestCase):
     def test_every_in_place_overload_is_declared_or_listed(self) -> None:
         overloads = check_schemas.in_place_overloads()
         self.assertIn("aten.add_.Tensor", overloads)
-        missing = {name.removeprefix("aten.") for name in overloads - declared.ops().keys()}
-        for pattern in UNDECLARED_IN_PLACE:
-            listed = set(filter(re.compile(pattern).fullmatch, missing))
-            self.assertTrue(listed, f"{pattern} excuses nothing")
-            missing -= listed
-        self.assertEqual(sorted(missing), [])
-        alone = {name for name, op in declared.ops().items() if name in overloads and op.twin is None}
-        self.assertEqual(alone, set(WITHOUT_TWIN))
+        ledger = Ledger(Check.IN_PLACE, EXCUSES)
+        failures = []
+        for name in sorted(overloads):
+            op = declared.ops().get(name)
+            complaints = ["it is not declared"] if op is None else ["it has no twin"] if op.twin is None else []
+            failures += [f"{name}: {complaint}" for complaint in ledger.unexcused(Call(name, {}), complaints)]
+        self.assertEqual(failures + ledger.stale(), [])
 
     def test_lazy_views_stay_unknown(self) -> None:
         """No type tells that a tensor is conjugated or negated, so the engine must not see through these."""

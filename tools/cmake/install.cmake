@@ -13,7 +13,7 @@ endforeach()
 
 # An export for each component, so that one is loaded without the dependencies of the others.
 set(installed_components "")
-foreach(component IN ITEMS core io eval cli driver libtorch mlir)
+foreach(component IN ITEMS core io holds eval cli driver libtorch mlir)
   if(TARGET graft_${component})
     install(TARGETS graft_${component} EXPORT graft-${component}-targets)
     install(EXPORT graft-${component}-targets NAMESPACE graft:: DESTINATION "${config_dir}")
@@ -39,7 +39,8 @@ endfunction()
 
 graft_install_pkg_config(core graft "" "-I\${includedir}" "")
 graft_install_pkg_config(io graft-io "graft simdjson zlib" -pthread -pthread)
-graft_install_pkg_config(eval graft-eval "graft-io eigen3" "" "")
+graft_install_pkg_config(holds graft-holds "graft eigen3" -pthread -pthread)
+graft_install_pkg_config(eval graft-eval "graft-io graft-holds" "" "")
 graft_install_pkg_config(cli graft-cli "graft-eval CLI11" "" "")
 graft_install_pkg_config(driver graft-driver graft-cli -DGRAFT_COMPILED "-L\${libdir} -lgraft_driver")
 

@@ -1,10 +1,11 @@
-include(CheckCXXCompilerFlag)
-
 # Without contraction, results do not depend on what the optimiser fuses.
 set(flags -ffp-contract=off)
-check_cxx_compiler_flag(-march=native GRAFT_HAS_MARCH_NATIVE)
-if(GRAFT_NATIVE AND GRAFT_HAS_MARCH_NATIVE AND NOT CMAKE_CROSSCOMPILING)
-  list(APPEND flags -march=native)
+if(GRAFT_NATIVE AND NOT CMAKE_CROSSCOMPILING)
+  include(CheckCXXCompilerFlag)
+  check_cxx_compiler_flag(-march=native GRAFT_HAS_MARCH_NATIVE)
+  if(GRAFT_HAS_MARCH_NATIVE)
+    list(APPEND flags -march=native)
+  endif()
 endif()
 
 graft_sources(parts tools/graft/parts)
