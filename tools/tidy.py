@@ -15,16 +15,13 @@ from pathlib import Path
 #: The folders whose sources are read together, with the flags of the first folder.
 GROUPS = [
     [
-        "tests/eval",
-        "tests/io",
-        "tests/fuzz",
-        "tests/properties",
-        "tests/pytorch",
+        *(f"tests/{name}" for name in ["cli", "chunk", "eval", "io", "mesh", "numerics", "passes"]),
+        *(f"tests/{name}" for name in ["fuzz", "properties", "pytorch"]),
         "tools/graft/parts",
         "tools/graft",
         "docs/examples",
     ],
-    ["tests/core", "tests/support"],
+    [f"tests/{name}" for name in ["graph", "ops", "rewrite", "types", "support"]],
 ]
 # A finding runs from its first line to that of the next, and so takes in its notes.
 START_OF_FINDING = re.compile(r"^(?=(?:\S.*:\d+:\d+: )?(?:error|warning): )", re.MULTILINE)

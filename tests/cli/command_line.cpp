@@ -1,32 +1,32 @@
 // The commands, as a downstream compiler would run them: with passes of its own beside the stock ones.
 #include <graft/graph/text/item_text.hpp>
-#include <graft/support/real_number.hpp>
-#include <parts/commands.hpp>
-#include <support/commands.hpp>
 #include <graft/passes/passes.hpp>
 #include <graft/passes/targets/stock_targets.hpp>
-#include <support/archives.hpp>
+#include <graft/support/real_number.hpp>
+#include <parts/commands.hpp>
 #include <sstream>
+#include <support/archives.hpp>
+#include <support/commands.hpp>
 
 namespace graft::test::command_line_tests {
 namespace {
 
 Driver own_driver() {
-    Driver own = program::compiled_bare_driver("mycc");
-    own.add_ops(stock_ops).add_target(targets::core_aten).add_target(targets::edge);
-    for (const Pass& pass : stock_passes()) own.add_pass(pass);
-    for (const Chip& chip : chips::all) own.add_chip(chip);
-    own.add_pass(Pass{"endless", "never ends", [](Graph&) -> Result<Report> {
-                        return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
-                      }});
-    own.add_pass(Pass{"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
-    own.add_pass(Pass{"knot", "makes a node use itself", [](Graph& graph) -> Result<Report> {
-                        graph.set_operand(graph.last(), 0, graph.result(graph.last()));
-                        return Report{};
-                      }});
-    own.add_pass({"aim", "reads the target", [](Model&, const PassOptions& options) -> Result<Report> {
-                    return Error{std::string(options.target->name())};
-                  }});
+  Driver own = program::compiled_bare_driver("mycc");
+  own.add_ops(stock_ops).add_target(targets::core_aten).add_target(targets::edge);
+  for (const Pass& pass : stock_passes()) own.add_pass(pass);
+  for (const Chip& chip : chips::all) own.add_chip(chip);
+  own.add_pass(Pass{"endless", "never ends", [](Graph&) -> Result<Report> {
+                      return Report{{{"ping", 9}, {"pong", 9}}, Stop::limit, {"ping", "pong"}};
+                    }});
+  own.add_pass(Pass{"broken", "always fails", [](Graph&) -> Result<Report> { return Error{"no luck"}; }});
+  own.add_pass(Pass{"knot", "makes a node use itself", [](Graph& graph) -> Result<Report> {
+                      graph.set_operand(graph.last(), 0, graph.result(graph.last()));
+                      return Report{};
+                    }});
+  own.add_pass({"aim", "reads the target", [](Model&, const PassOptions& options) -> Result<Report> {
+                  return Error{std::string(options.target->name())};
+                }});
   return own;
 }
 

@@ -1,10 +1,10 @@
 // The commands of the compiled driver that run models, and those that take a text.
-#include <support/running.hpp>
 #include <graft/cli/options/byte_count.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <support/archives.hpp>
 #include <support/captures.hpp>
 #include <support/commands.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::running_commands_tests {
 namespace {

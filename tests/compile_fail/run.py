@@ -2,7 +2,9 @@
 
 Usage: run.py SOURCE COMPILER [FLAG...]
 
-SOURCE must compile as it is. It holds cases, the first of them outside any braces, such as
+The flag --includes-of=COMPILE_COMMANDS stands for the include folders with which that build compiles the tests.
+
+SOURCE must compile as it is. It holds cases outside any braces, such as
 
     #ifdef UNBOUND_CAPTURE // error: unbound_capture "fuse" "bias"
     ...
@@ -10,16 +12,22 @@ SOURCE must compile as it is. It holds cases, the first of them outside any brac
 
 With that macro defined it must fail with at most 12 lines of diagnostics, and the message of the first error must hold
 every word after `error:`, quotes included. The use of something deprecated counts as an error.
+
+All that lies outside the cases is compiled once, and each case after it.
 """
 
+import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 MAX_LINES = 12
+DEPRECATION = "-Werror=deprecated-declarations"
+CASE = re.compile(r"^#ifdef\b.*?^#endif$", re.MULTILINE | re.DOTALL)
 # From version 14 on, g++ also quotes the source under each line of context. Those quotations are not counted.
 QUOTED_CONTEXT = re.compile(r"((?:required from here|in 'constexpr' expansion of .*)\n)(?: +\d* \|.*\n)+")
 
@@ -39,9 +47,19 @@ def read_cases(source: Path) -> list[tuple[str, list[str]]]:
     return cases
 
 
+def expanded(flag: str) -> list[str]:
+    name, _, commands = flag.partition("=")
+    if name != "--includes-of":
+        return [flag]
+    entries = json.loads(Path(commands).read_text(encoding="utf-8"))
+    entry = next(entry for entry in entries if entry["file"].endswith("tests/support/main.cpp"))
+    folders = (re.fullmatch("(-I|-isystem)(.+)", word) for word in shlex.split(entry["command"]))
+    return [f"{folder[1]}{Path(entry['directory'], folder[2])}" for folder in folders if folder]
+
+
 def check_syntax(command: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
-        [*command, "-fsyntax-only", "-Werror=deprecated-declarations", "-fdiagnostics-color=never"],
+        [*command, "-fsyntax-only", DEPRECATION, "-fdiagnostics-color=never"],
         capture_output=True,
         text=True,
         env={**os.environ, "LC_ALL": "C"},
@@ -49,16 +67,20 @@ def check_syntax(command: list[str]) -> subprocess.CompletedProcess[str]:
 
 
 def precompiled(source: Path, compiler: list[str], folder: Path) -> list[str]:
-    """Precompiles the source up to its first case, and returns the command that compiles the rest after that."""
-    head, mark, rest = source.read_text(encoding="utf-8").partition("#ifdef")
+    """Precompiles the source without its cases, and returns the command that compiles the cases after that."""
+    text = source.read_text(encoding="utf-8")
     header, tail = folder / "head.hpp", folder / "tail.cpp"
+    # Both parts keep the numbers of their lines.
+    head = CASE.sub(lambda case: "\n" * case[0].count("\n"), text)
     header.write_text(f'#line 1 "{source}"\n{head}', encoding="utf-8")
-    tail.write_text(f'#line {len(head.splitlines()) + 1} "{source}"\n{mark}{rest}', encoding="utf-8")
+    cases = [(text.count("\n", 0, case.start()) + 1, case[0]) for case in CASE.finditer(text)]
+    tail.write_text("".join(f'#line {line} "{source}"\n{case}\n' for line, case in cases), encoding="utf-8")
     # Otherwise clang instantiates the templates that the header uses once more for each case.
     is_clang = "clang" in subprocess.run([*compiler, "--version"], capture_output=True, text=True).stdout
     flags = ["-fpch-instantiate-templates"] if is_clang else []
-    if subprocess.run([*compiler, *flags, "-x", "c++-header", str(header), "-o", f"{header}.gch"]).returncode != 0:
-        sys.exit(f"FAIL {source} does not compile up to its first case")
+    command = [*compiler, *flags, DEPRECATION, "-x", "c++-header", str(header), "-o", f"{header}.gch"]
+    if subprocess.run(command).returncode != 0:
+        sys.exit(f"FAIL {source} does not compile without its cases")
     return [*compiler, "-include", str(header), str(tail)]
 
 
@@ -83,7 +105,7 @@ def complaint(result: subprocess.CompletedProcess[str], words: list[str]) -> str
 def main(arguments: list[str]) -> int:
     if len(arguments) < 2:
         sys.exit(__doc__)
-    source, *compiler = arguments
+    source, *compiler = (word for argument in arguments for word in expanded(argument))
     cases = read_cases(Path(source))
     failed = False
     with tempfile.TemporaryDirectory() as folder:

@@ -105,6 +105,7 @@ class FromThePackage(Consumer):
     def test_each_component_needs_only_its_own_dependencies(self) -> None:
         for component, unneeded in {
             "io": ["Eigen3", "CLI11", "MLIR"],
+            "holds": ["simdjson", "ZLIB", "CLI11", "MLIR"],
             "eval": ["CLI11", "MLIR"],
             "cli": ["MLIR"],
             "mlir": ["simdjson", "Eigen3", "CLI11"],
@@ -115,6 +116,14 @@ class FromThePackage(Consumer):
                 use = f"add_executable(user core.cpp)\ntarget_link_libraries(user graft::{component})"
                 found, output = self.probe(f"REQUIRED COMPONENTS {component}", *without("doctest", *unneeded), then=use)
                 self.assertTrue(found, output)
+
+    def test_holds_needs_no_json_or_zip_library(self) -> None:
+        folder = project()
+        flags = run("pkg-config", "--cflags", "--libs", "graft-holds", PKG_CONFIG_PATH=pkg_config_folder(package()))
+        self.assertNotRegex(flags, r"simdjson|-lz\b")
+        run("c++", "-std=c++20", "-MD", "-MF", "headers", "holds.cpp", *shlex.split(flags), "-o", "user", cwd=folder)
+        self.assertNotRegex((folder / "headers").read_text(encoding="utf-8"), "simdjson|zlib.h|CLI/")
+        self.assertEqual(run(folder / "user"), "right: holds, wrong: fails\n")
 
     def test_an_optional_component_may_be_missing(self) -> None:
         show = 'message("found ${graft_FOUND}, io ${graft_io_FOUND}, cli ${graft_cli_FOUND}")'
@@ -175,7 +184,7 @@ class FromTheSources(Consumer):
         """Only its commands: the library takes minutes to compile, and the package has the same one."""
         commands = compile_commands(folder)
         self.assertNotRegex(commands["driver.cpp"], OWN_FLAGS)
-        (library,) = (command for name, command in commands.items() if name.endswith("parts/driver.cpp"))
+        (library,) = (command for name, command in commands.items() if name.endswith("parts/commands.cpp"))
         self.assertIn("-fPIC", library)
         self.assertNotRegex(library, "-Werror|-march")
         self.assertEqual([name for name in commands if "/tests/" in name], [])
@@ -207,6 +216,28 @@ class FromTheSources(Consumer):
         folder = cloned_project()
         run(*CMAKE, "-DGRAFT_WITH_DRIVER=ON", *without("doctest"), cwd=folder)
         self.check_driver(folder)
+
+    def test_add_subdirectory_with_holds(self) -> None:
+        folder = cloned_project()
+        with (folder / "CMakeLists.txt").open("a", encoding="utf-8") as file:
+            file.write("target_link_libraries(consumer PRIVATE graft::holds)\n")
+        run(*CMAKE, "-DGRAFT_WITH_HOLDS=ON", *without("simdjson", "ZLIB", "CLI11", "doctest"), cwd=folder)
+        self.assertIn("eigen3", compile_commands(folder)["core.cpp"])
+
+    def test_meson_with_holds(self) -> None:
+        folder = empty_folder()
+        run("meson", "setup", "-Dio=disabled", "-Dholds=enabled", "-Dtests=disabled", folder, repository())
+        found = json.loads(run("meson", "introspect", folder, "--dependencies"))
+        self.assertEqual({dependency["name"] for dependency in found}, {"boost", "eigen3", "threads"})
+
+    def test_cmake_finds_what_meson_installs(self) -> None:
+        folder = project("find_package")
+        options = ["-Dio=disabled", "-Dtests=disabled", f"--prefix={folder / 'installed'}"]
+        run("meson", "setup", *options, folder / "graft", repository())
+        run("meson", "install", "-C", folder / "graft")
+        moved = (folder / "installed").rename(folder / "moved")
+        run(*CMAKE, f"-DCMAKE_PREFIX_PATH={moved}", *BOOST_ALONE, cwd=folder)
+        self.check_core(folder)
 
     def test_meson_wrap(self) -> None:
         folder = wrapped_project()

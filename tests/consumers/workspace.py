@@ -48,7 +48,12 @@ def empty_folder() -> Path:
 def project(name: str | None = None) -> Path:
     """A new folder with the consumers' sources, and the build files in the folder `name`."""
     folder = empty_folder()
-    for file in [HERE / "core.cpp", HERE / "driver.cpp", *((HERE / name).iterdir() if name else [])]:
+    for file in [
+        HERE / "core.cpp",
+        HERE / "driver.cpp",
+        HERE / "holds.cpp",
+        *((HERE / name).iterdir() if name else []),
+    ]:
         shutil.copy(file, folder)
     return folder
 

@@ -1,8 +1,8 @@
 // Running and decomposing graphs that are built here.
-#include <support/running.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/decompose.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::graphs_tests {
 namespace {

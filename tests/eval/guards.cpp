@@ -1,7 +1,7 @@
 // What an `Interpreter` demands of its inputs beyond their types.
-#include <support/running.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <support/archives.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::guards_tests {
 namespace {

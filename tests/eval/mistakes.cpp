@@ -35,7 +35,8 @@ constexpr struct BadStrides : Op<BadStrides> {
 } bad_strides;
 
 Result<Graph> graph_of(std::string_view call) {
-  return from_text(context_with(scale, count, bad_dims, bad_strides), graft::detail::concat("input %x: f32[2]\n%y = ", call, "\nreturn %y"));
+  return from_text(context_with(scale, count, bad_dims, bad_strides),
+                   graft::detail::concat("input %x: f32[2]\n%y = ", call, "\nreturn %y"));
 }
 
 template <class T>

@@ -1,10 +1,10 @@
 // `holds` passes every rule that graft ships and rules that are right, and refutes wrong ones.
-#include <support/captures.hpp>
-#include <support/running.hpp>
 #include <graft/eval/rule_testing.hpp>
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/lower.hpp>
 #include <sstream>
+#include <support/captures.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::rule_testing_tests {
 namespace {

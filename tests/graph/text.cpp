@@ -24,7 +24,6 @@ std::string complaint(std::string_view text) {
   return message.substr(0, message.find_first_of(";\n"));
 }
 
-
 constexpr std::string_view everything = R"(graft 1
 functional
 symbol n(min=2, max=64, hint=8)

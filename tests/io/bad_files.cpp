@@ -38,7 +38,6 @@ std::string with_field(std::string bytes, std::size_t offset, Field value) {
   return bytes;
 }
 
-
 TEST_CASE("what is no archive is named") {
   const Folder folder;
   check_contains(load_pt2(no_ops(), folder / "gone.pt2").error().message, "gone.pt2: it cannot be opened: No such");

@@ -5,9 +5,9 @@
 #include <graft/graph/verify.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <support/archives.hpp>
 #include <limits>
 #include <pthread.h>
+#include <support/archives.hpp>
 
 namespace graft::test::round_trips_tests {
 namespace {

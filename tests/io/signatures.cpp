@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <graft/aten/activations.hpp>
 #include <graft/io/safetensors.hpp>
-#include <support/archives.hpp>
 #include <set>
+#include <support/archives.hpp>
 
 namespace graft::test::signatures_tests {
 namespace {

@@ -1,6 +1,6 @@
 // Placed lookups, and what the simulated mesh enforces.
-#include <support/running.hpp>
 #include <graft/eval/mesh/mesh_machine.hpp>
+#include <support/running.hpp>
 
 #include <graft/graph/verify.hpp>
 #include <graft/mesh/place.hpp>

@@ -1,5 +1,4 @@
 // Pairing, shadows, the comparison and its page.
-#include <support/running.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/io/new_model.hpp>
@@ -7,6 +6,7 @@
 #include <graft/numerics/page.hpp>
 #include <graft/numerics/shadows.hpp>
 #include <support/archives.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::comparing_tests {
 namespace {

@@ -1,9 +1,9 @@
 // Loggers, and the statistics that they stream.
-#include <support/running.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/numerics/loggers.hpp>
-#include <support/archives.hpp>
 #include <limits>
+#include <support/archives.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::loggers_tests {
 namespace {

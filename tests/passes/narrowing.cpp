@@ -1,6 +1,6 @@
 // `legalize` narrows no node that is known to meet a number which the narrower dtype cannot hold.
-#include <support/running.hpp>
 #include <graft/eval/model_passes.hpp>
+#include <support/running.hpp>
 
 #include <graft/eval/passes/weight_ranges.hpp>
 #include <graft/graph/from_text.hpp>

@@ -1,13 +1,13 @@
-#include <support/running.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/io/model_chunk.hpp>
 #include <graft/io/model_regions.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <graft/passes/targets/stock_targets.hpp>
-#include <support/archives.hpp>
 #include <properties/listing.hpp>
 #include <properties/steps.hpp>
 #include <stdexcept>
+#include <support/archives.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::properties {
 namespace steps {

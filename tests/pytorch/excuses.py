@@ -206,14 +206,18 @@ EXCUSES = [
         lambda call: call.args.get("include_last_offset") and call.args.get("mode", 0) == 0,
     ),
     Excuse(
+        "PyTorch documents that the last offset is the number of indices, and does not check it",
+        Check.RANDOM_CALLS,
+        r"_?embedding_bag.*",
+        "refused: .*the last offset must be the number of indices",
+        lambda call: call.args.get("include_last_offset"),
+    ),
+    Excuse(
         "the last offset must be the number of indices, which a bool cannot be beyond 1",
         Check.RANDOM_CALLS,
         r"_?embedding_bag.*",
-        "refused: .*the last offset must be the number of indices|value 0 is",
-        lambda call: (
-            call.args.get("include_last_offset")
-            and (call.args["offsets"].dtype == torch.bool or call.args["offsets"].numel() == 1)
-        ),
+        "value 0 is",
+        lambda call: call.args.get("include_last_offset") and call.args["offsets"].dtype == torch.bool,
     ),
     # PyTorch rounds more than graft does.
     Excuse(

@@ -25,10 +25,10 @@ struct Outcome {
 };
 
 inline Outcome outcome_of(const Driver& driver, const std::vector<std::string>& arguments, bool terminal = false) {
-    std::ostringstream out;
-    std::ostringstream err;
-    const Exit exit = driver.run(arguments, {&out, &err, terminal});
-    return {exit, out.str(), err.str()};
+  std::ostringstream out;
+  std::ostringstream err;
+  const Exit exit = driver.run(arguments, {&out, &err, terminal});
+  return {exit, out.str(), err.str()};
 }
 
 } // namespace graft::test

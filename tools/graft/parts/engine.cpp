@@ -1,6 +1,15 @@
-// The entries of the core, the walker of the stock graph, and the declarations of the stock ops.
+// The entries of the core and of the interpreter, the walker of the stock graph, and the declarations of the stock ops.
+// They share a source since they share most of their headers. It takes about as long to compile as commands.cpp.
 #define GRAFT_DEFINES_CORE
+#define GRAFT_DEFINES_EVAL
 
+#include <graft/eval/kernels/builtin_backend.hpp>
+#include <graft/eval/passes/folder.hpp>
+#include <graft/eval/passes/stock.hpp>
+#include <graft/eval/passes/weight_fusions.hpp>
+#include <graft/eval/rule_testing/rule_sets.hpp>
+#include <graft/eval/run/copy_loops.hpp>
+#include <graft/eval/run/runtime.hpp>
 #include <graft/graph/text/text_reader.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/check/checker.hpp>
