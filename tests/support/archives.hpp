@@ -7,6 +7,8 @@
 #include <doctest/doctest.h>
 #include <filesystem>
 #include <fstream>
+#include <graft/io/file/mapped_file.hpp>
+#include <graft/io/file/zip_reader.hpp>
 #include <graft/io/pt2.hpp>
 #include <iterator>
 #include <map>

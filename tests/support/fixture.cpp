@@ -49,7 +49,7 @@ const Context& stock_context() {
 }
 
 const Context& no_ops() {
-  static const Context context = *Context::make(std::span<const OpDef* const>());
+  static const Context context = *Context::make(Span<const OpDef* const>());
   return context;
 }
 
