@@ -16,7 +16,7 @@ from pathlib import Path
 GROUPS = [
     [
         *(f"tests/{name}" for name in ["cli", "chunk", "eval", "io", "mesh", "numerics", "passes"]),
-        *(f"tests/{name}" for name in ["fuzz", "properties", "pytorch"]),
+        *(f"tests/{name}" for name in ["consumers", "fuzz", "properties", "pytorch"]),
         "tools/graft/parts",
         "tools/graft",
         "docs/examples",

@@ -60,7 +60,7 @@ inline std::string constant(const Arg& arg) {
 
 inline Dtype read_dtype(std::string_view name) {
   std::size_t index = 0;
-  while (index < detail::dtype_facts.size() && detail::dtype_facts[index].name != name) ++index;
+  while (index < std::size(detail::dtype_facts) && detail::dtype_facts[index].name != name) ++index;
   return static_cast<Dtype>(index);
 }
 
