@@ -10,7 +10,7 @@
 #include <graft/graph/graph_builder.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/verify.hpp>
-#include <graft/op/families.hpp>
+#include <graft/op/variations.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>

@@ -6,5 +6,5 @@
 #include <graft/op/mistake.hpp>
 
 #include <graft/aten/aten.hpp>
-#include <graft/op/families.hpp>
+#include <graft/op/variations.hpp>
 #include <graft/pattern/rules.hpp>

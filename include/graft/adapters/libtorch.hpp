@@ -5,8 +5,6 @@
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/core/InferenceMode.h>
-#include <cstddef>
-#include <cstdint>
 #include <exception>
 #include <graft/adapters/libtorch/boxed_call.hpp>
 #include <graft/adapters/libtorch/trusted_indices.hpp>
@@ -14,9 +12,6 @@
 #include <graft/eval/run/parallel.hpp>
 #include <mutex>
 #include <new>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft {
 namespace detail::libtorch {

@@ -1,7 +1,6 @@
 // Activation functions, and the gradients that training graphs keep as ops.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/pointwise.hpp>
 
 namespace graft::aten {

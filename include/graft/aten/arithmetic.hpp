@@ -1,10 +1,7 @@
 // Pointwise arithmetic on two or three tensors.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/pointwise.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::aten {
 namespace detail {

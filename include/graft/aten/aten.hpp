@@ -1,7 +1,6 @@
 // All of PyTorch's ops that graft declares.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/activations.hpp>
 #include <graft/aten/arithmetic.hpp>
 #include <graft/aten/assertions.hpp>

@@ -1,7 +1,6 @@
 // Ops that run subgraphs. Their other effects are those of their bodies.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/sizes.hpp>
 

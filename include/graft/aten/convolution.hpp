@@ -1,10 +1,7 @@
 // Convolutions.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/shaping.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::aten {
 namespace detail {

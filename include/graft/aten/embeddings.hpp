@@ -1,8 +1,6 @@
 // Look-ups in embedding tables.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/shaping.hpp>
 
 namespace graft::aten {

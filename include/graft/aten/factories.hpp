@@ -1,10 +1,7 @@
 // Ops that make a tensor from sizes and numbers.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/pointwise.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

@@ -1,11 +1,8 @@
 // Fourier transforms.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

@@ -1,10 +1,7 @@
 // Ops that read the elements that the values of another tensor select.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -28,7 +25,7 @@ constexpr ElementAxes element_axes(const Call& call, DimMap& map, Role along) {
   const Arg& self = call["self"];
   const Arg& positions = call["index"];
   const Arg& source = call["src?"].is_tensor() ? call["src?"] : positions;
-  const std::size_t rank = std::max<std::size_t>(self.rank(), 1);
+  const std::size_t rank = lean::max<std::size_t>(self.rank(), 1);
   if (numel(positions.shape()) == 0)
     return {map.whole(self.shape()), map.whole(positions.shape()), map.whole(source.shape())};
   ElementAxes axes;
@@ -61,7 +58,7 @@ constexpr void gather_dims(const Call& call, DimMap& map) {
 constexpr void take_along_dims(const Call& call, DimMap& map) {
   const Arg& positions = call["indices"];
   if (call["dim"].is_none()) return map.result({map.whole(numel(positions.shape()))});
-  if (!demand_rank(call, map, "indices", std::max<std::size_t>(call[0].rank(), 1), call[0].rank())) return;
+  if (!demand_rank(call, map, "indices", lean::max<std::size_t>(call[0].rank(), 1), call[0].rank())) return;
   const std::size_t dim = call["dim"].as_dim();
   Shape others(call[0].shape());
   others[dim] = 1;
@@ -214,7 +211,7 @@ constexpr std::optional<Placement> nonzero_strides(const Call& call, Sizes shape
 
 constexpr void nonzero_columns_dims(const Call& call, DimMap& map) {
   const Axis count = true_count(call, map, call[0].shape());
-  for (std::size_t dim = 0; dim < std::max<std::size_t>(call[0].rank(), 1); ++dim) map.result({count});
+  for (std::size_t dim = 0; dim < lean::max<std::size_t>(call[0].rank(), 1); ++dim) map.result({count});
 }
 
 constexpr std::optional<Placement> nonzero_columns_strides(const Call& call, Sizes shape, std::size_t index) {

@@ -1,11 +1,8 @@
 // Ops that join tensors, or repeat one.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -81,7 +78,7 @@ constexpr std::optional<Placement> stack_strides(const Call& call, Sizes shape, 
 constexpr void tile_dims(const Call& call, DimMap& map) {
   const Span<const Arg> counts = call[1].items();
   const Axes source = first_kept_except(call, map, {});
-  const std::size_t rank = std::max(source.size(), counts.size());
+  const std::size_t rank = lean::max(source.size(), counts.size());
   Axes axes(rank - source.size(), Axis{});
   axes.append(source);
   for (std::size_t i = 0; i < counts.size(); ++i) {

@@ -1,11 +1,8 @@
 // Losses and distances.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

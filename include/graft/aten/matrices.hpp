@@ -1,14 +1,10 @@
 // The diagonals and triangles of a matrix, and its mirror images.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/factories.hpp>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/slices.hpp>
-#include <utility>
 
 namespace graft::aten {
 namespace detail {
@@ -61,8 +57,8 @@ constexpr void rot90_dims(const Call& call, DimMap& map) {
 /// The number of elements on and below the diagonal at `offset`, which is within or next to the matrix.
 constexpr std::int64_t lower_triangle_size(std::int64_t rows, std::int64_t columns, std::int64_t offset) {
   const auto in_rows_up_to_length = [&](std::int64_t length) {
-    const std::int64_t growing = std::clamp<std::int64_t>(length, 0, columns);
-    return growing * (growing + 1) / 2 + std::max<std::int64_t>(length - columns, 0) * columns;
+    const std::int64_t growing = lean::clamp<std::int64_t>(length, 0, columns);
+    return growing * (growing + 1) / 2 + lean::max<std::int64_t>(length - columns, 0) * columns;
   };
   return in_rows_up_to_length(rows + offset) - in_rows_up_to_length(offset);
 }
@@ -72,8 +68,8 @@ constexpr void triangle_indices_dims(const Call& call, DimMap& map) {
   constexpr std::int64_t longest = 1 << 30;
   const std::int64_t rows = call["row"].as_int();
   const std::int64_t columns = call["col"].as_int();
-  if (std::min(rows, columns) < 0 || std::max(rows, columns) > longest) return map.fail("a size is out of range");
-  const std::int64_t offset = std::clamp(call["offset"].as_int(), -rows, columns);
+  if (lean::min(rows, columns) < 0 || lean::max(rows, columns) > longest) return map.fail("a size is out of range");
+  const std::int64_t offset = lean::clamp(call["offset"].as_int(), -rows, columns);
   const std::int64_t below = lower_triangle_size(rows, columns, Lower ? offset : offset - 1);
   make_whole(call, map, {2, Lower ? below : rows * columns - below});
 }

@@ -1,10 +1,7 @@
 // Ops that add a border to a tensor, or cut one off.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/shaping.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::aten {
 namespace detail {

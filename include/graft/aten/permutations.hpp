@@ -1,11 +1,8 @@
 // Views that reorder dims, or add and drop dims of size 1.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
 #include <graft/aten/shaping.hpp>
-#include <optional>
-#include <utility>
 
 namespace graft::aten {
 namespace detail {

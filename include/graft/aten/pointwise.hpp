@@ -1,9 +1,7 @@
 // The dtype families of PyTorch's pointwise ops, and what the other families share with them.
 #pragma once
 
-#include <cstddef>
-#include <graft/op/families.hpp>
-#include <optional>
+#include <graft/op/variations.hpp>
 
 namespace graft::aten::detail {
 

@@ -1,10 +1,8 @@
 // Pooling over fixed and adaptive windows.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/shaping.hpp>
 #include <limits>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

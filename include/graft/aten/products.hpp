@@ -1,12 +1,7 @@
 // Matrix products and other sums of products.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/shaping.hpp>
-#include <optional>
-#include <string_view>
-#include <utility>
 
 namespace graft::aten {
 namespace detail {
@@ -89,7 +84,7 @@ constexpr std::optional<Einsum> parse_einsum(std::string_view equation, Span<con
     if (!letters || letters->size() > tensor.rank()) return std::nullopt;
     parsed.operands.push_back(*einsum_labels(term, tensor.rank() - letters->size()));
     if (parsed.operands.back().size() != tensor.rank()) return std::nullopt;
-    unnamed = std::max(unnamed, tensor.rank() - letters->size());
+    unnamed = lean::max(unnamed, tensor.rank() - letters->size());
     all.append(parsed.operands.back());
   }
   const bool implicit = arrow == std::string_view::npos;

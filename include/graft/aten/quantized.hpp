@@ -1,7 +1,6 @@
 // PyTorch's `quantized_decomposed` ops, in which a quantised tensor is a plain tensor of integers.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/pointwise.hpp>
 
 namespace graft::aten::detail {

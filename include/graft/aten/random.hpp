@@ -1,10 +1,8 @@
 // Ops that draw random numbers, and dropout. Pieces would draw other numbers than the whole, so no dim can be cut.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/factories.hpp>
 #include <graft/aten/pointwise.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

@@ -1,10 +1,7 @@
 // Ops that copy the elements of one tensor to other positions.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -17,7 +14,7 @@ constexpr void flip_dims(const Call& call, DimMap& map) {
 /// Without dims, the tensor is rolled as one vector.
 constexpr void roll_dims(const Call& call, DimMap& map) {
   const Ints dims = call["dims"].as_ints();
-  demand(map, call["shifts"].items().size() == std::max<std::size_t>(dims.size(), 1), "needs one item per dim",
+  demand(map, call["shifts"].items().size() == lean::max<std::size_t>(dims.size(), 1), "needs one item per dim",
          "shifts");
   map.result(first_kept_except(call, map, either(dims.empty(), dims_between(0, call[0].rank()), dims)));
 }
@@ -28,8 +25,8 @@ constexpr void triangle_dims(const Call& call, DimMap& map) {
 }
 
 constexpr void diag_embed_dims(const Call& call, DimMap& map) {
-  const std::size_t first = std::min(call["dim1"].as_dim(), call["dim2"].as_dim());
-  const std::size_t second = std::max(call["dim1"].as_dim(), call["dim2"].as_dim());
+  const std::size_t first = lean::min(call["dim1"].as_dim(), call["dim2"].as_dim());
+  const std::size_t second = lean::max(call["dim1"].as_dim(), call["dim2"].as_dim());
   if (!demand_rank(call, map, 0, 1) || !demand(map, first != second, "is the same as `dim1`", "dim2")) return;
   const std::size_t last = call[0].rank() - 1;
   const Size shift = call["offset"].as_size();

@@ -1,9 +1,7 @@
 // Recurrent layers and their cells.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

@@ -1,11 +1,8 @@
 // Ops that combine the elements along some dims.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/pointwise.hpp>
 #include <limits>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

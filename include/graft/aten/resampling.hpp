@@ -1,10 +1,7 @@
 // Ops that sample images at other positions.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

@@ -1,9 +1,7 @@
 // Views that regroup, broadcast or reinterpret the elements of a tensor.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -163,8 +161,8 @@ constexpr void reinterpret_dims(const Call& call, DimMap& map) {
   if (from == to) return map.result(first_kept_except(call, map, {}));
   if (!demand_rank(call, map, 0, 1) || !demand(map, from > 0 && to > 0, "has an unknown width", "dtype")) return;
   const Axes outer = map.kept(all_but_last(call[0].shape(), 1));
-  const Axis wide = map.kept(floor_div(call[0].size(-1), std::max<std::int64_t>(to / from, 1)));
-  const Axis narrow = wide * map.whole(std::max(to / from, from / to));
+  const Axis wide = map.kept(floor_div(call[0].size(-1), lean::max<std::int64_t>(to / from, 1)));
+  const Axis narrow = wide * map.whole(lean::max(to / from, from / to));
   map.operand(0, followed_by(outer, {from > to ? wide : narrow}));
   map.result(followed_by(outer, {from > to ? narrow : wide}));
 }

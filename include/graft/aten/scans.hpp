@@ -1,10 +1,8 @@
 // Ops that run along one dim: scans, differences, sorting, searching and counting.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/reductions.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

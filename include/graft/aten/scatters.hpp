@@ -1,14 +1,11 @@
 // Ops that give a tensor with some of its elements replaced or added to.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/copies.hpp>
 #include <graft/aten/indexing.hpp>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/slices.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::aten {
 namespace detail {

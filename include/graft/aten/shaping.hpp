@@ -1,11 +1,7 @@
 // What the dim maps and stride rules of the structural ops have in common.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <graft/op/families.hpp>
-#include <optional>
+#include <graft/op/variations.hpp>
 
 // Ops hide `min`, `max` and `equal` in this namespace, so those on sizes are always qualified.
 namespace graft::aten::detail {
@@ -150,12 +146,12 @@ constexpr Axes followed_by(Axes axes, const Axes& more) {
 
 /// `shape` without its last `count` dims.
 constexpr Sizes all_but_last(Sizes shape, std::size_t count) {
-  return shape.first(shape.size() - std::min(count, shape.size()));
+  return shape.first(shape.size() - lean::min(count, shape.size()));
 }
 
 /// The axes that a tensor of `shape` has when it is broadcast to `axes`.
 constexpr Axes broadcast_axes(const DimMap& map, Sizes shape, const Axes& axes) {
-  Axes own(Span<const Axis>(axes).last(std::min(shape.size(), axes.size())));
+  Axes own(Span<const Axis>(axes).last(lean::min(shape.size(), axes.size())));
   for (std::size_t dim = 0; dim < own.size(); ++dim) {
     if (shape[dim] == 1 && map.size(own[dim]) != 1) own[dim] = {};
   }

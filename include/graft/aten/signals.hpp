@@ -1,8 +1,6 @@
 // Short-time Fourier transforms, their windows, and the order of frequencies.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/factories.hpp>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/shaping.hpp>

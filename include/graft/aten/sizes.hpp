@@ -1,11 +1,8 @@
 // Numbers that a graph computes at run time: sizes read from tensors, and Python's arithmetic on them.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <graft/aten/pointwise.hpp>
 #include <graft/support/name.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -25,7 +22,7 @@ inline Type unknown_number(const Call& call, Category kind) {
 /// The highest category among the arguments.
 constexpr Category widest(const Call& call) {
   Category kind = Category::boolean;
-  for (const Arg& arg : call.args) kind = std::max(kind, category(arg.dtype()));
+  for (const Arg& arg : call.args) kind = lean::max(kind, category(arg.dtype()));
   return kind;
 }
 

@@ -1,10 +1,7 @@
 // Views of a part of a tensor, and of all its parts.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -234,7 +231,7 @@ constexpr Axes diagonal_axes(const Call& call, DimMap& map) {
   const Size shift = call["offset"].as_size();
   const Size length = graft::min(call[0].size(row) + graft::min(shift, 0), call[0].size(column) - graft::max(shift, 0));
   const Axes axes = first_kept_except(call, map, {call["dim1"].as_int(), call["dim2"].as_int()});
-  return followed_by(without_axis(without_axis(axes, std::max(row, column)), std::min(row, column)),
+  return followed_by(without_axis(without_axis(axes, lean::max(row, column)), lean::min(row, column)),
                      {map.whole(graft::max(length, 0))});
 }
 
@@ -248,8 +245,8 @@ constexpr std::optional<Placement> diagonal_strides(const Call& call, Sizes shap
       surely_below(shift, 0) ? stepped(call, row, -shift) : stepped(call, column, shift);
   if (!placement) return std::nullopt;
   placement->strides.push_back(placement->strides[row] + placement->strides[column]);
-  placement->strides.erase(std::max(row, column));
-  placement->strides.erase(std::min(row, column));
+  placement->strides.erase(lean::max(row, column));
+  placement->strides.erase(lean::min(row, column));
   return placement;
 }
 

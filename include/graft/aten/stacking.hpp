@@ -1,15 +1,10 @@
 // NumPy's ways to raise the rank of tensors, to put them side by side, and to take them apart again.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/reshapes.hpp>
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/slices.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::aten {
 namespace detail {
@@ -87,7 +82,7 @@ constexpr auto given_dim(const Call& call, std::size_t dim, auto rule) {
 template <std::size_t Dim>
 constexpr void unstack_dims(const Call& call, DimMap& map) {
   const std::size_t dim = stacking_dim(Dim, call[0].rank());
-  if (!demand_rank(call, map, 0, Dim == 1 ? 1 : std::max<std::size_t>(Dim + 1, 2))) return;
+  if (!demand_rank(call, map, 0, Dim == 1 ? 1 : lean::max<std::size_t>(Dim + 1, 2))) return;
   given_dim(call, dim, [&](const Call& whole) { section_dims(whole, map); });
   if (map.failed() || call[1].is_list()) return;
   demand(map, !surely_indivisible(call[0].size(dim), call[1].as_size()), "does not divide the dim", 1);

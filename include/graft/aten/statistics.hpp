@@ -1,10 +1,8 @@
 // Quantiles, means that skip NaN, matrix norms and distances.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/reductions.hpp>
 #include <graft/aten/shaping.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

@@ -1,14 +1,10 @@
 // The products that are not plain matrix products.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/pointwise.hpp>
 #include <graft/aten/products.hpp>
 #include <graft/aten/shaping.hpp>
 #include <graft/aten/synonyms.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {
@@ -50,7 +46,7 @@ constexpr void tensordot_dims(const Call& call, DimMap& map) {
 }
 
 constexpr void kron_dims(const Call& call, DimMap& map) {
-  Axes axes(std::max(call[0].rank(), call[1].rank()), Axis{});
+  Axes axes(lean::max(call[0].rank(), call[1].rank()), Axis{});
   for (const std::size_t side : {0U, 1U}) {
     const Axes own = map.kept(call[side].shape());
     map.operand(side, own);

@@ -1,9 +1,7 @@
 // Pointwise functions whose results are floats: roots, exponentials, trigonometry and special functions.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/pointwise.hpp>
-#include <optional>
 
 namespace graft::aten {
 namespace detail {

@@ -5,7 +5,6 @@
 #include <graft/aten/products.hpp>
 #include <graft/aten/scatters.hpp>
 #include <graft/aten/shaping.hpp>
-#include <string_view>
 
 namespace graft::aten {
 namespace detail {

@@ -2,12 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/chunk/plan/round.hpp>
 #include <graft/chunk/plan/spelling.hpp>
 #include <graft/chunk/report.hpp>
-#include <optional>
-#include <utility>
 #include <vector>
 
 namespace graft {

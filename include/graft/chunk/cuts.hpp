@@ -1,8 +1,6 @@
 // Carries a cut, a scale or a sum through one call, by its dim map. The compiler and the pass both use these.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/chunk/chunk_rule.hpp>
 #include <graft/op/dim_map.hpp>
 

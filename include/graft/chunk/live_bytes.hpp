@@ -1,12 +1,10 @@
 // The memory that a graph needs, from its types alone.
 #pragma once
 
-#include <cstddef>
 #include <graft/chunk/chunk_rule.hpp>
 #include <graft/chunk/plan/definition_bytes.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/graph/node_note.hpp>
-#include <string>
 #include <vector>
 
 namespace graft {

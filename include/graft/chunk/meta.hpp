@@ -1,14 +1,9 @@
 // How a value relates to its pieces: as a type, and as a value.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/id.hpp>
 #include <graft/op/mistake.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string>
-#include <type_traits>
 
 namespace graft {
 namespace mistake {

@@ -8,12 +8,8 @@
 #include <array>
 #include <boost/hana/map.hpp>
 #include <boost/hana/pair.hpp>
-#include <cstddef>
-#include <cstdint>
 #include <graft/chunk/static/pattern_cuts.hpp>
 #include <graft/pattern/pattern.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace graft {
 namespace mistake {

@@ -1,11 +1,8 @@
 // What chunking is asked for, and what it has done.
 #pragma once
 
-#include <cstddef>
 #include <graft/chunk/live_bytes.hpp>
 #include <graft/chunk/meta.hpp>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft {

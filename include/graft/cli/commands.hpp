@@ -21,8 +21,6 @@
 #include <graft/support/suggestion.hpp>
 #include <graft/support/version.hpp>
 #include <memory>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -9,8 +9,6 @@
 #include <graft/support/quoting.hpp>
 #include <ostream>
 #include <simdjson.h>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

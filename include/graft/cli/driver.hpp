@@ -2,14 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
 #include <graft/cli/streams.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/mesh/chips.hpp>
 #include <graft/passes/targets/any_target.hpp>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

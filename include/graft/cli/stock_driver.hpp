@@ -6,9 +6,6 @@
 #include <graft/eval/model_passes.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <graft/passes/targets/stock_targets.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 namespace detail {

@@ -1,7 +1,6 @@
 // A chain of slices as one op.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/slices.hpp>
 #include <graft/graph/builder.hpp>
 #include <graft/graph/erased.hpp>

@@ -2,13 +2,10 @@
 // them.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/graph/builder.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/op/op_list.hpp>
 #include <graft/support/hash_index.hpp>
-#include <string_view>
 
 namespace graft {
 namespace detail {

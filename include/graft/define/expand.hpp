@@ -1,7 +1,6 @@
 // Replaces ops by the definitions in their declarations.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/expander.hpp>
 #include <graft/support/result.hpp>
 

@@ -5,7 +5,6 @@
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/run/buffer.hpp>
 #include <graft/op/op_list.hpp>
-#include <utility>
 
 namespace graft {
 

@@ -1,14 +1,11 @@
 // Checks passes by running a model before and after them, and finds the rewrite that is to blame.
 #pragma once
 
-#include <cstddef>
 #include <graft/eval/difference.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <limits>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft {

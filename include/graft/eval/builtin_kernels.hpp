@@ -30,7 +30,6 @@
 #include <graft/eval/kernels/unary.hpp>
 #include <graft/eval/kernels/upsampling.hpp>
 #include <graft/eval/mesh/mesh_lookups.hpp>
-#include <utility>
 
 namespace graft::detail {
 

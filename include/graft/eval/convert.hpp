@@ -1,7 +1,6 @@
 // Copying tensors, between any dtypes and strides.
 #pragma once
 
-#include <cstdint>
 #include <graft/eval/tensor.hpp>
 #include <graft/support/compiled.hpp>
 #include <vector>

@@ -4,14 +4,11 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <cstddef>
 #include <functional>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/elements.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/graph/text.hpp>
-#include <optional>
-#include <string>
 
 namespace graft::detail {
 

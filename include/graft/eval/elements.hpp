@@ -4,9 +4,6 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/float8.hpp>

@@ -1,7 +1,6 @@
 // Runs a model, with its weights and its state.
 #pragma once
 
-#include <cstddef>
 #include <graft/eval/run.hpp>
 #include <graft/eval/run/guard_check.hpp>
 #include <graft/eval/run/runtime.hpp>
@@ -9,8 +8,6 @@
 #include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
 #include <memory>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -1,8 +1,6 @@
 // The code that computes one op.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/kernel_arg.hpp>
 #include <graft/eval/run/failure.hpp>
@@ -11,7 +9,6 @@
 #include <graft/op/name_check.hpp>
 #include <graft/support/callable.hpp>
 #include <random>
-#include <string_view>
 #include <vector>
 
 namespace graft {

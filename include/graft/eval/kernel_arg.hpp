@@ -1,11 +1,8 @@
 // An argument as a kernel reads it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/run/failure.hpp>
 #include <graft/types/arg.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -3,12 +3,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <graft/eval/elements.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <graft/eval/tensor.hpp>
-#include <utility>
 
 namespace graft::detail {
 

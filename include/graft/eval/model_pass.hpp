@@ -6,8 +6,6 @@
 #include <graft/io/model.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

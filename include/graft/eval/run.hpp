@@ -6,7 +6,6 @@
 #include <graft/graph/graph.hpp>
 #include <graft/support/compiled.hpp>
 #include <initializer_list>
-#include <utility>
 
 namespace graft {
 

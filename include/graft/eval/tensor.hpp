@@ -3,9 +3,6 @@
 
 #include <algorithm>
 #include <complex>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <graft/eval/run/buffer.hpp>
 #include <graft/eval/run/failure.hpp>
@@ -15,10 +12,7 @@
 #include <graft/types/strides.hpp>
 #include <graft/types/type_text.hpp>
 #include <memory>
-#include <optional>
 #include <span> // for kernels, which make a std::span of the elements
-#include <string>
-#include <utility>
 
 namespace graft {
 namespace detail {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <filesystem>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/kernel.hpp>
@@ -13,8 +12,6 @@
 #include <graft/io/model.hpp>
 #include <graft/io/safetensors.hpp>
 #include <memory>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -3,16 +3,9 @@
 
 #include <array>
 #include <boost/hana/unpack.hpp>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/op.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <type_traits>
 
 namespace graft {
 

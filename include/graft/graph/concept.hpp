@@ -1,10 +1,7 @@
 // What the rewriter needs of an IR.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/graph/store.hpp>
-#include <string_view>
 
 namespace graft {
 namespace detail {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>

@@ -1,17 +1,12 @@
 // The ops that a compiler knows, with their ids.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/default_value.hpp>
 #include <graft/op/op_list.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/compiled.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

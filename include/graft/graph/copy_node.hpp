@@ -1,8 +1,6 @@
 // Copies nodes between graphs that share a store.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <unordered_map>

@@ -1,12 +1,9 @@
 // The one way in which a pass that is not made of rules changes a graph.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/support/result.hpp>
 #include <graft/support/small_vector.hpp>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

@@ -1,12 +1,7 @@
 // Calls an ordinary C++ lambda with arguments from a graph: the bridge for definitions, guards and callbacks.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/graph/builder.hpp>
-#include <string_view>
-#include <type_traits>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,8 +1,6 @@
 // A call without its operands: what many nodes have in common.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/callable.hpp>

@@ -3,7 +3,6 @@
 
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text.hpp>
-#include <string_view>
 
 namespace graft {
 

@@ -2,15 +2,11 @@
 #pragma once
 
 #include <cassert>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/id.hpp>
 #include <graft/graph/provenance.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/support/vector.hpp>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

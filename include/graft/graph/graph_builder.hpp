@@ -1,13 +1,10 @@
 // Builds a `Graph` in C++, inferring every type.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/graph/builder.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/types/strides.hpp>
-#include <string_view>
 
 namespace graft {
 

@@ -4,8 +4,6 @@
 #include <graft/graph/id.hpp>
 #include <graft/support/callable.hpp>
 #include <graft/support/span.hpp>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

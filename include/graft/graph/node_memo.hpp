@@ -1,11 +1,9 @@
 // Saves work on nodes that are alike.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/form.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/support/owners.hpp>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,12 +1,8 @@
 // What a report says of a node, in the terms of the model's source.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/text.hpp>
 #include <graft/graph/text/node_text.hpp>
-#include <optional>
-#include <string>
-#include <utility>
 
 namespace graft {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/context.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

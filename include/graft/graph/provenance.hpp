@@ -1,12 +1,9 @@
 // Where the nodes of a graph came from.
 #pragma once
 
-#include <cstdint>
 #include <graft/graph/id.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/support/vector.hpp>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

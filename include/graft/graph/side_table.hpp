@@ -1,8 +1,7 @@
 // Data that an algorithm keeps beside the nodes or values of a graph.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
+#include <graft/support/algorithms.hpp>
 #include <graft/support/hash_index.hpp>
 
 namespace graft::detail {
@@ -34,7 +33,7 @@ public:
   }
 
 private:
-  [[gnu::noinline]] void grow(std::size_t index) { entries_.resize(std::max(index + 1, entries_.size() * 3 / 2)); }
+  [[gnu::noinline]] void grow(std::size_t index) { entries_.resize(lean::max(index + 1, entries_.size() * 3 / 2)); }
 
   Vector<T> entries_;
 };

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
 #include <graft/graph/hooks.hpp>
@@ -13,8 +11,6 @@
 #include <graft/support/hash_index.hpp>
 #include <graft/types/symbols.hpp>
 #include <graft/types/type_text.hpp>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

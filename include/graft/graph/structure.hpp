@@ -1,12 +1,10 @@
 // A quick check that a graph is well formed, for what is about to trust it.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/node_text.hpp>
 #include <graft/support/result.hpp>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

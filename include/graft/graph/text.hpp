@@ -1,12 +1,9 @@
 // A graph as text, which `from_text` reads back.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/item_text.hpp>
 #include <graft/graph/text/value_names.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft {
 

@@ -1,16 +1,12 @@
 // Checks a graph's structure and its recorded types.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/size_trials.hpp>
 #include <graft/types/size_value.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -1,15 +1,12 @@
 // A graph in Graphviz's DOT language.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/text/value_names.hpp>
 #include <graft/passes/partition.hpp>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft {

@@ -2,12 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/chunk/report.hpp>
 #include <graft/support/byte_text.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft {
 namespace detail {

@@ -2,16 +2,11 @@
 #pragma once
 
 #include <cassert>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/io/pt2/constant_names.hpp>
 #include <graft/types/strides.hpp>
 #include <memory>
-#include <optional>
-#include <string_view>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -7,7 +7,6 @@
 #include <graft/passes/check.hpp>
 #include <graft/passes/check/checker.hpp>
 #include <graft/types/size_trials.hpp>
-#include <optional>
 
 namespace graft {
 namespace detail {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdio>
 #include <filesystem>
 #include <graft/io/file/mapped_file.hpp>
@@ -12,11 +11,8 @@
 #include <graft/support/lower_case.hpp>
 #include <graft/support/suggestion.hpp>
 #include <memory>
-#include <optional>
 #include <ranges>
 #include <set>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <graft/graph/alias/storage_classes.hpp>
@@ -12,7 +10,6 @@
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/io/weight_checksum.hpp>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

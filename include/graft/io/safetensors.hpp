@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <graft/io/file/file_kind.hpp>
 #include <graft/io/file/json.hpp>
@@ -18,9 +16,6 @@
 #include <memory>
 #include <numeric>
 #include <span>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -2,10 +2,7 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <graft/support/span.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 

@@ -1,10 +1,8 @@
 // Which copies between memory spaces a core may issue.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
 #include <graft/mesh/refs.hpp>
-#include <string_view>
 
 namespace graft {
 namespace meshes {

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
 #include <graft/mesh/refs.hpp>
 #include <graft/mesh/windows.hpp>
 #include <graft/support/byte_text.hpp>
 #include <limits>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail::placing {

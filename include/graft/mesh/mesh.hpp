@@ -1,15 +1,10 @@
 // Meshes and their compositions, as values. The types in typed_meshes.hpp are checked by the same functions.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/mesh/chips.hpp>
 #include <graft/mesh/refusal.hpp>
 #include <graft/support/small_vector.hpp>
 #include <initializer_list>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft {
 namespace detail::placing {

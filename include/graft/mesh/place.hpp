@@ -1,18 +1,12 @@
 // Places the lookups of a graph on a vector mesh.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/node_note.hpp>
 #include <graft/mesh/residence.hpp>
 #include <graft/mesh/rules.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -2,13 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/mesh/mesh.hpp>
 #include <graft/types/dtype.hpp>
 #include <graft/types/shape.hpp>
-#include <optional>
-#include <string>
 
 namespace graft::meshes {
 

@@ -3,13 +3,7 @@
 
 #include <array>
 #include <cassert>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 namespace meshes {

@@ -2,15 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/custom/mesh_ops.hpp>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/support/byte_text.hpp>
 #include <map>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::placing {

@@ -5,7 +5,6 @@
 #include <graft/define/expand/layouts.hpp>
 #include <graft/mesh/lookups.hpp>
 #include <graft/pattern/rules.hpp>
-#include <string>
 
 namespace graft::detail::placing {
 

@@ -1,12 +1,9 @@
 // Runs a check of meshes in the compiler, and turns its refusal into a short error.
 #pragma once
 
-#include <cstddef>
 #include <graft/mesh/refusal.hpp>
 #include <graft/op/mistake.hpp>
 #include <graft/support/name.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace graft {
 namespace mistake {

@@ -10,10 +10,8 @@
 #include <boost/hana/pair.hpp>
 #include <boost/hana/type.hpp>
 #include <boost/hana/union.hpp>
-#include <cstdint>
 #include <graft/mesh/mesh.hpp>
 #include <graft/op/signature.hpp>
-#include <type_traits>
 
 namespace graft {
 namespace detail::placing {

@@ -4,13 +4,8 @@
 // First, so that the compiler's notes show a short chain of includes.
 #include <graft/mesh/static_check.hpp>
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/mesh/copies.hpp>
 #include <graft/mesh/typed_meshes.hpp>
-#include <string>
-#include <type_traits>
-#include <utility>
 
 namespace graft {
 namespace detail::placing {

@@ -2,13 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/meta.hpp>
 #include <graft/custom/mesh_ops.hpp>
 #include <graft/mesh/chips.hpp>
-#include <optional>
 
 namespace graft::detail::placing {
 

@@ -5,15 +5,9 @@
 #include <graft/op/mistake.hpp>
 
 #include <array>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <graft/aten/copies.hpp>
 #include <graft/graph/builder.hpp>
-#include <optional>
-#include <string_view>
-#include <type_traits>
 
 namespace graft {
 namespace mistake {

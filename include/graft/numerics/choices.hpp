@@ -6,9 +6,6 @@
 #include <graft/pattern/rule.hpp>
 #include <graft/rewrite/match/bound_rule.hpp>
 #include <graft/rewrite/match/matcher.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

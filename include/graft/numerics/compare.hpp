@@ -2,13 +2,11 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <graft/eval/run/runtime.hpp>
 #include <graft/numerics/pair/false_twins.hpp>
 #include <graft/numerics/shadow/joint_run.hpp>
 #include <graft/numerics/shadows.hpp>
 #include <memory>
-#include <utility>
 
 namespace graft {
 

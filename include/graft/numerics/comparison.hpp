@@ -2,13 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/numerics/pairing.hpp>
 #include <graft/numerics/statistics.hpp>
 #include <numeric>
-#include <optional>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -1,9 +1,7 @@
 // Shows the tensors that go into and come out of chosen nodes to loggers.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <graft/custom/log_op.hpp>
@@ -14,9 +12,7 @@
 #include <graft/numerics/choices.hpp>
 #include <graft/numerics/statistics.hpp>
 #include <ranges>
-#include <string>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -1,12 +1,10 @@
 // Which ops a comparison sees through, and which count as spellings of one another.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/passes/lower/views.hpp>
-#include <string_view>
 
 namespace graft::detail::numerics {
 

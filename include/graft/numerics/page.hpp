@@ -2,10 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/numerics/report/plots.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft {

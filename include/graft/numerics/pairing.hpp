@@ -1,11 +1,8 @@
 // Which nodes of a changed model, B, stand for which of its reference, A.
 #pragma once
 
-#include <cstddef>
 #include <graft/numerics/pair/twins.hpp>
 #include <memory>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft {

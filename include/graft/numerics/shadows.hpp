@@ -1,15 +1,11 @@
 // Runs each part of a reference, A, beside its counterpart in B, on B's inputs to that part.
 #pragma once
 
-#include <cstddef>
 #include <graft/io/model_decompose.hpp>
 #include <graft/io/models/mutations.hpp>
 #include <graft/numerics/pairing.hpp>
 #include <graft/numerics/shadow/shadow_builder.hpp>
 #include <memory>
-#include <optional>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -5,8 +5,6 @@
 #include <array>
 #include <cmath>
 #include <complex>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/convert.hpp>
 #include <limits>
 #include <vector>

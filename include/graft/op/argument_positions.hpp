@@ -1,12 +1,10 @@
 // Which parameter each argument of a call is for, worked out by the compiler.
 #pragma once
 
-#include <cstddef>
 #include <graft/op/arguments.hpp>
 #include <graft/op/mistake.hpp>
 #include <graft/op/signature.hpp>
 #include <initializer_list>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -3,7 +3,6 @@
 
 #include <boost/hana/basic_tuple.hpp>
 #include <graft/support/name.hpp>
-#include <type_traits>
 
 namespace graft {
 

@@ -1,11 +1,8 @@
 // An op's arguments, as its declaration's functions see them.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/op/schema.hpp>
 #include <graft/types/arg.hpp>
-#include <string_view>
 
 namespace graft {
 namespace detail {

@@ -2,15 +2,9 @@
 #pragma once
 
 #include <charconv>
-#include <concepts>
-#include <cstdint>
 #include <graft/op/schema.hpp>
 #include <graft/support/real_number.hpp>
 #include <graft/types/arg.hpp>
-#include <optional>
-#include <string_view>
-#include <type_traits>
-#include <utility>
 
 namespace graft::detail {
 
@@ -83,7 +77,7 @@ inline constexpr DefaultWord default_words[] = {{"None", none},
   while (!text.empty()) {
     const std::optional<Arg> item = parse_default_item(take_until(text, ','), parameter.kind);
     if (!item) return std::nullopt;
-    items.resize(items.size() + (bracketed ? 1 : std::max<std::size_t>(parameter.length, 1)), *item);
+    items.resize(items.size() + (bracketed ? 1 : lean::max<std::size_t>(parameter.length, 1)), *item);
   }
   return Arg::list(arena.template copy<Arg>(items));
 }
@@ -98,10 +92,10 @@ constexpr bool same_constant(const Arg& a, const Arg& b, const Parameter& parame
   const auto left = a.is_list() ? a.items() : Span(&a, 1);
   const auto right = b.is_list() ? b.items() : Span(&b, 1);
   if (left.size() != right.size() || a.is_list() != b.is_list()) {
-    if (parameter.length == 0 || std::min(left.size(), right.size()) != 1) return false;
+    if (parameter.length == 0 || lean::min(left.size(), right.size()) != 1) return false;
     if (parameter.length == 1 && left.size() != right.size()) return false;
   }
-  for (std::size_t i = 0; i < std::max(left.size(), right.size()); ++i) {
+  for (std::size_t i = 0; i < lean::max(left.size(), right.size()); ++i) {
     if (!same_constant(left[i % left.size()], right[i % right.size()], {})) return false;
   }
   return true;

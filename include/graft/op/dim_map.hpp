@@ -2,15 +2,10 @@
 // call.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/call.hpp>
 #include <graft/op/effects.hpp>
 #include <graft/support/small_vector.hpp>
 #include <graft/types/shape.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 

@@ -2,13 +2,9 @@
 // overloads lack ends in `?`, as in `"self other?"`, and `"*"` stands for all.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/call.hpp>
 #include <graft/support/is_null.hpp>
 #include <graft/types/dtype.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 

@@ -1,10 +1,7 @@
 // What a call does besides computing its results.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/call.hpp>
-#include <string_view>
 
 namespace graft {
 

@@ -4,13 +4,10 @@
 // First, so that the compiler's notes show a short chain of includes.
 #include <graft/op/mistake.hpp>
 
-#include <cstddef>
 #include <graft/op/op_def.hpp>
 #include <graft/op/op_list.hpp>
 #include <graft/support/name.hpp>
 #include <graft/types/strides.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 
@@ -230,134 +227,5 @@ template <Operator Twin>
 constexpr OpDef in_place(Twin, const char* name_or_schema) {
   return in_place(Twin::def, name_or_schema);
 }
-
-namespace detail {
-
-/// Writes the text from `first` up to one of two characters or its end, and gives the end of what it has written.
-constexpr char* copy_until(const char*& first, char stop, char other_stop, char* out) {
-  while (*first != 0 && *first != stop && *first != other_stop) *out++ = *first++;
-  return out;
-}
-
-/// A schema that is put together from parts of others. It ends at its first zero.
-template <std::size_t Room>
-struct SchemaText {
-  char text[Room + 1]{};
-};
-
-/// The signature of `schema` under a bare name, or else `name_or_schema` itself.
-template <std::size_t Room>
-constexpr SchemaText<Room> renamed_schema(const char* schema, const char* name_or_schema) {
-  SchemaText<Room> made;
-  char* const out = copy_until(name_or_schema, '(', 0, made.text);
-  const char* signature = *name_or_schema != 0 ? name_or_schema : schema;
-  while (*signature != 0 && *signature != '(') ++signature;
-  copy_until(signature, 0, 0, out);
-  return made;
-}
-
-/// The name in `schema` with an underscore in front of its overload.
-template <std::size_t Room>
-constexpr SchemaText<Room> in_place_name(const char* schema) {
-  SchemaText<Room> made;
-  char* out = copy_until(schema, '.', '(', made.text);
-  *out++ = '_';
-  copy_until(schema, '(', 0, out);
-  return made;
-}
-
-/// The schema of a view with `_copy` in front of its overload, and without the marks of aliases, such as `(a)`.
-template <std::size_t Room>
-constexpr SchemaText<Room> copying_schema(const char* schema) {
-  SchemaText<Room> made;
-  const char* suffix = "_copy";
-  char* out = copy_until(suffix, 0, 0, copy_until(schema, '.', '(', made.text));
-  out = copy_until(schema, '(', 0, out);
-  const char* const signature = schema;
-  for (bool in_mark = false; *schema != 0; ++schema) {
-    in_mark = in_mark || (*schema == '(' && std::string_view(signature, schema).ends_with("Tensor"));
-    if (!in_mark) *out++ = *schema;
-    in_mark = in_mark && *schema != ')';
-  }
-  return made;
-}
-
-/// Room for a schema and `more` characters. It is rounded up, so that few sizes of `SchemaText` are instantiated.
-constexpr std::size_t room_for(const char* schema, std::size_t more) {
-  return (std::string_view(schema).size() + more) | 63U;
-}
-
-template <class Model, Name Text>
-inline constexpr auto renamed_schema_of =
-    renamed_schema<room_for(Model::def.schema_text, sizeof(Text))>(Model::def.schema_text, Text.text);
-template <class Twin>
-inline constexpr auto in_place_name_of = in_place_name<room_for(Twin::def.schema_text, 1)>(Twin::def.schema_text);
-template <class View>
-inline constexpr auto copying_schema_of = copying_schema<room_for(View::def.schema_text, 5)>(View::def.schema_text);
-
-/// The declaration under another schema, without what only that very op computes.
-constexpr OpDef redeclared(OpDef def, const char* schema) {
-  def.schema_text = schema;
-  def.definition = nullptr;
-  def.original = nullptr;
-  def.lazy_forms = def.scatter_name = nullptr;
-  return def;
-}
-
-/// An op that has the types and effects of `original`, and that passes know only by that op.
-constexpr OpDef standing_for(const OpDef& original, const char* schema) {
-  OpDef def = redeclared(original, schema);
-  def.original = &original;
-  def.properties = 0;
-  def.plain_spelling = def.fill_source = def.dequantizer_name = nullptr;
-  return def;
-}
-
-constexpr OpDef copying(const OpDef& view, const char* schema) {
-  OpDef def = standing_for(view, schema).strides(contiguous_result);
-  if (def.stride_use == StrideUse::must_fit) def.stride_use = StrideUse::indifferent;
-  return def;
-}
-
-} // namespace detail
-
-/// Another name for `original`, whose parameters have the same names. It has the types, effects and definition of
-/// `original`, but none of its properties.
-constexpr OpDef synonym(const OpDef& original, const char* schema) {
-  OpDef def = detail::standing_for(original, schema);
-  def.definition = original.definition;
-  return def;
-}
-
-// Each base below gives an op its whole declaration, which is compiled only in the sources that use the op.
-
-/// The base of an op that is declared as `Model` is, but computes something else and so lacks its definition. `Text` is
-/// a schema, or a name for the signature of `Model`.
-///
-///     inline constexpr struct Cos : Like<Cos, Sin, "aten::cos"> {} cos;
-template <class Derived, class Model, Name Text>
-struct Like : Op<Derived> {
-  static constexpr OpDef def = detail::redeclared(Model::def, detail::renamed_schema_of<Model, Text>.text);
-};
-
-/// The base of a `synonym`. `Text` is as for `Like`.
-template <class Derived, class Original, Name Text>
-struct Synonym : Op<Derived> {
-  static constexpr OpDef def = synonym(Original::def, detail::renamed_schema_of<Original, Text>.text);
-};
-
-/// The base of the op that gives a contiguous copy of a view, under the name that PyTorch would give it:
-/// `aten::select_copy.int` for `aten::select.int`.
-template <class Derived, class View>
-struct CopyOf : Op<Derived> {
-  static constexpr OpDef def = detail::copying(View::def, detail::copying_schema_of<View>.text);
-};
-
-/// The in-place form of an op. `Text` is as for `in_place`. Without it the op has the name that PyTorch would give it:
-/// `aten::add_.Scalar` for `aten::add.Scalar`.
-template <class Twin, Name Text = "">
-struct InPlace : Op<InPlace<Twin, Text>> {
-  static constexpr OpDef def = in_place(Twin::def, Text.text[0] != 0 ? Text.text : detail::in_place_name_of<Twin>.text);
-};
 
 } // namespace graft

@@ -1,11 +1,7 @@
 // Mistakes that the compiler reports.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/name.hpp>
-#include <string_view>
-#include <type_traits>
 
 /// Each mistake is a type that is never defined, so that the compiler's first error line prints it with its names.
 /// `Where` is the rule; a call on graph values gives its op.

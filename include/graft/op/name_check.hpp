@@ -1,13 +1,10 @@
 // Catches the misspelt names of arguments in the functions that users write.
 #pragma once
 
-#include <cstddef>
 #include <graft/op/call.hpp>
 #include <graft/op/op_def.hpp>
 #include <graft/support/result.hpp>
 #include <graft/support/suggestion.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

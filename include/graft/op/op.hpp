@@ -4,12 +4,10 @@
 // First, so that the compiler's notes show a short chain of includes.
 #include <graft/op/mistake.hpp>
 
-#include <cstddef>
 #include <graft/op/argument_positions.hpp>
 #include <graft/op/arguments.hpp>
 #include <graft/op/op_def.hpp>
 #include <graft/op/signature.hpp>
-#include <utility>
 
 namespace graft {
 namespace detail {

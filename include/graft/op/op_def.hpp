@@ -1,9 +1,6 @@
 // Everything that graft knows about an op.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/call.hpp>
 #include <graft/op/dim_map.hpp>
 #include <graft/op/dtype_rule.hpp>
@@ -11,8 +8,6 @@
 #include <graft/op/schema.hpp>
 #include <graft/support/is_null.hpp>
 #include <graft/types/strides.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 
@@ -308,7 +303,7 @@ constexpr Effects effects_of(const OpDef& def, const Call& call, Span<const Para
     Effects functional{.stride_use = def.twin->stride_use, .random = def.twin->is_random};
     if (!detail::is_null(def.twin->effect_rule)) def.twin->effect_rule(call, functional);
     effects.random = effects.random || functional.random;
-    effects.stride_use = std::max(effects.stride_use, functional.stride_use);
+    effects.stride_use = lean::max(effects.stride_use, functional.stride_use);
     // The in-place form of a view op changes the tensor's own sizes and strides.
     effects.changes_metadata = detail::is_null(def.twin->maybe_aliased) && def.twin->schema().results[0].alias != 0;
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <graft/op/op.hpp>
 #include <graft/support/span.hpp>
 #include <initializer_list>

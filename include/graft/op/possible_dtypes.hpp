@@ -2,8 +2,6 @@
 // never too little.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/op_def.hpp>
 
 namespace graft::detail {

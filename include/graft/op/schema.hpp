@@ -1,12 +1,8 @@
 // An op's signature, written in PyTorch's schema notation and parsed by the compiler or at start-up.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/small_vector.hpp>
 #include <graft/support/text_scan.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 

@@ -7,11 +7,8 @@
 #include <boost/hana/map.hpp>
 #include <boost/hana/pair.hpp>
 #include <boost/hana/type.hpp>
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/op_def.hpp>
 #include <graft/support/name.hpp>
-#include <utility>
 
 namespace graft {
 

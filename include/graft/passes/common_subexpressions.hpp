@@ -1,14 +1,11 @@
 // Computes each thing once.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/rewrite/edit/editor.hpp>
 #include <graft/rewrite/match/site.hpp>
 #include <graft/support/hash_index.hpp>
-#include <utility>
 
 namespace graft {
 namespace detail {

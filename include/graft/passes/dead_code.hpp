@@ -1,15 +1,12 @@
 // Removes the nodes that make no difference.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/graph/traced/dtypes.hpp>
 #include <graft/graph/traced/shapes.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <optional>
-#include <utility>
 
 namespace graft {
 namespace detail {

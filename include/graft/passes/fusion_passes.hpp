@@ -7,10 +7,7 @@
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/lower.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <string>
-#include <string_view>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft {

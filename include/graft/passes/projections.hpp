@@ -1,12 +1,10 @@
 // An explicit node for each use of one of several results, for back ends that want one.
 #pragma once
 
-#include <cstddef>
 #include <graft/custom/getitem.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/op/op.hpp>
 #include <graft/support/result.hpp>
-#include <utility>
 
 namespace graft {
 namespace detail {

@@ -4,11 +4,8 @@
 
 #include <array>
 #include <boost/hana/unpack.hpp>
-#include <concepts>
-#include <cstddef>
 #include <graft/op/op.hpp>
 #include <graft/pattern/table/heads.hpp>
-#include <type_traits>
 
 namespace graft {
 namespace detail {

@@ -2,7 +2,6 @@
 // neither does its negation.
 #pragma once
 
-#include <cstdint>
 #include <graft/pattern/pattern.hpp>
 
 namespace graft {

@@ -5,11 +5,9 @@
 #include <graft/op/mistake.hpp>
 
 #include <boost/hana/map.hpp>
-#include <cstddef>
 #include <graft/pattern/query.hpp>
 #include <graft/pattern/table/lowered.hpp>
 #include <graft/pattern/words.hpp>
-#include <utility>
 
 namespace graft {
 

@@ -5,12 +5,9 @@
 #include <graft/op/mistake.hpp>
 
 #include <array>
-#include <concepts>
-#include <cstddef>
 #include <graft/pattern/check/set_check.hpp>
 #include <graft/pattern/rule.hpp>
 #include <initializer_list>
-#include <type_traits>
 
 namespace graft {
 namespace detail {

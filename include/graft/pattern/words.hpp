@@ -1,10 +1,7 @@
 // The words that let one pattern cover many spellings.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
 #include <graft/pattern/pattern.hpp>
-#include <type_traits>
 
 namespace graft {
 namespace detail {

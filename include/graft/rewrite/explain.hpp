@@ -2,12 +2,8 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/match/fault_text.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <string>
-#include <string_view>
 #include <tuple>
 #include <vector>
 

@@ -1,7 +1,6 @@
 // Golden tests: `CHECK(rewrites_to(context, my_rules, before, after))`.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/graph/text/text_reader.hpp>
@@ -9,8 +8,6 @@
 #include <graft/rewrite/rewrite.hpp>
 #include <graft/support/line_diff.hpp>
 #include <ostream>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft {

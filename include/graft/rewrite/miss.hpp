@@ -1,9 +1,7 @@
 // Why a rule does not apply at a node, as data and as text.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/text/node_text.hpp>
-#include <string>
 #include <vector>
 
 namespace graft {

@@ -1,14 +1,9 @@
 // Passes, and running several of them.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <graft/support/stopwatch.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -6,7 +6,6 @@
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/walk/walker.hpp>
 #include <graft/support/result.hpp>
-#include <utility>
 
 namespace graft {
 

@@ -3,7 +3,6 @@
 
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/node_text.hpp>
-#include <string>
 #include <vector>
 
 namespace graft {

@@ -2,10 +2,7 @@
 // 20 to 100 ms to compile.
 #pragma once
 
-#include <cstddef>
-#include <string_view>
-#include <type_traits>
-#include <utility>
+#include <graft/support/vocabulary.hpp>
 
 namespace graft::lean {
 
@@ -16,6 +13,20 @@ constexpr decltype(auto) invoke(const Function& function, Item&& item) {
   else if constexpr (std::is_pointer_v<std::remove_reference_t<Item>>) return lean::invoke(function, *item);
   else if constexpr (std::is_member_function_pointer_v<Function>) return (item.*function)();
   else return (item.*function);
+}
+
+template <class T>
+constexpr T min(const T& a, const T& b) {
+  return b < a ? b : a;
+}
+template <class T>
+constexpr T max(const T& a, const T& b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+constexpr T clamp(const T& value, const T& low, const T& high) {
+  return lean::min(lean::max(value, low), high);
 }
 
 constexpr bool any_of(auto&& items, const auto& test) {

@@ -1,13 +1,10 @@
 // Storage for many small objects that die together.
 #pragma once
 
-#include <cstddef>
 #include <cstdlib>
 #include <graft/support/span.hpp>
 #include <graft/support/vector.hpp>
 #include <new>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 

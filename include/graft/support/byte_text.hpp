@@ -1,11 +1,8 @@
 // Numbers of bytes for people.
 #pragma once
 
-#include <cstddef>
 #include <graft/support/result.hpp>
 #include <graft/support/span.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

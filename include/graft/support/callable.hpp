@@ -2,8 +2,6 @@
 #pragma once
 
 #include <graft/support/owners.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,12 +1,9 @@
 // Text made of parts.
 #pragma once
 
-#include <concepts>
-#include <cstdint>
+#include <graft/support/vocabulary.hpp>
 #include <initializer_list>
 #include <string>
-#include <string_view>
-#include <type_traits>
 
 namespace graft::detail {
 

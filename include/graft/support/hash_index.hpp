@@ -1,10 +1,7 @@
 // Hashing, and the table behind every interner and cache.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/vector.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -2,12 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

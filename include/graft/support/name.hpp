@@ -1,9 +1,7 @@
 // Names as template arguments.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
+#include <graft/support/vocabulary.hpp>
 
 namespace graft {
 

@@ -3,8 +3,6 @@
 
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,7 +1,7 @@
 // Owners of one object, in place of those of <memory>, which alone takes longer to compile than all of Hana.
 #pragma once
 
-#include <utility>
+#include <graft/support/vocabulary.hpp>
 
 namespace graft::detail {
 

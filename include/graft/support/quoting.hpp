@@ -1,10 +1,7 @@
 // Text from a model within other text.
 #pragma once
 
-#include <cstddef>
 #include <graft/support/concat.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,9 +1,9 @@
 // Reads floats as `std::from_chars` does, which libc++ 19 offers for integers alone.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
+#include <graft/support/algorithms.hpp>
 #include <graft/support/lower_case.hpp>
 #include <optional>
 #include <string>
@@ -13,7 +13,7 @@ namespace graft::detail {
 
 /// The end of the run of digits that starts at `from`.
 constexpr std::size_t end_of_digits(std::string_view text, std::size_t from) {
-  return std::min(text.find_first_not_of("0123456789", from), text.size());
+  return lean::min(text.find_first_not_of("0123456789", from), text.size());
 }
 
 /// The length of the float at the start of the text, such as `-2`, `.5`, `1e-05`, `inf` or `nan`; 0 if there is none.
@@ -39,10 +39,10 @@ constexpr std::size_t end_of_digits(std::string_view text, std::size_t from) {
   if (text.empty() || real_length(text) != text.size()) return std::nullopt;
   if (text.find_first_of("nN") != std::string_view::npos) return std::strtod(std::string(text).c_str(), nullptr);
   constexpr long long farthest = 1LL << 60;
-  const std::size_t e = std::min(text.find_first_of("eE"), text.size());
+  const std::size_t e = lean::min(text.find_first_of("eE"), text.size());
   std::string digits(text.substr(0, e));
   long long power = e < text.size() ? std::strtoll(std::string(text.substr(e + 1)).c_str(), nullptr, 10) : 0;
-  power = std::clamp(power, -farthest, farthest);
+  power = lean::clamp(power, -farthest, farthest);
   // The decimal point is all that `strtod` takes from the locale, so it moves into the exponent.
   if (const std::size_t point = digits.find('.'); point != std::string::npos)
     power -= static_cast<long long>(digits.erase(point, 1).size() - point);

@@ -6,9 +6,6 @@
 #include <graft/support/concat.hpp>
 #include <graft/support/owners.hpp>
 #include <new>
-#include <string>
-#include <type_traits>
-#include <utility>
 
 namespace graft {
 

@@ -1,7 +1,6 @@
 // A vector that keeps its first elements inline and also works in constant expressions.
 #pragma once
 
-#include <cstddef>
 #include <cstdlib>
 #include <cstring>
 #include <graft/support/algorithms.hpp>

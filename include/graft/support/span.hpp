@@ -1,10 +1,8 @@
 // Borrowed items that lie in a row.
 #pragma once
 
-#include <cstddef>
-#include <string_view>
-#include <type_traits>
-#include <utility>
+#include <algorithm>
+#include <graft/support/vocabulary.hpp>
 
 // graft's containers check their indices wherever those of libstdc++ do.
 #ifdef _GLIBCXX_ASSERTIONS

@@ -1,20 +1,16 @@
 // What a misspelt name may have meant.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
+#include <graft/support/algorithms.hpp>
 #include <graft/support/lower_case.hpp>
 #include <graft/support/result.hpp>
 #include <graft/support/vector.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 
 /// The number of characters to insert, remove, replace, or swap with a neighbour; at most `enough`.
 [[gnu::cold]] inline std::size_t edit_distance(std::string_view a, std::string_view b, std::size_t enough) {
-  if (std::max(a.size(), b.size()) - std::min(a.size(), b.size()) >= enough) return enough;
+  if (lean::max(a.size(), b.size()) - lean::min(a.size(), b.size()) >= enough) return enough;
   // The last three rows of the table lie in turn in one array.
   Vector<std::size_t> table(3 * (b.size() + 1));
   const auto cell = [&](std::size_t i, std::size_t j) -> std::size_t& { return table[j * 3 + i % 3]; };
@@ -23,13 +19,14 @@ namespace graft::detail {
     for (std::size_t j = 1; j <= b.size(); ++j) {
       std::size_t cost = cell(i, j - 1) + 1;
       if (i > 0)
-        cost = std::min(std::min(cost, cell(i - 1, j) + 1), cell(i - 1, j - 1) + (a[i - 1] == b[j - 1] ? 0 : 1));
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) cost = std::min(cost, cell(i - 2, j - 2) + 1);
-      least = std::min(least, cell(i, j) = cost);
+        cost = lean::min(lean::min(cost, cell(i - 1, j) + 1), cell(i - 1, j - 1) + (a[i - 1] == b[j - 1] ? 0 : 1));
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        cost = lean::min(cost, cell(i - 2, j - 2) + 1);
+      least = lean::min(least, cell(i, j) = cost);
     }
     if (least >= enough) return enough;
   }
-  return std::min(cell(a.size(), b.size()), enough);
+  return lean::min(cell(a.size(), b.size()), enough);
 }
 
 /// The one of `known` that a slip of the fingers may have turned into `name`, or null. Slips come late in a word.
@@ -42,7 +39,7 @@ namespace graft::detail {
   };
   const std::string lowered = lower_case(std::string(name));
   const std::string* nearest = nullptr;
-  std::size_t least = std::max<std::size_t>(2, name.size() / 3) + 1;
+  std::size_t least = lean::max<std::size_t>(2, name.size() / 3) + 1;
   for (std::size_t i = 0; i < known.size() && name.size() <= longest; ++i) {
     const std::size_t distance = edit_distance(lowered, lower_case(known[i]), least + 1);
     if (distance < least || (distance == least && nearest != nullptr && agreeing(known[i]) > agreeing(*nearest)))

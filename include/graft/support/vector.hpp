@@ -1,7 +1,6 @@
 // The growing array of the core.
 #pragma once
 
-#include <cstddef>
 #include <cstdlib>
 #include <graft/support/span.hpp>
 #include <new>

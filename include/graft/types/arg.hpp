@@ -2,11 +2,7 @@
 #pragma once
 
 #include <bit>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/types/type.hpp>
-#include <string_view>
 
 namespace graft {
 

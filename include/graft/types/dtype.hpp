@@ -1,15 +1,12 @@
 // Element types, sets of them, and PyTorch's promotion lattice.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <boost/hana/integral_constant.hpp>
 #include <boost/hana/tuple.hpp>
-#include <cstddef>
-#include <cstdint>
+#include <graft/support/algorithms.hpp>
+#include <graft/support/vocabulary.hpp>
 #include <initializer_list>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 
@@ -168,8 +165,8 @@ constexpr std::optional<Dtype> promote_types(Dtype a, Dtype b) {
     if (category(a) == Category::floating) return a;
     return category(b) == Category::floating ? std::optional(b) : std::nullopt;
   }
-  const Dtype low = std::min(a, b);
-  const Dtype high = std::max(a, b);
+  const Dtype low = lean::min(a, b);
+  const Dtype high = lean::max(a, b);
   if (category(high) == Category::complex) return complex_of(*promote_types(real_part(low), real_part(high)));
   if (low == u8 && high == i8) return i16;
   return low == f16 && high == bf16 ? f32 : high;

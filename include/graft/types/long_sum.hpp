@@ -1,7 +1,6 @@
 // Sums of very many sizes, as a file has for a `cat` of tensors whose sizes depend on data.
 #pragma once
 
-#include <cstddef>
 #include <graft/types/size.hpp>
 
 namespace graft::detail {

@@ -1,12 +1,8 @@
 // The representation of symbolic sizes: sums of products of atoms, and their bounds.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
+#include <graft/support/algorithms.hpp>
 #include <graft/support/span.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 
@@ -50,7 +46,7 @@ struct Bulk {
   std::int64_t atoms = 0;
 
   constexpr void include(Bulk part, std::int64_t levels_down) {
-    nesting = std::max(nesting, part.nesting + levels_down);
+    nesting = lean::max(nesting, part.nesting + levels_down);
     atoms = saturating_add(atoms, part.atoms);
   }
 };

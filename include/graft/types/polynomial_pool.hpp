@@ -1,16 +1,11 @@
 // Interns the symbols of a model and the polynomials over them.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
 #include <graft/support/result.hpp>
 #include <graft/support/small_vector.hpp>
 #include <graft/types/size.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::detail {
 
@@ -20,7 +15,7 @@ constexpr Range operator*(Range a, Range b) {
   Range product{INT64_MAX, INT64_MIN};
   for (int corner = 0; corner < 4; ++corner) {
     const std::int64_t value = saturating_mul(corner < 2 ? a.low : a.high, corner % 2 == 0 ? b.low : b.high);
-    product = {std::min(product.low, value), std::max(product.high, value)};
+    product = {lean::min(product.low, value), lean::max(product.high, value)};
   }
   return product;
 }

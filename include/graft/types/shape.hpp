@@ -1,12 +1,8 @@
 // Lists of sizes.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/small_vector.hpp>
 #include <graft/types/size.hpp>
-#include <optional>
 
 namespace graft {
 
@@ -56,7 +52,7 @@ constexpr std::optional<Shape> broadcast_shapes(Sizes a, Sizes b) {
 
 /// `dim` counted from the front; nothing if it is out of range. As in PyTorch, rank 0 takes the dims 0 and -1.
 constexpr std::optional<std::size_t> normalize_dim(std::int64_t dim, std::size_t rank) {
-  const auto count = static_cast<std::int64_t>(std::max<std::size_t>(rank, 1));
+  const auto count = static_cast<std::int64_t>(lean::max<std::size_t>(rank, 1));
   if (dim < -count || dim >= count) return std::nullopt;
   return static_cast<std::size_t>(dim < 0 ? dim + count : dim);
 }

@@ -1,11 +1,8 @@
 // Arithmetic and comparison of sizes. On constants all of it is constexpr; the rest is the work of their `Symbols`.
 #pragma once
 
-#include <cstdint>
 #include <graft/support/span.hpp>
 #include <graft/types/polynomial.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 

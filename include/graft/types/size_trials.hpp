@@ -1,15 +1,9 @@
 // Compares sizes by their values at many sizes of the inputs, where their formulas decide nothing.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/callable.hpp>
 #include <graft/types/polynomial_pool.hpp>
 #include <graft/types/size.hpp>
-#include <optional>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 
@@ -47,8 +41,8 @@ private:
       numbers.push_back(*number);
     }
     if (atom.kind == AtomKind::function) return sympy_value(atom.name, numbers);
-    if (atom.kind == AtomKind::min) return std::min(numbers[0], numbers[1]);
-    if (atom.kind == AtomKind::max) return std::max(numbers[0], numbers[1]);
+    if (atom.kind == AtomKind::min) return lean::min(numbers[0], numbers[1]);
+    if (atom.kind == AtomKind::max) return lean::max(numbers[0], numbers[1]);
     return numbers[1] == 0 ? std::nullopt : std::optional(__builtin_floor(numbers[0] / numbers[1]));
   }
 
@@ -138,8 +132,8 @@ private:
 
   /// The exporter takes a traced size to be at least 2 in all that it records.
   static std::int64_t clamped(const Atom& symbol, std::int64_t value) {
-    const std::int64_t low = std::max(symbol.range.low, std::min<std::int64_t>(symbol.hint.value_or(Range{}.low), 2));
-    return std::min(std::max(value, low), symbol.range.high);
+    const std::int64_t low = lean::max(symbol.range.low, lean::min<std::int64_t>(symbol.hint.value_or(Range{}.low), 2));
+    return lean::min(lean::max(value, low), symbol.range.high);
   }
 
   /// Each symbol moves by itself, and then all move together, since a guard may tie them.

@@ -1,11 +1,8 @@
 // The value of a size, given those of its symbols.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <graft/types/polynomial_pool.hpp>
 #include <graft/types/size.hpp>
-#include <optional>
 
 namespace graft::detail {
 
@@ -34,7 +31,7 @@ template <class Lookup>
     const std::optional<std::int64_t> b = size_at(Size(atom.arguments[1]), value_of);
     if (!a || !b) return std::nullopt;
     if (atom.kind == AtomKind::floor_div) return floor_quotient(*a, *b);
-    return atom.kind == AtomKind::min ? std::min(*a, *b) : std::max(*a, *b);
+    return atom.kind == AtomKind::min ? lean::min(*a, *b) : lean::max(*a, *b);
   };
   const std::optional<Size> total = substituted(size, of_atom);
   return total ? total->constant() : std::nullopt;

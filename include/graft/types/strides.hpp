@@ -1,12 +1,9 @@
 // How PyTorch lays tensors out in memory.
 #pragma once
 
-#include <cstddef>
 #include <graft/support/small_vector.hpp>
 #include <graft/types/shape.hpp>
 #include <graft/types/type.hpp>
-#include <optional>
-#include <utility>
 
 namespace graft {
 

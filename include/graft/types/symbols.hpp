@@ -1,12 +1,8 @@
 // The algebra of symbolic sizes.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/types/polynomial_pool.hpp>
 #include <graft/types/size.hpp>
-#include <optional>
 
 namespace graft {
 namespace detail {
@@ -155,8 +151,8 @@ inline Size symbolic_product(Size a, Size b) {
 [[gnu::cold]] inline Size symbolic_extreme(AtomKind kind, Size a, Size b) {
   if (at_most(a, b) == Truth::yes) return kind == AtomKind::min ? a : b;
   if (at_most(b, a) == Truth::yes) return kind == AtomKind::min ? b : a;
-  const Combine lower = [](std::int64_t x, std::int64_t y) { return std::min(x, y); };
-  const Combine higher = [](std::int64_t x, std::int64_t y) { return std::max(x, y); };
+  const Combine lower = [](std::int64_t x, std::int64_t y) { return lean::min(x, y); };
+  const Combine higher = [](std::int64_t x, std::int64_t y) { return lean::max(x, y); };
   const Combine pick = kind == AtomKind::min ? lower : higher;
   // The order of the arguments depends on their canonical forms alone.
   if (terms(b - a)[0].coefficient < 0) std::swap(a, b);

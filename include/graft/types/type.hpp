@@ -1,11 +1,8 @@
 // The type of a value in a graph.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/types/dtype.hpp>
 #include <graft/types/shape.hpp>
-#include <string_view>
 
 namespace graft {
 

@@ -1,12 +1,10 @@
 // Sizes and types as text for people.
 #pragma once
 
-#include <cstddef>
 #include <graft/support/concat.hpp>
 #include <graft/support/quoting.hpp>
 #include <graft/types/polynomial_pool.hpp>
 #include <graft/types/type.hpp>
-#include <string>
 
 namespace graft {
 

@@ -3,14 +3,9 @@
 
 #include <ATen/ScalarOps.h>
 #include <ATen/core/dispatch/Dispatcher.h>
-#include <cstddef>
-#include <cstdint>
 #include <graft/adapters/libtorch/constants.hpp>
 #include <graft/adapters/libtorch/tensors.hpp>
 #include <graft/eval/kernel.hpp>
-#include <optional>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::libtorch {

@@ -5,12 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <cstddef>
 #include <graft/adapters/libtorch/tensors.hpp>
 #include <graft/types/arg.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <system_error>
 
 namespace graft::detail::libtorch {

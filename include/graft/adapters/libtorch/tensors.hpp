@@ -4,13 +4,10 @@
 #include <ATen/core/Tensor.h>
 #include <array>
 #include <c10/core/CPUAllocator.h>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/elements.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <memory>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::libtorch {

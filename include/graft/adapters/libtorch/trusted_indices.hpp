@@ -5,11 +5,7 @@
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/adaptive_max_pool3d_backward_ops.h>
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/kernel.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::detail::libtorch {
 

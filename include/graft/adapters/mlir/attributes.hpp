@@ -1,13 +1,10 @@
 // MLIR's attributes as arguments, and back.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/adapters/mlir/binding.hpp>
 #include <graft/adapters/mlir/types.hpp>
 #include <graft/support/arena.hpp>
 #include <mlir/IR/BuiltinAttributes.h>
-#include <optional>
 
 namespace graft::detail::mlir_ir {
 

@@ -1,15 +1,10 @@
 // Which MLIR op each graft op stands for, and where it keeps each argument.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/context.hpp>
 #include <graft/support/result.hpp>
 #include <llvm/ADT/StringMap.h>
 #include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft {

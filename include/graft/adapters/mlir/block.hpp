@@ -1,7 +1,6 @@
 // One MLIR block as a graph for the walker.
 #pragma once
 
-#include <cstddef>
 #include <deque>
 #include <graft/adapters/mlir/nodes.hpp>
 #include <graft/adapters/mlir/reader.hpp>
@@ -11,9 +10,6 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringMap.h>
 #include <mlir/IR/Block.h>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

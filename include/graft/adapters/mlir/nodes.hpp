@@ -2,14 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <graft/graph/form.hpp>
 #include <iterator>
 #include <llvm/ADT/DenseMap.h>
 #include <mlir/IR/Operation.h>
-#include <utility>
 
 namespace graft::detail::mlir_ir {
 

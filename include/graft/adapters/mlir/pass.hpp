@@ -1,7 +1,6 @@
 // A set of rules as an MLIR pass.
 #pragma once
 
-#include <concepts>
 #include <graft/adapters/mlir/block.hpp>
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/rewrite.hpp>
@@ -9,8 +8,6 @@
 #include <mlir/IR/Diagnostics.h>
 #include <mlir/IR/DialectRegistry.h>
 #include <mlir/Pass/Pass.h>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

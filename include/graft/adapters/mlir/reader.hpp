@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/adapters/mlir/attributes.hpp>
 #include <graft/adapters/mlir/binding.hpp>
 #include <graft/adapters/mlir/types.hpp>
@@ -10,7 +9,6 @@
 #include <mlir/IR/Matchers.h>
 #include <mlir/IR/Operation.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::mlir_ir {

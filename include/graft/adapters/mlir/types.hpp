@@ -1,11 +1,8 @@
 // MLIR's types as graft's, and back.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/store.hpp>
 #include <mlir/IR/BuiltinTypes.h>
-#include <optional>
 
 namespace graft::detail::mlir_ir {
 

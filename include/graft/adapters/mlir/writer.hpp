@@ -1,7 +1,6 @@
 // A form and its operands as a new MLIR operation.
 #pragma once
 
-#include <cstddef>
 #include <graft/adapters/mlir/attributes.hpp>
 #include <graft/adapters/mlir/binding.hpp>
 #include <graft/adapters/mlir/types.hpp>

@@ -1,10 +1,8 @@
 // Which loops can run with a tangent of 1, and have their results multiplied by it afterwards.
 #pragma once
 
-#include <cstddef>
 #include <graft/chunk/plan/loop.hpp>
 #include <graft/graph/node_note.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail::chunker {

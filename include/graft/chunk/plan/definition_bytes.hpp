@@ -1,7 +1,6 @@
 // What an op allocates while it runs: by its definition, if it is a composite.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <graft/chunk/plan/kernel_ops.hpp>
 #include <graft/chunk/plan/operand_copies.hpp>

@@ -3,12 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/products.hpp>
 #include <graft/chunk/plan/loop_region.hpp>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {

@@ -2,11 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/chunk/plan/loop.hpp>
-#include <optional>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {

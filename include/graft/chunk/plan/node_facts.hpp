@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <deque>
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/sizes.hpp>
@@ -12,7 +11,6 @@
 #include <graft/graph/node_memo.hpp>
 #include <graft/graph/traced/shapes.hpp>
 #include <graft/graph/traced/strides.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::chunker {

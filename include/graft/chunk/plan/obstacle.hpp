@@ -4,7 +4,6 @@
 #include <graft/chunk/live_bytes.hpp>
 #include <graft/chunk/plan/planner.hpp>
 #include <graft/graph/traced/shapes.hpp>
-#include <string>
 
 namespace graft::detail::chunker {
 

@@ -1,12 +1,10 @@
 // The copies that PyTorch's kernels make of operands which lack the dtype or the strides that they work on.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/define/expand/spell_out.hpp>
 #include <graft/graph/graph.hpp>
-#include <utility>
 
 namespace graft::detail::chunker {
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/arithmetic.hpp>
 #include <graft/aten/joins.hpp>
 #include <graft/aten/padding.hpp>
@@ -13,7 +11,6 @@
 #include <graft/aten/slices.hpp>
 #include <graft/chunk/plan/loop.hpp>
 #include <graft/define/expand/layouts.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::chunker {

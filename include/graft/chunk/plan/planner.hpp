@@ -2,12 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/chunk/plan/move_search.hpp>
 #include <graft/chunk/plan/sections.hpp>
 #include <limits>
-#include <optional>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <graft/aten/comparison.hpp>
 #include <graft/aten/convolution.hpp>
 #include <graft/aten/factories.hpp>
@@ -10,8 +9,6 @@
 #include <graft/chunk/plan/pieces.hpp>
 #include <graft/define/expand/expander.hpp>
 #include <graft/graph/edit.hpp>
-#include <optional>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/chunk/plan/obstacle.hpp>
 #include <graft/chunk/plan/unroll.hpp>
 #include <graft/chunk/report.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/dead_code.hpp>
-#include <optional>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {

@@ -1,11 +1,8 @@
 // An order of tasks, with who makes and who reads each value.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/chunk/plan/timeline.hpp>
 #include <numeric>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {

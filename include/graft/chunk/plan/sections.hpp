@@ -2,11 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/chunk/plan/node_facts.hpp>
 #include <graft/chunk/plan/schedule.hpp>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::chunker {

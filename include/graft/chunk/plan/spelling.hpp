@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/chunk/plan/definition_bytes.hpp>
 #include <graft/chunk/plan/respell.hpp>
 #include <graft/graph/traced/shapes.hpp>
@@ -11,7 +9,6 @@
 #include <graft/passes/functionalize/remove_writes.hpp>
 #include <iterator>
 #include <map>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::chunker {

@@ -1,7 +1,7 @@
 // Spreads a cut from one value, forwards and backwards, as far as values are big.
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <graft/chunk/plan/node_facts.hpp>
 #include <graft/chunk/plan/schedule.hpp>
 #include <queue>

@@ -2,15 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <graft/aten/assertions.hpp>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/types/size_value.hpp>
 #include <numeric>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::chunker {

@@ -1,15 +1,12 @@
 // Builds the turns of one loop, and joins their results.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/chunk/plan/deferred_scale.hpp>
 #include <graft/chunk/plan/pieces.hpp>
 #include <graft/define/expand/sizing_builder.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/graph/traced/strides.hpp>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 

@@ -1,12 +1,10 @@
 // Spreads metadata over a typed pattern, in the compiler.
 #pragma once
 
-#include <cstddef>
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/meta.hpp>
 #include <graft/chunk/static/typed_pattern.hpp>
 #include <numeric>
-#include <string_view>
 
 namespace graft::detail::chunker {
 

@@ -1,12 +1,11 @@
 // A pattern with a type for each capture, as calls with their dim maps. All of it runs in the compiler.
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <graft/chunk/chunk_rule.hpp>
 #include <graft/graph/infer/declared_types.hpp>
 #include <graft/op/default_value.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <string_view>
 
 namespace graft::detail::chunker {
 

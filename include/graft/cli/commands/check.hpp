@@ -8,7 +8,6 @@
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/model_check.hpp>
 #include <graft/io/model_files.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

@@ -3,7 +3,6 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <cstddef>
 #include <graft/cli/commands/chunk_report.hpp>
 #include <graft/cli/options/backends.hpp>
 #include <graft/cli/options/byte_count.hpp>
@@ -12,8 +11,6 @@
 #include <graft/io/live_bytes_svg.hpp>
 #include <graft/io/model_chunk.hpp>
 #include <graft/io/model_files.hpp>
-#include <optional>
-#include <string>
 #include <system_error>
 
 namespace graft::detail {

@@ -1,13 +1,11 @@
 // What `graft chunk` prints.
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <graft/chunk/report.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/support/byte_text.hpp>
-#include <optional>
-#include <string>
 
 namespace graft::detail {
 

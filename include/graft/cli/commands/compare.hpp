@@ -2,8 +2,8 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <filesystem>
 #include <graft/cli/commands/compare_report.hpp>
 #include <graft/cli/options/model_options.hpp>
@@ -14,8 +14,6 @@
 #include <graft/io/models/files.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>
-#include <optional>
-#include <string>
 #include <system_error>
 #include <vector>
 

@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/numerics/report/figures.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail::numerics {

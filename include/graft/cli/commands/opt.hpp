@@ -3,7 +3,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstddef>
 #include <graft/cli/commands/opt_report.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
@@ -23,9 +22,6 @@
 #include <graft/rewrite/trace.hpp>
 #include <graft/support/stopwatch.hpp>
 #include <graft/support/suggestion.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

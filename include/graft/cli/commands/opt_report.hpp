@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/cli/console.hpp>
 #include <graft/eval/bisect.hpp>
 #include <graft/io/file/json_writer.hpp>
@@ -11,8 +10,6 @@
 #include <graft/rewrite/trace.hpp>
 #include <iomanip>
 #include <sstream>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

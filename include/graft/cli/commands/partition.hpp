@@ -2,7 +2,6 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <cstddef>
 #include <filesystem>
 #include <graft/cli/commands/partition_report.hpp>
 #include <graft/cli/commands/region_folder.hpp>
@@ -17,7 +16,6 @@
 #include <graft/io/models/model_writer.hpp>
 #include <graft/io/models/regions.hpp>
 #include <graft/io/weight_checksum.hpp>
-#include <string>
 #include <system_error>
 #include <vector>
 

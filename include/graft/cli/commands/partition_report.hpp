@@ -1,14 +1,11 @@
 // What `graft partition` says.
 #pragma once
 
-#include <cstddef>
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/model_regions.hpp>
 #include <graft/io/models/regions.hpp>
 #include <map>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <cstddef>
-#include <cstdint>
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
@@ -13,8 +11,6 @@
 #include <graft/mesh/place.hpp>
 #include <graft/support/byte_text.hpp>
 #include <graft/support/suggestion.hpp>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

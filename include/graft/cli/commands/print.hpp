@@ -8,7 +8,6 @@
 #include <graft/graph/text.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/io/model_files.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

@@ -3,13 +3,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstddef>
 #include <filesystem>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <system_error>
 #include <vector>
 

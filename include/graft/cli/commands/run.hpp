@@ -2,7 +2,6 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <cstddef>
 #include <graft/cli/options/byte_count.hpp>
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/output_paths.hpp>
@@ -12,7 +11,6 @@
 #include <graft/support/stopwatch.hpp>
 #include <iomanip>
 #include <sstream>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

@@ -4,7 +4,6 @@
 #include <CLI/CLI.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/support/suggestion.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

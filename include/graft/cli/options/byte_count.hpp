@@ -2,14 +2,10 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <graft/support/byte_text.hpp>
 #include <graft/support/lower_case.hpp>
 #include <graft/support/real_number.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

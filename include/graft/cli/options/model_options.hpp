@@ -7,8 +7,6 @@
 #include <graft/io/model_files.hpp>
 #include <graft/io/models/files.hpp>
 #include <graft/io/models/model_writer.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -3,7 +3,6 @@
 
 #include <graft/io/file/output_files.hpp>
 #include <graft/support/result.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

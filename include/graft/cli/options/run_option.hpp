@@ -2,7 +2,6 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
-#include <cstddef>
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/backends.hpp>
 #include <graft/eval/interpreter.hpp>

@@ -5,7 +5,6 @@
 #include <graft/cli/console.hpp>
 #include <graft/graph/node_note.hpp>
 #include <graft/io/op_list.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

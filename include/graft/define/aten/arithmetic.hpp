@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 #include <graft/define/aten/pointwise.hpp>
 
 namespace graft::detail::defined {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <graft/define/aten/products.hpp>
 #include <limits>
 

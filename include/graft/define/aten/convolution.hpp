@@ -1,7 +1,6 @@
 // The convolutions, as `convolution`.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/algebra.hpp>
 
 namespace graft::detail::defined {

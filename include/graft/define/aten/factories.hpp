@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
 
 namespace graft::detail::defined {

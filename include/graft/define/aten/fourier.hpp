@@ -1,9 +1,7 @@
 // The functions of `torch.fft`, as one of three transforms of an input that is cut or padded to length.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/algebra.hpp>
-#include <string_view>
 
 namespace graft::detail::defined {
 

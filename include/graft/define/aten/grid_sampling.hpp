@@ -1,8 +1,6 @@
 // Sampling at the points of a grid, and the grids of affine maps.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
 #include <vector>
 

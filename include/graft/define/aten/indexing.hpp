@@ -1,7 +1,6 @@
 // The ops that read the elements that the values of another tensor select.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/algebra.hpp>
 #include <vector>
 

@@ -1,7 +1,6 @@
 // The ops that join tensors, or repeat one.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/aten/reshapes.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <vector>

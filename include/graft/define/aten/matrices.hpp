@@ -1,8 +1,6 @@
 // The diagonals and triangles of a matrix, and its mirror images.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/aten/factories.hpp>
 #include <graft/define/expand/algebra.hpp>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
 #include <graft/define/aten/reductions.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <limits>

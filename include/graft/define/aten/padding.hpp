@@ -1,7 +1,6 @@
 // The ops that add a border to a tensor.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/algebra.hpp>
 #include <vector>
 

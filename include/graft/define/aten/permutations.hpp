@@ -1,7 +1,6 @@
 // The views that reorder or drop dims.
 #pragma once
 
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
 
 namespace graft::detail::defined {

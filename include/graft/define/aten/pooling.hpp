@@ -1,9 +1,7 @@
 // Pooling, in the variants that Core ATen has.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/aten/products.hpp>
-#include <optional>
 
 namespace graft::detail::defined {
 

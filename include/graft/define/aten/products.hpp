@@ -2,10 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
-#include <utility>
 
 namespace graft::detail::defined {
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
 #include <graft/types/exact_bits.hpp>
 #include <limits>

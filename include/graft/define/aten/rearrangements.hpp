@@ -1,11 +1,8 @@
 // The ops that copy the elements of one tensor to other positions.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/aten/reshapes.hpp>
 #include <graft/define/expand/algebra.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::defined {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
 #include <limits>
 

@@ -1,7 +1,6 @@
 // The ops that regroup or broadcast dims, as views where PyTorch gives one.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/algebra.hpp>
 
 namespace graft::detail::defined {

@@ -2,12 +2,9 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/aten/reductions.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <limits>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::defined {

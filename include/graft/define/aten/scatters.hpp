@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/define/aten/indexing.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <vector>

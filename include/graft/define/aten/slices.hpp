@@ -1,9 +1,7 @@
 // The views of a part of a tensor, and of all its parts.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/algebra.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::defined {

@@ -16,11 +16,14 @@ inline Value plain_log_softmax(const Composite& call) {
   return aten::log_softmax_kernel(softmax_operand(call), call["dim"], false);
 }
 
-/// Zeros where a whole row is masked.
+/// Zeros where a whole row is masked. The softmax never sees such a row, whose gradient would be NaN.
 inline Value softmax_or_zeros(const Composite& call) {
-  const Value weights = plain_softmax(call);
   const Value unmasked = aten::ne_scalar(call["self"], -std::numeric_limits<double>::infinity());
-  return aten::where(aten::any_dim(unmasked, call["dim"], true), weights, scalar_like(weights, 0));
+  const Value is_alive = aten::any_dim(unmasked, call["dim"], true);
+  const Value scores = softmax_operand(call);
+  const Value zero = scalar_like(scores, 0);
+  const Value weights = aten::softmax_kernel(aten::where(is_alive, scores, zero), call["dim"], false);
+  return aten::where(is_alive, weights, zero);
 }
 
 inline Value softmax_input_gradient(const Composite& call) {

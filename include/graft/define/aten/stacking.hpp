@@ -1,7 +1,6 @@
 // NumPy's ways to join and cut tensors, as views, `cat` and `tensor_split`.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/aten/indexing.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <vector>

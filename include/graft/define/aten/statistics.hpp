@@ -1,10 +1,8 @@
 // Quantiles, means that skip NaN, matrix norms and distances.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/aten/reductions.hpp>
 #include <graft/define/expand/algebra.hpp>
-#include <string_view>
 
 namespace graft::detail::defined {
 

@@ -2,13 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/aten/pointwise.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <numeric>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft::detail::defined {

@@ -3,10 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/expand/algebra.hpp>
-#include <optional>
 
 namespace graft::detail::defined {
 

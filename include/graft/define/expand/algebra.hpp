@@ -1,8 +1,6 @@
 // Arithmetic on values, so that a definition reads like its formula.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/define/definitions.hpp>
 #include <graft/define/expand/spell_out.hpp>

@@ -1,7 +1,6 @@
 // Replaces nodes by their definitions, with the same strides and the same sharing of storage.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/normalization.hpp>
 #include <graft/aten/reshapes.hpp>
 #include <graft/define/expand/gradient_flow.hpp>
@@ -20,9 +19,6 @@
 #include <graft/graph/traced/shapes.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/report.hpp>
-#include <optional>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

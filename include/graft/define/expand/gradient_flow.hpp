@@ -1,7 +1,6 @@
 // Finds the `detach`s without which a gradient would flow where it does not.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/control_flow.hpp>
 #include <graft/aten/permutations.hpp>
 #include <graft/aten/view_copies.hpp>

@@ -2,13 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/copies.hpp>
 #include <graft/aten/permutations.hpp>
 #include <graft/graph/builder.hpp>
 #include <graft/types/strides.hpp>
-#include <optional>
 #include <tuple>
 
 namespace graft::detail {

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/declared_types.hpp>
 #include <graft/graph/infer/draft.hpp>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,11 +1,8 @@
 // A builder that computes the symbolic sizes which its calls mention.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/sizes.hpp>
 #include <graft/graph/graph_builder.hpp>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 

@@ -1,7 +1,6 @@
 // Builds the definition of one call.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/copies.hpp>
 #include <graft/define/definitions.hpp>
 #include <graft/define/expand/sizing_builder.hpp>

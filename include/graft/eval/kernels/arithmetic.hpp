@@ -1,10 +1,9 @@
 // Sums, products, quotients and powers.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
-#include <concepts>
-#include <cstdint>
 #include <functional>
 #include <graft/aten/arithmetic.hpp>
 #include <graft/eval/kernels/lane_math.hpp>

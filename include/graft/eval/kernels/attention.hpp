@@ -3,9 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/attention.hpp>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/products.hpp>

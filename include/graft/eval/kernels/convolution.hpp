@@ -2,14 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
-#include <cstddef>
 #include <graft/aten/convolution.hpp>
 #include <graft/eval/kernels/patches.hpp>
 #include <graft/eval/kernels/plane_filter.hpp>
 #include <graft/eval/kernels/products.hpp>
 #include <numeric>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::kernels {

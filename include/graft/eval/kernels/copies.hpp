@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/aten/copies.hpp>
 #include <graft/aten/joins.hpp>
 #include <graft/aten/padding.hpp>
@@ -11,7 +10,6 @@
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/parts.hpp>
 #include <new>
-#include <optional>
 
 namespace graft::detail::kernels {
 

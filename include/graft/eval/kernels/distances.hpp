@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <graft/aten/losses.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>

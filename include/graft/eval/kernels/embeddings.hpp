@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/aten/embeddings.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/elements.hpp>

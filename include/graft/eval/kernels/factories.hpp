@@ -2,12 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/factories.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/parts.hpp>
-#include <utility>
 
 namespace graft::detail::kernels {
 

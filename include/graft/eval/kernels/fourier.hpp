@@ -5,7 +5,6 @@
 #include <bit>
 #include <cmath>
 #include <complex>
-#include <cstddef>
 #include <graft/aten/fourier.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/elements.hpp>

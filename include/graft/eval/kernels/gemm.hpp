@@ -2,11 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <concepts>
-#include <cstdint>
 #include <graft/eval/elements.hpp>
 #include <graft/eval/kernels/eigen.hpp>
-#include <type_traits>
 
 static_assert(EIGEN_WORLD_VERSION == 3 && EIGEN_MAJOR_VERSION == 4,
               "graft: its matrix products use the internals of Eigen 3.4");

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <graft/aten/resampling.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/elements.hpp>

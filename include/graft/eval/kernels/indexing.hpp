@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdlib>
 #include <graft/aten/embeddings.hpp>
 #include <graft/aten/indexing.hpp>

@@ -6,8 +6,6 @@
 #include <bit>
 #include <cmath>
 #include <complex>
-#include <concepts>
-#include <cstdint>
 #include <graft/eval/kernels/pointwise.hpp>
 #include <limits>
 #include <numbers>

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <concepts>
-#include <cstddef>
 #include <graft/aten/normalization.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>

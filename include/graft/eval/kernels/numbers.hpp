@@ -1,6 +1,7 @@
 // Sizes read from tensors, and Python's arithmetic on numbers.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <compare>
 #include <graft/aten/sizes.hpp>

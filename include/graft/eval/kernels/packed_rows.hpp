@@ -3,14 +3,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/elements.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/run/parallel.hpp>
-#include <type_traits>
 
 namespace graft::detail::kernels {
 

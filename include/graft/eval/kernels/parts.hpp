@@ -1,7 +1,6 @@
 // Views of parts of a tensor, for the kernels that fill their result piece by piece.
 #pragma once
 
-#include <cstddef>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <graft/eval/kernels/gemm.hpp>
 #include <graft/types/polynomial.hpp>
 #include <vector>

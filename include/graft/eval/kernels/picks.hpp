@@ -3,14 +3,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <cstring>
 #include <graft/aten/indexing.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/kernels/parts.hpp>
 #include <graft/eval/loops.hpp>
 #include <graft/eval/run/copy_loops.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft::detail {

@@ -1,8 +1,6 @@
 // The convolution of one plane with one kernel, which is too thin a product for `gemm`.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/patches.hpp>
 #include <vector>

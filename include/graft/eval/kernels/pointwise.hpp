@@ -3,15 +3,10 @@
 
 #include <algorithm>
 #include <array>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/loops.hpp>
 #include <graft/op/dtype_rule.hpp>
-#include <type_traits>
-#include <utility>
 
 namespace graft::detail::kernels {
 

@@ -4,13 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <concepts>
-#include <cstddef>
 #include <graft/aten/pooling.hpp>
 #include <graft/eval/kernels/patches.hpp>
 #include <graft/eval/kernels/products.hpp>
 #include <limits>
-#include <type_traits>
 #include <vector>
 
 namespace graft::detail::kernels {

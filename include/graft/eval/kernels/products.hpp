@@ -1,7 +1,6 @@
 // Matrix products.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/products.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/gemm.hpp>

@@ -4,9 +4,6 @@
 
 #include <cmath>
 #include <complex>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/random.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/elements.hpp>
@@ -14,7 +11,6 @@
 #include <graft/types/exact_bits.hpp>
 #include <numbers>
 #include <random>
-#include <utility>
 
 namespace graft::detail::kernels {
 

@@ -5,9 +5,6 @@
 
 #include <cmath>
 #include <complex>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/reductions.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/aten/scans.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/packed_rows.hpp>

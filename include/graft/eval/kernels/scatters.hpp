@@ -3,13 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
-#include <cstdint>
 #include <graft/aten/scatters.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/picks.hpp>
-#include <string_view>
-#include <type_traits>
 
 namespace graft::detail::kernels {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <concepts>
 #include <graft/aten/attention.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/eigen.hpp>

@@ -1,9 +1,8 @@
 // The functions that Core ATen cannot express: gamma and its relatives, divisors, and steps between floats.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/special.hpp>
 #include <graft/aten/transcendental.hpp>
 #include <graft/eval/kernels/pointwise.hpp>

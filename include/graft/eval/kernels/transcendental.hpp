@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <complex>
-#include <concepts>
 #include <graft/aten/transcendental.hpp>
 #include <graft/eval/kernels/lane_math.hpp>
 #include <graft/eval/kernels/pointwise.hpp>

@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <complex>
-#include <concepts>
 #include <graft/aten/unary.hpp>
 #include <graft/eval/kernels/pointwise.hpp>
 

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
-#include <cstddef>
 #include <graft/aten/resampling.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/loops.hpp>

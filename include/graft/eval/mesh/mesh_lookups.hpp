@@ -3,12 +3,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/mesh/mesh_machine.hpp>
 #include <limits>
-#include <optional>
 #include <vector>
 
 namespace graft::detail::placing {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/run/copy_loops.hpp>
 #include <graft/eval/run/failure.hpp>

@@ -1,7 +1,6 @@
 // Which values of a model are the same in every call.
 #pragma once
 
-#include <cstddef>
 #include <graft/eval/passes/fold_options.hpp>
 #include <graft/eval/passes/freezing.hpp>
 #include <graft/eval/run/runnable.hpp>

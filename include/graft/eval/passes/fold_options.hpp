@@ -1,7 +1,6 @@
 // The choices in folding.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 
 namespace graft {

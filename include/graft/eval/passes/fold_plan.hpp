@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/passes/constants.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/support/disjoint_sets.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/eval/passes/constants.hpp>
 #include <graft/eval/passes/fold_plan.hpp>
 #include <graft/eval/passes/freezing.hpp>
@@ -14,7 +13,6 @@
 #include <graft/rewrite/report.hpp>
 #include <graft/support/compiled.hpp>
 #include <memory>
-#include <string>
 #include <vector>
 
 namespace graft {

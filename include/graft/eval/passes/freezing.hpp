@@ -1,13 +1,10 @@
 // Keeps a model honest once constants have been computed from its parameters and buffers.
 #pragma once
 
-#include <cstddef>
 #include <graft/eval/run/failure.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/io/models/inputs.hpp>
 #include <graft/io/weight_checksum.hpp>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

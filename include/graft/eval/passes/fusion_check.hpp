@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/passes/constants.hpp>
 #include <graft/eval/run/weights.hpp>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

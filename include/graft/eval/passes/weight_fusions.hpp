@@ -1,15 +1,12 @@
 // The fusions that compute new weights, and the pipeline around them.
 #pragma once
 
-#include <cstddef>
 #include <graft/eval/fold.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/eval/passes/fusion_check.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/passes/fusion_passes.hpp>
 #include <graft/support/compiled.hpp>
-#include <optional>
-#include <string_view>
 #include <vector>
 
 namespace graft {

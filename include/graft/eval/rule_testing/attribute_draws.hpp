@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/eval/rule_testing/tensor_draws.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <limits>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

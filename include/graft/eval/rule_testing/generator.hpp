@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <graft/eval/rule_testing/attribute_draws.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft::detail {

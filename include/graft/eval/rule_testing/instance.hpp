@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <graft/graph/graph_builder.hpp>

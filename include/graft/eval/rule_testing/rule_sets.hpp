@@ -6,8 +6,6 @@
 #include <graft/eval/rule_testing/verdict.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/support/compiled.hpp>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

@@ -1,9 +1,9 @@
 // Random tensors, with the coincidences on which rules go wrong: equal sizes, sizes 0 and 1, odd strides and values.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstddef>
 #include <graft/eval/rule_testing/dice.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
 #include <graft/pattern/table/table.hpp>

@@ -1,14 +1,11 @@
 // Looks for a counterexample to one rule.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
 #include <graft/eval/rule_testing/generator.hpp>
 #include <graft/eval/rule_testing/trial.hpp>
 #include <graft/eval/rule_testing/variations.hpp>
 #include <map>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

@@ -1,7 +1,7 @@
 // Applies a rule once to an instance, and runs both sides.
 #pragma once
 
-#include <cstddef>
+#include <algorithm>
 #include <graft/aten/pointwise.hpp>
 #include <graft/eval/difference.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
@@ -10,7 +10,6 @@
 #include <graft/graph/edit.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <graft/eval/rule_testing/attribute_draws.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
 #include <set>

@@ -1,13 +1,8 @@
 // What `holds` takes and gives.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph_builder.hpp>
-#include <optional>
 #include <ostream>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft {

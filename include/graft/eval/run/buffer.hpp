@@ -3,12 +3,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstddef>
 #include <cstring>
 #include <graft/support/span.hpp>
 #include <memory>
 #include <new>
-#include <utility>
 
 namespace graft::detail {
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <cstring>
 #include <graft/eval/loops.hpp>
 #include <graft/eval/tensor.hpp>

@@ -1,8 +1,6 @@
 // Runs a graph node by node.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <graft/aten/control_flow.hpp>
 #include <graft/define/expand/spell_out.hpp>
@@ -10,7 +8,6 @@
 #include <graft/eval/run/lazy_views.hpp>
 #include <graft/graph/text/node_text.hpp>
 #include <random>
-#include <string>
 #include <vector>
 
 namespace graft::detail {

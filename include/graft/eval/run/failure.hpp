@@ -1,13 +1,10 @@
 // How a kernel gives up. The exception never leaves the interpreter, which makes an `Error` of it.
 #pragma once
 
-#include <cstdint>
 #include <exception>
 #include <graft/support/result.hpp>
 #include <new>
 #include <stdexcept>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 

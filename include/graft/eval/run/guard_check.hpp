@@ -2,17 +2,12 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/convert.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/run/input_check.hpp>
 #include <graft/graph/text/item_text.hpp>
 #include <graft/io/guards/guard_value.hpp>
 #include <graft/io/guards/model_guards.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

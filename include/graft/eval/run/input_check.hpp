@@ -2,14 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/tensor.hpp>
 #include <graft/types/size.hpp>
 #include <graft/types/size_value.hpp>
 #include <graft/types/type.hpp>
-#include <optional>
-#include <string>
 #include <unordered_map>
 #include <vector>
 

@@ -2,16 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/arguments.hpp>
 #include <graft/io/safetensors.hpp>
 #include <graft/support/result.hpp>
 #include <iterator>
 #include <map>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

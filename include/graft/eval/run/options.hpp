@@ -1,8 +1,6 @@
 // What a run takes and gives.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/tensor.hpp>
 #include <graft/support/callable.hpp>
 #include <limits>

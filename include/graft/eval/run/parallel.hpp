@@ -3,9 +3,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <exception>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/run/buffer.hpp>

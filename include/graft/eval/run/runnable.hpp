@@ -1,12 +1,10 @@
 // Finds the ops that a back end cannot run, before any is run.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/spell_out.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/run/executor.hpp>
 #include <map>
-#include <string>
 
 namespace graft::detail {
 

@@ -1,8 +1,6 @@
 // Runs a graph within its threads and its limit on memory.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/run/executor.hpp>
 #include <graft/eval/run/input_check.hpp>

@@ -1,13 +1,11 @@
 // The weights of a model as tensors, and which of them share storage.
 #pragma once
 
-#include <cstddef>
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/weight_checksum.hpp>
 #include <map>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

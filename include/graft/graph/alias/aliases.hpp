@@ -1,12 +1,9 @@
 // The alias analysis: which values may share storage, and which nodes write it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/side_table.hpp>
 #include <set>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,14 +1,10 @@
 // For each node of a graph, the nodes that must run before it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/graph.hpp>
-#include <optional>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,12 +1,10 @@
 // Which values of a graph share storage, and who can see it. Answers come from the graph as it stands.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/traced/strides.hpp>
-#include <optional>
 
 namespace graft::detail {
 

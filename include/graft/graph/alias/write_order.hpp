@@ -1,7 +1,6 @@
 // Where in a graph each storage is written, and where random numbers are drawn.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/alias/aliases.hpp>
 
 namespace graft::detail {
@@ -53,7 +52,7 @@ public:
 
   void on_insert(Node node) {
     const Effects& own = graph_->form(node).effects;
-    stride_use_ = std::max(stride_use_, own.stride_use);
+    stride_use_ = lean::max(stride_use_, own.stride_use);
     if (active_) add(node);
     else if (own.written != 0 || own.random) activate();
   }

@@ -1,8 +1,6 @@
 // Checks arguments against a schema and brings them into the state that `Call` promises.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
 #include <graft/graph/op_names.hpp>
@@ -71,7 +69,7 @@ constexpr std::size_t leading_rank(Span<const Arg> args) {
     if (arg.is_tensor()) return arg.rank();
     if (arg.is_list() && !arg.items().empty() && arg.items()[0].is_tensor()) {
       std::size_t rank = 0;
-      for (const Arg& item : arg.items()) rank = std::max(rank, item.rank());
+      for (const Arg& item : arg.items()) rank = lean::max(rank, item.rank());
       return rank;
     }
   }

@@ -1,14 +1,10 @@
 // The result types that an op's dim map, dtype constraint and stride rule give.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/op/name_check.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft {
 
@@ -31,7 +27,7 @@ inline std::string_view result_device(const OpDef& def, const Call& call) {
 }
 
 constexpr std::optional<Dtype> dtype_of_result(const OpDef& def, const Call& call, std::size_t index) {
-  index = std::min(index, OpDef::most_clauses - 1);
+  index = lean::min(index, OpDef::most_clauses - 1);
   while (index > 0 && is_null(def.result_dtypes[index].names)) --index;
   if (!is_null(def.result_dtypes[index].names)) return result_dtype(def.result_dtypes[index], call);
   return call[0].items().empty() ? call[0].dtype() : call[0].items()[0].dtype();

@@ -1,10 +1,8 @@
 // Nodes that are built and typed but not yet in any graph, and type inference, which runs definitions on them.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/erased.hpp>
 #include <graft/graph/infer/typing_builder.hpp>
-#include <utility>
 
 namespace graft {
 namespace detail {

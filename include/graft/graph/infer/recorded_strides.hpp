@@ -1,7 +1,6 @@
 // Recorded strides against inferred ones.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>

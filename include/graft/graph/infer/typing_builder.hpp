@@ -1,12 +1,9 @@
 // The part of a builder that checks calls and infers their types.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/builder.hpp>
 #include <graft/graph/infer/declared_types.hpp>
 #include <graft/graph/store.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,13 +1,9 @@
 // Reads one call in a graph's text, and gives each argument its parameter.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/text/item_reader.hpp>
 #include <graft/support/name_table.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail::text {

@@ -1,12 +1,9 @@
 // Reads the inputs, nodes and outputs in a graph's text.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/text/call_reader.hpp>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail::text {

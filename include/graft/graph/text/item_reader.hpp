@@ -1,18 +1,13 @@
 // Reads the symbols, sizes, types and constants in a graph's text.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <graft/graph/store.hpp>
 #include <graft/graph/text/item_text.hpp>
 #include <graft/graph/text/scanner.hpp>
 #include <graft/support/suggestion.hpp>
 #include <graft/types/long_sum.hpp>
-#include <optional>
 #include <set>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail::text {

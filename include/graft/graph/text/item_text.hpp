@@ -2,13 +2,10 @@
 #pragma once
 
 #include <charconv>
-#include <cstddef>
 #include <graft/support/quoting.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>
 #include <graft/types/type_text.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -4,8 +4,6 @@
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/value_names.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

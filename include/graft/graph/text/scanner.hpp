@@ -3,16 +3,10 @@
 
 #include <algorithm>
 #include <charconv>
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/algorithms.hpp>
 #include <graft/support/quoting.hpp>
 #include <graft/support/real_number.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft::detail::text {
 

@@ -1,12 +1,9 @@
 // Reads a whole text: its version, its symbols and its graph.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/text/graph_reader.hpp>
-#include <string_view>
 
 namespace graft {
 namespace detail::text {

@@ -1,15 +1,12 @@
 // A unique name for every value of a graph.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/callable.hpp>
 #include <graft/support/hash_index.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

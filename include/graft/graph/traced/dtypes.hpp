@@ -2,7 +2,6 @@
 // only an assertion in the graph refuses one.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/op/possible_dtypes.hpp>

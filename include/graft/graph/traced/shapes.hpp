@@ -1,14 +1,10 @@
 // Finds the nodes whose recorded shapes hold at the traced sizes, but not at all sizes that the model takes.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/types/size_value.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -2,8 +2,6 @@
 // strides, whichever were traced.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>

@@ -3,13 +3,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cstddef>
 #include <graft/io/file/mapped_file.hpp>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
 #include <unistd.h>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,17 +1,11 @@
 // Reads parsed JSON without exceptions, and without trusting its shape.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/io/file/long_integers.hpp>
 #include <graft/io/file/mapped_file.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
-#include <optional>
 #include <simdjson.h>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 

@@ -3,13 +3,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <concepts>
-#include <cstddef>
 #include <cstring>
 #include <graft/graph/text/item_text.hpp>
 #include <graft/io/file/json.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

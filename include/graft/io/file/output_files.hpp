@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <charconv>
 #include <csignal>
-#include <cstddef>
 #include <cstdio>
 #include <deque>
 #include <fcntl.h>
@@ -13,14 +12,10 @@
 #include <graft/io/file/file_writer.hpp>
 #include <graft/io/file/mapped_file.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
 #include <set>
-#include <string>
-#include <string_view>
 #include <sys/stat.h>
 #include <system_error>
 #include <unistd.h>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,10 +1,7 @@
 // Finds where the entries of a zip archive lie.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/result.hpp>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

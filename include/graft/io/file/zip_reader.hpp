@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstddef>
-#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
@@ -13,8 +11,6 @@
 #include <graft/support/arena.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
-#include <string>
-#include <string_view>
 #include <vector>
 #include <zlib.h>
 

@@ -2,13 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <graft/io/file/zip_reader.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,12 +1,9 @@
 // A guard of an archive: a condition on the inputs, outside of which the traced graph is not the model.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/support/small_vector.hpp>
 #include <graft/types/arg.hpp>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

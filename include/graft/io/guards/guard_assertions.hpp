@@ -2,13 +2,10 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/sizes.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/io/guards/model_guards.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

@@ -2,18 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/io/guards/guard.hpp>
 #include <graft/io/pt2/arguments.hpp>
 #include <graft/op/default_value.hpp>
 #include <limits>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -4,13 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/io/guards/guard.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/polynomial.hpp>
-#include <optional>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

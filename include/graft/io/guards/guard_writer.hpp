@@ -2,16 +2,11 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/item_text.hpp>
 #include <graft/io/guards/guard.hpp>
 #include <graft/io/guards/model_guards.hpp>
-#include <optional>
 #include <set>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

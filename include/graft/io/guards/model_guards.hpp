@@ -1,19 +1,13 @@
 // The conditions that a model's archive puts on its inputs, beyond their types.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/io/guards/guard.hpp>
 #include <graft/io/guards/guard_reader.hpp>
 #include <graft/io/guards/guard_value.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/arguments.hpp>
 #include <graft/types/size_value.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <unordered_set>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -16,9 +16,6 @@
 #include <graft/support/compiled.hpp>
 #include <iostream>
 #include <iterator>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 namespace detail {

@@ -1,11 +1,8 @@
 // What passes may take for granted of the inputs of a model.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/alias/storage_classes.hpp>
 #include <graft/io/model.hpp>
-#include <optional>
-#include <utility>
 
 namespace graft::detail {
 

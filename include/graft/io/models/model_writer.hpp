@@ -1,7 +1,6 @@
 // Writes the parts of a model into an archive.
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
 #include <future>
 #include <graft/define/expand.hpp>
@@ -17,8 +16,6 @@
 #include <graft/io/pt2/save_options.hpp>
 #include <graft/support/compiled.hpp>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft {

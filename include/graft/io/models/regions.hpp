@@ -1,8 +1,6 @@
 // Gives a region the weights and the guards of its model.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/io/guards/guard_writer.hpp>
 #include <graft/io/models/inputs.hpp>
 #include <graft/io/new_model.hpp>
@@ -14,9 +12,7 @@
 #include <graft/passes/regions.hpp>
 #include <graft/support/compiled.hpp>
 #include <memory>
-#include <string>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft {

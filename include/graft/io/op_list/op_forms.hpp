@@ -1,12 +1,8 @@
 // The ops for which the names in a back end's list stand: `out` overloads, and the copying forms of views.
 #pragma once
 
-#include <cstddef>
 #include <graft/support/algorithms.hpp>
-#include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,15 +1,11 @@
 // Tells a table of ops from a list of them. To read a table as a list would take the ops that it says no to.
 #pragma once
 
-#include <cstddef>
 #include <graft/support/algorithms.hpp>
 #include <graft/support/lower_case.hpp>
 #include <graft/support/result.hpp>
 #include <graft/support/span.hpp>
 #include <initializer_list>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 

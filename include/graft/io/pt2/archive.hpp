@@ -1,15 +1,12 @@
 // What a model keeps of its file, so that saving loses nothing that the graph does not model.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/io/file/json.hpp>
 #include <graft/io/file/zip_reader.hpp>
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/support/name_table.hpp>
 #include <memory>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

@@ -1,17 +1,12 @@
 // The arguments of a model's `forward`, flattened as its graph takes them.
 #pragma once
 
-#include <cstddef>
 #include <graft/io/file/json.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/type_reader.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/arg.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

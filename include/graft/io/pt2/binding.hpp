@@ -1,15 +1,11 @@
 // Matches the arguments and the results of a node in a file with the declaration of its op.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/support/arena.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::detail {
 

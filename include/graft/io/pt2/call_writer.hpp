@@ -1,8 +1,6 @@
 // Writes the arguments and the results of a node that was not read from the file.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
@@ -12,8 +10,6 @@
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>
-#include <string_view>
-#include <utility>
 
 namespace graft::detail {
 

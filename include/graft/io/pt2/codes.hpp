@@ -1,13 +1,8 @@
 // The numbers and the words by which model.json spells enumerations, kinds of value and ops.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/types/type.hpp>
-#include <optional>
-#include <string_view>
-#include <type_traits>
 
 namespace graft::detail {
 

@@ -1,11 +1,8 @@
 // Names for the constants that are added to a model.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -2,17 +2,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <filesystem>
 #include <future>
 #include <graft/io/file/file_kind.hpp>
 #include <graft/io/file/zip_reader.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,7 +1,6 @@
 // Makes the archive behind a model that was not read from one.
 #pragma once
 
-#include <cstddef>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/file/zip_writer.hpp>
 #include <graft/io/model.hpp>
@@ -10,9 +9,6 @@
 #include <graft/io/pt2/tree_spec.hpp>
 #include <graft/support/compiled.hpp>
 #include <memory>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft {

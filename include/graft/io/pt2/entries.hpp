@@ -1,8 +1,6 @@
 // Decides what a saved archive holds: the entries that were read, less dropped payloads, plus new ones.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <deque>
 #include <functional>
 #include <graft/io/file/json_writer.hpp>
@@ -17,9 +15,6 @@
 #include <graft/support/result.hpp>
 #include <iterator>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>

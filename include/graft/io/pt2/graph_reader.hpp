@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <graft/graph/graph.hpp>
 #include <graft/io/file/json.hpp>
@@ -14,8 +12,6 @@
 #include <graft/io/pt2/location.hpp>
 #include <graft/io/pt2/type_reader.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

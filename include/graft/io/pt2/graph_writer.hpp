@@ -1,7 +1,6 @@
 // Writes a graph as JSON. What was read is copied, with the names that values have now.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
@@ -18,9 +17,7 @@
 #include <graft/io/pt2/type_reader.hpp>
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
 #include <simdjson.h>
-#include <string_view>
 #include <unordered_map>
 #include <vector>
 

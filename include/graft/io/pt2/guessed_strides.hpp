@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/types/strides.hpp>

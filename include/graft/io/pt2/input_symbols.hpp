@@ -1,10 +1,8 @@
 // Gives a symbol of its own to each size of an input that PyTorch could not solve for.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
-#include <string>
 
 namespace graft::detail {
 

@@ -2,13 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/graph/provenance.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/io/file/json.hpp>
 #include <graft/io/pt2/contents.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

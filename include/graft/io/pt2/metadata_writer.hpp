@@ -1,13 +1,11 @@
 // Writes the metadata of a node that was not read from the file.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/value_names.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/stripping.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,7 +1,6 @@
 // Puts a model together from the parts of an archive.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <graft/io/guards/model_guards.hpp>
 #include <graft/io/model.hpp>
@@ -15,10 +14,7 @@
 #include <graft/support/compiled.hpp>
 #include <graft/support/result.hpp>
 #include <memory>
-#include <optional>
-#include <string>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft {

@@ -1,13 +1,9 @@
 // Copies the values of the mutation outputs that PyTorch would mishandle.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/edit.hpp>
 #include <graft/io/model.hpp>
 #include <set>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,8 +1,6 @@
 // Writes model.json: the graph, and around it everything that mentions its values or its symbols.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/graph.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/model.hpp>
@@ -10,8 +8,6 @@
 #include <graft/io/pt2/graph_writer.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/io/pt2/tree_spec.hpp>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

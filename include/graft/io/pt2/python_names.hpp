@@ -2,10 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/graph/text/value_names.hpp>
 #include <graft/io/pt2/archive.hpp>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

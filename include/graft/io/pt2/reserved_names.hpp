@@ -4,7 +4,6 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/constant_names.hpp>
 #include <graft/io/pt2/python_names.hpp>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

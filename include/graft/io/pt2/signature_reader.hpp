@@ -1,8 +1,6 @@
 // Reads the signature of a program, and finds its weights.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/io/file/json.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
@@ -11,10 +9,7 @@
 #include <graft/io/pt2/type_reader.hpp>
 #include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

@@ -1,14 +1,11 @@
 // Takes out of an archive what tells of its author's sources and data.
 #pragma once
 
-#include <cstddef>
 #include <graft/io/file/json.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/file/zip_directory.hpp>
 #include <graft/io/file/zip_writer.hpp>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

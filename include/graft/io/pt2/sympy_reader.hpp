@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/default_value.hpp>
 #include <graft/op/schema.hpp>
 #include <graft/support/name_table.hpp>
@@ -11,10 +9,6 @@
 #include <graft/types/long_sum.hpp>
 #include <graft/types/size.hpp>
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

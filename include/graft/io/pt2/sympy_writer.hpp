@@ -4,8 +4,6 @@
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/size.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

@@ -1,10 +1,7 @@
 // PyTorch's `TreeSpec`, which says how flat arguments and results are nested.
 #pragma once
 
-#include <cstddef>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

@@ -1,8 +1,6 @@
 // Reads the types that model.json records.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/store.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/io/file/json.hpp>
@@ -10,9 +8,6 @@
 #include <graft/io/pt2/sympy_reader.hpp>
 #include <graft/support/result.hpp>
 #include <limits>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

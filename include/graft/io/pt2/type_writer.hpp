@@ -2,15 +2,11 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
-#include <cstdint>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/sympy_writer.hpp>
 #include <graft/op/default_value.hpp>
 #include <graft/types/strides.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::detail {
 

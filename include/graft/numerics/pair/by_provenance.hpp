@@ -2,14 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/numerics/pair/weight_names.hpp>
-#include <string>
-#include <string_view>
 #include <unordered_map>
 #include <unordered_set>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

@@ -2,15 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/numerics/pair/candidates.hpp>
 #include <graft/numerics/pair/weight_names.hpp>
 #include <map>
-#include <string>
-#include <string_view>
 #include <tuple>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

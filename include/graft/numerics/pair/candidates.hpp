@@ -3,10 +3,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <graft/numerics/pair/weight_names.hpp>
-#include <string>
 #include <unordered_map>
 #include <vector>
 

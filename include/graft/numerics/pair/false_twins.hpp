@@ -2,14 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/numerics/comparison.hpp>
 #include <graft/numerics/shadow/channel_scales.hpp>
-#include <optional>
 #include <unordered_map>
 #include <unordered_set>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

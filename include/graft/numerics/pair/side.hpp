@@ -2,18 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/tensor.hpp>
 #include <graft/graph/node_note.hpp>
 #include <graft/io/models/inputs.hpp>
 #include <graft/numerics/op_kinds.hpp>
 #include <graft/passes/functionalize/inline_regions.hpp>
 #include <graft/types/size_value.hpp>
-#include <optional>
 #include <ranges>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

@@ -1,10 +1,8 @@
 // Whether two models take and give the same, and how their symbolic sizes correspond.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <graft/numerics/pair/side.hpp>
-#include <string_view>
 
 namespace graft::detail::numerics {
 

@@ -2,13 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/numerics/pair/side.hpp>
 #include <iterator>
 #include <tuple>
 #include <unordered_set>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/numerics/pair/by_provenance.hpp>
 #include <graft/numerics/pair/by_structure.hpp>
 #include <graft/numerics/pair/signatures.hpp>
@@ -11,9 +9,7 @@
 #include <graft/numerics/shadow/quantization.hpp>
 #include <iterator>
 #include <memory>
-#include <optional>
 #include <unordered_set>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <graft/numerics/pair/links.hpp>
-#include <string>
 #include <unordered_map>
 #include <vector>
 

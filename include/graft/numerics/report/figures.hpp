@@ -4,10 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <cstddef>
 #include <graft/numerics/comparison.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail::numerics {

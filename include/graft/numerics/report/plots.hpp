@@ -3,10 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <graft/numerics/report/figures.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail::numerics {
 

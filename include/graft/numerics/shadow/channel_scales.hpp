@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <graft/numerics/statistics.hpp>
 #include <vector>
 

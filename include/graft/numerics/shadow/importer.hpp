@@ -1,7 +1,6 @@
 // Builds the calls of one model's graph in another's, on other operands.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <graft/graph/graph_builder.hpp>
 #include <vector>

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/eval/run/stepped_call.hpp>
 #include <graft/numerics/comparison.hpp>
 #include <graft/numerics/loggers.hpp>
@@ -11,9 +9,6 @@
 #include <graft/numerics/shadow/shadow_builder.hpp>
 #include <graft/numerics/shadow/unexplained.hpp>
 #include <graft/numerics/shadow/weight_forms.hpp>
-#include <optional>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

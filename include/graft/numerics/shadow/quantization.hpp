@@ -2,10 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/define/expand/expander.hpp>
 #include <graft/numerics/pair/side.hpp>
-#include <string_view>
 
 namespace graft::detail::numerics {
 

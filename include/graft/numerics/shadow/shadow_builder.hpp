@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/expand/layouts.hpp>
 #include <graft/define/expand/sizing_builder.hpp>
 #include <graft/graph/edit.hpp>
@@ -13,7 +11,6 @@
 #include <graft/numerics/shadow/shadow_plan.hpp>
 #include <graft/types/size_value.hpp>
 #include <memory>
-#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>

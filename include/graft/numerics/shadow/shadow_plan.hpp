@@ -2,10 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/numerics/pair/twins.hpp>
-#include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>

@@ -2,10 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/numerics/comparison.hpp>
-#include <optional>
 #include <unordered_map>
 #include <vector>
 

@@ -2,13 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/numerics/comparison.hpp>
 #include <graft/numerics/shadow/channel_scales.hpp>
-#include <optional>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace graft::detail::numerics {

@@ -1,8 +1,6 @@
 // Finds the violations in a graph.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/control_flow.hpp>
 #include <graft/graph/node_memo.hpp>
@@ -12,9 +10,6 @@
 #include <graft/passes/targets/pytorch_judge.hpp>
 #include <graft/support/compiled.hpp>
 #include <graft/types/size_trials.hpp>
-#include <optional>
-#include <string>
-#include <utility>
 
 namespace graft {
 namespace detail {

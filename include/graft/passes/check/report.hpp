@@ -1,12 +1,8 @@
 // What `check` finds.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/node_note.hpp>
 #include <graft/types/dtype.hpp>
-#include <optional>
-#include <string>
 #include <vector>
 
 namespace graft {

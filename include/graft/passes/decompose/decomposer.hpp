@@ -1,14 +1,11 @@
 // The fixed target of `decompose`.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/passes/legalize/driver.hpp>
 #include <graft/support/compiled.hpp>
 #include <map>
-#include <string>
 #include <unordered_set>
-#include <utility>
 
 namespace graft {
 namespace detail {

@@ -1,8 +1,6 @@
 // Removes writes: each gives a new version of the tensor that owns the storage, from which its views are taken again.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/copies.hpp>
 #include <graft/aten/sizes.hpp>
@@ -19,7 +17,6 @@
 #include <graft/passes/functionalize/input_facts.hpp>
 #include <graft/passes/functionalize/view_updates.hpp>
 #include <map>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

@@ -1,14 +1,12 @@
 // Moves the body of a region without gradients or without autocast into the graph around it.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/control_flow.hpp>
 #include <graft/define/expand/gradient_flow.hpp>
 #include <graft/define/expand/node_test.hpp>
 #include <graft/define/expand/write_backs.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/edit.hpp>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,13 +1,11 @@
 // Removes some of the writes of a graph, and leaves the storages that have none of them alone.
 #pragma once
 
-#include <cstddef>
 #include <graft/define/expand/expander.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
 #include <graft/passes/functionalize/input_facts.hpp>
 #include <graft/rewrite/report.hpp>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

@@ -1,11 +1,9 @@
 // What a write through a view does to the tensor that it is a view of, as a new tensor.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/define/expand/expander.hpp>
 #include <graft/define/expand/layouts.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

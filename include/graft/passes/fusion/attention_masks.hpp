@@ -3,7 +3,6 @@
 
 #include <graft/define/aten/products.hpp>
 #include <graft/passes/fusion/spellings.hpp>
-#include <optional>
 
 namespace graft::detail::stock::fused {
 

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cmath>
-#include <cstddef>
 #include <graft/define/aten/products.hpp>
 #include <graft/passes/fusion/attention_masks.hpp>
 #include <limits>
-#include <optional>
 
 namespace graft::detail::stock::fused {
 

@@ -3,7 +3,6 @@
 
 #include <graft/passes/fusion/attention_operands.hpp>
 #include <limits>
-#include <optional>
 
 namespace graft::detail::stock::fused {
 

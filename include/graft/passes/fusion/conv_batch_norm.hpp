@@ -1,7 +1,6 @@
 // Inference batch norm, folded into the convolution before it.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/aten.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <graft/passes/lower/captures.hpp>

@@ -1,7 +1,6 @@
 // An op between a dequantisation and a quantisation, as one op on integers.
 #pragma once
 
-#include <cstdint>
 #include <graft/custom/fused_ops.hpp>
 #include <graft/passes/fusion/spellings.hpp>
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <graft/passes/fusion/spellings.hpp>
-#include <optional>
 
 namespace graft::detail::stock::fused {
 

@@ -1,7 +1,6 @@
 // Rotary position embedding as one op.
 #pragma once
 
-#include <cstdint>
 #include <graft/custom/fused_ops.hpp>
 #include <graft/passes/fusion/spellings.hpp>
 

@@ -1,10 +1,8 @@
 // Ops that do nothing, and chains of views, permutations and casts.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
 #include <graft/passes/fusion/spellings.hpp>
-#include <utility>
 
 namespace graft::detail::stock::fused {
 

@@ -4,14 +4,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstddef>
 #include <cstdio>
 #include <graft/passes/legalize/known_numbers.hpp>
 #include <graft/passes/targets/legality.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

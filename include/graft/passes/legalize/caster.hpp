@@ -1,17 +1,12 @@
 // Puts casts around the nodes that a target takes only in other dtypes.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/define/expand/expander.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
 #include <graft/passes/legalize/cast_search.hpp>
 #include <map>
-#include <optional>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft::detail {

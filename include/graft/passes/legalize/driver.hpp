@@ -1,12 +1,10 @@
 // The steps that `legalize` and `decompose` take on a graph and its subgraphs.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/dead_code.hpp>
 #include <graft/passes/functionalize/inline_regions.hpp>
 #include <graft/passes/functionalize/remove_writes.hpp>
-#include <utility>
 
 namespace graft::detail {
 

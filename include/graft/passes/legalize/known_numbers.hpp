@@ -3,13 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
 #include <functional>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/graph.hpp>
 #include <limits>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

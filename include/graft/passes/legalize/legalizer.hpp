@@ -1,7 +1,6 @@
 // The steps of `legalize`.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/node_note.hpp>
 #include <graft/passes/legalize/caster.hpp>
 #include <graft/passes/legalize/driver.hpp>
@@ -11,9 +10,6 @@
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/compiled.hpp>
 #include <map>
-#include <optional>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

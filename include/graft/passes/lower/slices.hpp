@@ -1,8 +1,6 @@
 // Joins a chain of slices into `multi_slice`.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/slices.hpp>
 #include <graft/custom/multi_slice.hpp>
 #include <graft/passes/lower/captures.hpp>

@@ -1,10 +1,8 @@
 // A split whose symbolic size is that of `chunk`, however the graph computes it.
 #pragma once
 
-#include <cstdint>
 #include <graft/aten/slices.hpp>
 #include <graft/passes/lower/captures.hpp>
-#include <optional>
 
 namespace graft::detail::stock {
 

@@ -1,7 +1,6 @@
 // Copies regions out of their graph, or into subgraphs of it.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/control_flow.hpp>
 #include <graft/aten/factories.hpp>
 #include <graft/aten/sizes.hpp>
@@ -11,8 +10,6 @@
 #include <graft/passes/partition/partitioner.hpp>
 #include <graft/support/compiled.hpp>
 #include <map>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 namespace graft {

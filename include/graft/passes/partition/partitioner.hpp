@@ -2,14 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/alias/dependences.hpp>
 #include <graft/passes/partition/region.hpp>
 #include <graft/passes/targets/legality.hpp>
 #include <graft/support/compiled.hpp>
-#include <string>
-#include <utility>
 #include <vector>
 
 namespace graft {

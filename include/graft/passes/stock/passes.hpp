@@ -9,7 +9,6 @@
 #include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/compiled.hpp>
-#include <string_view>
 #include <vector>
 
 namespace graft {

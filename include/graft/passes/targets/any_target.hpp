@@ -1,14 +1,10 @@
 // A target at run time.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/context.hpp>
 #include <graft/passes/targets/slots.hpp>
 #include <graft/passes/targets/target.hpp>
 #include <graft/support/result.hpp>
-#include <string>
-#include <string_view>
-#include <utility>
 
 namespace graft {
 

@@ -5,11 +5,8 @@
 #include <graft/op/mistake.hpp>
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <graft/passes/targets/target.hpp>
 #include <graft/pattern/rules.hpp>
-#include <string_view>
 
 namespace graft {
 namespace detail {

@@ -1,11 +1,8 @@
 // Says of each refused slot what it may be instead. It asks a judge about changed calls, and so serves any constraint.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <graft/passes/targets/dtype_judge.hpp>
-#include <optional>
-#include <string>
 #include <tuple>
 #include <vector>
 

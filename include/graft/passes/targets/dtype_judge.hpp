@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/passes/targets/slots.hpp>
-#include <optional>
 #include <vector>
 
 namespace graft::detail {

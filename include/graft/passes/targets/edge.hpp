@@ -3,8 +3,6 @@
 
 #include <graft/aten/core.hpp>
 #include <graft/passes/targets/target.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::targets {
 namespace detail {

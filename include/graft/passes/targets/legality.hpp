@@ -1,13 +1,10 @@
 // Whether a target takes a node, and why not.
 #pragma once
 
-#include <cstddef>
 #include <graft/aten/control_flow.hpp>
 #include <graft/graph/node_memo.hpp>
 #include <graft/op/name_check.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
-#include <string>
-#include <string_view>
 #include <vector>
 
 namespace graft::detail {

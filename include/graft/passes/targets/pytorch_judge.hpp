@@ -1,7 +1,6 @@
 // Finds the slots of a call whose dtypes PyTorch refuses.
 #pragma once
 
-#include <cstddef>
 #include <graft/passes/targets/cpu_kernels.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
 

@@ -1,11 +1,8 @@
 // Asks a target about dtypes without a graph.
 #pragma once
 
-#include <cstddef>
 #include <graft/op/possible_dtypes.hpp>
 #include <graft/passes/targets/dtype_judge.hpp>
-#include <optional>
-#include <string_view>
 #include <vector>
 
 namespace graft {

@@ -2,14 +2,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/support/arena.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

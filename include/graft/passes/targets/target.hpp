@@ -2,10 +2,7 @@
 #pragma once
 
 #include <array>
-#include <concepts>
-#include <cstddef>
 #include <graft/op/op_list.hpp>
-#include <string_view>
 
 namespace graft {
 

@@ -1,12 +1,9 @@
 // The checks on one side of a rule, which also number its captures and literals.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/mistake.hpp>
 #include <graft/pattern/check/sorts.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

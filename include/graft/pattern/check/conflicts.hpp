@@ -2,8 +2,6 @@
 // at run time.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/pattern/check/subsumption.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <graft/support/is_null.hpp>

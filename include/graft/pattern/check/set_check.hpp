@@ -1,11 +1,8 @@
 // Has the compiler search a set for conflicts, in pieces that each stay within its limits.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <cstddef>
 #include <graft/pattern/check/conflicts.hpp>
-#include <utility>
 
 namespace graft::detail {
 
@@ -16,7 +13,7 @@ inline constexpr std::size_t rules_in_a_piece = 32;
 inline constexpr std::size_t most_suspects = 256;
 
 /// Keeps the time for a set whose rules all look alike linear.
-constexpr std::size_t most_rivals_among(std::size_t count) { return std::max<std::size_t>(2, 4096 / (count + 1)); }
+constexpr std::size_t most_rivals_among(std::size_t count) { return lean::max<std::size_t>(2, 4096 / (count + 1)); }
 
 template <std::size_t N>
 constexpr std::array<IndexEntry, N> index_for(const std::array<RuleTable, N>& tables) {
@@ -35,11 +32,11 @@ struct Findings {
 constexpr Findings search_piece(Span<const RuleTable> tables, const IndexEntry* index, std::size_t piece) {
   ConflictSearch search(tables, index, nullptr, most_rivals_among(tables.size()), fuel_of_an_evaluation);
   Findings found;
-  const std::size_t end = std::min(tables.size(), (piece + 1) * rules_in_a_piece);
+  const std::size_t end = lean::min(tables.size(), (piece + 1) * rules_in_a_piece);
   for (std::size_t i = piece * rules_in_a_piece; i < end && found.conflict.slip == Slip::none; ++i)
     found.conflict = search.of_rule(i);
   found.is_complete = search.is_complete();
-  found.suspect_count = std::min(search.suspects().size(), std::size(found.suspects));
+  found.suspect_count = lean::min(search.suspects().size(), std::size(found.suspects));
   for (std::size_t i = 0; i < found.suspect_count; ++i) found.suspects[i] = search.suspects()[i];
   return found;
 }

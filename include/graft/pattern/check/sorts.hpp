@@ -1,9 +1,7 @@
 // What may stand where in a pattern.
 #pragma once
 
-#include <cstddef>
 #include <graft/pattern/table/table.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,8 +1,6 @@
 // Whether one pattern matches wherever another does, as far as their spelling shows. In doubt the answer is no.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/default_value.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <graft/support/is_null.hpp>

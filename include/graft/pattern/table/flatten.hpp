@@ -1,7 +1,6 @@
 // Turns the heads of a side into its steps.
 #pragma once
 
-#include <cstdint>
 #include <graft/pattern/table/table.hpp>
 
 namespace graft::detail {

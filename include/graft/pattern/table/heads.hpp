@@ -1,14 +1,11 @@
 // The types that patterns are made of. Each gives its `Head` as the constant `head`.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/erased.hpp>
 #include <graft/op/op_list.hpp>
 #include <graft/pattern/check/sorts.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <initializer_list>
-#include <type_traits>
 
 namespace graft::detail {
 

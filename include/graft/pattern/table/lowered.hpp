@@ -1,8 +1,6 @@
 // The checked steps of a rule's sides, as constants. Each costs the compiler one variable and one evaluation.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/pattern/check/check.hpp>
 #include <graft/pattern/check/dtype_check.hpp>
 #include <graft/pattern/check/subsumption.hpp>

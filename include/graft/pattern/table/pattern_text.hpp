@@ -1,11 +1,8 @@
 // A pattern as text for people.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/text.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

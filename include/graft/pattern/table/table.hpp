@@ -1,12 +1,9 @@
 // The flat form of a pattern: its steps in preorder. The checks read it at compile time, the rewriter at run time.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/op/mistake.hpp>
 #include <graft/op/possible_dtypes.hpp>
 #include <graft/op/signature.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,7 +1,6 @@
 // The one way in which rules and passes replace nodes: checked first, and then done whole.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/traced/shapes.hpp>
 #include <graft/rewrite/edit/guarantees.hpp>
@@ -9,7 +8,6 @@
 #include <graft/rewrite/edit/reorder.hpp>
 #include <graft/rewrite/edit/restride.hpp>
 #include <graft/support/vector.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

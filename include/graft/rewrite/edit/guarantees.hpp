@@ -1,12 +1,10 @@
 // Whether a plan keeps writes, aliases and randomness as observable as they were. Each check returns why not, if so.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
 #include <iterator>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,13 +1,10 @@
 // A replacement, built and checked as far as types alone allow. It holds for every match with the same types.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/types/strides.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

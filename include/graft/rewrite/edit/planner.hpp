@@ -2,8 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/edit/plan.hpp>
 #include <graft/rewrite/match/evaluate.hpp>
 #include <graft/rewrite/match/match.hpp>

@@ -4,7 +4,6 @@
 #include <graft/graph/concept.hpp>
 #include <graft/rewrite/edit/plan.hpp>
 #include <graft/rewrite/match/match.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

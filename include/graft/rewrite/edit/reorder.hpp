@@ -1,11 +1,9 @@
 // Finds the place for a replacement of several roots, which must follow its inputs and precede all their users.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

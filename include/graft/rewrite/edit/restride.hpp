@@ -1,13 +1,11 @@
 // Follows a change of strides through the users of a value, to see whether any of them would notice.
 #pragma once
 
-#include <cstddef>
 #include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,9 +1,6 @@
 // A rule's tables with the op ids of a context.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/context.hpp>
 #include <graft/pattern/rules.hpp>
 #include <graft/support/result.hpp>
@@ -79,7 +76,7 @@ struct BoundRule {
 template <class S>
 [[gnu::cold]] std::size_t call_depth(const S& step) {
   std::size_t deepest = 0;
-  for_each_child(step, [&](const S& child) { deepest = std::max(deepest, call_depth(child)); });
+  for_each_child(step, [&](const S& child) { deepest = lean::max(deepest, call_depth(child)); });
   return deepest + (step.is_call() ? 1 : 0);
 }
 

@@ -1,12 +1,8 @@
 // Selects the rules that may match a node, by its op and the ops of its operands.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/rewrite/match/requirements.hpp>
-#include <utility>
 
 namespace graft::detail {
 
@@ -19,8 +15,8 @@ public:
   [[gnu::cold]] DecisionTree(const Context& context, Span<const BoundRule> rules) {
     Vector<Vector<Entry>> by_op(context.ops().size() + 1);
     for (std::uint32_t number = 0; number < rules.size(); ++number) {
-      depth_ = std::max(depth_, rules[number].depth);
-      most_tests_ = std::max(most_tests_, rules[number].tests.size());
+      depth_ = lean::max(depth_, rules[number].depth);
+      most_tests_ = lean::max(most_tests_, rules[number].tests.size());
       Requirements(rules[number]).for_each_root([&](std::uint32_t op_id, Needs needs) {
         by_op[op_id].push_back({number, std::move(needs)});
       });

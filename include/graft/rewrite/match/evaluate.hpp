@@ -1,12 +1,9 @@
 // The interpreter of a rule's guard and right side.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/builder.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <graft/rewrite/match/builtins.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

@@ -1,12 +1,9 @@
 // Puts the matcher's faults, and guards that do not hold, into words.
 #pragma once
 
-#include <cstddef>
 #include <graft/pattern/table/pattern_text.hpp>
 #include <graft/rewrite/edit/planner.hpp>
 #include <graft/rewrite/miss.hpp>
-#include <string>
-#include <string_view>
 
 namespace graft::detail {
 

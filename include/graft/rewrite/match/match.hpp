@@ -1,8 +1,6 @@
 // One way in which a left side matches, and the ways in which it can fail to.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/match/bound_rule.hpp>
 #include <graft/rewrite/match/site.hpp>
 #include <graft/support/arena.hpp>

@@ -1,13 +1,9 @@
 // The backtracking interpreter of a rule's left side.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/match/match.hpp>
-#include <utility>
 
 namespace graft::detail {
 
@@ -87,7 +83,7 @@ private:
   /// Returns the number of the first.
   std::uint32_t add_sites(std::uint32_t count, State& state) {
     state.site_count += count;
-    sites_.resize(std::max<std::size_t>(sites_.size(), state.site_count));
+    sites_.resize(lean::max<std::size_t>(sites_.size(), state.site_count));
     nodes_.resize(sites_.size());
     return state.site_count - count;
   }

@@ -1,10 +1,7 @@
 // The ops that a rule needs at and below its root, for the decision tree.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/match/bound_rule.hpp>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,9 +1,6 @@
 // An argument of a node, and how arguments compare.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/op/default_value.hpp>
@@ -63,7 +60,7 @@ struct Site {
     for (std::size_t position = 0; position < form.args().size(); ++position) {
       if (form.op->parameters[position].kind != Kind::tensor) continue;
       form.for_each_operand_of(Effects::bit(position), [&](std::size_t i) {
-        rank = std::max(rank, graph.type(graph.operand(owner, i)).rank());
+        rank = lean::max(rank, graph.type(graph.operand(owner, i)).rank());
       });
       break;
     }

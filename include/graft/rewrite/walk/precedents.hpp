@@ -1,13 +1,10 @@
 // What earlier searches have found. Models repeat their layers, so most nodes are like one that has been seen.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/edit/plan.hpp>
 #include <graft/rewrite/walk/probe.hpp>
 #include <graft/support/arena.hpp>
 #include <graft/support/hash_index.hpp>
-#include <string_view>
 
 namespace graft::detail {
 

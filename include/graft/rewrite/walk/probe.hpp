@@ -2,8 +2,6 @@
 #pragma once
 
 #include <array>
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/concept.hpp>
 
 namespace graft::detail {

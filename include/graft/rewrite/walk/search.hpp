@@ -1,8 +1,6 @@
 // Finds what the rules propose at a node: by precedent, or else with the decision tree, the matcher and the planner.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/edit/planner.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
 #include <graft/rewrite/match/decision_tree.hpp>
@@ -10,7 +8,6 @@
 #include <graft/rewrite/walk/precedents.hpp>
 #include <graft/rewrite/walk/witness.hpp>
 #include <graft/support/vector.hpp>
-#include <utility>
 
 namespace graft::detail {
 

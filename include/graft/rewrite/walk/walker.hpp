@@ -1,15 +1,12 @@
 // Applies a set of rules to a graph until none applies.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <graft/rewrite/edit/editor.hpp>
 #include <graft/rewrite/match/decision_tree.hpp>
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/walk/search.hpp>
 #include <graft/rewrite/walk/worklist.hpp>
 #include <graft/support/stopwatch.hpp>
-#include <string_view>
 
 namespace graft::detail {
 
@@ -29,7 +26,7 @@ public:
       const Tally& tally = tallies_[i];
       report.rules[rules_[i].number] = {rules_[i].table.name, tally.count, tally.seconds, std::string(tally.refusal)};
       // New nodes are visited first, so a loop has the end of the run to itself.
-      const bool recent = tally.count > 0 && total_ - tally.last < std::min(loop_window, total_ / 2 + 1);
+      const bool recent = tally.count > 0 && total_ - tally.last < lean::min(loop_window, total_ / 2 + 1);
       if (stopped_ && (recent || i == unapplied_)) report.looping.push_back(rules_[i].table.name);
     }
     return report;

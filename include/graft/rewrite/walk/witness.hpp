@@ -1,8 +1,6 @@
 // A view of a graph that takes down all that a search learns from it.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/rewrite/walk/probe.hpp>
 #include <graft/support/small_vector.hpp>
 #include <limits>

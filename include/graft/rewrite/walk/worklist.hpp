@@ -1,12 +1,9 @@
 // The nodes at which a rule may yet match.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/graph/concept.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/rewrite/match/decision_tree.hpp>
-#include <utility>
 
 namespace graft::detail {
 

@@ -1,11 +1,7 @@
 // The sets of dtypes over which PyTorch's CPU kernels are instantiated. Functions give those that depend on the call.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <graft/aten/aten.hpp>
-#include <optional>
-#include <string_view>
 
 namespace graft::detail::cpu {
 
