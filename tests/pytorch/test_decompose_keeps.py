@@ -53,6 +53,15 @@ class Keeping(ArchiveTest):
                 wanted, found = (torch.autograd.grad(module(x).square().sum(), x) for module in modules)
                 torch.testing.assert_close(found, wanted)
 
+    def test_a_wholly_masked_row_of_a_softmax_has_no_gradient(self):
+        mask = torch.zeros(4, 4)
+        mask[1] = mask[2, 0] = -torch.inf
+        masked = Function(lambda x, mask: aten._safe_softmax(x + mask, -1))
+        x = square().requires_grad_()
+        modules = self.modules(masked, (square(), mask), PASSES["decompose"])
+        wanted, found = (torch.autograd.grad(module(x, mask).square().sum(), x) for module in modules)
+        torch.testing.assert_close(found, wanted)
+
     def test_no_detach_stays_that_no_gradient_reaches(self):
         class Averaging(nn.Module):
             def __init__(self):

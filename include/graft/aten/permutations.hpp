@@ -1,7 +1,6 @@
 // Views that reorder dims, or add and drop dims of size 1.
 #pragma once
 
-#include <algorithm>
 #include <graft/aten/shaping.hpp>
 
 namespace graft::aten {
@@ -56,7 +55,7 @@ constexpr SourceDims swapped_order(const Call& call) {
 
 constexpr SourceDims reversed_order(const Call& call) {
   Ints dims = dims_between(0, call[0].rank());
-  std::reverse(dims.begin(), dims.end());
+  for (std::size_t i = 0; i < dims.size() / 2; ++i) std::swap(dims[i], dims[dims.size() - 1 - i]);
   return dims;
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/pointwise.hpp>
-#include <graft/support/name.hpp>
 
 namespace graft::aten {
 namespace detail {

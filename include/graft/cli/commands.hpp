@@ -18,7 +18,6 @@
 #include <graft/eval/run/failure.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <graft/support/suggestion.hpp>
 #include <graft/support/version.hpp>
 #include <memory>
 #include <vector>

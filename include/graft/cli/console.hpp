@@ -6,7 +6,6 @@
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/file/output_files.hpp>
 #include <graft/support/line_diff.hpp>
-#include <graft/support/quoting.hpp>
 #include <ostream>
 #include <simdjson.h>
 #include <vector>

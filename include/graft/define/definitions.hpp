@@ -5,7 +5,6 @@
 #include <graft/graph/builder.hpp>
 #include <graft/graph/context.hpp>
 #include <graft/op/op_list.hpp>
-#include <graft/support/hash_index.hpp>
 
 namespace graft {
 namespace detail {

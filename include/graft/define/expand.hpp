@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/define/expand/expander.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 

@@ -3,7 +3,6 @@
 
 #include <graft/eval/backend.hpp>
 #include <graft/passes/aten_definitions.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/eval/tensor.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

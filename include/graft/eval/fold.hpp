@@ -5,7 +5,6 @@
 #include <graft/eval/passes/fold_options.hpp>
 #include <graft/io/model.hpp>
 #include <graft/rewrite/report.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -4,7 +4,6 @@
 #include <graft/eval/fold.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/passes/fusion_passes.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -8,7 +8,6 @@
 #include <graft/io/model_decompose.hpp>
 #include <graft/passes/legalize.hpp>
 #include <graft/passes/passes.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

@@ -9,7 +9,6 @@
 #include <graft/pattern/rules.hpp>
 #include <graft/pattern/table/ops_in.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 namespace detail {

@@ -4,7 +4,6 @@
 #include <graft/eval/backend.hpp>
 #include <graft/eval/run/options.hpp>
 #include <graft/graph/graph.hpp>
-#include <graft/support/compiled.hpp>
 #include <initializer_list>
 
 namespace graft {

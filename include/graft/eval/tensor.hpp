@@ -7,7 +7,6 @@
 #include <graft/eval/run/buffer.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/support/compiled.hpp>
-#include <graft/support/result.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>
 #include <graft/types/type_text.hpp>

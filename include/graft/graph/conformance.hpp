@@ -5,7 +5,6 @@
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <graft/graph/graph_builder.hpp>
-#include <graft/support/result.hpp>
-#include <graft/support/small_vector.hpp>
 
 namespace graft {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/context.hpp>
-#include <graft/support/arena.hpp>
 #include <graft/support/callable.hpp>
 
 namespace graft {

@@ -6,7 +6,6 @@
 #include <graft/graph/id.hpp>
 #include <graft/graph/provenance.hpp>
 #include <graft/graph/store.hpp>
-#include <graft/support/vector.hpp>
 
 namespace graft {
 

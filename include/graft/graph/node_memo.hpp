@@ -2,8 +2,6 @@
 #pragma once
 
 #include <graft/graph/form.hpp>
-#include <graft/support/hash_index.hpp>
-#include <graft/support/owners.hpp>
 
 namespace graft::detail {
 

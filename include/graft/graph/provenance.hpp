@@ -3,7 +3,6 @@
 
 #include <graft/graph/id.hpp>
 #include <graft/support/hash_index.hpp>
-#include <graft/support/vector.hpp>
 
 namespace graft {
 

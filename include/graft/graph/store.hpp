@@ -1,14 +1,11 @@
 // What a graph and its subgraphs share: symbols, interned types and forms, and text.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
 #include <graft/graph/hooks.hpp>
 #include <graft/graph/node_memo.hpp>
-#include <graft/support/arena.hpp>
-#include <graft/support/hash_index.hpp>
 #include <graft/types/symbols.hpp>
 #include <graft/types/type_text.hpp>
 

@@ -4,7 +4,6 @@
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/text/node_text.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft::detail {

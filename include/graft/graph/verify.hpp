@@ -4,7 +4,6 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/text.hpp>
-#include <graft/support/result.hpp>
 #include <graft/types/size_trials.hpp>
 #include <graft/types/size_value.hpp>
 #include <vector>

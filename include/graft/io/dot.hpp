@@ -6,7 +6,6 @@
 #include <graft/graph/text.hpp>
 #include <graft/graph/text/value_names.hpp>
 #include <graft/passes/partition.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft {

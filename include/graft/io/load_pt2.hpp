@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/load_options.hpp>
-#include <graft/support/compiled.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 

@@ -3,7 +3,6 @@
 
 #include <graft/io/model.hpp>
 #include <graft/passes/decompose.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -5,7 +5,6 @@
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/io/save_pt2.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -4,7 +4,6 @@
 #include <graft/io/model.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/passes/regions.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -3,7 +3,6 @@
 
 #include <graft/graph/graph_builder.hpp>
 #include <graft/io/model.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -8,7 +8,6 @@
 #include <graft/io/op_list/op_forms.hpp>
 #include <graft/io/op_list/op_table_check.hpp>
 #include <graft/passes/targets/any_target.hpp>
-#include <graft/support/lower_case.hpp>
 #include <graft/support/suggestion.hpp>
 #include <memory>
 #include <ranges>

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <graft/io/model.hpp>
-#include <graft/support/compiled.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 

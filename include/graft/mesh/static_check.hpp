@@ -3,7 +3,6 @@
 
 #include <graft/mesh/refusal.hpp>
 #include <graft/op/mistake.hpp>
-#include <graft/support/name.hpp>
 
 namespace graft {
 namespace mistake {

@@ -3,7 +3,6 @@
 
 #include <graft/op/call.hpp>
 #include <graft/op/op_def.hpp>
-#include <graft/support/result.hpp>
 #include <graft/support/suggestion.hpp>
 
 namespace graft::detail {

@@ -6,7 +6,6 @@
 #include <graft/op/dtype_rule.hpp>
 #include <graft/op/effects.hpp>
 #include <graft/op/schema.hpp>
-#include <graft/support/is_null.hpp>
 #include <graft/types/strides.hpp>
 
 namespace graft {

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <graft/op/op.hpp>
-#include <graft/support/span.hpp>
 #include <initializer_list>
 
 namespace graft {

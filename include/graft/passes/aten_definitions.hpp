@@ -3,7 +3,6 @@
 
 #include <graft/aten/aten.hpp>
 #include <graft/define/definitions.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -6,7 +6,6 @@
 #include <graft/graph/verify.hpp>
 #include <graft/passes/check/report.hpp>
 #include <graft/passes/targets/any_target.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

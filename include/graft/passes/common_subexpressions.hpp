@@ -5,7 +5,6 @@
 #include <graft/graph/side_table.hpp>
 #include <graft/rewrite/edit/editor.hpp>
 #include <graft/rewrite/match/site.hpp>
-#include <graft/support/hash_index.hpp>
 
 namespace graft {
 namespace detail {

@@ -4,7 +4,6 @@
 #include <graft/define/definitions.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/rewrite/report.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

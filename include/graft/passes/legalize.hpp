@@ -8,7 +8,6 @@
 #include <graft/passes/legalize/legalization.hpp>
 #include <graft/passes/targets/any_target.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

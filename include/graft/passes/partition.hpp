@@ -4,7 +4,6 @@
 #include <graft/graph/graph.hpp>
 #include <graft/passes/partition/region.hpp>
 #include <graft/passes/targets/any_target.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -5,7 +5,6 @@
 #include <graft/passes/lower.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

@@ -4,7 +4,6 @@
 #include <graft/custom/getitem.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/op/op.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 namespace detail {

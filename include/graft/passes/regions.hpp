@@ -4,7 +4,6 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/passes/partition.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

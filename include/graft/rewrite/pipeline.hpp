@@ -3,7 +3,6 @@
 
 #include <graft/graph/graph.hpp>
 #include <graft/rewrite/rewrite.hpp>
-#include <graft/support/stopwatch.hpp>
 #include <vector>
 
 namespace graft {

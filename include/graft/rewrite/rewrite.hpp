@@ -5,7 +5,6 @@
 #include <graft/pattern/rules.hpp>
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/walk/walker.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdlib>
-#include <graft/support/span.hpp>
 #include <graft/support/vector.hpp>
 #include <new>
 

@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <graft/support/algorithms.hpp>
-#include <graft/support/span.hpp>
 #include <graft/support/vector.hpp>
 #include <initializer_list>
 #include <new>

@@ -1,7 +1,6 @@
 // Borrowed items that lie in a row.
 #pragma once
 
-#include <algorithm>
 #include <graft/support/vocabulary.hpp>
 
 // graft's containers check their indices wherever those of libstdc++ do.

@@ -5,7 +5,6 @@
 #include <boost/hana/integral_constant.hpp>
 #include <boost/hana/tuple.hpp>
 #include <graft/support/algorithms.hpp>
-#include <graft/support/vocabulary.hpp>
 #include <initializer_list>
 
 namespace graft {

@@ -1,7 +1,6 @@
 // Arithmetic and comparison of sizes. On constants all of it is constexpr; the rest is the work of their `Symbols`.
 #pragma once
 
-#include <graft/support/span.hpp>
 #include <graft/types/polynomial.hpp>
 
 namespace graft {

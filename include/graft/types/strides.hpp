@@ -1,7 +1,6 @@
 // How PyTorch lays tensors out in memory.
 #pragma once
 
-#include <graft/support/small_vector.hpp>
 #include <graft/types/shape.hpp>
 #include <graft/types/type.hpp>
 

@@ -1,7 +1,6 @@
 // Sizes and types as text for people.
 #pragma once
 
-#include <graft/support/concat.hpp>
 #include <graft/support/quoting.hpp>
 #include <graft/types/polynomial_pool.hpp>
 #include <graft/types/type.hpp>

@@ -3,7 +3,6 @@
 
 #include <graft/adapters/mlir/binding.hpp>
 #include <graft/adapters/mlir/types.hpp>
-#include <graft/support/arena.hpp>
 #include <mlir/IR/BuiltinAttributes.h>
 
 namespace graft::detail::mlir_ir {

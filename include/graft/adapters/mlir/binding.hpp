@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/context.hpp>
-#include <graft/support/result.hpp>
 #include <llvm/ADT/StringMap.h>
 #include <memory>
 #include <vector>

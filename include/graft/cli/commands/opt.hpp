@@ -20,8 +20,6 @@
 #include <graft/rewrite/explain.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
-#include <graft/support/stopwatch.hpp>
-#include <graft/support/suggestion.hpp>
 #include <vector>
 
 namespace graft::detail {

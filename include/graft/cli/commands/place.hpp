@@ -9,8 +9,6 @@
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/mesh/place.hpp>
-#include <graft/support/byte_text.hpp>
-#include <graft/support/suggestion.hpp>
 #include <vector>
 
 namespace graft::detail {

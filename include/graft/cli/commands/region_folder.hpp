@@ -5,7 +5,6 @@
 #include <charconv>
 #include <filesystem>
 #include <graft/io/pt2/contents.hpp>
-#include <graft/support/result.hpp>
 #include <system_error>
 #include <vector>
 

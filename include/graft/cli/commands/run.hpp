@@ -8,7 +8,6 @@
 #include <graft/cli/options/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
 #include <graft/io/model_files.hpp>
-#include <graft/support/stopwatch.hpp>
 #include <iomanip>
 #include <sstream>
 #include <vector>

@@ -3,7 +3,6 @@
 
 #include <CLI/CLI.hpp>
 #include <graft/cli/driver.hpp>
-#include <graft/support/suggestion.hpp>
 #include <vector>
 
 namespace graft::detail {

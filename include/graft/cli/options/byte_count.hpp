@@ -3,9 +3,7 @@
 
 #include <cmath>
 #include <graft/support/byte_text.hpp>
-#include <graft/support/lower_case.hpp>
 #include <graft/support/real_number.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft::detail {
 

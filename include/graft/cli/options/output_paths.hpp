@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/io/file/output_files.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft::detail {

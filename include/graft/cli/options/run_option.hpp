@@ -5,7 +5,6 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/options/backends.hpp>
 #include <graft/eval/interpreter.hpp>
-#include <graft/support/stopwatch.hpp>
 
 namespace graft::detail {
 

@@ -1,7 +1,6 @@
 // Sums, products, quotients and powers.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <functional>

@@ -3,7 +3,6 @@
 
 #include <graft/eval/builtin_kernels.hpp>
 #include <graft/passes/aten_definitions.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -1,7 +1,6 @@
 // The functions that Core ATen cannot express: gamma and its relatives, divisors, and steps between floats.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <graft/aten/special.hpp>
 #include <graft/aten/transcendental.hpp>

@@ -11,7 +11,6 @@
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/io/model.hpp>
 #include <graft/rewrite/report.hpp>
-#include <graft/support/compiled.hpp>
 #include <memory>
 #include <vector>
 

@@ -11,7 +11,6 @@
 #include <graft/passes/legalize.hpp>
 #include <graft/passes/legalize/legalizer.hpp>
 #include <graft/passes/passes.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

@@ -6,7 +6,6 @@
 #include <graft/eval/passes/fusion_check.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/passes/fusion_passes.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

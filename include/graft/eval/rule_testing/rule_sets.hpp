@@ -5,7 +5,6 @@
 #include <graft/eval/rule_testing/tester.hpp>
 #include <graft/eval/rule_testing/verdict.hpp>
 #include <graft/pattern/rules.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft::detail {

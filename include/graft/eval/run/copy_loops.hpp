@@ -6,7 +6,6 @@
 #include <cstring>
 #include <graft/eval/loops.hpp>
 #include <graft/eval/tensor.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft::detail {
 

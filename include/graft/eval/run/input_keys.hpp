@@ -5,7 +5,6 @@
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/arguments.hpp>
 #include <graft/io/safetensors.hpp>
-#include <graft/support/result.hpp>
 #include <iterator>
 #include <map>
 #include <vector>

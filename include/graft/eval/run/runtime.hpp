@@ -7,7 +7,6 @@
 #include <graft/eval/run/options.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <graft/eval/run/runnable.hpp>
-#include <graft/support/compiled.hpp>
 #include <memory>
 #include <random>
 #include <vector>

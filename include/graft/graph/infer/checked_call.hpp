@@ -4,8 +4,6 @@
 #include <graft/graph/context.hpp>
 #include <graft/graph/form.hpp>
 #include <graft/graph/op_names.hpp>
-#include <graft/support/arena.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft::detail {
 

@@ -4,7 +4,6 @@
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/op/name_check.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <charconv>
-#include <graft/support/quoting.hpp>
 #include <graft/types/arg.hpp>
 #include <graft/types/strides.hpp>
 #include <graft/types/type_text.hpp>

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <graft/support/algorithms.hpp>
 #include <graft/support/quoting.hpp>
 #include <graft/support/real_number.hpp>
 #include <graft/support/result.hpp>

@@ -4,9 +4,6 @@
 #include <graft/graph/graph.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/graph/op_names.hpp>
-#include <graft/support/arena.hpp>
-#include <graft/support/callable.hpp>
-#include <graft/support/hash_index.hpp>
 
 namespace graft::detail {
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <graft/io/file/mapped_file.hpp>
-#include <graft/support/result.hpp>
 #include <unistd.h>
 
 namespace graft::detail {

@@ -3,7 +3,6 @@
 
 #include <graft/io/file/long_integers.hpp>
 #include <graft/io/file/mapped_file.hpp>
-#include <graft/support/result.hpp>
 #include <memory>
 #include <simdjson.h>
 

@@ -11,7 +11,6 @@
 #include <filesystem>
 #include <graft/io/file/file_writer.hpp>
 #include <graft/io/file/mapped_file.hpp>
-#include <graft/support/result.hpp>
 #include <set>
 #include <sys/stat.h>
 #include <system_error>

@@ -9,7 +9,6 @@
 #include <graft/io/file/mapped_file.hpp>
 #include <graft/io/file/zip_directory.hpp>
 #include <graft/support/arena.hpp>
-#include <graft/support/result.hpp>
 #include <memory>
 #include <vector>
 #include <zlib.h>

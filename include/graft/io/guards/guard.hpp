@@ -1,7 +1,6 @@
 // A guard of an archive: a condition on the inputs, outside of which the traced graph is not the model.
 #pragma once
 
-#include <graft/support/small_vector.hpp>
 #include <graft/types/arg.hpp>
 #include <string>
 #include <vector>

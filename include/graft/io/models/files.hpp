@@ -13,7 +13,6 @@
 #include <graft/io/models/model_writer.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/io/save_pt2.hpp>
-#include <graft/support/compiled.hpp>
 #include <iostream>
 #include <iterator>
 

@@ -14,8 +14,6 @@
 #include <graft/io/pt2/mutation_copies.hpp>
 #include <graft/io/pt2/program_writer.hpp>
 #include <graft/io/pt2/save_options.hpp>
-#include <graft/support/compiled.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft {

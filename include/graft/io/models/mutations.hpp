@@ -5,7 +5,6 @@
 #include <graft/io/models/inputs.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/decompose/decomposer.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

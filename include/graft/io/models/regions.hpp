@@ -10,7 +10,6 @@
 #include <graft/passes/partition/outlining.hpp>
 #include <graft/passes/partition/partitioner.hpp>
 #include <graft/passes/regions.hpp>
-#include <graft/support/compiled.hpp>
 #include <memory>
 #include <unordered_map>
 #include <vector>

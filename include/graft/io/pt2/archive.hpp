@@ -5,7 +5,6 @@
 #include <graft/io/file/json.hpp>
 #include <graft/io/file/zip_reader.hpp>
 #include <graft/io/pt2/sympy_reader.hpp>
-#include <graft/support/name_table.hpp>
 #include <memory>
 #include <vector>
 

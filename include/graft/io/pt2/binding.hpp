@@ -5,7 +5,6 @@
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/io/pt2/codes.hpp>
-#include <graft/support/arena.hpp>
 
 namespace graft::detail {
 

@@ -9,7 +9,6 @@
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/type_writer.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft::detail {
 

@@ -4,8 +4,6 @@
 #include <graft/io/file/zip_reader.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
-#include <graft/support/compiled.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 namespace detail {

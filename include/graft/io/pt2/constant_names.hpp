@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/graph.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft::detail {
 

@@ -7,7 +7,6 @@
 #include <graft/io/file/file_kind.hpp>
 #include <graft/io/file/zip_reader.hpp>
 #include <graft/io/pt2/archive.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft::detail {

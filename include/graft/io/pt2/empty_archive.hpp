@@ -7,7 +7,6 @@
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/reserved_names.hpp>
 #include <graft/io/pt2/tree_spec.hpp>
-#include <graft/support/compiled.hpp>
 #include <memory>
 #include <vector>
 

@@ -12,7 +12,6 @@
 #include <graft/io/pt2/stripping.hpp>
 #include <graft/io/pt2/type_writer.hpp>
 #include <graft/io/weight_checksum.hpp>
-#include <graft/support/result.hpp>
 #include <iterator>
 #include <map>
 #include <tuple>

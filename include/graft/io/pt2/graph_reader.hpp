@@ -11,7 +11,6 @@
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/location.hpp>
 #include <graft/io/pt2/type_reader.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft::detail {

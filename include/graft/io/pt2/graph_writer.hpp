@@ -16,7 +16,6 @@
 #include <graft/io/pt2/stripping.hpp>
 #include <graft/io/pt2/type_reader.hpp>
 #include <graft/io/pt2/type_writer.hpp>
-#include <graft/support/result.hpp>
 #include <simdjson.h>
 #include <unordered_map>
 #include <vector>

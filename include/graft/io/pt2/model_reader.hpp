@@ -11,8 +11,6 @@
 #include <graft/io/pt2/load_options.hpp>
 #include <graft/io/pt2/reserved_names.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
-#include <graft/support/compiled.hpp>
-#include <graft/support/result.hpp>
 #include <memory>
 #include <unordered_map>
 #include <vector>

@@ -7,8 +7,6 @@
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/contents.hpp>
 #include <graft/io/pt2/type_reader.hpp>
-#include <graft/support/name_table.hpp>
-#include <graft/support/result.hpp>
 #include <span>
 #include <vector>
 

@@ -5,7 +5,6 @@
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/file/zip_directory.hpp>
 #include <graft/io/file/zip_writer.hpp>
-#include <graft/support/result.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -6,7 +6,6 @@
 #include <graft/io/file/json.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/sympy_reader.hpp>
-#include <graft/support/result.hpp>
 #include <limits>
 
 namespace graft::detail {

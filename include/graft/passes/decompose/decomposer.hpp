@@ -3,7 +3,6 @@
 
 #include <graft/aten/aten.hpp>
 #include <graft/passes/legalize/driver.hpp>
-#include <graft/support/compiled.hpp>
 #include <map>
 #include <unordered_set>
 

@@ -8,7 +8,6 @@
 #include <graft/passes/legalize/legalization.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <graft/support/compiled.hpp>
 #include <map>
 #include <vector>
 

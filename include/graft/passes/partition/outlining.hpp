@@ -8,7 +8,6 @@
 #include <graft/graph/edit.hpp>
 #include <graft/passes/partition.hpp>
 #include <graft/passes/partition/partitioner.hpp>
-#include <graft/support/compiled.hpp>
 #include <map>
 #include <vector>
 

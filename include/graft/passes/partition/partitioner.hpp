@@ -5,7 +5,6 @@
 #include <graft/graph/alias/dependences.hpp>
 #include <graft/passes/partition/region.hpp>
 #include <graft/passes/targets/legality.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

@@ -39,7 +39,6 @@
 #include <graft/define/aten/transcendental.hpp>
 #include <graft/define/aten/unary.hpp>
 #include <graft/define/aten/upsampling.hpp>
-#include <graft/support/compiled.hpp>
 
 namespace graft {
 

@@ -8,7 +8,6 @@
 #include <graft/passes/projections.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/pipeline.hpp>
-#include <graft/support/compiled.hpp>
 #include <vector>
 
 namespace graft {

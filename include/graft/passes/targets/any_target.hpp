@@ -4,7 +4,6 @@
 #include <graft/graph/context.hpp>
 #include <graft/passes/targets/slots.hpp>
 #include <graft/passes/targets/target.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft {
 

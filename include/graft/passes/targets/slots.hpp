@@ -5,7 +5,6 @@
 #include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/checked_call.hpp>
-#include <graft/support/arena.hpp>
 
 namespace graft::detail {
 

@@ -4,8 +4,6 @@
 
 #include <graft/pattern/check/subsumption.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <graft/support/is_null.hpp>
-#include <graft/support/small_vector.hpp>
 
 namespace graft::detail {
 

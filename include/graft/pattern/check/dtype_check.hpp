@@ -6,7 +6,6 @@
 #include <graft/op/possible_dtypes.hpp>
 #include <graft/pattern/check/sorts.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <graft/support/small_vector.hpp>
 
 namespace graft::detail {
 

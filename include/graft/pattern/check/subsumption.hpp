@@ -3,8 +3,6 @@
 
 #include <graft/op/default_value.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <graft/support/is_null.hpp>
-#include <graft/support/small_vector.hpp>
 
 namespace graft::detail {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/pattern/rules.hpp>
-#include <graft/support/small_vector.hpp>
 
 namespace graft::detail {
 

@@ -7,7 +7,6 @@
 #include <graft/rewrite/edit/other_strides.hpp>
 #include <graft/rewrite/edit/reorder.hpp>
 #include <graft/rewrite/edit/restride.hpp>
-#include <graft/support/vector.hpp>
 
 namespace graft::detail {
 

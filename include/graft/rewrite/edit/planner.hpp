@@ -5,7 +5,6 @@
 #include <graft/rewrite/edit/plan.hpp>
 #include <graft/rewrite/match/evaluate.hpp>
 #include <graft/rewrite/match/match.hpp>
-#include <graft/support/hash_index.hpp>
 
 namespace graft::detail {
 

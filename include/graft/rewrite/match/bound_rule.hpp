@@ -3,7 +3,6 @@
 
 #include <graft/graph/context.hpp>
 #include <graft/pattern/rules.hpp>
-#include <graft/support/result.hpp>
 
 namespace graft::detail {
 

@@ -3,7 +3,6 @@
 
 #include <graft/rewrite/match/bound_rule.hpp>
 #include <graft/rewrite/match/site.hpp>
-#include <graft/support/arena.hpp>
 
 namespace graft::detail {
 

@@ -3,8 +3,6 @@
 
 #include <graft/rewrite/edit/plan.hpp>
 #include <graft/rewrite/walk/probe.hpp>
-#include <graft/support/arena.hpp>
-#include <graft/support/hash_index.hpp>
 
 namespace graft::detail {
 

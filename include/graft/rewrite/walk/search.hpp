@@ -7,7 +7,6 @@
 #include <graft/rewrite/match/matcher.hpp>
 #include <graft/rewrite/walk/precedents.hpp>
 #include <graft/rewrite/walk/witness.hpp>
-#include <graft/support/vector.hpp>
 
 namespace graft::detail {
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/rewrite/walk/probe.hpp>
-#include <graft/support/small_vector.hpp>
 #include <limits>
 
 namespace graft::detail {
