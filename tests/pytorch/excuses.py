@@ -319,7 +319,7 @@ EXCUSES = [
         "PyTorch returns before it checks the dtype",
         KERNELS,
         r"kthvalue|cum(sum_|prod_|max|min)|_?pdist(_forward)?",
-        "inference refuses: .*(cannot be|cannot hold|dtype)",
+        "inference refuses: .*(cannot be|cannot hold|dtype|cannot write)",
         lambda call: first(call).numel() <= 1 or call.run()[0].numel() == 0,
     ),
     Excuse(
@@ -553,7 +553,7 @@ EXCUSES = [
     ),
     Excuse(
         "a caller may pass one tensor twice, so the write to one input cannot wait past the use of another",
-        Check.DECOMPOSED,
+        LEFT,
         r"instance_norm|rrelu_with_noise_",
         f"left copy_: {WRITE_STAYS}",
         lambda call: len(call.names(call.describe().effects.written)) > 1,
@@ -581,13 +581,6 @@ EXCUSES = [
         Check.SYMBOLIC,
         r"_?upsample_.*",
         r"left \S+: its scales? (counts only if the size changes|may disagree with its sizes)",
-    ),
-    Excuse(
-        "`_embedding_bag` takes no padding index that counts from a symbolic end",
-        Check.SYMBOLIC,
-        r"embedding_bag\.padding_idx",
-        r"left embedding_bag\.padding_idx:",
-        lambda call: (call.args.get("padding_idx") or 0) < 0,
     ),
     # No random call is judged. test_kernels.py gives libtorch the samples of these ops.
     Excuse(
