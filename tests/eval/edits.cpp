@@ -1,5 +1,4 @@
 // `Edit`, what the passes that rest on it trace, the one expander, and the assumptions of the alias analysis.
-#include <eval/fixture.hpp>
 #include <graft/define/expand.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/edit.hpp>
@@ -7,10 +6,10 @@
 #include <graft/graph/verify.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/regions.hpp>
-#include <graft/passes/stock_ops.hpp>
 #include <graft/passes/targets/stock_targets.hpp>
 #include <graft/rewrite/trace.hpp>
-#include <io/archives.hpp>
+#include <support/archives.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::edits_tests {
 namespace {
@@ -25,14 +24,12 @@ constexpr struct Dense : Op<Dense> {
                                    .defined_as([](const Value& x) { return aten::alias(x); });
 } dense;
 
-struct Edited {
-  Graph graph{*Context::make(stock_ops, dense)};
-  GraphBuilder build{graph};
-  Value x = build.input("x", Dtype::f32, {2, 3});
+struct Edited : Fixture {
+  Value x = input("x", {2, 3});
   Value negated = aten::neg(x);
   NodeId node = graph.producer(value_id(negated));
 
-  Edited() { build.output(aten::relu(negated)); }
+  Edited() : Fixture(context_with(dense)) { build.output(aten::relu(negated)); }
   std::string text() const { return to_text(graph, {.provenance = false}); }
 };
 
@@ -102,7 +99,7 @@ TEST_CASE("a stock pass traces each change that it counts, and makes none that i
   PassOptions options{backend()};
   options.target = &target;
   for (const std::string_view name : {"demo", "weights", "cond"}) {
-    const Model loaded = *load_pt2(*Context::make(stock_ops), sample(name));
+    const Model loaded = *load_pt2(stock_context(), sample(name));
     for (const ModelPass& pass : stock_model_passes()) {
       CAPTURE(name);
       CAPTURE(pass.name);

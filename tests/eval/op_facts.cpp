@@ -1,18 +1,16 @@
 // What a declaration says of an op reaches each job, for a user's op as for PyTorch's.
-#include <eval/fixture.hpp>
 #include <graft/aten/core.hpp>
 #include <graft/chunk/auto_chunk.hpp>
 #include <graft/io/new_model.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/fusion.hpp>
-#include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/rewrite.hpp>
+#include <support/running.hpp>
 
 namespace graft::test::op_fact_tests {
 namespace {
 
-using graft::detail::concat;
 
 inline constexpr struct AsRow : Op<AsRow> {
   static constexpr OpDef def =
@@ -99,27 +97,21 @@ inline constexpr struct LineCopy : CopyOf<LineCopy, Line> {
 } line_copy;
 
 const Context& context() {
-  static const Context made =
-      *Context::make(stock_ops, as_row, project, encode, decode, encode_for_good, plus_gram, shares, robust_shares,
-                     core_shares, filled, line, cosecant, tanh2, total, line_copy);
-  return made;
+  return context_with(as_row, project, encode, decode, encode_for_good, plus_gram, shares, robust_shares, core_shares,
+                      filled, line, cosecant, tanh2, total, line_copy);
 }
 
-struct Built {
-  Graph graph{context()};
-  GraphBuilder build{graph};
+struct Built : Fixture {
+  Built() : Fixture(context()) {}
 
-  Value input(const Shape& shape) { return build.input(concat("in", graph.inputs().size()), Dtype::f32, shape); }
   /// A product that is much larger than its operands.
   Value wide(Size rows = 61) {
-    const Value x = input({rows, 2});
-    return aten::mm(x, input({2, 96}));
+    const Value x = tensor({rows, 2});
+    return aten::mm(x, tensor({2, 96}));
   }
   std::size_t count(Operator auto op) const {
     REQUIRE_MESSAGE(build.status(), build.status().error().message);
-    std::size_t found = 0;
-    for (const NodeId node : graph.nodes()) found += graph.op(node).is(op) ? 1U : 0U;
-    return found;
+    return count_of(graph, op);
   }
 };
 
@@ -138,7 +130,7 @@ Floats first_output(const Graph& graph) {
 Result<Comparison> compared(const auto& a, const auto& b) {
   const auto model_of = [](const auto& body) {
     Built f;
-    f.build.output(body(f.input({2, 2})));
+    f.build.output(body(f.tensor({2, 2})));
     return to_model(std::move(f.graph));
   };
   return compare(model_of(a), model_of(b), backend(), Batch{floats({2, 2}, {0.3F, 0.9F, 1.7F, 2.2F})});
@@ -188,7 +180,7 @@ TEST_CASE("a fill must name one of its arguments") {
 
 TEST_CASE("tidy shortens chains of a user's reshapes") {
   Built f;
-  f.build.output(aten::neg(aten::reshape(as_row(f.input({2, 3})), list(3, 2))), aten::neg(as_row(f.input({1, 3}))));
+  f.build.output(aten::neg(aten::reshape(as_row(f.tensor({2, 3})), list(3, 2))), aten::neg(as_row(f.tensor({1, 3}))));
   REQUIRE(rewrite(f.graph, fusion::idle_ops));
   CHECK(f.count(as_row) == 0);
 }
@@ -225,7 +217,7 @@ TEST_CASE("a user's op takes the running sum, if it is given an addend") {
   for (const bool has_addend : {true, false}) {
     Built f;
     const Value wide = aten::sign(aten::softmax_kernel(f.wide(), 1, false));
-    f.build.output(plus_gram(has_addend ? f.input({96, 2}) : f.build.value(none), wide, f.input({61, 2})));
+    f.build.output(plus_gram(has_addend ? f.tensor({96, 2}) : f.build.value(none), wide, f.tensor({61, 2})));
     const Floats wanted = first_output(f.graph);
     REQUIRE(auto_chunk(f.graph, {.pieces = 4}));
     REQUIRE(f.count(plus_gram) == 4);
@@ -249,7 +241,7 @@ TEST_CASE("only an op that takes empty pieces is cut along a symbolic size") {
 TEST_CASE("a scale is deferred past a user's fill with zeros") {
   const auto is_deferred = [](double fill) {
     Built f;
-    const Value tangent = f.input({});
+    const Value tangent = f.tensor({});
     const Value p = aten::softmax_kernel(f.wide(), 1, false);
     const Value masked = aten::where(aten::gt_scalar(p, 0.01), aten::mul(p, tangent), filled(p, fill));
     f.build.output(aten::sum(p), aten::sum_dim(masked, list(0)));
@@ -263,7 +255,7 @@ TEST_CASE("a scale is deferred past a user's fill with zeros") {
 
 TEST_CASE("a write through a user's view becomes its scatter") {
   Built f;
-  const Value whole = aten::neg(f.input({3, 4}));
+  const Value whole = aten::neg(f.tensor({3, 4}));
   aten::relu_(line(whole, 0, 1));
   f.build.output(whole);
   REQUIRE(decompose(f.graph, backend().definitions));
@@ -273,7 +265,7 @@ TEST_CASE("a write through a user's view becomes its scatter") {
 
 TEST_CASE("decompose leaves a user's core op") {
   Built f;
-  f.build.output(core_shares(shares(f.input({3, 4}))));
+  f.build.output(core_shares(shares(f.tensor({3, 4}))));
   REQUIRE(decompose(f.graph, backend().definitions));
   CHECK(f.count(shares) == 0);
   CHECK(f.count(core_shares) == 1);
