@@ -19,7 +19,7 @@ ALLOWED_IN_CORE = re.compile(r"[a-z_]+|boost/hana\.hpp|boost/hana/.+")
 
 #: Headers, and what they must not reach through any chain of includes.
 APART = [
-    ("rules.hpp", "graph/graph|graph/infer/draft|rewrite/"),
+    ("rules.hpp", "graph/(graph|store|context|infer/)|rewrite/"),
     ("aten/*.hpp", "graph/|pattern/|rewrite/"),
     ("io/file/*.hpp", "pattern/|rewrite/|aten/"),
     ("io/pt2/*.hpp", "pattern/|rewrite/|aten/|passes/"),

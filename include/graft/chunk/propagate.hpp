@@ -2,7 +2,6 @@
 #pragma once
 
 // First, so that the compiler's notes show a short chain of includes.
-#include <graft/op/mistake.hpp>
 #include <graft/pattern/table/ops_in.hpp>
 
 #include <array>

@@ -16,7 +16,6 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/eval/run/failure.hpp>
-#include <graft/graph/context.hpp>
 #include <graft/rewrite/pipeline.hpp>
 #include <graft/support/version.hpp>
 #include <memory>

@@ -3,7 +3,6 @@
 
 #include <graft/graph/builder.hpp>
 #include <graft/graph/erased.hpp>
-#include <graft/op/op.hpp>
 
 namespace graft {
 

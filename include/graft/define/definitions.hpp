@@ -4,7 +4,6 @@
 
 #include <graft/graph/builder.hpp>
 #include <graft/graph/context.hpp>
-#include <graft/op/op_list.hpp>
 
 namespace graft {
 namespace detail {

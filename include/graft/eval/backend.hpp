@@ -4,7 +4,6 @@
 #include <graft/define/definitions.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/run/buffer.hpp>
-#include <graft/op/op_list.hpp>
 
 namespace graft {
 

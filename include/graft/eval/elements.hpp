@@ -9,7 +9,6 @@
 #include <graft/eval/kernels/float8.hpp>
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
-#include <graft/types/dtype.hpp>
 #include <limits>
 
 namespace graft::detail {

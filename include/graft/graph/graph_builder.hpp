@@ -4,7 +4,6 @@
 #include <graft/graph/builder.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
-#include <graft/types/strides.hpp>
 
 namespace graft {
 

@@ -1,7 +1,6 @@
 // A graph in Graphviz's DOT language.
 #pragma once
 
-#include <graft/graph/graph.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/text/value_names.hpp>

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cassert>
-#include <graft/graph/graph.hpp>
 #include <graft/io/pt2/constant_names.hpp>
-#include <graft/types/strides.hpp>
 #include <memory>
 #include <unordered_map>
 #include <vector>

@@ -6,7 +6,6 @@
 #include <graft/io/model.hpp>
 #include <graft/passes/check.hpp>
 #include <graft/passes/check/checker.hpp>
-#include <graft/types/size_trials.hpp>
 
 namespace graft {
 namespace detail {

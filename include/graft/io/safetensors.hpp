@@ -9,8 +9,6 @@
 #include <graft/io/file/mapped_file.hpp>
 #include <graft/io/file/output_files.hpp>
 #include <graft/support/name_table.hpp>
-#include <graft/types/dtype.hpp>
-#include <graft/types/shape.hpp>
 #include <limits>
 #include <memory>
 #include <numeric>

@@ -4,7 +4,6 @@
 
 #include <graft/op/call.hpp>
 #include <graft/op/effects.hpp>
-#include <graft/types/shape.hpp>
 
 namespace graft {
 

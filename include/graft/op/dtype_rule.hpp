@@ -4,7 +4,6 @@
 
 #include <graft/op/call.hpp>
 #include <graft/support/is_null.hpp>
-#include <graft/types/dtype.hpp>
 
 namespace graft {
 

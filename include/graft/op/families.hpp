@@ -6,7 +6,6 @@
 
 #include <graft/op/op_def.hpp>
 #include <graft/op/op_list.hpp>
-#include <graft/types/strides.hpp>
 
 namespace graft {
 

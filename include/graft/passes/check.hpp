@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
-#include <graft/graph/graph.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/check/report.hpp>
 #include <graft/passes/targets/any_target.hpp>

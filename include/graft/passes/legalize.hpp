@@ -3,7 +3,6 @@
 
 #include <graft/aten/aten.hpp>
 #include <graft/define/definitions.hpp>
-#include <graft/graph/graph.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/legalize/legalization.hpp>
 #include <graft/passes/targets/any_target.hpp>

@@ -1,7 +1,6 @@
 // Groups the nodes that a target takes into regions.
 #pragma once
 
-#include <graft/graph/graph.hpp>
 #include <graft/passes/partition/region.hpp>
 #include <graft/passes/targets/any_target.hpp>
 

@@ -3,7 +3,6 @@
 
 #include <graft/custom/getitem.hpp>
 #include <graft/graph/edit.hpp>
-#include <graft/op/op.hpp>
 
 namespace graft {
 namespace detail {

@@ -1,7 +1,6 @@
 // Makes graphs of regions.
 #pragma once
 
-#include <graft/graph/graph.hpp>
 #include <graft/graph/graph_builder.hpp>
 #include <graft/passes/partition.hpp>
 

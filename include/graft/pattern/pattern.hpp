@@ -4,7 +4,6 @@
 
 #include <array>
 #include <boost/hana/unpack.hpp>
-#include <graft/op/op.hpp>
 #include <graft/pattern/table/heads.hpp>
 
 namespace graft {

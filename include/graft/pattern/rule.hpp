@@ -2,7 +2,6 @@
 #pragma once
 
 // First, so that the compiler's notes show a short chain of includes.
-#include <graft/op/mistake.hpp>
 
 #include <boost/hana/map.hpp>
 #include <graft/pattern/query.hpp>

@@ -1,7 +1,6 @@
 // Passes, and running several of them.
 #pragma once
 
-#include <graft/graph/graph.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <vector>
 

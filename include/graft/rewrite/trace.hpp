@@ -1,7 +1,6 @@
 // A list of the changes that passes make.
 #pragma once
 
-#include <graft/graph/graph.hpp>
 #include <graft/graph/text/node_text.hpp>
 #include <vector>
 

@@ -6,7 +6,6 @@
 #include <array>
 #include <charconv>
 #include <graft/adapters/libtorch/tensors.hpp>
-#include <graft/types/arg.hpp>
 #include <system_error>
 
 namespace graft::detail::libtorch {

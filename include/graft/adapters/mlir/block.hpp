@@ -5,7 +5,6 @@
 #include <graft/adapters/mlir/nodes.hpp>
 #include <graft/adapters/mlir/reader.hpp>
 #include <graft/adapters/mlir/writer.hpp>
-#include <graft/graph/concept.hpp>
 #include <graft/rewrite/miss.hpp>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringMap.h>

@@ -4,7 +4,6 @@
 #include <graft/aten/aten.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/define/expand/spell_out.hpp>
-#include <graft/graph/graph.hpp>
 
 namespace graft::detail::chunker {
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <graft/chunk/chunk_rule.hpp>
 #include <graft/graph/infer/declared_types.hpp>
-#include <graft/op/default_value.hpp>
 #include <graft/pattern/table/table.hpp>
 
 namespace graft::detail::chunker {

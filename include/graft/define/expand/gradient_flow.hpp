@@ -5,7 +5,6 @@
 #include <graft/aten/permutations.hpp>
 #include <graft/aten/view_copies.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
-#include <graft/graph/graph.hpp>
 #include <vector>
 
 namespace graft::detail {

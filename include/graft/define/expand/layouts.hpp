@@ -5,7 +5,6 @@
 #include <graft/aten/copies.hpp>
 #include <graft/aten/permutations.hpp>
 #include <graft/graph/builder.hpp>
-#include <graft/types/strides.hpp>
 #include <tuple>
 
 namespace graft::detail {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <graft/eval/kernels/gemm.hpp>
-#include <graft/types/polynomial.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -6,7 +6,6 @@
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/loops.hpp>
-#include <graft/op/dtype_rule.hpp>
 
 namespace graft::detail::kernels {
 

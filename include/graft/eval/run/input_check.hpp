@@ -3,9 +3,7 @@
 
 #include <algorithm>
 #include <graft/eval/tensor.hpp>
-#include <graft/types/size.hpp>
 #include <graft/types/size_value.hpp>
-#include <graft/types/type.hpp>
 #include <unordered_map>
 #include <vector>
 

@@ -4,7 +4,6 @@
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/side_table.hpp>
-#include <graft/types/strides.hpp>
 
 namespace graft::detail {
 

@@ -2,10 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/graph/graph.hpp>
 #include <graft/io/guards/guard.hpp>
 #include <graft/io/pt2/arguments.hpp>
-#include <graft/op/default_value.hpp>
 #include <limits>
 #include <map>
 #include <vector>

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <graft/io/guards/guard.hpp>
-#include <graft/types/arg.hpp>
-#include <graft/types/polynomial.hpp>
 #include <vector>
 
 namespace graft::detail {

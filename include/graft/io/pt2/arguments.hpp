@@ -5,7 +5,6 @@
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>
 #include <graft/io/pt2/type_reader.hpp>
-#include <graft/types/arg.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -1,7 +1,6 @@
 // Matches the arguments and the results of a node in a file with the declaration of its op.
 #pragma once
 
-#include <graft/graph/context.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/io/pt2/codes.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/graph/text/value_names.hpp>

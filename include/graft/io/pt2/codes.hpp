@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/context.hpp>
-#include <graft/types/type.hpp>
 
 namespace graft::detail {
 

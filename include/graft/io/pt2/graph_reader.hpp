@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <graft/graph/graph.hpp>
 #include <graft/io/file/json.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/archive.hpp>

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <graft/graph/concept.hpp>
-#include <graft/graph/graph.hpp>
 #include <graft/graph/op_names.hpp>
 #include <graft/graph/text/value_names.hpp>
 #include <graft/io/file/json_writer.hpp>

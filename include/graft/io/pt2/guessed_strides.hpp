@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/draft.hpp>
-#include <graft/types/strides.hpp>
 
 namespace graft::detail {
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <graft/graph/provenance.hpp>
-#include <graft/graph/store.hpp>
 #include <graft/io/file/json.hpp>
 #include <graft/io/pt2/contents.hpp>
 

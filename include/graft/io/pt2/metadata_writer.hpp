@@ -1,7 +1,6 @@
 // Writes the metadata of a node that was not read from the file.
 #pragma once
 
-#include <graft/graph/graph.hpp>
 #include <graft/graph/text/value_names.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/archive.hpp>

@@ -1,7 +1,6 @@
 // Writes model.json: the graph, and around it everything that mentions its values or its symbols.
 #pragma once
 
-#include <graft/graph/graph.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>

@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <graft/op/default_value.hpp>
-#include <graft/op/schema.hpp>
 #include <graft/support/name_table.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/long_sum.hpp>
-#include <graft/types/size.hpp>
 #include <map>
 #include <vector>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/io/pt2/sympy_reader.hpp>
-#include <graft/types/size.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -1,7 +1,6 @@
 // Reads the types that model.json records.
 #pragma once
 
-#include <graft/graph/store.hpp>
 #include <graft/graph/text.hpp>
 #include <graft/io/file/json.hpp>
 #include <graft/io/pt2/codes.hpp>

@@ -5,8 +5,6 @@
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/sympy_writer.hpp>
-#include <graft/op/default_value.hpp>
-#include <graft/types/strides.hpp>
 
 namespace graft::detail {
 

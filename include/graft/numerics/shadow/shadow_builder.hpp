@@ -9,7 +9,6 @@
 #include <graft/numerics/shadow/importer.hpp>
 #include <graft/numerics/shadow/quantization.hpp>
 #include <graft/numerics/shadow/shadow_plan.hpp>
-#include <graft/types/size_value.hpp>
 #include <memory>
 #include <unordered_map>
 #include <unordered_set>

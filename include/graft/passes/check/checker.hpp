@@ -8,7 +8,6 @@
 #include <graft/graph/verify.hpp>
 #include <graft/passes/check/report.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
-#include <graft/types/size_trials.hpp>
 
 namespace graft {
 namespace detail {

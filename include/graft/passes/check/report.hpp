@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/node_note.hpp>
-#include <graft/types/dtype.hpp>
 #include <vector>
 
 namespace graft {

@@ -6,7 +6,6 @@
 #include <functional>
 #include <graft/aten/aten.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
-#include <graft/graph/graph.hpp>
 #include <limits>
 #include <vector>
 

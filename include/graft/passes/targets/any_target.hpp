@@ -1,7 +1,6 @@
 // A target at run time.
 #pragma once
 
-#include <graft/graph/context.hpp>
 #include <graft/passes/targets/slots.hpp>
 #include <graft/passes/targets/target.hpp>
 

@@ -3,7 +3,6 @@
 
 #include <graft/aten/control_flow.hpp>
 #include <graft/graph/node_memo.hpp>
-#include <graft/op/name_check.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
 #include <vector>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/graph/concept.hpp>
 #include <graft/graph/graph.hpp>
 #include <graft/graph/infer/checked_call.hpp>
 

@@ -1,7 +1,6 @@
 // The checks on one side of a rule, which also number its captures and literals.
 #pragma once
 
-#include <graft/op/mistake.hpp>
 #include <graft/pattern/check/sorts.hpp>
 #include <graft/pattern/table/table.hpp>
 

@@ -2,8 +2,6 @@
 // capture one by one. What it cannot follow may have any dtype, so it refuses no rule that could fire.
 #pragma once
 
-#include <graft/op/mistake.hpp>
-#include <graft/op/possible_dtypes.hpp>
 #include <graft/pattern/check/sorts.hpp>
 #include <graft/pattern/table/table.hpp>
 

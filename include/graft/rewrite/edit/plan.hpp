@@ -3,7 +3,6 @@
 
 #include <graft/graph/infer/draft.hpp>
 #include <graft/graph/traced/strides.hpp>
-#include <graft/types/strides.hpp>
 
 namespace graft::detail {
 

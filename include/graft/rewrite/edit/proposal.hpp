@@ -1,7 +1,6 @@
 // A plan at a place.
 #pragma once
 
-#include <graft/graph/concept.hpp>
 #include <graft/rewrite/edit/plan.hpp>
 #include <graft/rewrite/match/match.hpp>
 

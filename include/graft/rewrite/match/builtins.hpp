@@ -5,7 +5,6 @@
 #include <graft/graph/erased.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/pattern/table/table.hpp>
-#include <graft/types/strides.hpp>
 
 namespace graft::detail {
 

@@ -3,7 +3,6 @@
 
 #include <graft/graph/concept.hpp>
 #include <graft/graph/infer/checked_call.hpp>
-#include <graft/op/default_value.hpp>
 
 namespace graft::detail {
 

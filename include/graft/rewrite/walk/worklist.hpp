@@ -1,7 +1,6 @@
 // The nodes at which a rule may yet match.
 #pragma once
 
-#include <graft/graph/concept.hpp>
 #include <graft/graph/side_table.hpp>
 #include <graft/rewrite/match/decision_tree.hpp>
 
