@@ -1,4 +1,5 @@
 // Chunking, judged by running the graphs.
+#include <algorithm>
 #include <support/running.hpp>
 
 #include <graft/chunk/auto_chunk.hpp>

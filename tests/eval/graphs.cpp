@@ -1,4 +1,5 @@
 // Running and decomposing graphs that are built here.
+#include <algorithm>
 #include <graft/eval/run/executor.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/graph/verify.hpp>

@@ -1,4 +1,5 @@
 // Running and folding the committed archives.
+#include <algorithm>
 #include <graft/eval/fold.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <graft/graph/from_text.hpp>

@@ -1,4 +1,5 @@
 // `holds` passes every rule that graft ships and rules that are right, and refutes wrong ones.
+#include <algorithm>
 #include <graft/eval/rule_testing.hpp>
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/lower.hpp>

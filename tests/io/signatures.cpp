@@ -1,4 +1,5 @@
 // Edits of a model's signature, and the safetensors files that tensors come from.
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <graft/aten/activations.hpp>

@@ -1,4 +1,5 @@
 // Placed lookups, and what the simulated mesh enforces.
+#include <algorithm>
 #include <graft/eval/mesh/mesh_machine.hpp>
 #include <support/running.hpp>
 

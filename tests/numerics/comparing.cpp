@@ -1,4 +1,5 @@
 // Pairing, shadows, the comparison and its page.
+#include <algorithm>
 #include <graft/eval/model_pass.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/io/new_model.hpp>

@@ -1,4 +1,5 @@
 // The fusions that need no weights. PyTorch judges their values in tests/pytorch/test_fuse.py.
+#include <algorithm>
 #include <support/fixture.hpp>
 
 #include <graft/passes/fusion.hpp>

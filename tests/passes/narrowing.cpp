@@ -1,4 +1,5 @@
 // `legalize` narrows no node that is known to meet a number which the narrower dtype cannot hold.
+#include <algorithm>
 #include <graft/eval/model_passes.hpp>
 #include <support/running.hpp>
 

@@ -1,4 +1,5 @@
 // Legalising and partitioning, judged by running the graphs.
+#include <algorithm>
 #include <support/running.hpp>
 
 #include <graft/graph/alias/dependences.hpp>

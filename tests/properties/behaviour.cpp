@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <graft/eval/difference.hpp>
 #include <graft/eval/interpreter.hpp>

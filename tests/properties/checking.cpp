@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <graft/graph/verify.hpp>
 #include <graft/support/line_diff.hpp>
 #include <properties/behaviour.hpp>

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <properties/behaviour.hpp>
 #include <properties/motifs.hpp>
 #include <properties/steps.hpp>

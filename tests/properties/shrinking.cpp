@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstddef>
 #include <properties/trial.hpp>
 #include <utility>

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <graft/eval/model_pass.hpp>
 #include <graft/io/model_chunk.hpp>
 #include <graft/io/model_regions.hpp>

@@ -3,6 +3,7 @@
 // do.
 //
 //     second_opinion SEED CALLS_PER_OP
+#include <algorithm>
 #include <cstdint>
 #include <graft/eval/builtin.hpp>
 #include <graft/eval/rule_testing/generator.hpp>

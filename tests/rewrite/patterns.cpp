@@ -1,4 +1,5 @@
 // The pattern language and the walker.
+#include <algorithm>
 #include <support/captures.hpp>
 #include <support/fixture.hpp>
 

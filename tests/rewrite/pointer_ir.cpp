@@ -1,4 +1,5 @@
 // The walker on another IR: nodes on the heap that are freed when erased, with no ids, strides or subgraphs.
+#include <algorithm>
 #include <support/captures.hpp>
 
 #include <doctest/doctest.h>

@@ -1,4 +1,5 @@
 // A node that is like an earlier one in all but one respect must not get that one's answer.
+#include <algorithm>
 #include <support/captures.hpp>
 #include <support/fixture.hpp>
 

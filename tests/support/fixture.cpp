@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <support/fixture.hpp>
 
 #include <graft/graph/text.hpp>
