@@ -1,5 +1,7 @@
 #include <support/fixture.hpp>
 
+#include <algorithm>
+#include <functional>
 #include <graft/graph/text.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/passes.hpp>
