@@ -9,6 +9,7 @@ namespace graft::test::chunk_metadata_tests {
 
 using namespace captures;
 using namespace chunking;
+using chunking::tensor;
 
 static_assert(whole.is_nop() && !scaled<whole>.is_nop() && !chunk_dim<0>.is_nop() && !need_sum.is_nop());
 static_assert(chunk_dim<1>.chunked_by_dim(1) && !chunk_dim<1>.chunked_by_dim(0) && !need_sum.chunked_by_dim(0));
