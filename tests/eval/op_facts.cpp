@@ -11,7 +11,6 @@
 namespace graft::test::op_fact_tests {
 namespace {
 
-
 inline constexpr struct AsRow : Op<AsRow> {
   static constexpr OpDef def =
       OpDef("my::as_row(Tensor self) -> Tensor").may_alias("self").reshapes().defined_as([](Value x) {

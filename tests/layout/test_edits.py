@@ -1,4 +1,4 @@
-"""Only `Edit`, the rule engine and what fills a new graph call the editing functions of `Graph`, which check nothing."""
+"""Only `Edit`, the rule engine and what fills a new graph call the unchecked editing functions of `Graph`."""
 
 import re
 import unittest
