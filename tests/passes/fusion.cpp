@@ -4,6 +4,7 @@
 
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/fusion_passes.hpp>
+#include <graft/passes/stock/fusions.hpp>
 
 namespace graft::test::fusion_tests {
 

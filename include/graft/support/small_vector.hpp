@@ -182,7 +182,8 @@ private:
     clear();
     if (capacity_ > Inline) release();
     if constexpr (is_constant_item()) {
-      if (__builtin_is_constant_evaluated()) inline_.row.~Row();
+      if (__builtin_is_constant_evaluated())
+        for (T& item : inline_.row.items) item.~T();
     }
   }
 

@@ -21,7 +21,7 @@ inline constexpr auto scalar_types = [] {
                     UInt64,        Float8_e4m3fn, Float8_e5m2,   Float8_e4m3fnuz, Float8_e5m2fnuz,
                     Float8_e8m0fnu};
 }();
-static_assert(scalar_types.size() == dtype_facts.size());
+static_assert(scalar_types.size() == std::size(dtype_facts));
 
 /// ATen's enumerator for one of graft's, from a table in the order of graft's.
 template <class Theirs, std::size_t N>

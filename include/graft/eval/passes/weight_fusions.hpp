@@ -5,7 +5,7 @@
 #include <graft/eval/model_pass.hpp>
 #include <graft/eval/passes/fusion_check.hpp>
 #include <graft/graph/edit.hpp>
-#include <graft/passes/fusion_passes.hpp>
+#include <graft/passes/stock/fusions.hpp>
 #include <vector>
 
 namespace graft {
