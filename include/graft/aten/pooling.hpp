@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/shaping.hpp>
-#include <limits>
 
 namespace graft::aten {
 namespace detail {
@@ -51,7 +50,7 @@ constexpr PoolAxes pool_axes(const Call& call, DimMap& map, std::size_t count, P
     const Size size = input.size(planes.size() + dim);
     const Size pooled = pooled_size(size, *window, call["ceil_mode"].as_bool());
     demand(map, !surely_below(pooled, 1) && size != 0, "is smaller than the kernel", "self");
-    if (kind == Pooled::maximum) window->fill = -std::numeric_limits<double>::infinity();
+    if (kind == Pooled::maximum) window->fill = -__builtin_inf();
     // An average is windowed only if every window is divided by the same number.
     const bool uniform =
         !call["divisor_override?"].is_none() ||

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/pointwise.hpp>
-#include <limits>
 
 namespace graft::aten {
 namespace detail {
@@ -80,7 +79,7 @@ constexpr DtypeSet widenings_of_self(const Call& call) {
 
 /// The norms of order 0, 1 and infinity are plain reductions.
 constexpr void norm_dims(const Call& call, DimMap& map) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
+  constexpr double infinity = __builtin_inf();
   const Arg& order = call[1];
   std::optional<Combiner> combiner;
   if (order.is_number() && (order.as_double() == 0 || order.as_double() == 1)) combiner = Combiner::sum;

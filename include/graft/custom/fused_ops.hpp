@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
-#include <graft/graph/builder.hpp>
 #include <graft/graph/erased.hpp>
 
 namespace graft {

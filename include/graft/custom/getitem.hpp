@@ -1,7 +1,6 @@
 // The op that stands for one of several results.
 #pragma once
 
-#include <graft/graph/builder.hpp>
 #include <graft/graph/erased.hpp>
 
 namespace graft {

@@ -1,7 +1,6 @@
 // The op through which loggers see values.
 #pragma once
 
-#include <graft/graph/builder.hpp>
 #include <graft/graph/erased.hpp>
 
 namespace graft {

@@ -70,20 +70,9 @@ public:
   /// What inference gives.
   const Type& result_type(std::size_t index = 0) const { return *types_[result_among(types_.size(), index)]; }
   /// The tensor to fill, with PyTorch's dtype, sizes and strides. It is allocated when it is first asked for.
-  const Tensor& result(std::size_t index = 0) {
-    if (results_[result_among(result_count(), index)].tensor) return results_[index].tensor;
-    const Type& type = result_type(index);
-    const Ints shape = detail::as_ints(type.shape);
-    if (!type.has_strides || !same_shape(type.shape, detail::as_shape(shape))) return result(index, shape);
-    return results_[index].tensor =
-               Tensor::empty(type.dtype, shape, detail::as_ints(type.strides), hint(type.offset).value_or(0));
-  }
+  GRAFT_ENTRY const Tensor& result(std::size_t index = 0);
   /// The same for a result whose sizes depend on data.
-  const Tensor& result(std::size_t index, const Ints& shape) {
-    const Type* const model = index < recorded_.size() ? recorded_[index] : nullptr;
-    const Dtype dtype = result_type(index).dtype;
-    return results_[index].tensor = Tensor::empty(dtype, shape, detail::strides_ordered_like(model, shape));
-  }
+  GRAFT_ENTRY const Tensor& result(std::size_t index, const Ints& shape);
   /// Gives a number, or a tensor of the result's shape that the kernel has made. If its dtype or strides are not the
   /// result's, it is converted.
   void set_result(std::size_t index, Datum datum) { results_[result_among(result_count(), index)] = std::move(datum); }
@@ -99,13 +88,7 @@ private:
   friend Backend;
   KernelCall() = default;
 
-  std::size_t position(std::string_view name) const {
-    if (served_.empty()) return call_.position(name);
-    detail::NameCheck names(served_);
-    const std::size_t found = names.watched(call_).position(name);
-    if (!names.status()) fail("in its kernel, ", names.status().error().message);
-    return found;
-  }
+  GRAFT_ENTRY std::size_t position(std::string_view name) const;
 
   std::size_t result_among(std::size_t count, std::size_t index) const {
     if (index >= count) fail("its kernel asks for result ", index, ", but there are only ", count);
@@ -123,6 +106,31 @@ private:
   std::vector<Datum> results_;
   std::mt19937_64* generator_ = nullptr;
 };
+
+#ifdef GRAFT_DEFINES_EVAL
+GRAFT_ENTRY const Tensor& KernelCall::result(std::size_t index) {
+  if (results_[result_among(result_count(), index)].tensor) return results_[index].tensor;
+  const Type& type = result_type(index);
+  const Ints shape = detail::as_ints(type.shape);
+  if (!type.has_strides || !same_shape(type.shape, detail::as_shape(shape))) return result(index, shape);
+  return results_[index].tensor =
+             Tensor::empty(type.dtype, shape, detail::as_ints(type.strides), hint(type.offset).value_or(0));
+}
+
+GRAFT_ENTRY const Tensor& KernelCall::result(std::size_t index, const Ints& shape) {
+  const Type* const model = index < recorded_.size() ? recorded_[index] : nullptr;
+  const Dtype dtype = result_type(index).dtype;
+  return results_[index].tensor = Tensor::empty(dtype, shape, detail::strides_ordered_like(model, shape));
+}
+
+GRAFT_ENTRY std::size_t KernelCall::position(std::string_view name) const {
+  if (served_.empty()) return call_.position(name);
+  detail::NameCheck names(served_);
+  const std::size_t found = names.watched(call_).position(name);
+  if (!names.status()) fail("in its kernel, ", names.status().error().message);
+  return found;
+}
+#endif
 
 /// Sets every result of the call. Whatever it throws becomes the error of the run.
 using Kernel = detail::Callable<void(KernelCall&)>;

@@ -95,7 +95,7 @@ public:
 
   /// With uninitialised elements.
   GRAFT_ENTRY static Tensor empty(Dtype dtype, const Ints& shape, const Ints& strides, std::int64_t offset = 0);
-  static Tensor empty(Dtype dtype, const Ints& shape) { return empty(dtype, shape, detail::contiguous_strides(shape)); }
+  GRAFT_ENTRY static Tensor empty(Dtype dtype, const Ints& shape);
 
   /// Contiguous.
   static Tensor zeros(Dtype dtype, const Ints& shape) {
@@ -107,13 +107,7 @@ public:
   /// A contiguous copy of `elements`, which must be as many as the shape holds.
   template <Element T>
   static Result<Tensor> of(const Ints& shape, Span<const T> elements) {
-    if (!detail::bytes_spanned(dtype_of<T>, shape, detail::contiguous_strides(shape), 0) ||
-        std::cmp_not_equal(detail::product(shape), elements.size())) {
-      return detail::failure(elements.size(), " elements do not fill ", to_string(detail::as_shape(shape)));
-    }
-    Tensor tensor = empty(dtype_of<T>, shape);
-    std::copy_n(elements.data(), elements.size(), tensor.writable_data<T>());
-    return tensor;
+    return filled(dtype_of<T>, shape, elements.data(), elements.size());
   }
   template <Element T>
   static Result<Tensor> of(const Ints& shape, std::initializer_list<T> elements) {
@@ -194,6 +188,7 @@ private:
     std::int64_t offset;
   };
 
+  GRAFT_ENTRY static Result<Tensor> filled(Dtype dtype, const Ints& shape, const void* elements, std::size_t count);
   explicit Tensor(Self self) : self_(std::make_shared<Self>(std::move(self))) {}
   const Self& self() const {
     if (!self_) detail::refuse("an undefined tensor is used, as an argument that is `None` gives one");
@@ -212,6 +207,19 @@ GRAFT_ENTRY Tensor Tensor::empty(Dtype dtype, const Ints& shape, const Ints& str
   const std::optional<std::size_t> size = detail::bytes_spanned(dtype, shape, strides, offset);
   if (!size) throw std::bad_alloc();
   return Tensor({std::make_shared<detail::Buffer>(*size), dtype, shape, strides, offset});
+}
+GRAFT_ENTRY Tensor Tensor::empty(Dtype dtype, const Ints& shape) {
+  return empty(dtype, shape, detail::contiguous_strides(shape));
+}
+
+GRAFT_ENTRY Result<Tensor> Tensor::filled(Dtype dtype, const Ints& shape, const void* elements, std::size_t count) {
+  if (!detail::bytes_spanned(dtype, shape, detail::contiguous_strides(shape), 0) ||
+      std::cmp_not_equal(detail::product(shape), count)) {
+    return detail::failure(count, " elements do not fill ", to_string(detail::as_shape(shape)));
+  }
+  Tensor tensor = empty(dtype, shape);
+  if (count > 0) std::memcpy(tensor.writable_bytes(), elements, count * byte_size(dtype));
+  return tensor;
 }
 #endif
 

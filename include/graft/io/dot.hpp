@@ -3,7 +3,6 @@
 
 #include <graft/graph/side_table.hpp>
 #include <graft/graph/text.hpp>
-#include <graft/graph/text/value_names.hpp>
 #include <graft/passes/partition.hpp>
 #include <vector>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/from_text.hpp>
-#include <graft/graph/text.hpp>
 #include <graft/io/load_pt2.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/model_files.hpp>

@@ -5,7 +5,6 @@
 #include <deque>
 #include <functional>
 #include <graft/graph/alias/storage_classes.hpp>
-#include <graft/graph/infer/draft.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/signature_reader.hpp>
 #include <graft/io/weight_checksum.hpp>

@@ -7,7 +7,6 @@
 #include <graft/custom/log_op.hpp>
 #include <graft/eval/interpreter.hpp>
 #include <graft/eval/tensor_files.hpp>
-#include <graft/graph/graph_builder.hpp>
 #include <graft/graph/node_note.hpp>
 #include <graft/numerics/choices.hpp>
 #include <graft/numerics/statistics.hpp>

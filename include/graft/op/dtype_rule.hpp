@@ -166,17 +166,18 @@ struct Blame {
 /// For arguments that do not promote to a dtype in the set: blames the tensors outside it, or else the odd one.
 [[gnu::cold]] constexpr void blame_promotion(const Call& call, std::string_view names, DtypeSet allowed,
                                              auto&& report) {
-  std::optional<Blame> odd;
+  Blame odd;
+  bool has_odd = false;
   bool reported = false;
   for_each_given(call, names, [&](const Arg& arg, std::size_t position, auto item) {
     const Blame blame{position, item, arg.dtype()};
     constexpr DtypeSet aloof = dtypes::wide_unsigned | dtypes::float8;
-    if (!odd || (has_own_dtype(arg) && !aloof.contains(odd->found))) odd = blame;
+    if (!std::exchange(has_odd, true) || (has_own_dtype(arg) && !aloof.contains(odd.found))) odd = blame;
     if (!has_own_dtype(arg) || allowed.contains(arg.dtype())) return;
     report(blame);
     reported = true;
   });
-  if (!reported && odd) report(*odd);
+  if (!reported && has_odd) report(odd);
 }
 
 /// Calls `report` with each `Blame` under the condition, given the dtype of the first result. Of arguments that should

@@ -1,7 +1,6 @@
 // Computes each thing once.
 #pragma once
 
-#include <graft/graph/side_table.hpp>
 #include <graft/rewrite/edit/editor.hpp>
 #include <graft/rewrite/match/site.hpp>
 

@@ -1,11 +1,8 @@
 // Removes the nodes that make no difference.
 #pragma once
 
-#include <graft/graph/alias/storage.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/graph/traced/dtypes.hpp>
-#include <graft/graph/traced/shapes.hpp>
-#include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/pipeline.hpp>
 
 namespace graft {

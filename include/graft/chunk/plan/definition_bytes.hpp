@@ -6,7 +6,6 @@
 #include <graft/chunk/plan/operand_copies.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/define/expand/spell_out.hpp>
-#include <graft/graph/node_memo.hpp>
 
 namespace graft::detail::chunker {
 

@@ -3,7 +3,6 @@
 
 #include <graft/aten/aten.hpp>
 #include <graft/chunk/plan/timeline.hpp>
-#include <graft/graph/infer/checked_call.hpp>
 
 namespace graft::detail::chunker {
 

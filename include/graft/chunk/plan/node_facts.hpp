@@ -8,9 +8,7 @@
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/plan/timeline.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
-#include <graft/graph/node_memo.hpp>
 #include <graft/graph/traced/shapes.hpp>
-#include <graft/graph/traced/strides.hpp>
 #include <vector>
 
 namespace graft::detail::chunker {

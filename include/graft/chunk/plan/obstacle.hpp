@@ -3,7 +3,6 @@
 
 #include <graft/chunk/live_bytes.hpp>
 #include <graft/chunk/plan/planner.hpp>
-#include <graft/graph/traced/shapes.hpp>
 
 namespace graft::detail::chunker {
 

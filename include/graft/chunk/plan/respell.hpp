@@ -8,7 +8,6 @@
 #include <graft/aten/indexing.hpp>
 #include <graft/chunk/plan/pieces.hpp>
 #include <graft/define/expand/expander.hpp>
-#include <graft/graph/edit.hpp>
 #include <vector>
 
 namespace graft::detail::chunker {

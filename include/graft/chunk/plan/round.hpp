@@ -5,7 +5,6 @@
 #include <graft/chunk/plan/obstacle.hpp>
 #include <graft/chunk/plan/unroll.hpp>
 #include <graft/chunk/report.hpp>
-#include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/dead_code.hpp>
 #include <vector>
 

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <graft/chunk/plan/definition_bytes.hpp>
 #include <graft/chunk/plan/respell.hpp>
-#include <graft/graph/traced/shapes.hpp>
 #include <graft/passes/functionalize/inline_regions.hpp>
 #include <graft/passes/functionalize/remove_writes.hpp>
 #include <iterator>

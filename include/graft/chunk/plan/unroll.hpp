@@ -6,7 +6,6 @@
 #include <graft/define/expand/sizing_builder.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/edit.hpp>
-#include <graft/graph/traced/strides.hpp>
 #include <unordered_map>
 #include <vector>
 

@@ -13,7 +13,6 @@
 #include <graft/cli/options/target_option.hpp>
 #include <graft/eval/bisect.hpp>
 #include <graft/eval/model_pass.hpp>
-#include <graft/graph/structure.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/io/pt2/checksums.hpp>
 #include <graft/io/weight_checksum.hpp>

@@ -5,7 +5,6 @@
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
-#include <graft/graph/text.hpp>
 #include <graft/io/dot.hpp>
 #include <graft/io/model_files.hpp>
 #include <vector>

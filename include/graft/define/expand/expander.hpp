@@ -11,13 +11,9 @@
 #include <graft/define/expand/spell_out.hpp>
 #include <graft/define/expand/write_backs.hpp>
 #include <graft/graph/alias/open_sharing.hpp>
-#include <graft/graph/alias/storage.hpp>
-#include <graft/graph/alias/storage_classes.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
-#include <graft/graph/side_table.hpp>
 #include <graft/graph/traced/shapes.hpp>
-#include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/report.hpp>
 #include <vector>
 

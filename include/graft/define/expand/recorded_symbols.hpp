@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <graft/graph/graph.hpp>
-#include <graft/graph/infer/declared_types.hpp>
 #include <graft/graph/infer/draft.hpp>
 #include <vector>
 

@@ -4,8 +4,6 @@
 #include <graft/aten/copies.hpp>
 #include <graft/define/definitions.hpp>
 #include <graft/define/expand/sizing_builder.hpp>
-#include <graft/graph/infer/checked_call.hpp>
-#include <graft/graph/infer/draft.hpp>
 #include <vector>
 
 namespace graft::detail {

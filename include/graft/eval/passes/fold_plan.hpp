@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <graft/eval/passes/constants.hpp>
-#include <graft/graph/side_table.hpp>
 #include <graft/support/disjoint_sets.hpp>
 #include <map>
 #include <vector>

@@ -4,7 +4,6 @@
 #include <graft/eval/fold.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/eval/passes/fusion_check.hpp>
-#include <graft/graph/edit.hpp>
 #include <graft/passes/stock/fusions.hpp>
 #include <vector>
 

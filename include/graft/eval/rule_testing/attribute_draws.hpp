@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <graft/eval/rule_testing/tensor_draws.hpp>
-#include <graft/graph/infer/checked_call.hpp>
 #include <limits>
 #include <vector>
 

@@ -8,7 +8,6 @@
 #include <graft/eval/run.hpp>
 #include <graft/eval/run/runtime.hpp>
 #include <graft/graph/edit.hpp>
-#include <graft/graph/text.hpp>
 #include <graft/rewrite/rewrite.hpp>
 #include <vector>
 

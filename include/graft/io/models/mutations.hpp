@@ -1,7 +1,6 @@
 // Turns the writes of a decomposed model into mutations of its signature.
 #pragma once
 
-#include <graft/graph/edit.hpp>
 #include <graft/io/models/inputs.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/decompose/decomposer.hpp>

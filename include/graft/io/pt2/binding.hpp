@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/graph/infer/checked_call.hpp>
-#include <graft/graph/op_names.hpp>
 #include <graft/io/pt2/codes.hpp>
 
 namespace graft::detail {

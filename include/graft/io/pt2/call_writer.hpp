@@ -2,9 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <graft/graph/op_names.hpp>
 #include <graft/graph/text.hpp>
-#include <graft/graph/text/value_names.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/pt2/codes.hpp>
 #include <graft/io/pt2/type_writer.hpp>

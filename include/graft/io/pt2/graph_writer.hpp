@@ -2,8 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <graft/graph/op_names.hpp>
-#include <graft/graph/text/value_names.hpp>
 #include <graft/io/file/json_writer.hpp>
 #include <graft/io/model.hpp>
 #include <graft/io/pt2/archive.hpp>

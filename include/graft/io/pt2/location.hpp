@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/graph/provenance.hpp>
 #include <graft/io/file/json.hpp>
 #include <graft/io/pt2/contents.hpp>
 

@@ -3,8 +3,6 @@
 
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/control_flow.hpp>
-#include <graft/graph/node_memo.hpp>
-#include <graft/graph/node_note.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/check/report.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>

@@ -9,11 +9,6 @@
 #include <graft/define/expand/layouts.hpp>
 #include <graft/define/expand/node_test.hpp>
 #include <graft/define/expand/write_backs.hpp>
-#include <graft/graph/alias/open_sharing.hpp>
-#include <graft/graph/alias/storage_classes.hpp>
-#include <graft/graph/edit.hpp>
-#include <graft/graph/traced/shapes.hpp>
-#include <graft/graph/traced/strides.hpp>
 #include <graft/passes/functionalize/input_facts.hpp>
 #include <graft/passes/functionalize/view_updates.hpp>
 #include <map>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/define/expand/expander.hpp>
-#include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
 #include <graft/passes/functionalize/input_facts.hpp>
 #include <graft/rewrite/report.hpp>

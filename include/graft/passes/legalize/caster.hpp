@@ -2,8 +2,6 @@
 #pragma once
 
 #include <graft/define/expand/expander.hpp>
-#include <graft/graph/edit.hpp>
-#include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
 #include <graft/passes/legalize/cast_search.hpp>
 #include <map>

@@ -1,7 +1,6 @@
 // The steps that `legalize` and `decompose` take on a graph and its subgraphs.
 #pragma once
 
-#include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/passes/dead_code.hpp>
 #include <graft/passes/functionalize/inline_regions.hpp>
 #include <graft/passes/functionalize/remove_writes.hpp>

@@ -1,7 +1,6 @@
 // The steps of `legalize`.
 #pragma once
 
-#include <graft/graph/node_note.hpp>
 #include <graft/passes/legalize/caster.hpp>
 #include <graft/passes/legalize/driver.hpp>
 #include <graft/passes/legalize/known_numbers.hpp>

@@ -1,8 +1,6 @@
 // Makes the passes of the fusions that need no more than a graph.
 #pragma once
 
-#include <graft/graph/op_names.hpp>
-#include <graft/graph/traced/dtypes.hpp>
 #include <graft/passes/dead_code.hpp>
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/lower.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/control_flow.hpp>
-#include <graft/graph/node_memo.hpp>
 #include <graft/passes/targets/dtype_faults.hpp>
 #include <vector>
 

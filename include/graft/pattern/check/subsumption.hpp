@@ -1,7 +1,7 @@
 // Whether one pattern matches wherever another does, as far as their spelling shows. In doubt the answer is no.
 #pragma once
 
-#include <graft/op/default_value.hpp>
+#include <graft/op/same_constant.hpp>
 #include <graft/pattern/table/table.hpp>
 
 namespace graft::detail {

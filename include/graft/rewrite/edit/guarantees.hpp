@@ -1,7 +1,6 @@
 // Whether a plan keeps writes, aliases and randomness as observable as they were. Each check returns why not, if so.
 #pragma once
 
-#include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
 #include <iterator>

@@ -1,9 +1,6 @@
 // Whether a rewrite that the traced strides allow is also right when the caller passes inputs with others.
 #pragma once
 
-#include <graft/graph/alias/storage.hpp>
-#include <graft/graph/alias/write_order.hpp>
-#include <graft/graph/traced/strides.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
 #include <graft/rewrite/edit/restride.hpp>
 

@@ -1,7 +1,6 @@
 // A replacement, built and checked as far as types alone allow. It holds for every match with the same types.
 #pragma once
 
-#include <graft/graph/infer/draft.hpp>
 #include <graft/graph/traced/strides.hpp>
 
 namespace graft::detail {

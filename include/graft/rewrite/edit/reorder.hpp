@@ -1,7 +1,6 @@
 // Finds the place for a replacement of several roots, which must follow its inputs and precede all their users.
 #pragma once
 
-#include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
 

@@ -1,9 +1,7 @@
 // Follows a change of strides through the users of a value, to see whether any of them would notice.
 #pragma once
 
-#include <graft/graph/alias/storage.hpp>
 #include <graft/graph/alias/write_order.hpp>
-#include <graft/graph/infer/draft.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
 #include <graft/rewrite/edit/proposal.hpp>
 

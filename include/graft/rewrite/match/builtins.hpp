@@ -1,7 +1,6 @@
 // The built-in functions of guards and computed attributes.
 #pragma once
 
-#include <graft/graph/builder.hpp>
 #include <graft/graph/erased.hpp>
 #include <graft/graph/store.hpp>
 #include <graft/pattern/table/table.hpp>
