@@ -26,6 +26,8 @@ OTHERS = {
     # A variable template.
     CursorKind.UNEXPOSED_DECL,
 }
+VARIATIONS = {"Like", "Synonym", "CopyOf", "InPlace"}
+PRIVATE_NAMESPACES = {"detail", "lean", ""}
 
 
 @functools.cache
@@ -50,7 +52,10 @@ def contract_of(cursor: Cursor) -> str:
 def is_op(cursor: Cursor) -> bool:
     """Or a target. Its declaration is its contract."""
     declared = cursor.type.get_declaration() if cursor.kind == CursorKind.VAR_DECL else cursor
-    return any(part.spelling == "def" and part.kind == CursorKind.VAR_DECL for part in declared.get_children())
+    parts = list(declared.get_children())
+    bases = [part.type.get_declaration() for part in parts if part.kind == CursorKind.CXX_BASE_SPECIFIER]
+    is_variation = any(kind.spelling in VARIATIONS for kind in [declared, *bases])
+    return is_variation or any(part.spelling == "def" and part.kind == CursorKind.VAR_DECL for part in parts)
 
 
 def needs_contract(cursor: Cursor) -> bool:
@@ -69,7 +74,7 @@ def declarations(scope: Cursor, prefix: str = "") -> Iterator[tuple[str, Cursor]
     for cursor in scope.get_children():
         name = prefix + cursor.spelling
         is_hidden = cursor.access_specifier in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED)
-        if is_hidden or cursor.spelling in ("detail", "") or "<" in cursor.spelling.partition("operator")[0]:
+        if is_hidden or cursor.spelling in PRIVATE_NAMESPACES or "<" in cursor.spelling.partition("operator")[0]:
             continue
         if cursor.kind == CursorKind.NAMESPACE:
             yield from declarations(cursor, name + "::") if name.startswith("graft") else ()

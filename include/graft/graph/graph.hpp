@@ -313,9 +313,8 @@ private:
   /// The index may be past the end. Unless it is inlined by force, g++ drops the call as one without effect.
   template <class T>
   [[gnu::always_inline]] static void prefetch_item(const detail::Vector<T>& items, std::size_t index) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(items.data()) + index * sizeof(T)));
+    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(items.data()) + index * sizeof(T);
+    __builtin_prefetch(reinterpret_cast<const void*>(address)); // NOLINT(performance-no-int-to-ptr)
   }
 
   void note_replacement(ValueId before, ValueId after) {

@@ -77,7 +77,7 @@ private:
   }
 
   [[gnu::noinline]] void set_origin_out_of_turn(NodeId node, Origin origin) {
-    if (origins_.size() == 0) first_derived_ = node.index;
+    if (origins_.empty()) first_derived_ = node.index;
     if (node.index < first_derived_) {
       Vector<Origin> from_zero;
       for (std::size_t i = 0; i < first_derived_ + origins_.size(); ++i)

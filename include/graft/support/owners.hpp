@@ -12,7 +12,7 @@ public:
   template <class T>
   static Box of(T item) {
     Box box;
-    box.item_ = new T(static_cast<T&&>(item));
+    box.item_ = static_cast<void*>(new T(static_cast<T&&>(item)));
     box.manage_ = manage<T>;
     return box;
   }
@@ -36,7 +36,7 @@ private:
 
   template <class T>
   static void* manage(void* item, Order order) {
-    if (order == Order::copy) return new T(*static_cast<const T*>(item));
+    if (order == Order::copy) return static_cast<void*>(new T(*static_cast<const T*>(item)));
     delete static_cast<T*>(item);
     return nullptr;
   }

@@ -89,7 +89,6 @@ public:
   constexpr void resize(std::size_t count, const T& item = T{}) {
     for (truncate(count); size_ < count;) push_back(item);
   }
-
   constexpr void erase(std::size_t index) {
     for (std::size_t i = index; i + 1 < size_; ++i) data()[i] = data()[i + 1];
     pop_back();
@@ -104,6 +103,7 @@ public:
     if (count < size_) size_ = count;
   }
 
+  /// Whether an item equals `item`.
   constexpr bool contains(const T& item) const { return lean::contains(*this, item); }
   [[gnu::noinline]] constexpr bool operator==(const SmallVector& other) const { return lean::equal(*this, other); }
 

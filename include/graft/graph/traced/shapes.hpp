@@ -154,7 +154,8 @@ private:
       const Type& type = graph_->type(graph_->operand(node, i));
       is_symbolic = is_symbolic || !type.value.is_constant() || !lean::all_of(type.shape, &Size::is_constant);
     }
-    return is_symbolic && graph_->store().contradicted_shapes().get(*graph_, node, [&] {
+    if (!is_symbolic) return false;
+    return graph_->store().contradicted_shapes().get(*graph_, node, [&] {
       Arena arena;
       ResultTypes recorded;
       for (std::size_t i = 0; i < form.result_count; ++i) recorded.push_back(&graph_->type(graph_->result(node, i)));
