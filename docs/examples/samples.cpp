@@ -57,7 +57,7 @@ using namespace aten;
 
 constexpr auto scaled = maybe(one_of(mul, mul_scalar)(x, s));
 constexpr auto sink = rule<"sink">(as_call(f, one_of(relu, gelu)(t(x), etc)) >> t(again(f, x)));
-constexpr auto hoist = rule<"hoist">(cat(each(x, neg(x)), d) >> neg(cat(x, d)));
+constexpr auto hoist = rule<"hoist">(cat(each(x, relu(x)), d) >> relu(cat(x, d)));
 constexpr auto rejoin = rule<"rejoin">(cat(split(x, _, d), d) >> x);
 constexpr auto extremes = rule<"extremes">(roots(amin(x, list(0)), amax(x, list(0))) >> aminmax(x, "dim"_a = 0));
 
@@ -75,7 +75,8 @@ TEST_CASE("the patterns match") {
       rule<"exponent">(aten::exp2(scaled) >> aten::exp(mul(mul(x, or_else(s, 1)), 0.6931471805599453)));
   CHECK(count(exponent, "%a = aten.mul.Scalar(%x, 3) %b = aten.exp2(%a) %y = aten.exp2(%b)") == 2);
   CHECK(count(sink, "%t = aten.t(%w) %y = aten.gelu(%t, approximate='tanh')") == 1);
-  CHECK(count(hoist, "%a = aten.neg(%x) %b = aten.neg(%w) %y = aten.cat([%a, %b])") == 1);
+  CHECK(count(hoist, "%a = aten.relu(%x) %b = aten.relu(%w) %y = aten.cat([%a, %b])") == 1);
+  CHECK(holds(hoist));
   CHECK(count(rejoin, "%a, %b = aten.split.Tensor(%w, 2) %y = aten.cat([%a, %b])") == 1);
   CHECK(count(extremes, "%a = aten.amin(%w, [0]) %b = aten.amax(%w, [0]) %y = aten.sub.Tensor(%b, %a)") == 1);
   CHECK(count(traces, "%k = aten.kron(%x, %z) %y = aten.trace(%k)") == 1);

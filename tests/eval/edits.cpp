@@ -39,6 +39,35 @@ struct ClosedGate : Gate {
       : Gate(graph.store().gate(), [](const Graph&, std::string_view, Span<const NodeId>) { return "no"; }) {}
 };
 
+TEST_CASE_FIXTURE(Edited, "after an edit the builder goes on where it was, and the edit's name is kept") {
+  SUBCASE("at the end") { build.insert_before({}); }
+  SUBCASE("at the node that goes") { build.insert_before(node); }
+  ValueId product;
+  {
+    Edit edit(build, std::string("a name that does not fit in a short string"), node);
+    product = value_id(aten::mul(x, -1));
+    REQUIRE(edit.replace(value_id(negated), product).erase(node).commit());
+  }
+  const NodeId later = graph.producer(value_id(aten::cos(build.value(product))));
+  CHECK(verify(graph).empty());
+  CHECK(graph.made_by(later).empty());
+  CHECK(graph.made_by(graph.producer(product)) == "a name that does not fit in a short string");
+}
+
+TEST_CASE_FIXTURE(Edited, "an edit refuses to use a value before it is made") {
+  const std::string before = text();
+  const ValueId later = graph.result(graph.last());
+  Edit edit(build, "backwards", node);
+  SUBCASE("a later value replaces") { edit.replace(value_id(x), later); }
+  SUBCASE("a new node reads a later value") { edit.replace(value_id(negated), value_id(aten::abs(build.value(later)))); }
+  SUBCASE("a new node reads the subject") { edit.replace(value_id(negated), value_id(aten::abs(negated))); }
+  SUBCASE("an operand is set to a later value") { edit.set_operand(node, 0, later); }
+  CHECK(!edit.commit());
+  CHECK(edit.status().error().message == "a value would be used before it is made");
+  CHECK(text() == before);
+  CHECK(verify(graph).empty());
+}
+
 TEST_CASE_FIXTURE(Edited, "an edit replaces, erases, records provenance and is traced") {
   const Tracer trace(graph);
   Edit edit(build, "as_mul", node);

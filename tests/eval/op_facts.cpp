@@ -140,6 +140,13 @@ TEST_CASE("a variation of an op takes its schema and its types") {
   static_assert(std::string_view(Tanh2::def.schema_text) == "my::tanh2.Rows(Tensor rows) -> Tensor");
   static_assert(std::string_view(LineCopy::def.schema_text) ==
                 "my::line_copy(Tensor self, Dim dim, SymInt index) -> Tensor");
+  struct Shuffle : Like<Shuffle, aten::Reshape, "my::shuffle"> {};
+  static_assert(aten::Reshape::def.has(OpProperty::idle_at_same_shape) && Shuffle::def.properties == 0);
+  struct Lower : Like<Lower, aten::Maximum, "my::lower"> {};
+  struct Least : Sibling<Least, aten::Maximum, "my::least"> {};
+  static_assert(!Lower::def.commutes && Least::def.commutes);
+  struct Bend : Like<Bend, aten::Neg, "my::bend"> {};
+  static_assert(graft::detail::is_null(Bend::def.linear_sets) && !graft::detail::is_null(aten::Neg::def.linear_sets));
   static_assert(InPlace<Tanh2>::def.name() == "my::tanh2_.Rows");
   static_assert(InPlace<Tanh2, "my::itanh2">::def.name() == "my::itanh2");
   CHECK((Tanh2::def.definition == nullptr));

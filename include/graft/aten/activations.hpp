@@ -160,7 +160,7 @@ inline constexpr struct SigmoidBackward : Op<SigmoidBackward> {
   static constexpr OpDef def = detail::activation_gradient(
       detail::inexact, "aten::sigmoid_backward(Tensor grad_output, Tensor output) -> Tensor");
 } sigmoid_backward;
-inline constexpr struct TanhBackward : Like<TanhBackward, SigmoidBackward, "aten::tanh_backward"> {
+inline constexpr struct TanhBackward : Sibling<TanhBackward, SigmoidBackward, "aten::tanh_backward"> {
 } tanh_backward;
 inline constexpr struct SiluBackward : Op<SiluBackward> {
   static constexpr OpDef def =

@@ -175,7 +175,7 @@ inline constexpr struct SafeSoftmax : Op<SafeSoftmax> {
           .spelling_of("aten::softmax.int");
 } safe_softmax;
 
-inline constexpr struct LogSoftmax : Like<LogSoftmax, Softmax, "aten::log_softmax.int"> {
+inline constexpr struct LogSoftmax : Sibling<LogSoftmax, Softmax, "aten::log_softmax.int"> {
 } log_softmax;
 
 inline constexpr struct LogSoftmaxKernel : Op<LogSoftmaxKernel> {
@@ -193,7 +193,7 @@ inline constexpr struct SoftmaxBackwardData : Op<SoftmaxBackwardData> {
 } softmax_backward_data;
 
 inline constexpr struct LogSoftmaxBackwardData
-    : Like<LogSoftmaxBackwardData, SoftmaxBackwardData, "aten::_log_softmax_backward_data"> {
+    : Sibling<LogSoftmaxBackwardData, SoftmaxBackwardData, "aten::_log_softmax_backward_data"> {
 } log_softmax_backward_data;
 
 inline constexpr struct ScaledDotProductAttention : Op<ScaledDotProductAttention> {

@@ -17,7 +17,7 @@ inline constexpr struct EqScalar : Op<EqScalar> {
       detail::predicate(dtypes::all, "aten::eq.Scalar(Tensor self, Scalar other) -> Tensor").takes_numbers().core();
 } eq_scalar;
 inline constexpr InPlace<EqScalar> eq_scalar_;
-inline constexpr struct Ne : Like<Ne, Eq, "aten::ne.Tensor"> {
+inline constexpr struct Ne : Sibling<Ne, Eq, "aten::ne.Tensor"> {
 } ne;
 inline constexpr InPlace<Ne> ne_;
 inline constexpr struct NeScalar : Like<NeScalar, EqScalar, "aten::ne.Scalar"> {

@@ -102,7 +102,7 @@ inline constexpr struct FftFft : Op<FftFft> {
       detail::complex_fourier("aten::fft_fft(Tensor self, SymInt? n=None, Dim dim=-1, str? norm=None) -> Tensor");
 } fft_fft;
 
-inline constexpr struct FftIfft : Like<FftIfft, FftFft, "aten::fft_ifft"> {
+inline constexpr struct FftIfft : Sibling<FftIfft, FftFft, "aten::fft_ifft"> {
 } fft_ifft;
 
 inline constexpr struct FftRfft : Op<FftRfft> {
@@ -120,7 +120,7 @@ inline constexpr struct FftFft2 : Op<FftFft2> {
       "aten::fft_fft2(Tensor self, SymInt[1]? s=None, Dim[1] dim=[-2, -1], str? norm=None) -> Tensor");
 } fft_fft2;
 
-inline constexpr struct FftIfft2 : Like<FftIfft2, FftFft2, "aten::fft_ifft2"> {
+inline constexpr struct FftIfft2 : Sibling<FftIfft2, FftFft2, "aten::fft_ifft2"> {
 } fft_ifft2;
 
 inline constexpr struct FftRfft2 : Op<FftRfft2> {
@@ -138,7 +138,7 @@ inline constexpr struct FftFftn : Op<FftFftn> {
       "aten::fft_fftn(Tensor self, SymInt[1]? s=None, Dim[1]? dim=None, str? norm=None) -> Tensor");
 } fft_fftn;
 
-inline constexpr struct FftIfftn : Like<FftIfftn, FftFftn, "aten::fft_ifftn"> {
+inline constexpr struct FftIfftn : Sibling<FftIfftn, FftFftn, "aten::fft_ifftn"> {
 } fft_ifftn;
 
 inline constexpr struct FftRfftn : Op<FftRfftn> {

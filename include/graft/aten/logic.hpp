@@ -22,10 +22,10 @@ inline constexpr struct LogicalAnd : Op<LogicalAnd> {
                                    .core();
 } logical_and;
 inline constexpr InPlace<LogicalAnd> logical_and_;
-inline constexpr struct LogicalOr : Like<LogicalOr, LogicalAnd, "aten::logical_or"> {
+inline constexpr struct LogicalOr : Sibling<LogicalOr, LogicalAnd, "aten::logical_or"> {
 } logical_or;
 inline constexpr InPlace<LogicalOr> logical_or_;
-inline constexpr struct LogicalXor : Like<LogicalXor, LogicalAnd, "aten::logical_xor"> {
+inline constexpr struct LogicalXor : Sibling<LogicalXor, LogicalAnd, "aten::logical_xor"> {
 } logical_xor;
 inline constexpr InPlace<LogicalXor> logical_xor_;
 
@@ -43,13 +43,13 @@ inline constexpr struct BitwiseAndScalar : Op<BitwiseAndScalar> {
   static constexpr OpDef def = detail::bitwise("aten::bitwise_and.Scalar(Tensor self, Scalar other) -> Tensor").core();
 } bitwise_and_scalar;
 inline constexpr InPlace<BitwiseAndScalar> bitwise_and_scalar_;
-inline constexpr struct BitwiseOr : Like<BitwiseOr, BitwiseAnd, "aten::bitwise_or.Tensor"> {
+inline constexpr struct BitwiseOr : Sibling<BitwiseOr, BitwiseAnd, "aten::bitwise_or.Tensor"> {
 } bitwise_or;
 inline constexpr InPlace<BitwiseOr> bitwise_or_;
 inline constexpr struct BitwiseOrScalar : Like<BitwiseOrScalar, BitwiseAndScalar, "aten::bitwise_or.Scalar"> {
 } bitwise_or_scalar;
 inline constexpr InPlace<BitwiseOrScalar> bitwise_or_scalar_;
-inline constexpr struct BitwiseXor : Like<BitwiseXor, BitwiseAnd, "aten::bitwise_xor.Tensor"> {
+inline constexpr struct BitwiseXor : Sibling<BitwiseXor, BitwiseAnd, "aten::bitwise_xor.Tensor"> {
 } bitwise_xor;
 inline constexpr InPlace<BitwiseXor> bitwise_xor_;
 inline constexpr struct BitwiseXorScalar : Like<BitwiseXorScalar, BitwiseAndScalar, "aten::bitwise_xor.Scalar"> {

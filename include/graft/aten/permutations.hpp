@@ -135,7 +135,7 @@ inline constexpr struct DetachInPlace : Op<DetachInPlace> {
   static constexpr OpDef def = in_place(Detach::def, "aten::detach_").keeps_elements();
 } detach_;
 
-inline constexpr struct LiftFresh : Like<LiftFresh, Detach, "aten::lift_fresh"> {
+inline constexpr struct LiftFresh : Sibling<LiftFresh, Detach, "aten::lift_fresh"> {
 } lift_fresh;
 
 inline constexpr struct Permute : Op<Permute> {

@@ -179,7 +179,7 @@ inline constexpr struct ChooseQparams : Op<ChooseQparams> {
                                          "quant_max, float eps, ScalarType dtype) -> (Tensor, Tensor)");
 } choose_qparams;
 inline constexpr struct ChooseQparamsSymmetric
-    : Like<ChooseQparamsSymmetric, ChooseQparams, "quantized_decomposed::choose_qparams_symmetric.tensor"> {
+    : Sibling<ChooseQparamsSymmetric, ChooseQparams, "quantized_decomposed::choose_qparams_symmetric.tensor"> {
 } choose_qparams_symmetric;
 inline constexpr struct ChooseQparamsPerTokenAsymmetric : Op<ChooseQparamsPerTokenAsymmetric> {
   static constexpr OpDef def =

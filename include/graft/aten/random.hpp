@@ -233,7 +233,7 @@ inline constexpr struct DropoutInPlace : Op<DropoutInPlace> {
   static constexpr OpDef def =
       in_place(Dropout::def, "aten::dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)").keeps_elements();
 } dropout_;
-inline constexpr struct FeatureDropout : Like<FeatureDropout, Dropout, "aten::feature_dropout"> {
+inline constexpr struct FeatureDropout : Sibling<FeatureDropout, Dropout, "aten::feature_dropout"> {
 } feature_dropout;
 inline constexpr struct FeatureDropoutInPlace : Op<FeatureDropoutInPlace> {
   static constexpr OpDef def =
@@ -245,7 +245,7 @@ inline constexpr struct AlphaDropout : Op<AlphaDropout> {
 } alpha_dropout;
 inline constexpr InPlace<AlphaDropout, "aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)">
     alpha_dropout_;
-inline constexpr struct FeatureAlphaDropout : Like<FeatureAlphaDropout, AlphaDropout, "aten::feature_alpha_dropout"> {
+inline constexpr struct FeatureAlphaDropout : Sibling<FeatureAlphaDropout, AlphaDropout, "aten::feature_alpha_dropout"> {
 } feature_alpha_dropout;
 inline constexpr InPlace<FeatureAlphaDropout,
                          "aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)">

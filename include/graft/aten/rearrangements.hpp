@@ -159,7 +159,7 @@ inline constexpr struct Tril : Op<Tril> {
 
 inline constexpr InPlace<Tril> tril_;
 
-inline constexpr struct Triu : Like<Triu, Tril, "aten::triu"> {
+inline constexpr struct Triu : Sibling<Triu, Tril, "aten::triu"> {
 } triu;
 
 inline constexpr InPlace<Triu> triu_;

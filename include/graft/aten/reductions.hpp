@@ -252,7 +252,7 @@ inline constexpr struct MaxDim : Op<MaxDim> {
           .takes_empty_pieces()
           .core();
 } max_dim;
-inline constexpr struct MinDim : Like<MinDim, MaxDim, "aten::min.dim"> {
+inline constexpr struct MinDim : Sibling<MinDim, MaxDim, "aten::min.dim"> {
 } min_dim;
 inline constexpr struct Argmax : Op<Argmax> {
   static constexpr OpDef def =
@@ -262,7 +262,7 @@ inline constexpr struct Argmax : Op<Argmax> {
           .takes_empty_pieces()
           .core();
 } argmax;
-inline constexpr struct Argmin : Like<Argmin, Argmax, "aten::argmin"> {
+inline constexpr struct Argmin : Sibling<Argmin, Argmax, "aten::argmin"> {
 } argmin;
 inline constexpr struct Median : Op<Median> {
   static constexpr OpDef def =

@@ -232,7 +232,7 @@ inline constexpr struct GridSampler2d : Op<GridSampler2d> {
           .core();
 } grid_sampler_2d;
 
-inline constexpr struct GridSampler3d : Like<GridSampler3d, GridSampler, "aten::grid_sampler_3d"> {
+inline constexpr struct GridSampler3d : Sibling<GridSampler3d, GridSampler, "aten::grid_sampler_3d"> {
 } grid_sampler_3d;
 
 inline constexpr struct AffineGridGenerator : Op<AffineGridGenerator> {

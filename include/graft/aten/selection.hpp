@@ -77,7 +77,7 @@ inline constexpr struct Maximum : Op<Maximum> {
   static constexpr OpDef def =
       detail::promoting(detail::non_complex, "aten::maximum(Tensor self, Tensor other) -> Tensor").commutative().core();
 } maximum;
-inline constexpr struct Minimum : Like<Minimum, Maximum, "aten::minimum"> {
+inline constexpr struct Minimum : Sibling<Minimum, Maximum, "aten::minimum"> {
 } minimum;
 inline constexpr struct MaxOther : Synonym<MaxOther, Maximum, "aten::max.other"> {
 } max_other;
@@ -87,7 +87,7 @@ inline constexpr struct Fmax : Op<Fmax> {
   static constexpr OpDef def =
       detail::promoting(detail::non_complex, "aten::fmax(Tensor self, Tensor other) -> Tensor").commutative();
 } fmax;
-inline constexpr struct Fmin : Like<Fmin, Fmax, "aten::fmin"> {
+inline constexpr struct Fmin : Sibling<Fmin, Fmax, "aten::fmin"> {
 } fmin;
 inline constexpr struct Clamp : Op<Clamp> {
   static constexpr OpDef def =

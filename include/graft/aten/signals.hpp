@@ -124,7 +124,7 @@ inline constexpr struct Istft : Op<Istft> {
 inline constexpr struct FftFftshift : Op<FftFftshift> {
   static constexpr OpDef def = detail::frequency_shift("aten::fft_fftshift(Tensor self, Dim[1]? dim=None) -> Tensor");
 } fft_fftshift;
-inline constexpr struct FftIfftshift : Like<FftIfftshift, FftFftshift, "aten::fft_ifftshift"> {
+inline constexpr struct FftIfftshift : Sibling<FftIfftshift, FftFftshift, "aten::fft_ifftshift"> {
 } fft_ifftshift;
 inline constexpr struct FftFftfreq : Op<FftFftfreq> {
   static constexpr OpDef def =

@@ -26,7 +26,7 @@ inline constexpr struct Gcd : Op<Gcd> {
       detail::promoting(dtypes::integers, "aten::gcd(Tensor self, Tensor other) -> Tensor").commutative();
 } gcd;
 inline constexpr InPlace<Gcd> gcd_;
-inline constexpr struct Lcm : Like<Lcm, Gcd, "aten::lcm"> {
+inline constexpr struct Lcm : Sibling<Lcm, Gcd, "aten::lcm"> {
 } lcm;
 inline constexpr InPlace<Lcm> lcm_;
 inline constexpr struct Nextafter : Op<Nextafter> {

@@ -209,7 +209,7 @@ inline constexpr struct Hstack : Op<Hstack> {
 inline constexpr struct Vstack : Op<Vstack> {
   static constexpr OpDef def = detail::stacking<detail::to_row, 0>("aten::vstack(Tensor[] tensors) -> Tensor");
 } vstack;
-inline constexpr struct RowStack : Like<RowStack, Vstack, "aten::row_stack"> {
+inline constexpr struct RowStack : Sibling<RowStack, Vstack, "aten::row_stack"> {
 } row_stack;
 inline constexpr struct ColumnStack : Op<ColumnStack> {
   static constexpr OpDef def = detail::stacking<detail::to_column, 1>("aten::column_stack(Tensor[] tensors) -> Tensor");

@@ -101,7 +101,7 @@ inline constexpr struct Deg2rad : Op<Deg2rad> {
       detail::floating(detail::non_complex, "aten::deg2rad(Tensor self) -> Tensor").linear_in("self");
 } deg2rad;
 inline constexpr InPlace<Deg2rad> deg2rad_;
-inline constexpr struct Rad2deg : Like<Rad2deg, Deg2rad, "aten::rad2deg"> {
+inline constexpr struct Rad2deg : Sibling<Rad2deg, Deg2rad, "aten::rad2deg"> {
 } rad2deg;
 inline constexpr InPlace<Rad2deg> rad2deg_;
 

@@ -18,17 +18,19 @@ enum class Fit : bool {
 ///     if (edit.commit()) ++count;
 ///
 /// Each node that the graph gains while the edit is open belongs to it. An edit that fails, is held back or ends
-/// without `commit` is undone. It checks types; what a write or an alias could show is for the pass to check.
+/// without `commit` is undone. It checks types and that each value is made before its uses; what a write or an alias could show is for the pass to check.
 class Edit {
 public:
-  /// `rule` is a name that outlives the graph. `subject` is the node that traces and bisections name. Without one,
+  /// `rule` names the edit. `subject` is the node that traces and bisections name. Without one,
   /// the pass asks `allows` for each part of the edit, or the edit completes a change that has been allowed.
   Edit(Graph& graph, std::string_view rule, NodeId subject = {})
-      : graph_(&graph), rule_(rule), subject_(subject), first_new_(graph.node_limit()) {}
+      : graph_(&graph), rule_(graph.store().copy(rule)), subject_(subject), first_new_(graph.node_limit()) {}
   /// The builder's nodes go in front of the subject and descend from it. An error of the builder fails the edit, and
-  /// the builder then works again. Its place for new nodes is not restored.
+  /// the builder then works again. When the edit ends, the builder goes on where it was.
   Edit(GraphBuilder& build, std::string_view rule, NodeId subject = {}) : Edit(build.graph(), rule, subject) {
     build_ = &build;
+    builders_place_ = build.before_;
+    builders_origin_ = build.origin_;
     if (subject) place(subject, subject);
   }
   Edit(const Edit&) = delete;
@@ -69,6 +71,9 @@ public:
     graph_->move(node, {});
   }
 
+  /// Internal: for a pass that puts all nodes in a new order, which is wrong until it has finished.
+  void leave_order_unchecked() { checks_order_ = false; }
+
   /// Has `commit` move the uses of `before` to `after`, except those by the new nodes.
   Edit& replace(ValueId before, ValueId after, Fit fit = Fit::proven) {
     if (detail::is_used(*graph_, before) && fits(before, after, fit)) replaced_.push_back({before, after});
@@ -83,6 +88,7 @@ public:
   /// Ends the edit, and gives whether the change was made. Only a change that passes all checks is traced.
   bool commit() {
     if (build_ != nullptr && !build_->status()) status_ = build_->status();
+    if (status_ && checks_order_ && !is_in_order()) status_ = detail::failure("a value would be used before it is made");
     if (!status_ || !is_allowed()) {
       roll_back();
       return false;
@@ -90,8 +96,11 @@ public:
     is_open_ = false;
     for (const detail::Replacement& replacement : replaced_) move_old_uses(replacement);
     for (const NodeId node : erased_) {
-      if (!detail::any_result_used(*graph_, node)) graph_->erase(node);
+      if (graph_->is_erased(node) || detail::any_result_used(*graph_, node)) continue;
+      if (node == builders_place_) builders_place_ = graph_->next(node);
+      graph_->erase(node);
     }
+    if (build_ != nullptr) build_->insert_before(builders_place_, builders_origin_);
     return true;
   }
   /// Why `commit` did not make the change. It is no error if the change was only held back.
@@ -124,6 +133,37 @@ private:
     return false;
   }
 
+  /// A null user is an output.
+  bool reaches(ValueId value, NodeId user) const {
+    return !user || !graph_->producer(value) || graph_->comes_before(graph_->producer(value), user);
+  }
+
+  bool is_in_order() const {
+    for (NodeId node = NodeId::at(first_new_); node.index < graph_->node_limit(); ++node.index) {
+      for (std::size_t i = 0; !graph_->is_erased(node) && i < graph_->form(node).operand_count; ++i) {
+        if (!reaches(graph_->operand(node, i), node)) return false;
+      }
+    }
+    for (const detail::Replacement& replacement : replaced_) {
+      for (const NodeId user : graph_->users(replacement.before)) {
+        if (user.index < first_new_ && !reaches(replacement.after, user) && !goes_unused(user)) return false;
+      }
+    }
+    return lean::all_of(undone_by_, [&](const Before& use) {
+      return !use.node || !use.value || reaches(graph_->operand(use.node, use.index), use.node);
+    });
+  }
+
+  /// Whether `commit` will erase the node, since it is asked to and moves all uses of it.
+  bool goes_unused(NodeId node) const {
+    for (std::size_t i = 0; i < graph_->form(node).result_count; ++i) {
+      const ValueId result = graph_->result(node, i);
+      if (detail::is_used(*graph_, result) && !lean::contains(replaced_, result, &detail::Replacement::before))
+        return false;
+    }
+    return erased_.contains(node);
+  }
+
   void move_old_uses(detail::Replacement replacement) {
     SmallVector<Before, 2> kept;
     for (const NodeId user : graph_->users(replacement.before)) {
@@ -147,17 +187,22 @@ private:
     for (std::size_t i = graph_->node_limit(); i-- > first_new_;) {
       if (!graph_->is_erased(NodeId::at(i))) graph_->erase(NodeId::at(i));
     }
-    if (build_ != nullptr) build_->recover();
+    if (build_ == nullptr) return;
+    build_->recover();
+    build_->insert_before(builders_place_, builders_origin_);
   }
 
   Graph* graph_;
   GraphBuilder* build_ = nullptr;
+  NodeId builders_place_;
+  Origin builders_origin_;
   std::string_view rule_;
   /// Null once the gate has been asked.
   NodeId subject_;
   std::size_t first_new_;
   bool is_open_ = true;
   bool is_held_back_ = false;
+  bool checks_order_ = true;
   Status status_;
   SmallVector<Before, 2> undone_by_;
   SmallVector<detail::Replacement, 2> replaced_;

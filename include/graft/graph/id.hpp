@@ -1,8 +1,8 @@
 // Typed indices, and ranges over the lists that they link.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <compare>
+#include <graft/support/vocabulary.hpp>
 
 namespace graft {
 
@@ -14,7 +14,7 @@ struct Id {
   /// The id with that index.
   static constexpr Id at(std::size_t index) { return {static_cast<std::uint32_t>(index)}; }
   constexpr explicit operator bool() const { return *this != Id{}; }
-  friend constexpr bool operator==(Id, Id) = default;
+  friend constexpr auto operator<=>(Id, Id) = default;
 };
 
 namespace detail {

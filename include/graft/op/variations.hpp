@@ -77,12 +77,27 @@ constexpr OpDef redeclared(OpDef def, const char* schema) {
   return def;
 }
 
-/// An op that has the types and effects of `original`, and that passes know only by that op.
-constexpr OpDef standing_for(const OpDef& original, const char* schema) {
-  OpDef def = redeclared(original, schema);
-  def.original = &original;
+/// The declaration without the facts for passes.
+constexpr OpDef without_facts(OpDef def) {
   def.properties = 0;
   def.plain_spelling = def.fill_source = def.dequantizer_name = nullptr;
+  return def;
+}
+
+/// The declaration of an op that computes something else, and so shares no law with `model`.
+constexpr OpDef shaped_like(const OpDef& model, const char* schema) {
+  OpDef def = without_facts(redeclared(model, schema));
+  def.linear_sets = nullptr;
+  def.commutes = false;
+  def.sharing_rule = nullptr;
+  def.proof_rule = nullptr;
+  return model.has(OpProperty::core) ? def.core() : def;
+}
+
+/// An op that has the types and effects of `original`, and that passes know only by that op.
+constexpr OpDef standing_for(const OpDef& original, const char* schema) {
+  OpDef def = without_facts(redeclared(original, schema));
+  def.original = &original;
   return def;
 }
 
@@ -104,12 +119,18 @@ constexpr OpDef synonym(const OpDef& original, const char* schema) {
 
 // Each base below gives an op its whole declaration, which is compiled only in the sources that use the op.
 
-/// The base of an op that is declared as `Model` is, but computes something else and so lacks its definition. `Text` is
+/// The base of an op that has the types, the dim map and the effects of `Model`, but computes something else. `Text` is
 /// a schema, or a name for the signature of `Model`.
 ///
 ///     inline constexpr struct Cos : Like<Cos, Sin, "aten::cos"> {} cos;
 template <class Derived, class Model, Name Text>
 struct Like : Op<Derived> {
+  static constexpr OpDef def = detail::shaped_like(Model::def, detail::renamed_schema_of<Model, Text>.text);
+};
+
+/// The same for an op of which all that `Model` promises is true too, as `minimum` commutes like `maximum`.
+template <class Derived, class Model, Name Text>
+struct Sibling : Op<Derived> {
   static constexpr OpDef def = detail::redeclared(Model::def, detail::renamed_schema_of<Model, Text>.text);
 };
 

@@ -44,10 +44,16 @@ public:
   constexpr SmallVector(const SmallVector& other) noexcept : SmallVector() {
     if (__builtin_is_constant_evaluated() || !copy_short_row(other)) append({other.data(), other.size_});
   }
+  // g++ 12 wrongly warns of the clean-up in a nested aggregate whose initialiser may throw.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
   constexpr ~SmallVector() {
     if constexpr (!__is_trivially_copyable(T)) destroy();
     else if (capacity_ > Inline) release();
   }
+#pragma GCC diagnostic pop
 
   constexpr SmallVector& operator=(const SmallVector& other) {
     if (this == &other) return *this;

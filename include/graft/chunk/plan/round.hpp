@@ -136,6 +136,7 @@ private:
     std::vector<std::pair<std::size_t, std::size_t>> loop_ends;
     for (const TaskId id : plan_.order) {
       Edit edit(builder, "chunk");
+      edit.leave_order_unchecked();
       if (const NodeId node = tasks_[id].node) {
         edit.move_to_end(node);
         edit.commit();

@@ -100,6 +100,7 @@ struct Schedule {
 /// A region that is held back stays with the host.
 inline Status outline(Graph& graph, const OpInfo& wrap, const Schedule& schedule) {
   Edit edit(graph, "partition");
+  edit.leave_order_unchecked();
   ValueMap values;
   auto host = schedule.host.begin();
   for (const Region* region : schedule.regions) {
