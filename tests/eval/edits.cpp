@@ -59,7 +59,9 @@ TEST_CASE_FIXTURE(Edited, "an edit refuses to use a value before it is made") {
   const ValueId later = graph.result(graph.last());
   Edit edit(build, "backwards", node);
   SUBCASE("a later value replaces") { edit.replace(value_id(x), later); }
-  SUBCASE("a new node reads a later value") { edit.replace(value_id(negated), value_id(aten::abs(build.value(later)))); }
+  SUBCASE("a new node reads a later value") {
+    edit.replace(value_id(negated), value_id(aten::abs(build.value(later))));
+  }
   SUBCASE("a new node reads the subject") { edit.replace(value_id(negated), value_id(aten::abs(negated))); }
   SUBCASE("an operand is set to a later value") { edit.set_operand(node, 0, later); }
   CHECK(!edit.commit());

@@ -245,7 +245,8 @@ inline constexpr struct AlphaDropout : Op<AlphaDropout> {
 } alpha_dropout;
 inline constexpr InPlace<AlphaDropout, "aten::alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)">
     alpha_dropout_;
-inline constexpr struct FeatureAlphaDropout : Sibling<FeatureAlphaDropout, AlphaDropout, "aten::feature_alpha_dropout"> {
+inline constexpr struct FeatureAlphaDropout
+    : Sibling<FeatureAlphaDropout, AlphaDropout, "aten::feature_alpha_dropout"> {
 } feature_alpha_dropout;
 inline constexpr InPlace<FeatureAlphaDropout,
                          "aten::feature_alpha_dropout_(Tensor(a!) self, float p, bool train) -> Tensor(a!)">

@@ -8,7 +8,6 @@
 #include <boost/hana/map.hpp>
 #include <boost/hana/pair.hpp>
 #include <graft/chunk/static/pattern_cuts.hpp>
-#include <graft/pattern/pattern.hpp>
 
 namespace graft {
 namespace mistake {

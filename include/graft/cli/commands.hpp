@@ -15,8 +15,6 @@
 #include <graft/cli/commands/run.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
-#include <graft/eval/run/failure.hpp>
-#include <graft/rewrite/pipeline.hpp>
 #include <graft/support/version.hpp>
 #include <memory>
 #include <vector>

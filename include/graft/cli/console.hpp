@@ -4,7 +4,6 @@
 #include <graft/cli/signal_cleanup.hpp>
 #include <graft/cli/streams.hpp>
 #include <graft/io/file/json_writer.hpp>
-#include <graft/io/file/output_files.hpp>
 #include <graft/support/line_diff.hpp>
 #include <ostream>
 #include <simdjson.h>

@@ -3,10 +3,8 @@
 
 #include <algorithm>
 #include <graft/cli/streams.hpp>
-#include <graft/eval/backend.hpp>
 #include <graft/eval/model_pass.hpp>
 #include <graft/mesh/chips.hpp>
-#include <graft/passes/targets/any_target.hpp>
 #include <vector>
 
 namespace graft {

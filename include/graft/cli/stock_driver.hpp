@@ -4,7 +4,6 @@
 #include <graft/cli/commands.hpp>
 #include <graft/eval/builtin.hpp>
 #include <graft/eval/model_passes.hpp>
-#include <graft/passes/stock_ops.hpp>
 #include <graft/passes/targets/stock_targets.hpp>
 
 namespace graft {

@@ -5,8 +5,6 @@
 #include <graft/eval/run/guard_check.hpp>
 #include <graft/eval/run/runtime.hpp>
 #include <graft/eval/run/weights.hpp>
-#include <graft/io/guards/model_guards.hpp>
-#include <graft/io/model.hpp>
 #include <memory>
 #include <vector>
 

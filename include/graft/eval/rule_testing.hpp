@@ -6,7 +6,6 @@
 #include <graft/eval/rule_testing/verdict.hpp>
 #include <graft/eval/run.hpp>
 #include <graft/graph/text.hpp>
-#include <graft/pattern/rules.hpp>
 #include <graft/pattern/table/ops_in.hpp>
 #include <graft/rewrite/rewrite.hpp>
 

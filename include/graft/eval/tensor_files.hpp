@@ -8,9 +8,6 @@
 #include <graft/eval/run/guard_check.hpp>
 #include <graft/eval/run/input_keys.hpp>
 #include <graft/eval/tensor.hpp>
-#include <graft/io/file/output_files.hpp>
-#include <graft/io/model.hpp>
-#include <graft/io/safetensors.hpp>
 #include <memory>
 #include <vector>
 

@@ -18,7 +18,8 @@ enum class Fit : bool {
 ///     if (edit.commit()) ++count;
 ///
 /// Each node that the graph gains while the edit is open belongs to it. An edit that fails, is held back or ends
-/// without `commit` is undone. It checks types and that each value is made before its uses; what a write or an alias could show is for the pass to check.
+/// without `commit` is undone. It checks types and that each value is made before its uses; what a write or an alias
+/// could show is for the pass to check.
 class Edit {
 public:
   /// `rule` names the edit. `subject` is the node that traces and bisections name. Without one,
@@ -88,7 +89,8 @@ public:
   /// Ends the edit, and gives whether the change was made. Only a change that passes all checks is traced.
   bool commit() {
     if (build_ != nullptr && !build_->status()) status_ = build_->status();
-    if (status_ && checks_order_ && !is_in_order()) status_ = detail::failure("a value would be used before it is made");
+    if (status_ && checks_order_ && !is_in_order())
+      status_ = detail::failure("a value would be used before it is made");
     if (!status_ || !is_allowed()) {
       roll_back();
       return false;

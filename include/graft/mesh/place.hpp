@@ -5,7 +5,6 @@
 #include <graft/mesh/residence.hpp>
 #include <graft/mesh/rules.hpp>
 #include <graft/rewrite/explain.hpp>
-#include <graft/rewrite/rewrite.hpp>
 #include <unordered_map>
 #include <vector>
 

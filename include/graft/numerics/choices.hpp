@@ -3,8 +3,6 @@
 
 #include <functional>
 #include <graft/graph/graph.hpp>
-#include <graft/pattern/rule.hpp>
-#include <graft/rewrite/match/bound_rule.hpp>
 #include <graft/rewrite/match/matcher.hpp>
 
 namespace graft {

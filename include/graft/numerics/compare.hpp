@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <graft/eval/run/runtime.hpp>
 #include <graft/numerics/pair/false_twins.hpp>
 #include <graft/numerics/shadow/joint_run.hpp>
 #include <graft/numerics/shadows.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/rewrite/edit/editor.hpp>
-#include <graft/rewrite/match/site.hpp>
 
 namespace graft {
 namespace detail {

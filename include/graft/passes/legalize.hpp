@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/aten.hpp>
-#include <graft/define/definitions.hpp>
 #include <graft/passes/decompose.hpp>
 #include <graft/passes/legalize/legalization.hpp>
 #include <graft/passes/targets/any_target.hpp>

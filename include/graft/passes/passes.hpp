@@ -1,7 +1,6 @@
 // The passes that graft ships, by name.
 #pragma once
 
-#include <graft/aten/aten.hpp>
 #include <graft/passes/lower.hpp>
 #include <graft/passes/stock_ops.hpp>
 #include <graft/rewrite/pipeline.hpp>

@@ -1,7 +1,6 @@
 // The ops that the stock passes need in their context.
 #pragma once
 
-#include <graft/aten/aten.hpp>
 #include <graft/custom/fused_ops.hpp>
 #include <graft/custom/getitem.hpp>
 #include <graft/custom/log_op.hpp>

@@ -1,7 +1,6 @@
 // Applying rules to a graph.
 #pragma once
 
-#include <graft/pattern/rules.hpp>
 #include <graft/rewrite/report.hpp>
 #include <graft/rewrite/walk/walker.hpp>
 

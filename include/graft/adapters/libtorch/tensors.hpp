@@ -5,8 +5,6 @@
 #include <array>
 #include <c10/core/CPUAllocator.h>
 #include <graft/eval/elements.hpp>
-#include <graft/eval/run/failure.hpp>
-#include <graft/eval/tensor.hpp>
 #include <memory>
 #include <vector>
 

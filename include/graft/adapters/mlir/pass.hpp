@@ -3,7 +3,6 @@
 
 #include <graft/adapters/mlir/block.hpp>
 #include <graft/rewrite/explain.hpp>
-#include <graft/rewrite/rewrite.hpp>
 #include <memory>
 #include <mlir/IR/Diagnostics.h>
 #include <mlir/IR/DialectRegistry.h>

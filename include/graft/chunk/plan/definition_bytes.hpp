@@ -5,7 +5,6 @@
 #include <graft/chunk/plan/kernel_ops.hpp>
 #include <graft/chunk/plan/operand_copies.hpp>
 #include <graft/chunk/plan/timeline.hpp>
-#include <graft/define/expand/spell_out.hpp>
 
 namespace graft::detail::chunker {
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <graft/aten/assertions.hpp>
 #include <graft/aten/sizes.hpp>
 #include <graft/chunk/cuts.hpp>
 #include <graft/chunk/plan/timeline.hpp>

@@ -6,7 +6,6 @@
 #include <graft/aten/joins.hpp>
 #include <graft/aten/padding.hpp>
 #include <graft/aten/reductions.hpp>
-#include <graft/aten/reshapes.hpp>
 #include <graft/aten/selection.hpp>
 #include <graft/aten/slices.hpp>
 #include <graft/chunk/plan/loop.hpp>

@@ -7,7 +7,6 @@
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/model_check.hpp>
-#include <graft/io/model_files.hpp>
 #include <vector>
 
 namespace graft::detail {

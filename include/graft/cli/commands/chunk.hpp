@@ -10,7 +10,6 @@
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/io/live_bytes_svg.hpp>
 #include <graft/io/model_chunk.hpp>
-#include <graft/io/model_files.hpp>
 #include <system_error>
 
 namespace graft::detail {

@@ -9,9 +9,6 @@
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/cli/options/run_option.hpp>
-#include <graft/eval/tensor_files.hpp>
-#include <graft/io/model_files.hpp>
-#include <graft/io/models/files.hpp>
 #include <graft/numerics/compare.hpp>
 #include <graft/numerics/page.hpp>
 #include <system_error>

@@ -11,14 +11,7 @@
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/cli/options/target_option.hpp>
-#include <graft/eval/bisect.hpp>
-#include <graft/eval/model_pass.hpp>
-#include <graft/io/model_files.hpp>
-#include <graft/io/pt2/checksums.hpp>
-#include <graft/io/weight_checksum.hpp>
 #include <graft/rewrite/explain.hpp>
-#include <graft/rewrite/pipeline.hpp>
-#include <graft/rewrite/trace.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -4,9 +4,7 @@
 #include <algorithm>
 #include <graft/cli/console.hpp>
 #include <graft/eval/bisect.hpp>
-#include <graft/io/file/json_writer.hpp>
 #include <graft/rewrite/miss.hpp>
-#include <graft/rewrite/pipeline.hpp>
 #include <graft/rewrite/trace.hpp>
 #include <iomanip>
 #include <sstream>

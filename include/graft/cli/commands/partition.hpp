@@ -11,11 +11,6 @@
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/cli/options/target_option.hpp>
 #include <graft/io/dot.hpp>
-#include <graft/io/model_files.hpp>
-#include <graft/io/model_regions.hpp>
-#include <graft/io/models/model_writer.hpp>
-#include <graft/io/models/regions.hpp>
-#include <graft/io/weight_checksum.hpp>
 #include <system_error>
 #include <vector>
 

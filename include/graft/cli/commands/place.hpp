@@ -7,7 +7,6 @@
 #include <graft/cli/options/model_options.hpp>
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/cli/options/target_option.hpp>
-#include <graft/io/model_files.hpp>
 #include <graft/mesh/place.hpp>
 #include <vector>
 

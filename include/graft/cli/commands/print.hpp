@@ -6,7 +6,6 @@
 #include <graft/cli/driver.hpp>
 #include <graft/cli/options/model_options.hpp>
 #include <graft/io/dot.hpp>
-#include <graft/io/model_files.hpp>
 #include <vector>
 
 namespace graft::detail {

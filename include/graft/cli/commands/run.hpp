@@ -7,7 +7,6 @@
 #include <graft/cli/options/output_paths.hpp>
 #include <graft/cli/options/run_option.hpp>
 #include <graft/eval/tensor_files.hpp>
-#include <graft/io/model_files.hpp>
 #include <iomanip>
 #include <sstream>
 #include <vector>

@@ -3,10 +3,8 @@
 
 #include <CLI/CLI.hpp>
 #include <graft/cli/console.hpp>
-#include <graft/io/file/output_files.hpp>
 #include <graft/io/model_files.hpp>
 #include <graft/io/models/files.hpp>
-#include <graft/io/models/model_writer.hpp>
 
 namespace graft::detail {
 

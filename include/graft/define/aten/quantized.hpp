@@ -2,7 +2,6 @@
 // are PyTorch's. Each step is a node of its own, which no compiler can fuse with the next.
 #pragma once
 
-#include <graft/aten/quantized.hpp>
 #include <graft/define/aten/pointwise.hpp>
 #include <limits>
 

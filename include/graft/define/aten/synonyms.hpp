@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <graft/aten/aten.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <vector>
 

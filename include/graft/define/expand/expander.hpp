@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/normalization.hpp>
-#include <graft/aten/reshapes.hpp>
 #include <graft/define/expand/gradient_flow.hpp>
 #include <graft/define/expand/layouts.hpp>
 #include <graft/define/expand/node_test.hpp>

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <graft/aten/control_flow.hpp>
-#include <graft/aten/permutations.hpp>
 #include <graft/aten/view_copies.hpp>
 #include <graft/graph/alias/storage_classes.hpp>
 #include <vector>

@@ -2,10 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/aten/copies.hpp>
 #include <graft/aten/joins.hpp>
 #include <graft/aten/padding.hpp>
-#include <graft/aten/reshapes.hpp>
 #include <graft/aten/scatters.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/kernels/parts.hpp>

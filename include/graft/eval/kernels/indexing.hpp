@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <graft/aten/embeddings.hpp>
-#include <graft/aten/indexing.hpp>
 #include <graft/aten/joins.hpp>
 #include <graft/aten/padding.hpp>
 #include <graft/aten/rearrangements.hpp>

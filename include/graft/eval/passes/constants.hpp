@@ -5,7 +5,6 @@
 #include <graft/eval/passes/freezing.hpp>
 #include <graft/eval/run/runnable.hpp>
 #include <graft/eval/run/weights.hpp>
-#include <graft/io/models/inputs.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -9,7 +9,6 @@
 #include <graft/eval/run/parallel.hpp>
 #include <graft/eval/run/weights.hpp>
 #include <graft/graph/infer/recorded_strides.hpp>
-#include <graft/io/model.hpp>
 #include <graft/rewrite/report.hpp>
 #include <memory>
 #include <vector>

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <graft/eval/rule_testing/attribute_draws.hpp>
-#include <graft/pattern/table/table.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -4,7 +4,6 @@
 #include <graft/aten/aten.hpp>
 #include <graft/eval/rule_testing/tester.hpp>
 #include <graft/eval/rule_testing/verdict.hpp>
-#include <graft/pattern/rules.hpp>
 #include <vector>
 
 namespace graft::detail {

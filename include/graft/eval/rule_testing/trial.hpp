@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/aten/pointwise.hpp>
 #include <graft/eval/difference.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
 #include <graft/eval/run.hpp>

@@ -5,7 +5,6 @@
 #include <graft/eval/convert.hpp>
 #include <graft/eval/kernel.hpp>
 #include <graft/eval/run/input_check.hpp>
-#include <graft/io/guards/guard_value.hpp>
 #include <graft/io/guards/model_guards.hpp>
 
 namespace graft::detail {

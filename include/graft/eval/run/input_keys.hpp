@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/io/model.hpp>
 #include <graft/io/pt2/arguments.hpp>
 #include <graft/io/safetensors.hpp>
 #include <iterator>

@@ -1,7 +1,6 @@
 // Finds the ops that a back end cannot run, before any is run.
 #pragma once
 
-#include <graft/define/expand/spell_out.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/run/executor.hpp>
 #include <map>

@@ -3,7 +3,6 @@
 
 #include <graft/eval/run/failure.hpp>
 #include <graft/eval/tensor.hpp>
-#include <graft/io/model.hpp>
 #include <graft/io/weight_checksum.hpp>
 #include <map>
 #include <vector>

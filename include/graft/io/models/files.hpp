@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <graft/aten/copies.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/from_text.hpp>
 #include <graft/io/file/file_kind.hpp>

@@ -8,7 +8,6 @@
 #include <graft/io/pt2/input_symbols.hpp>
 #include <graft/io/region_weights.hpp>
 #include <graft/passes/partition/outlining.hpp>
-#include <graft/passes/partition/partitioner.hpp>
 #include <graft/passes/regions.hpp>
 #include <memory>
 #include <unordered_map>

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <graft/define/expand/layouts.hpp>
-#include <graft/define/expand/sizing_builder.hpp>
 #include <graft/numerics/casts.hpp>
 #include <graft/numerics/shadow/importer.hpp>
 #include <graft/numerics/shadow/quantization.hpp>

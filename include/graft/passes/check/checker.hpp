@@ -1,8 +1,6 @@
 // Finds the violations in a graph.
 #pragma once
 
-#include <graft/aten/assertions.hpp>
-#include <graft/aten/control_flow.hpp>
 #include <graft/graph/verify.hpp>
 #include <graft/passes/check/report.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>

@@ -1,7 +1,6 @@
 // The fixed target of `decompose`.
 #pragma once
 
-#include <graft/aten/aten.hpp>
 #include <graft/passes/legalize/driver.hpp>
 #include <map>
 #include <unordered_set>

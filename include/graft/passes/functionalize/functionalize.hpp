@@ -1,14 +1,6 @@
 // Removes writes: each gives a new version of the tensor that owns the storage, from which its views are taken again.
 #pragma once
 
-#include <graft/aten/assertions.hpp>
-#include <graft/aten/copies.hpp>
-#include <graft/aten/sizes.hpp>
-#include <graft/define/expand/expander.hpp>
-#include <graft/define/expand/gradient_flow.hpp>
-#include <graft/define/expand/layouts.hpp>
-#include <graft/define/expand/node_test.hpp>
-#include <graft/define/expand/write_backs.hpp>
 #include <graft/passes/functionalize/input_facts.hpp>
 #include <graft/passes/functionalize/view_updates.hpp>
 #include <map>

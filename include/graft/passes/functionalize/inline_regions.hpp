@@ -1,7 +1,6 @@
 // Moves the body of a region without gradients or without autocast into the graph around it.
 #pragma once
 
-#include <graft/aten/control_flow.hpp>
 #include <graft/define/expand/gradient_flow.hpp>
 #include <graft/define/expand/node_test.hpp>
 #include <graft/define/expand/write_backs.hpp>

@@ -1,10 +1,8 @@
 // Removes some of the writes of a graph, and leaves the storages that have none of them alone.
 #pragma once
 
-#include <graft/define/expand/expander.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
 #include <graft/passes/functionalize/input_facts.hpp>
-#include <graft/rewrite/report.hpp>
 #include <vector>
 
 namespace graft::detail {

@@ -3,7 +3,6 @@
 
 #include <graft/aten/aten.hpp>
 #include <graft/define/expand/expander.hpp>
-#include <graft/define/expand/layouts.hpp>
 
 namespace graft::detail {
 

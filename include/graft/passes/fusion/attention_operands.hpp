@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cmath>
-#include <graft/define/aten/products.hpp>
 #include <graft/passes/fusion/attention_masks.hpp>
 #include <limits>
 

@@ -1,11 +1,9 @@
 // Inference batch norm, folded into the convolution before it.
 #pragma once
 
-#include <graft/aten/aten.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <graft/passes/lower/captures.hpp>
 #include <graft/passes/lower/single_result.hpp>
-#include <graft/pattern/rules.hpp>
 
 namespace graft {
 namespace detail::defined {

@@ -1,7 +1,6 @@
 // The several ways in which exports spell one step, and what the fusions share besides.
 #pragma once
 
-#include <graft/aten/aten.hpp>
 #include <graft/define/expand/algebra.hpp>
 #include <graft/define/expand/layouts.hpp>
 #include <graft/passes/lower/captures.hpp>

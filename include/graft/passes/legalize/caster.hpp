@@ -1,7 +1,6 @@
 // Puts casts around the nodes that a target takes only in other dtypes.
 #pragma once
 
-#include <graft/define/expand/expander.hpp>
 #include <graft/passes/functionalize/functionalize.hpp>
 #include <graft/passes/legalize/cast_search.hpp>
 #include <map>

@@ -6,7 +6,6 @@
 #include <graft/passes/legalize/known_numbers.hpp>
 #include <graft/passes/legalize/legalization.hpp>
 #include <graft/passes/targets/pytorch_judge.hpp>
-#include <graft/rewrite/pipeline.hpp>
 #include <map>
 #include <vector>
 

@@ -1,7 +1,6 @@
 // In-place ops to their functional twins. The engine refuses wherever the write could be seen.
 #pragma once
 
-#include <graft/aten/copies.hpp>
 #include <graft/passes/lower/captures.hpp>
 
 namespace graft::detail::stock {

@@ -1,7 +1,6 @@
 // The spelled-out forms of `linear` and `matmul`, put together again.
 #pragma once
 
-#include <graft/aten/copies.hpp>
 #include <graft/aten/permutations.hpp>
 #include <graft/aten/products.hpp>
 #include <graft/passes/lower/captures.hpp>

@@ -1,7 +1,6 @@
 // Joins a chain of slices into `multi_slice`.
 #pragma once
 
-#include <graft/aten/slices.hpp>
 #include <graft/custom/multi_slice.hpp>
 #include <graft/passes/lower/captures.hpp>
 #include <limits>

@@ -1,9 +1,7 @@
 // Copies and low-level views that `reshape` makes unnecessary.
 #pragma once
 
-#include <graft/aten/copies.hpp>
 #include <graft/aten/permutations.hpp>
-#include <graft/aten/reshapes.hpp>
 #include <graft/aten/slices.hpp>
 #include <graft/passes/lower/captures.hpp>
 

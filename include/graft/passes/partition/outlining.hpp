@@ -1,9 +1,7 @@
 // Copies regions out of their graph, or into subgraphs of it.
 #pragma once
 
-#include <graft/aten/control_flow.hpp>
 #include <graft/aten/factories.hpp>
-#include <graft/aten/sizes.hpp>
 #include <graft/graph/copy_node.hpp>
 #include <graft/graph/edit.hpp>
 #include <graft/passes/partition.hpp>

@@ -8,10 +8,8 @@
 #include <graft/define/aten/copies.hpp>
 #include <graft/define/aten/einsum.hpp>
 #include <graft/define/aten/embeddings.hpp>
-#include <graft/define/aten/factories.hpp>
 #include <graft/define/aten/fourier.hpp>
 #include <graft/define/aten/grid_sampling.hpp>
-#include <graft/define/aten/indexing.hpp>
 #include <graft/define/aten/joins.hpp>
 #include <graft/define/aten/losses.hpp>
 #include <graft/define/aten/matrices.hpp>
@@ -19,13 +17,10 @@
 #include <graft/define/aten/padding.hpp>
 #include <graft/define/aten/permutations.hpp>
 #include <graft/define/aten/pooling.hpp>
-#include <graft/define/aten/products.hpp>
 #include <graft/define/aten/quantized.hpp>
 #include <graft/define/aten/random.hpp>
 #include <graft/define/aten/rearrangements.hpp>
 #include <graft/define/aten/recurrent.hpp>
-#include <graft/define/aten/reductions.hpp>
-#include <graft/define/aten/reshapes.hpp>
 #include <graft/define/aten/scans.hpp>
 #include <graft/define/aten/scatters.hpp>
 #include <graft/define/aten/selection.hpp>

@@ -4,7 +4,6 @@
 #include <graft/passes/dead_code.hpp>
 #include <graft/passes/fusion.hpp>
 #include <graft/passes/lower.hpp>
-#include <graft/rewrite/pipeline.hpp>
 #include <unordered_map>
 #include <vector>
 

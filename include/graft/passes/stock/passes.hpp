@@ -1,13 +1,11 @@
 // Makes the stock passes that need only a graph.
 #pragma once
 
-#include <graft/aten/aten.hpp>
 #include <graft/passes/common_subexpressions.hpp>
 #include <graft/passes/dead_code.hpp>
 #include <graft/passes/lower.hpp>
 #include <graft/passes/projections.hpp>
 #include <graft/passes/stock_ops.hpp>
-#include <graft/rewrite/pipeline.hpp>
 #include <vector>
 
 namespace graft {

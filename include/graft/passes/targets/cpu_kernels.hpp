@@ -2,7 +2,6 @@
 // An op that is not listed has the kernels of its twin or its original.
 #pragma once
 
-#include <graft/aten/aten.hpp>
 #include <graft/passes/targets/cpu_kernels/dtype_sets.hpp>
 #include <graft/passes/targets/target.hpp>
 

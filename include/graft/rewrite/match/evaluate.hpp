@@ -1,7 +1,6 @@
 // The interpreter of a rule's guard and right side.
 #pragma once
 
-#include <graft/pattern/table/table.hpp>
 #include <graft/rewrite/match/builtins.hpp>
 
 namespace graft::detail {
