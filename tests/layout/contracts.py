@@ -26,7 +26,7 @@ OTHERS = {
     # A variable template.
     CursorKind.UNEXPOSED_DECL,
 }
-VARIATIONS = {"Like", "Synonym", "CopyOf", "InPlace"}
+VARIATIONS = {"Like", "Sibling", "Synonym", "CopyOf", "InPlace"}
 PRIVATE_NAMESPACES = {"detail", "lean", ""}
 
 

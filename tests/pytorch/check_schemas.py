@@ -104,7 +104,7 @@ def _with_suffix(name: str, suffix: str) -> str:
 
 def _structs() -> dict[str, tuple[str, str, str]]:
     """For each op struct in aten/: its base, the op that it is a variation of or else "", and the rest of its text."""
-    pattern = r"struct (\w+)\s+: (Op|Like|Synonym|CopyOf)<\w+(?:,\s+(\w+))?(.*?)\n\} \w+;"
+    pattern = r"struct (\w+)\s+: (Op|Like|Sibling|Synonym|CopyOf)<\w+(?:,\s+(\w+))?(.*?)\n\} \w+;"
     found = (match for header in HEADERS.glob("*.hpp") for match in re.findall(pattern, header.read_text(), re.DOTALL))
     return {struct: (base, model, text) for struct, base, model, text in found}
 
@@ -130,6 +130,6 @@ def core_structs() -> set[str]:
 
     def is_core(struct: str) -> bool:
         base, model, text = structs[struct]
-        return is_core(model) if base == "Like" else ".core()" in text
+        return is_core(model) if base in ("Like", "Sibling") else ".core()" in text
 
     return {names[struct] for struct in structs if is_core(struct)}
