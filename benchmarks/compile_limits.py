@@ -10,15 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from compiling import COMPILER, Source, compile_text, sources
 from processes import output_of
 
-#: In MB, for g++ 12, and about 5% above today's figures. Raise one only if `tools/dev bench` still meets its goal.
+#: In MB, for g++ 12, and 1 to 5% above today's figures. Raise one only if `tools/dev bench` still meets its goal.
 LIMITS = {
-    "100": 999,
-    "1000": 999,
-    "umbrella": 999,
-    "my_opt": 999,
-    "backend": 999,
-    "tested_rule": 999,
-    "first_rule": 999,
+    "100": 316,
+    "1000": 630,
+    "umbrella": 340,
+    "my_opt": 470,
+    "backend": 570,
+    "tested_rule": 610,
+    "first_rule": 580,
 }
 WITHOUT_COLLECTOR = "--param=ggc-min-heapsize=8000000"
 
