@@ -1,5 +1,6 @@
 // Legalising and partitioning, judged by running the graphs.
 #include <algorithm>
+#include <numeric>
 #include <support/running.hpp>
 
 #include <graft/graph/alias/dependences.hpp>

@@ -6,6 +6,7 @@
 #include <graft/eval/builtin.hpp>
 #include <graft/eval/model_passes.hpp>
 #include <graft/eval/run.hpp>
+#include <numeric>
 #include <ostream>
 #include <support/fixture.hpp>
 #include <vector>

@@ -9,6 +9,7 @@
 #include <graft/adapters/libtorch/boxed_call.hpp>
 #include <graft/adapters/libtorch/trusted_indices.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/random_engine.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <mutex>
 #include <new>

@@ -11,11 +11,7 @@ namespace detail {
 GRAFT_ENTRY void copy_into(const Tensor& target, const Tensor& source);
 
 /// A bool, an integer or a float as a zero-dim tensor of Python's dtype for it.
-inline Tensor number_tensor(const Arg& number) {
-  if (number.tag() == ArgTag::real) return *Tensor::of<double>({}, {number.as_double()});
-  return number.tag() == ArgTag::boolean ? *Tensor::of<bool>({}, {number.as_bool()})
-                                         : *Tensor::of<std::int64_t>({}, {number.as_int()});
-}
+GRAFT_ENTRY Tensor number_tensor(const Arg& number);
 
 } // namespace detail
 

@@ -8,12 +8,12 @@
 #include <graft/graph/context.hpp>
 #include <graft/op/name_check.hpp>
 #include <graft/support/callable.hpp>
-#include <random>
 #include <vector>
 
 namespace graft {
 
 class Backend;
+struct RandomEngine;
 
 namespace detail {
 
@@ -77,8 +77,8 @@ public:
   /// result's, it is converted.
   void set_result(std::size_t index, Datum datum) { results_[result_among(result_count(), index)] = std::move(datum); }
 
-  /// The generator of this run.
-  std::mt19937_64& generator() const { return *generator_; }
+  /// The generator of this run. Include <graft/eval/random_engine.hpp> to draw from it.
+  RandomEngine& generator() const { return *generator_; }
 
   /// Ends the run with an error made of strings and integers.
   [[noreturn]] void fail(const auto&... parts) const { detail::refuse(parts...); }
@@ -104,7 +104,7 @@ private:
   /// The types that the graph has for the results, which settle the strides that inference leaves open.
   Span<const Type* const> recorded_;
   std::vector<Datum> results_;
-  std::mt19937_64* generator_ = nullptr;
+  RandomEngine* generator_ = nullptr;
 };
 
 #ifdef GRAFT_DEFINES_EVAL

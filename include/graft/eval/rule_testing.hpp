@@ -12,7 +12,7 @@
 namespace graft {
 namespace detail {
 
-/// `named` are the ops that the rules name.
+/// `named` are the ops that the rules name; PyTorch's may be left out.
 GRAFT_ENTRY Verdict test_rules(RuleSpan set, Span<const OpDef* const> named, const Backend& backend,
                                const HoldsOptions& options);
 
@@ -23,7 +23,7 @@ GRAFT_ENTRY Verdict test_rules(RuleSpan set, Span<const OpDef* const> named, con
 template <RuleSet Set>
 Verdict holds(const Set& set, const Backend& backend, const HoldsOptions& options = {}) {
   using detail::span_of;
-  return detail::test_rules(span_of(set), detail::ops_in<Set>(), backend, options);
+  return detail::test_rules(span_of(set), detail::ops_in<Set, aten::detail::AllOps>(), backend, options);
 }
 
 } // namespace graft

@@ -43,14 +43,9 @@ public:
   /// A value that is in the graph already.
   Value value(ValueId id) { return {*this, Arg::operand(&graph_->type(id), id.index)}; }
 
-  Value input(std::string_view name, const Type& type) {
-    return named(name, value(graph_->add_input(store().intern(type))));
-  }
+  GRAFT_ENTRY Value input(std::string_view name, const Type& type);
   /// A contiguous tensor on the CPU.
-  Value input(std::string_view name, Dtype dtype, const Shape& shape) {
-    const Shape strides = dense_strides(shape);
-    return input(name, {.dtype = dtype, .shape = shape, .strides = strides, .has_strides = true});
-  }
+  GRAFT_ENTRY Value input(std::string_view name, Dtype dtype, const Shape& shape);
 
   /// Gives the value a name, and returns it.
   Value named(std::string_view name, const Value& named) {
@@ -59,14 +54,7 @@ public:
   }
 
   /// Adds each value as an output, and each item of a list.
-  void output(const std::same_as<Value> auto&... values) {
-    if (!status()) return;
-    const auto add = [&](const Arg& leaf) {
-      if (leaf.is_operand()) graph_->add_output(detail::value_id(leaf));
-      else graph_->add_constant_output(leaf);
-    };
-    (detail::for_each_leaf(value(values), add), ...);
-  }
+  void output(const std::same_as<Value> auto&... values) { (add_outputs(value(values)), ...); }
 
   /// Adds a subgraph, which `fill` builds, and returns it as an argument.
   Value subgraph(std::invocable<GraphBuilder&> auto&& fill) {
@@ -98,12 +86,30 @@ protected:
 private:
   friend class Edit;
 
+  GRAFT_ENTRY void add_outputs(const Value& values);
+
   Graph* graph_;
   NodeId before_;
   Origin origin_;
 };
 
 #ifdef GRAFT_DEFINES_CORE
+GRAFT_ENTRY Value GraphBuilder::input(std::string_view name, const Type& type) {
+  return named(name, value(graph_->add_input(store().intern(type))));
+}
+GRAFT_ENTRY Value GraphBuilder::input(std::string_view name, Dtype dtype, const Shape& shape) {
+  const Shape strides = dense_strides(shape);
+  return input(name, {.dtype = dtype, .shape = shape, .strides = strides, .has_strides = true});
+}
+
+GRAFT_ENTRY void GraphBuilder::add_outputs(const Value& values) {
+  if (!status()) return;
+  detail::for_each_leaf(values, [&](const Arg& leaf) {
+    if (leaf.is_operand()) graph_->add_output(detail::value_id(leaf));
+    else graph_->add_constant_output(leaf);
+  });
+}
+
 GRAFT_ENTRY Result<ResultTypes> GraphBuilder::infer(const OpInfo& op, Span<const Arg> args) {
   return infer_types(store(), op, args);
 }

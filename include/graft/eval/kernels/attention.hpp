@@ -6,8 +6,8 @@
 #include <graft/aten/attention.hpp>
 #include <graft/eval/kernels/eigen.hpp>
 #include <graft/eval/kernels/products.hpp>
+#include <graft/eval/random_engine.hpp>
 #include <limits>
-#include <random>
 
 namespace graft::detail::kernels {
 

@@ -7,10 +7,10 @@
 #include <graft/aten/random.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/elements.hpp>
+#include <graft/eval/random_engine.hpp>
 #include <graft/eval/run/parallel.hpp>
 #include <graft/types/exact_bits.hpp>
 #include <numbers>
-#include <random>
 
 namespace graft::detail::kernels {
 

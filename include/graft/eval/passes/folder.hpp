@@ -81,7 +81,7 @@ private:
     values_.assign(graph_->value_limit(), {});
     WeightTensors weights;
     const std::vector<const Weight*> weight_of = weights_by_value(*model_);
-    std::mt19937_64 unused_generator;
+    RandomEngine unused_generator;
     Executor executor(graph_->store().context(), *backend_, unused_generator);
     bool all_ran = true;
     for (const NodeId node : running) {

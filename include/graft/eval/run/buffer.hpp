@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <graft/support/compiled.hpp>
 #include <graft/support/span.hpp>
 #include <memory>
 #include <new>
@@ -67,20 +68,7 @@ public:
   }
 
   /// Moves the contents, as far as they fit, to memory of its own.
-  void reallocate(std::size_t size) {
-    if (Meter::current && !Meter::current->has_room(size)) throw std::bad_alloc();
-    auto* const start = static_cast<std::byte*>(::operator new(size, alignment, std::nothrow));
-    if (start == nullptr) throw std::bad_alloc();
-    if (Meter::current) Meter::current->add(size);
-    std::shared_ptr<const void> owner(start, [meter = Meter::current, size](std::byte* memory) {
-      if (meter) meter->remove(size);
-      ::operator delete(memory, alignment);
-    });
-    if (!bytes_.empty()) std::memcpy(start, bytes_.data(), std::min(size, bytes_.size()));
-    bytes_ = {start, size};
-    owner_ = std::move(owner);
-    access_ = Access::writable;
-  }
+  GRAFT_ENTRY void reallocate(std::size_t size);
 
 private:
   static constexpr std::align_val_t alignment{64};
@@ -89,5 +77,22 @@ private:
   std::shared_ptr<const void> owner_;
   Access access_ = Access::writable;
 };
+
+#ifdef GRAFT_DEFINES_EVAL
+GRAFT_ENTRY void Buffer::reallocate(std::size_t size) {
+  if (Meter::current && !Meter::current->has_room(size)) throw std::bad_alloc();
+  auto* const start = static_cast<std::byte*>(::operator new(size, alignment, std::nothrow));
+  if (start == nullptr) throw std::bad_alloc();
+  if (Meter::current) Meter::current->add(size);
+  std::shared_ptr<const void> owner(start, [meter = Meter::current, size](std::byte* memory) {
+    if (meter) meter->remove(size);
+    ::operator delete(memory, alignment);
+  });
+  if (!bytes_.empty()) std::memcpy(start, bytes_.data(), std::min(size, bytes_.size()));
+  bytes_ = {start, size};
+  owner_ = std::move(owner);
+  access_ = Access::writable;
+}
+#endif
 
 } // namespace graft::detail

@@ -25,6 +25,12 @@ inline void copy_run(std::size_t bytes, std::byte* out, Long out_step, const std
 }
 
 #ifdef GRAFT_DEFINES_EVAL
+GRAFT_ENTRY Tensor number_tensor(const Arg& number) {
+  if (number.tag() == ArgTag::real) return *Tensor::of<double>({}, {number.as_double()});
+  return number.tag() == ArgTag::boolean ? *Tensor::of<bool>({}, {number.as_bool()})
+                                         : *Tensor::of<std::int64_t>({}, {number.as_int()});
+}
+
 GRAFT_ENTRY void copy_into(const Tensor& target, const Tensor& source) {
   if (target.shares_storage(source)) {
     const Tensor aside = Tensor::empty(source.dtype(), source.shape());

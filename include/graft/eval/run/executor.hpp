@@ -5,9 +5,9 @@
 #include <graft/aten/control_flow.hpp>
 #include <graft/define/expand/spell_out.hpp>
 #include <graft/eval/backend.hpp>
+#include <graft/eval/random_engine.hpp>
 #include <graft/eval/run/lazy_views.hpp>
 #include <graft/graph/text/node_text.hpp>
-#include <random>
 #include <vector>
 
 namespace graft::detail {
@@ -26,7 +26,7 @@ public:
   using Data = std::vector<Datum>;
   using RecordedTypes = Span<const Type* const>;
 
-  Executor(const Context& context, const Backend& backend, std::mt19937_64& generator)
+  Executor(const Context& context, const Backend& backend, RandomEngine& generator)
       : store_(context), backend_(&backend), generator_(&generator) {}
 
   /// A graph that is being run. It lets go of each value after its last use.
@@ -245,7 +245,7 @@ private:
 
   Store store_;
   const Backend* backend_;
-  std::mt19937_64* generator_;
+  RandomEngine* generator_;
   /// Of definitions.
   int nesting_ = 0;
 };

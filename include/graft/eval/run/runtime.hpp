@@ -20,7 +20,8 @@ inline std::string input_label(const Graph& graph, ValueId input, std::size_t nu
 
 /// What lasts from one run to the next.
 struct Runtime {
-  explicit Runtime(RunOptions given) : options(std::move(given)), workers(options.threads), generator(options.seed) {}
+  explicit Runtime(RunOptions given)
+      : options(std::move(given)), workers(options.threads), generator{std::mt19937_64(options.seed)} {}
 
   /// Checks nothing beforehand.
   Result<RunResult> run(const Graph& graph, const Backend& backend, std::vector<Datum> inputs) {
@@ -39,7 +40,7 @@ struct Runtime {
 
   RunOptions options;
   Workers workers;
-  std::mt19937_64 generator;
+  RandomEngine generator;
 };
 
 } // namespace detail

@@ -5,7 +5,19 @@
 
 namespace graft::detail {
 
-/// Each overload adds those of the type that its null pointer points to.
+/// Whether the list, or a list within it, names the op. It compiles no declaration.
+template <class O>
+constexpr bool names_op(const void* /*part*/) {
+  return false;
+}
+template <class O, class... Parts>
+constexpr bool names_op(const OpList<Parts...>*) {
+  return (__is_same(O, Parts) || ...) ||
+         ((__is_base_of(AnyOpList, Parts) && names_op<O>(static_cast<const Parts*>(nullptr))) || ...);
+}
+
+/// Each overload adds those of the type that its null pointer points to, unless they are in the list `Known`.
+template <class Known>
 struct OpsIn {
   SmallVector<const OpDef*, 8> found;
 
@@ -31,13 +43,16 @@ struct OpsIn {
   constexpr void add(const heads::Call<Ops, Keys...>*) {
     found.append(Ops::def);
   }
+  template <class O, class... Keys>
+    requires(names_op<O>(static_cast<const Known*>(nullptr)))
+  constexpr void add(const heads::Call<OpList<O>, Keys...>*) {}
 };
 
 /// Of a set, or of a pattern; none for a `RuleList`. An op may be there several times.
-template <class T>
+template <class T, class Known = void>
 constexpr SmallVector<const OpDef*, 8> ops_in() {
-  OpsIn ops;
-  ops.add_all<T>();
+  OpsIn<Known> ops;
+  ops.template add_all<T>();
   return ops.found;
 }
 
