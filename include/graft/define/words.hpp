@@ -61,36 +61,38 @@ struct Variable {
 /// The tensor in that dtype. What has it already, or is no tensor, stays as it is.
 template <AnyPattern X, class V = Value>
 constexpr auto cast(const X& x, const PatternArgument auto& dtype) {
-  return fn<"cast">(detail::Casting<V>{})(x, dtype);
+  return fn<"cast">(detail::Casting<V>{}).for_any_sizes()(x, dtype);
 }
 
 /// The tensor in float32 if it is a float of 16 bits, and otherwise as it is.
 template <AnyPattern X, class V = Value>
 constexpr auto widened(const X& x) {
-  return fn<"widened">(detail::Widening<V>{})(x);
+  return fn<"widened">(detail::Widening<V>{}).for_any_sizes()(x);
 }
 
 /// Whether both tensors are floats, and a cast from the first to the dtype of the second loses nothing.
 constexpr auto widens(const AnyPattern auto& narrow, const AnyPattern auto& wide) {
-  return fn<"widens">(detail::Widens{})(narrow, wide);
+  return fn<"widens">(detail::Widens{}).for_any_sizes()(narrow, wide);
 }
 
 /// The tensor `x`, or a copy of it with the strides of the tensor `model`.
 template <AnyPattern X, class V = Value>
 constexpr auto laid_out_like(const X& x, const AnyPattern auto& model) {
-  return fn<"laid_out_like">(detail::LayingOut<V>{})(x, model);
+  return fn<"laid_out_like">(detail::LayingOut<V>{}).for_any_sizes()(x, model);
 }
 
 /// The number of items in a list.
-constexpr auto length_of(const PatternArgument auto& items) { return fn<"length_of">(detail::Length{})(items); }
+constexpr auto length_of(const PatternArgument auto& items) {
+  return fn<"length_of">(detail::Length{}).for_any_sizes()(items);
+}
 
 /// An item of a list, or an argument of a call that `as_call` has captured. A negative index counts from the end.
 constexpr auto item_of(const PatternArgument auto& items, const PatternArgument auto& index) {
-  return fn<"item_of">(detail::Item{})(items, index);
+  return fn<"item_of">(detail::Item{}).for_any_sizes()(items, index);
 }
 
 /// The name of the op in a call that `as_call` has captured, such as `aten.relu.default`.
-constexpr auto name_of(CapturePattern auto call) { return fn<"name_of">(detail::NameOfCall{})(call); }
+constexpr auto name_of(CapturePattern auto call) { return fn<"name_of">(detail::NameOfCall{}).for_any_sizes()(call); }
 
 /// What the variable holds when the rule is tried. It must outlive the rule, and not change during a run.
 template <class T>

@@ -32,17 +32,21 @@ inline ModelRun seeing_constants(ModelRun pass) {
 struct ModelPass {
   using Run = detail::ModelRun;
 
-  ModelPass(std::string called, std::string summarised, Run function)
-      : name(std::move(called)), summary(std::move(summarised)), run(detail::seeing_constants(std::move(function))) {}
+  ModelPass(std::string called, std::string summarised, Run function, RuleList applied = {})
+      : name(std::move(called)), summary(std::move(summarised)), run(detail::seeing_constants(std::move(function))),
+        rules(std::move(applied)) {}
   ModelPass(Pass pass)
       : ModelPass(
             std::move(pass.name), std::move(pass.summary),
-            [on_graph = std::move(pass.run)](Model& model, const PassOptions&) { return on_graph(model.graph()); }) {}
+            [on_graph = std::move(pass.run)](Model& model, const PassOptions&) { return on_graph(model.graph()); },
+            std::move(pass.rules)) {}
 
   std::string name;
   /// One line, for a list of passes.
   std::string summary;
   Run run;
+  /// Those that it applies, for `graft prove`.
+  RuleList rules;
 };
 
 /// Runs each pass once, in order, up to the first that fails or stops at its limit.

@@ -70,6 +70,8 @@ public:
     Axes axes;
     /// It is added to the reduction, so only one of the partial results may include it.
     bool addend = false;
+    /// Its sizes may be 1 where those of the axes are not.
+    bool is_broadcast = false;
   };
 
   struct Output {
@@ -226,6 +228,7 @@ private:
     Operand& operand = operands_.emplace_back();
     operand.argument = slot.position(*call_);
     operand.item = slot.item();
+    operand.is_broadcast = !broadcast_shape.empty();
     if (broadcast_shape.empty()) operand.axes.append(Span<const Axis>(all).last(rank));
     else operand.axes = broadcast_axes(broadcast_shape, all);
   }

@@ -62,6 +62,8 @@ struct Precomputed {
 
 /// The same in a guard or on the right side.
 constexpr auto is_constant(const AnyPattern auto& x) { return fn<"is_constant">(detail::IsConstant{})(x); }
-constexpr auto precomputed(const AnyPattern auto& x) { return fn<"precomputed">(detail::Precomputed{})(x); }
+constexpr auto precomputed(const AnyPattern auto& x) {
+  return fn<"precomputed">(detail::Precomputed{}).for_any_sizes()(x);
+}
 
 } // namespace graft

@@ -176,12 +176,15 @@ inline constexpr detail::CaptureNamed<Text> capture{};
 inline constexpr Pattern<0, detail::heads::Plain<detail::Action::wildcard, 0>> _{};
 
 /// A C++ function that patterns can call, see `fn`.
-template <class Lambda, Name Text>
+template <class Lambda, Name Text, bool ForAnySizes = false>
 struct Function {
   template <PatternArgument... Args>
   constexpr auto operator()(const Args&... args) const {
-    return detail::compose<detail::heads::FunctionCall<Lambda, Key<Text>, sizeof...(Args)>>(args...);
+    return detail::compose<detail::heads::FunctionCall<Lambda, Key<Text>, sizeof...(Args), ForAnySizes>>(args...);
   }
+
+  /// Says that it may pass sizes and numbers on, but never branches on them. A proof may then call it on symbols.
+  static constexpr Function<Lambda, Text, true> for_any_sizes() { return {}; }
 };
 
 /// Makes a lambda without captures callable in a guard or on the right side: a condition, a computed attribute, or a

@@ -174,7 +174,7 @@ struct Rule : detail::Literals<Left::literal_count + Right::literal_count + Guar
   constexpr auto keeping_layout() const {
     using Root = detail::CaptureNamed<"the root">;
     using Named = decltype(as(Root{}, Left{}));
-    using Kept = decltype(Function<Keep, "keeping_layout">{}(Right{}, Root{}));
+    using Kept = decltype(Function<Keep, "keeping_layout", true>{}(Right{}, Root{}));
     if constexpr (!detail::lowered<Named, Kept>.facts.is_sound)
       detail::undefined(detail::verdict<Text, detail::IdentityCheck<Named, Kept>>());
     return Rule<Text, Named, Kept, Guard, Priority, Caveats>{{this->literals}};

@@ -12,6 +12,8 @@ struct Pass {
   /// One line, for a list of passes.
   std::string summary;
   detail::Callable<Result<Report>(Graph&)> run;
+  /// Those that it applies, for `graft prove`. `rule_pass` and `pipeline` fill them in.
+  RuleList rules{};
 };
 
 /// What one pass of `run_passes` did.
@@ -49,7 +51,8 @@ Result<Report> rewrite_as_pass(G& graph, const RuleList& set) {
 /// As a template it compiles the walker only where a pass is made.
 template <RewritableGraph G>
 Pass pass_of_rules(std::string name, std::string summary, RuleSpan set) {
-  return {std::move(name), std::move(summary), [all = RuleList(set)](G& graph) { return rewrite_as_pass(graph, all); }};
+  return {std::move(name), std::move(summary), [all = RuleList(set)](G& graph) { return rewrite_as_pass(graph, all); },
+          RuleList(set)};
 }
 #ifdef GRAFT_COMPILED
 extern template Pass pass_of_rules<Graph>(std::string, std::string, RuleSpan);
@@ -131,8 +134,10 @@ inline Result<Report> run_to_fixed_point(Graph& graph, Span<const Pass> passes) 
 
 /// The pass that runs `passes` in turn until none of them changes the graph.
 inline Pass pipeline(std::string name, std::string summary, std::vector<Pass> passes) {
+  RuleList all;
+  for (const Pass& pass : passes) all += pass.rules;
   return {std::move(name), std::move(summary),
-          [passes = std::move(passes)](Graph& graph) { return detail::run_to_fixed_point(graph, passes); }};
+          [passes = std::move(passes)](Graph& graph) { return detail::run_to_fixed_point(graph, passes); }, all};
 }
 
 } // namespace graft

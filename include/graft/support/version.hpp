@@ -5,6 +5,6 @@
 
 namespace graft::detail {
 
-inline constexpr std::string_view release = "0.1.0";
+inline constexpr std::string_view release = "0.2.0";
 
 } // namespace graft::detail

@@ -48,7 +48,8 @@ GRAFT_ENTRY std::vector<ModelPass> stock_model_passes() {
       {"fold", "replace what depends only on constants and weights by new constants",
        [](Model& model, const PassOptions& options) { return fold(model, options.backend, options.fold); }},
       {"fuse", "the passes from `attention` to `sibling_linears`, until none changes the graph",
-       [](Model& model, const PassOptions& options) { return fuse(model, options.backend, options.fold); }},
+       [](Model& model, const PassOptions& options) { return fuse(model, options.backend, options.fold); },
+       detail::all_fusions().rules},
       {"decompose", "down to functional Core ATen",
        [](Model& model, const PassOptions& options) { return decompose(model, options.backend.definitions); }},
       {"legalize", "definitions and casts, until the target takes every node", detail::legalize_pass}};

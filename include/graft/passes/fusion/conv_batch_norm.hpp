@@ -65,10 +65,10 @@ constexpr auto normalized_for_inference(const AnyPattern auto& y) {
 /// batch_norm(conv(x, w, b)) = conv(x, w * scale, (b - mean) * scale + beta), where x has a batch dim.
 template <Name Text>
 constexpr auto batch_norm_into(Operator auto conv, const auto& is_transposed, const auto&... attributes) {
-  const auto scale = fn(ChannelScale{})(gamma, var, eps);
+  const auto scale = fn(ChannelScale{}).for_any_sizes()(gamma, var, eps);
   return rule<Text>(normalized_for_inference(single_use(conv(x, weight, bias, attributes...))) >>
-                    conv(x, fn(ScaledWeight{})(weight, scale, is_transposed, groups),
-                         fn(ShiftedBias{})(bias, scale, mean, beta, weight), attributes...))
+                    conv(x, fn(ScaledWeight{}).for_any_sizes()(weight, scale, is_transposed, groups),
+                         fn(ShiftedBias{}).for_any_sizes()(bias, scale, mean, beta, weight), attributes...))
       .when(rank(x) == rank(weight))
       .up_to_rounding()
       .for_finite_results();

@@ -30,7 +30,7 @@ inline constexpr auto inverse_root = subpattern<"inverse root">([](auto tensor) 
 });
 
 inline constexpr auto normalized_wide =
-    rms_norm(wide, fn<"trailing_sizes">(TrailingSizes{})(wide, dims), none, eps + 0.0);
+    rms_norm(wide, fn<"trailing_sizes">(TrailingSizes{}).for_any_sizes()(wide, dims), none, eps + 0.0);
 
 /// x / sqrt(mean(x^2) + eps)
 template <Name Text>

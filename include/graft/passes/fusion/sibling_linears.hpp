@@ -37,10 +37,11 @@ inline constexpr auto layer = subpattern<"layer">([](auto matrix, auto addend, a
 
 /// x @ a.T, x @ b.T = split(x @ cat(a, b).T)
 inline constexpr auto sibling_linear_rules =
-    rule<"sibling_linears">(roots(layer(weight, bias, m), layer(other_weight, other_bias, n)) >>
-                            fn(Halves{})(linear(x, precomputed(cat(list(weight, other_weight))),
-                                                precomputed(fn(JoinedBias{})(bias, other_bias, m, n))),
-                                         m))
+    rule<"sibling_linears">(
+        roots(layer(weight, bias, m), layer(other_weight, other_bias, n)) >>
+        fn(Halves{}).for_any_sizes()(linear(x, precomputed(cat(list(weight, other_weight))),
+                                            precomputed(fn(JoinedBias{}).for_any_sizes()(bias, other_bias, m, n))),
+                                     m))
         .up_to_rounding();
 
 /// The same for layers of like sizes.

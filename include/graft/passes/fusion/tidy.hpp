@@ -67,9 +67,10 @@ constexpr auto is_in_order(int least, const AnyPattern auto& bound, const AnyPat
 }
 
 inline constexpr auto chain_rules =
-    rules(rule<"drop_permute">(as_call(call, permuting(x, etc)) >> x).when(fn<"moves_nothing">(MovesNothing{})(call)),
+    rules(rule<"drop_permute">(as_call(call, permuting(x, etc)) >> x)
+              .when(fn<"moves_nothing">(MovesNothing{}).for_any_sizes()(call)),
           rule<"permute_of_permute">(as_call(call, permuting(as_call(inner, permuting(x, etc)), etc)) >>
-                                     permute(x, fn<"in_turn">(InTurn{})(inner, call))),
+                                     permute(x, fn<"in_turn">(InTurn{}).for_any_sizes()(inner, call))),
           rule<"cast_of_cast">(as(y, casting(as(inner, casting(x, etc)), etc)) >> to_copy(x, "dtype"_a = dtype(y)))
               .when(widens(x, inner) && is_float(y)),
           rule<"slice_of_slice">(slice(as(inner, slice(x, dim, shift, _)), dim, start, end) >>
@@ -77,7 +78,7 @@ inline constexpr auto chain_rules =
               .when(is_in_order(0, shift, size(x, dim)) && is_in_order(0, start, end) && end <= size(inner, dim)),
           rule<"cat_of_cat">(cat(list(items(before), single_use(cat(inner, dim)), items(after)), dim) >>
                              cat(list(items(before), items(inner), items(after)), dim))
-              .when(fn<"are_alike">(AreAlike{})(inner))
+              .when(fn<"are_alike">(AreAlike{}).for_any_sizes()(inner))
               .when(length_of(before) + length_of(inner) + length_of(after) <= 64), // Each merge builds the whole list.
           rule<"cat_of_split">(cat(one_of(split, split_with_sizes, chunk)(x, _, dim), dim) >> x));
 

@@ -25,6 +25,6 @@ struct AsTwin {
 
 /// `op_(x, ...)` is `op(x, ...)`.
 inline constexpr auto in_place_rules =
-    rule<"in_place_to_functional">(as_call(call, any_op(HasTwin{})(etc)) >> fn(AsTwin{})(call));
+    rule<"in_place_to_functional">(as_call(call, any_op(HasTwin{})(etc)) >> fn(AsTwin{}).for_any_sizes()(call));
 
 } // namespace graft::stock

@@ -49,7 +49,7 @@ inline Pass fusion_pass(std::string name, std::string summary, const RuleList& f
   const Pass stages =
       pipeline("", "", {dead_code_pass(), rule_pass("", "", first), rule_pass("", "", rules(first, fusion::chains))});
   return {std::move(name), std::move(summary),
-          [stages, fusions](Graph& graph) { return run_fusion_stages(graph, stages, fusions); }};
+          [stages, fusions](Graph& graph) { return run_fusion_stages(graph, stages, fusions); }, stages.rules};
 }
 
 inline RuleList attention_fusions() { return rules(RuleList(fusion::attention), fusion::filled_attention); }

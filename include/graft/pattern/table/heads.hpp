@@ -184,14 +184,15 @@ struct BuiltinCall {
   static constexpr Head head = builtin_head(Which, Arity, set_of({Members...}));
 };
 
-template <class Lambda, class Text, std::uint32_t Arity>
+template <class Lambda, class Text, std::uint32_t Arity, bool ForAnySizes>
 struct FunctionCall {
   static constexpr Head head = [] {
     Head made{.action = Action::function,
               .features = opaque_to_sets,
               .arity = Arity,
               .name = Text::name,
-              .signature_slip = Erased<Lambda>::slip};
+              .signature_slip = Erased<Lambda>::slip,
+              .for_any_sizes = ForAnySizes};
     if constexpr (Erased<Lambda>::slip == Slip::none) {
       made.sort = sort_of<std::remove_cvref_t<typename Erased<Lambda>::Returned>>();
       made.places = Erased<Lambda>::template WithParameters<FunctionPlaces>::places;

@@ -153,6 +153,8 @@ struct Head {
   std::uint32_t parameter_count = 0;
   /// The two arguments of the function must be of one kind.
   bool like_arguments = false;
+  /// The function has said so, see `Function`.
+  bool for_any_sizes = false;
   /// For `has_dtype`, unless its set is a second argument.
   DtypeSet members{};
 };
