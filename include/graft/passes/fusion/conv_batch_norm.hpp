@@ -31,7 +31,7 @@ struct ScaledWeight {
     Shape by_channel(weight.rank(), 1);
     by_channel[transposed ? 1 : 0] = weight.size(transposed ? 1 : 0);
     Value factors = scale;
-    if (transposed && groups != 1) {
+    if (transposed) {
       // The weight is [inputs, outputs of one group, ...].
       const Shape by_group{groups, floor_div(weight.size(0), groups), weight.size(1)};
       factors = aten::expand(aten::reshape(scale, list(groups, 1, weight.size(1))), by_group);

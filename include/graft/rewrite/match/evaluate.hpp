@@ -5,6 +5,12 @@
 
 namespace graft::detail {
 
+/// Calls the function of a head, the user's or a built-in one.
+inline Value call_function_of(Builder& builder, const Head& head, Span<const Value> args) {
+  if (head.builtin == Builtin::none) return head.call(builder, args);
+  return {builder, BuiltinCall(builder, head, args).result()};
+}
+
 struct Evaluator {
   Builder& builder;
   /// By capture number.
@@ -13,6 +19,8 @@ struct Evaluator {
   std::uint64_t bound;
   /// Those of the side that is evaluated.
   Span<const Arg> literals;
+  /// A proof has its own, which computes with symbols.
+  Value (*call_function)(Builder&, const Head&, Span<const Value>) = call_function_of;
 
   /// The name of the function that has made the builder fail, if one has.
   mutable std::string_view failed_function{};
@@ -26,9 +34,7 @@ struct Evaluator {
       if (step.head->builtin == Builtin::choice) return choice(step);
       const SmallVector<Value, 8> args = children(step);
       if (!builder.status()) return {builder, none};
-      const Value returned = step.head->builtin == Builtin::none
-                                 ? step.head->call(builder, args)
-                                 : Value(builder, BuiltinCall(builder, *step.head, args).result());
+      const Value returned = call_function(builder, *step.head, args);
       if (!builder.status()) failed_function = step.head->name;
       return returned;
     }
