@@ -23,10 +23,7 @@ public:
     command->add_flag("--free-inputs", options_.free_inputs, "Let the inputs have other orders");
     command->add_flag("--free-outputs", options_.free_outputs, "Let the outputs have other orders");
     CLI::Option* output = add_named(*command, "-o,--output", "OUT", output_, "Where to save the model; it may be IN");
-    command
-        ->add_flag("--keep-custom-ops", save_.keep_custom_ops,
-                   "Do not spell out ops that have a definition; stock PyTorch cannot load those")
-        ->needs(output);
+    declare_keep_custom_ops(*command, save_)->needs(output);
     declare_strip(*command, save_)->needs(output);
     declare_program(*command, load_);
     return command;

@@ -49,10 +49,7 @@ public:
     command->add_flag("--fast-math", fast_math_, "Also apply the rules that hold only for finite values")
         ->needs(passes);
     command->add_flag("--fold-dequantize", fold_.dequantize, "Fold the dequantisation of constants too");
-    command
-        ->add_flag("--keep-custom-ops", save_.keep_custom_ops,
-                   "Do not spell out ops that have a definition; stock PyTorch cannot load those")
-        ->needs(output);
+    declare_keep_custom_ops(*command, save_)->needs(output);
     declare_strip(*command, save_)->needs(output);
     declare_program(*command, load_);
     command->add_flag("--list", list_, "Show every pass with its options, and do nothing else")

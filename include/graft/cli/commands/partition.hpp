@@ -27,8 +27,7 @@ public:
     add_named(*command, "--regions", "DIR", folder_, "A folder in which to save each region as a model of its own");
     command->add_flag("--dot", dot_,
                       "Write the graph in Graphviz's DOT, with a colour for each region, instead of the report");
-    command->add_flag("--keep-custom-ops", save_.keep_custom_ops,
-                      "Do not spell out ops that have a definition; stock PyTorch cannot load those");
+    declare_keep_custom_ops(*command, save_);
     declare_strip(*command, save_);
     declare_program(*command, load_);
     return command;

@@ -44,6 +44,11 @@ inline void declare_program(CLI::App& command, LoadOptions& options) {
             "Which program of an archive that has several; by default `model`");
 }
 
+inline CLI::Option* declare_keep_custom_ops(CLI::App& command, SaveOptions& options) {
+  return command.add_flag("--keep-custom-ops", options.keep_custom_ops,
+                          "Do not spell out ops that have a definition; stock PyTorch cannot load those");
+}
+
 inline CLI::Option* declare_strip(CLI::App& command, SaveOptions& options) {
   return command.add_flag("--strip", options.strip, "Save no source paths, stack traces or sample inputs");
 }
