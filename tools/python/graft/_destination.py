@@ -141,11 +141,15 @@ class ModuleDestination(Destination):
             raise Error("the passes have made constants, which a graph without an owning module cannot hold")
         self._inputs, self._is_untrainable = inputs, is_untrainable
 
+    def _owner_of(self, fqn: str) -> tuple[Any, str]:
+        """The submodule that holds a weight, and the weight's name there."""
+        path, _, name = fqn.rpartition(".")
+        return _fx.attribute_of(self.module, path) if path else self.module, name
+
     def copy_written(self) -> None:
         copies: dict[int, Any] = {}
         for fqn in self.written:
-            path, _, name = fqn.rpartition(".")
-            owner = _fx.attribute_of(self.module, path) if path else self.module
+            owner, name = self._owner_of(fqn)
             setattr(owner, name, copy.deepcopy(getattr(owner, name).detach(), copies))
 
     def begin(self) -> None:
@@ -155,8 +159,7 @@ class ModuleDestination(Destination):
         untrainable = Untrainable()
         for position, read in enumerate(self._source.inputs):
             if read.is_attribute and (position not in kinds or self._is_untrainable):
-                path, _, name = read.fqn.rpartition(".")
-                owner = _fx.attribute_of(self.module, path) if path else self.module
+                owner, name = self._owner_of(read.fqn)
                 if position not in kinds or kinds[position] != read.kind:
                     delattr(owner, name)
                 if position in kinds and kinds[position] != read.kind:
@@ -167,8 +170,7 @@ class ModuleDestination(Destination):
             if tensor is not None and read_at is None:
                 self.module.register_buffer(fqn, tensor, persistent=False)
             elif tensor is not None:
-                path, _, name = fqn.rpartition(".")
-                owner = _fx.attribute_of(self.module, path) if path else self.module
+                owner, name = self._owner_of(fqn)
                 setattr(owner, name, in_place_of(getattr(owner, name), tensor))
         passed = [custom for kind, _, _, _, custom in self._inputs if kind == "USER_INPUT"]
         names = [node.name for node in self.graph.find_nodes(op="placeholder")]
