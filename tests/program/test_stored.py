@@ -1,14 +1,15 @@
 """What a release wrote opens, whole, in every later one.
 
 data/stored has a folder for each release that added to a format, with models as that release wrote them. They are never
-made again. Beside each lie inputs, and what PyTorch returned for them and wrote to them.
+made again. Beside each lie inputs, and what PyTorch returned for them and wrote to them. Those in out_ops need
+a driver that declares their ops, so tests/pytorch/test_out_ops.py opens them.
 """
 
 import json
 import re
 import struct
 
-from program import DATA, ProgramTest, contents_of
+from program import DATA, ProgramTest, contents_of, safetensors
 
 MODELS = sorted(path for path in DATA.glob("stored/*/*") if path.suffix in (".pt2", ".graft"))
 TEXTS = [path for path in MODELS if path.suffix == ".graft"]
@@ -75,3 +76,16 @@ class Stored(ProgramTest):
     def test_a_node_still_names_its_rule(self):
         printed = self.output_of("print", DATA / "stored/0.1.0/regions.pt2")
         self.assertRegex(printed, r"%linear: .* by mm_to_linear at make_archives.py:66")
+
+    def test_annotations_are_still_read(self):
+        written = (DATA / "stored/0.2.0/annotations.graft").read_text(encoding="utf-8")
+        self.assertEqual(without_comments(self.output_of("print", DATA / "stored/0.2.0/annotations.pt2")), written)
+        self.assertRegex(self.output_of("print", DATA / "stored/0.2.0/custom.pt2"), r'_softmax.*"npu.engine"="vector"')
+
+    def test_guards_still_refuse(self):
+        header = {"input.0": {"dtype": "F32", "shape": [5, 8], "data_offsets": [0, 160]}}
+        five_rows = self.write("x.safetensors", safetensors(header, bytes(160)))
+        for name in ("guards.pt2", "guards.graft", "guards_region.pt2"):
+            with self.subTest(name):
+                done = self.graft("run", DATA / "stored/0.2.0" / name, "--inputs", five_rows, "-o", "y.safetensors")
+                self.assert_refused(done, "size()[0] != 5")

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from archives import Function, differences, program
 from safetensors.torch import load_file, save_file
-from test_archives import ArchiveTest
+from test_archives import DATA, ArchiveTest
 from torch._export import config
 from torch.export import Dim, export
 from torch.utils import _pytree as pytree
@@ -190,6 +190,21 @@ class OutOps(ArchiveTest):
                     self.assertEqual(calls(self.lowered), calls(self.original))
                     self.assertEqual(differences(self.original, self.lowered) if is_declared else [], [])
                     self.assert_agrees(in_graft=is_declared)
+
+    def test_what_a_release_wrote_still_opens(self) -> None:
+        folder, found = DATA / "stored/0.2.0/out_ops", self.folder / "found.safetensors"
+        tensors = folder / "tensors.safetensors"
+        expected = {key: tensor for key, tensor in load_file(tensors).items() if key.startswith("output")}
+        for form in FORMS:
+            archive = folder / f"{form or 'direct'}.pt2"
+            for model in (archive, archive.with_suffix(".graft")):
+                with self.subTest(model.name):
+                    self.assertEqual(out_opt("check", model)["unchecked"], [])
+                    out_opt("run", model, "--inputs", tensors, "-o", found)
+                    torch.testing.assert_close(load_file(found), expected)
+                    out_opt("opt", model, "--keep-custom-ops", "-o", self.lowered)
+                    names = ["add_norm_quant", "silu_and_mul", "silu_and_mul"]
+                    self.assertEqual(calls(self.lowered), [(form, name) for name in names])
 
 
 if __name__ == "__main__":
