@@ -6,8 +6,15 @@ import unittest
 
 from workspace import CHECKOUT, attempt, empty_folder, package, pkg_config_folder, run
 
-#: The commit of each release.
+#: The commit of each release. No commit can name itself, so a release is added when the changelog gets a later section.
 RELEASES = {"0.1.0": "2fe8afd"}
+
+
+class Changelog(unittest.TestCase):
+    def test_each_earlier_release_has_its_commit(self):
+        sections = re.findall(r"^## (\S+)", (CHECKOUT / "CHANGELOG.md").read_text(encoding="utf-8"), re.MULTILINE)
+        self.assertIn("0.1.0", sections)
+        self.assertEqual([release for release in sections[1:] if release not in RELEASES], [])
 
 
 class Releases(unittest.TestCase):
