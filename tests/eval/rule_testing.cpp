@@ -207,7 +207,8 @@ the rule minus_itself does not hold (seed 7):
 
 TEST_CASE("an example gets a rare rule tested, on its variations too") {
   // Wrong only where the two sizes are equal, which they are not in the example.
-  constexpr auto rare = rule<"rare">(transpose(X, 1, 2) >> X).when(size(X, 0) == 17);
+  constexpr auto rare =
+      rule<"rare">(transpose(X, 1, 2) >> X).when(fn([](Size size) { return size == 17; })(size(X, 0)));
   const auto build = [](GraphBuilder& builder) {
     builder.output(transpose(builder.input("x", Dtype::f32, {17, 1, 1}), 1, 2));
   };

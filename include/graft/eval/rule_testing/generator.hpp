@@ -19,6 +19,9 @@ public:
   InstanceGenerator(const InstanceGenerator&) = delete;
   InstanceGenerator& operator=(const InstanceGenerator&) = delete;
 
+  /// One more for the tensors to have.
+  void add_size(Long size) { tensors_.add_size(size); }
+
   std::optional<Instance> of_pattern(const Step& root) { return finish(make(root, {.kind = Kind::tensor}, {})); }
 
   /// A call with every argument open.

@@ -69,6 +69,8 @@ struct Instance {
 
   static constexpr std::size_t most_results = 1 << 10;
   static constexpr Long most_elements = 1 << 12;
+  /// A value can have more elements than are ever drawn, but no more than this.
+  static constexpr Long most_computed = 1 << 19;
 
   /// The id of an operand.
   static std::size_t id(std::size_t entry, std::size_t result) { return entry * most_results + result; }
@@ -115,7 +117,7 @@ struct Instance {
       if (entry.op == nullptr) made.push_back(enter(add_input(builder, entry.input, input_count++)));
       else made.push_back(builder.call(*entry.op, map_leaves(Arg::list(entry.args), arena, resolve).items()));
       made.back().for_each_operand([&](const Arg& result) {
-        if (product(as_ints(result.shape())) > most_elements * 64) builder.fail("it is too large");
+        if (product(as_ints(result.shape())) > most_computed) builder.fail("it is too large");
       });
     }
     std::vector<Value> results;

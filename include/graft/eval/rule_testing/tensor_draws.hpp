@@ -15,6 +15,8 @@ inline constexpr std::array drawn_dtypes{Dtype::f32, Dtype::f32, Dtype::f32, Dty
                                          Dtype::f64, Dtype::f64, Dtype::f16, Dtype::bf16, Dtype::i64,
                                          Dtype::i64, Dtype::i32, Dtype::i8,  Dtype::u8,   Dtype::boolean};
 
+inline constexpr Long largest_drawn_size = 6;
+
 /// Draws for one instance, whose tensors mostly share a few sizes, a rank, a dtype and a kind of values.
 class TensorDraws {
 public:
@@ -23,11 +25,12 @@ public:
         rank_(dice.pick<std::size_t>({0, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5})), spread_(any_spread()),
         rearranged_(dice.percent(35)) {
     for (std::size_t count = dice.pick<std::size_t>({1, 2, 2, 3, 3, 4}); count > 0; --count) {
-      sizes_.push_back(dice.percent(5) ? 0 : dice.pick<Long>({1, 2, 2, 3, 3, 4, 4, 5, 6}));
+      sizes_.push_back(dice.percent(5) ? 0 : dice.pick<Long>({1, 2, 2, 3, 3, 4, 4, 5, largest_drawn_size}));
     }
   }
 
   Long size() { return dice_->pick(sizes_); }
+  void add_size(Long size) { sizes_.push_back(size); }
   /// Complex numbers break many a rule that nobody means for them, so they are drawn only for an op that takes nothing
   /// else.
   void allow_complex() { allows_complex_ = true; }

@@ -72,8 +72,12 @@ public:
     differs
   };
 
+  /// In the values of both sides together. A run has the memory for that many.
+  static constexpr Long most_elements = 1 << 23;
+
+  /// It is idle if the sides would compute more than `affordable` elements.
   Trial(const Context& context, const Backend& backend, const Rewriter& rewriter, Caveats caveats,
-        const Instance& instance)
+        const Instance& instance, Long affordable = most_elements)
       : instance_(&instance), backend_(&backend),
         leniency_{caveats.rounding, caveats.finite_only || caveats.finite_results}, before_(context), after_(before_) {
     GraphBuilder build(before_);
@@ -84,6 +88,7 @@ public:
       remark_ = build.status().error().message;
       return;
     }
+    is_legal_ = true;
     after_ = before_;
     // All inputs are constants at first, then all but one, and at last none.
     InstanceShelf shelf(after_, instance);
@@ -93,7 +98,9 @@ public:
       const Report report = *rewriter(after_, {.rewrites_per_node = 0, .spare_rewrites = 1});
       if (report.total() > 0) {
         stored_ = shelf.stored;
-        compare();
+        elements_ = elements_of(before_) + elements_of(after_);
+        if (elements_ <= std::min(affordable, most_elements)) compare();
+        else remark_ = "it is too large";
         return;
       }
       const std::string& refusal = report.rules.front().refusal;
@@ -102,6 +109,10 @@ public:
   }
 
   Outcome outcome() const { return outcome_; }
+  /// Whether inference accepts the instance.
+  bool is_legal() const { return is_legal_; }
+  /// How many the two sides have computed.
+  Long elements_run() const { return outcome_ == Outcome::idle ? 0 : elements_; }
   /// Why it is idle, or how the sides differ.
   const std::string& remark() const { return remark_; }
 
@@ -134,10 +145,19 @@ public:
   }
 
 private:
+  static Long elements_of(const Graph& graph) {
+    Long count = 0;
+    for (const NodeId node : graph.nodes()) {
+      for (std::size_t i = 0; i < graph.form(node).result_count; ++i)
+        count += std::clamp<Long>(product(as_ints(graph.type(graph.result(node, i)).shape)), 0, most_elements + 1);
+    }
+    return count;
+  }
+
   /// In float64 if `widened`, whatever the graphs record.
   Result<RunResult> run(const Graph& graph, bool widened) const {
     // An index or a count among the values can ask for any amount.
-    constexpr std::size_t most_bytes = std::size_t{1} << 26;
+    constexpr std::size_t most_bytes = std::size_t{1} << 27;
     std::vector<Datum> inputs = instance_->data();
     if (&graph == &after_) inputs.insert(inputs.end(), stored_.begin(), stored_.end());
     for (Datum& input : inputs) {
@@ -203,6 +223,8 @@ private:
   std::vector<Datum> stored_;
   Outcome outcome_ = Outcome::idle;
   std::string remark_;
+  Long elements_ = 0;
+  bool is_legal_ = false;
   bool overflows_ = false;
 };
 

@@ -38,7 +38,7 @@ inline Instance with_size(Instance instance, Arena& arena, Long from, Long to, b
         parameter.dim_role != DimRole::none)
       return leaf;
     if (size == from) return to;
-    return in_products && from > 1 && size > 0 && size <= Instance::most_elements && size % from == 0 ? size / from * to
+    return in_products && from > 1 && size > 0 && size <= Instance::most_computed && size % from == 0 ? size / from * to
                                                                                                       : size;
   });
   return instance;
@@ -115,7 +115,7 @@ inline Instance varied(Instance instance, Arena& arena, Dice& dice, Caveats cave
   return instance;
 }
 
-/// Lists instances that are simpler in one respect, the boldest first.
+/// Lists instances that are simpler in one respect, the boldest first. Large sizes are left to a bisection.
 class Simplifier {
 public:
   Simplifier(const Instance& instance, Arena& arena) : instance_(&instance), arena_(&arena) {}
@@ -144,7 +144,7 @@ private:
     for (const Instance::Entry& entry : instance_->entries)
       sizes.insert(entry.input.shape.begin(), entry.input.shape.end());
     for (const Long size : sizes) {
-      for (const Long smaller : std::set<Long>{1, 2, size - 1}) {
+      for (const Long smaller : std::set<Long>{1, 2, std::min(size - 1, largest_drawn_size)}) {
         if (smaller < 1 || smaller >= size) continue;
         for (const bool in_products : {true, false})
           found_.push_back(with_size(*instance_, *arena_, size, smaller, in_products));
@@ -169,7 +169,7 @@ private:
     for (std::size_t dim = 0; dim < input.shape.size(); ++dim) {
       add(at).input.shape.erase(dim);
       if (input.shape[dim] > 1) add(at).input.shape[dim] = 1;
-      if (input.shape[dim] > 2) --add(at).input.shape[dim];
+      if (input.shape[dim] > 2 && input.shape[dim] <= largest_drawn_size) --add(at).input.shape[dim];
     }
   }
 
@@ -190,11 +190,14 @@ private:
     const auto plainness = [](double x) {
       return Arg(x) == Arg(1.0) ? 3 : (Arg(x) == Arg(0.0) ? 2 : (x == std::round(x) && std::isfinite(x) ? 1 : 0));
     };
+    // A given instance may have a value for each of thousands of elements.
+    const std::size_t count = std::min<std::size_t>(input.values.size(), 64);
     if (input.values.size() > 1) {
       add(at).input.values = {1};
-      for (const double value : input.values) add(at).input.values = {value};
+      for (std::size_t i = 0; i < count; ++i) add(at).input.values = {input.values[i]};
     }
-    for (std::size_t i = 0; i < input.values.size() && std::cmp_less(i, 2 * product(input.shape)); ++i) {
+    if (input.values.size() > count) add(at).input.values.resize(input.values.size() / 2);
+    for (std::size_t i = 0; i < count && std::cmp_less(i, 2 * product(input.shape)); ++i) {
       if (std::isinf(input.values[i])) add(at).input.values[i] = std::nan("");
       for (const double plainer : {1.0, 0.0, std::round(input.values[i])}) {
         if (plainness(plainer) > plainness(input.values[i])) add(at).input.values[i] = plainer;
