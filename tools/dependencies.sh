@@ -2,7 +2,7 @@
 # What the commands of tools/dev need, and how to get it. Packages go by their Debian names.
 
 program_packages=(g++ cmake ninja-build ccache libboost-dev libsimdjson-dev zlib1g-dev libcli11-dev libeigen3-dev)
-test_packages=("${program_packages[@]}" doctest-dev python3)
+test_packages=("${program_packages[@]}" doctest-dev python3 z3)
 mlir_packages=(libmlir-19-dev mlir-19-tools llvm-19-dev)
 
 torch=${XDG_CACHE_HOME:-$HOME/.cache}/graft/torch

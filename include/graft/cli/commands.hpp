@@ -15,6 +15,7 @@
 #include <graft/cli/commands/place.hpp>
 #include <graft/cli/commands/plan.hpp>
 #include <graft/cli/commands/print.hpp>
+#include <graft/cli/commands/prove.hpp>
 #include <graft/cli/commands/run.hpp>
 #include <graft/cli/console.hpp>
 #include <graft/cli/driver.hpp>
@@ -63,11 +64,11 @@ DeclaredCommand declare_command(CLI::App& app, const std::type_identity_t<Offere
 }
 
 /// In the order of the help.
-inline constexpr std::array command_table{declare_command<OptCommand>,       declare_command<PrintCommand>,
-                                          declare_command<RunCommand>,       declare_command<CheckCommand>,
-                                          declare_command<PartitionCommand>, declare_command<ChunkCommand>,
-                                          declare_command<CompareCommand>,   declare_command<PlaceCommand>,
-                                          declare_command<LayoutCommand>,    declare_command<PlanCommand>};
+inline constexpr std::array command_table{
+    declare_command<OptCommand>,     declare_command<PrintCommand>,     declare_command<RunCommand>,
+    declare_command<CheckCommand>,   declare_command<PartitionCommand>, declare_command<ChunkCommand>,
+    declare_command<CompareCommand>, declare_command<PlaceCommand>,     declare_command<LayoutCommand>,
+    declare_command<PlanCommand>,    declare_command<ProveCommand>};
 
 inline void declare_json(CLI::App& line) {
   line.add_flag("--json")

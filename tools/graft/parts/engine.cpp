@@ -9,6 +9,7 @@
 #include <graft/eval/passes/folder.hpp>
 #include <graft/eval/passes/stock.hpp>
 #include <graft/eval/passes/weight_fusions.hpp>
+#include <graft/eval/proving/rule_sets.hpp>
 #include <graft/eval/rule_testing/rule_sets.hpp>
 #include <graft/eval/run/copy_loops.hpp>
 #include <graft/eval/run/runtime.hpp>

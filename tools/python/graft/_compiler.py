@@ -32,7 +32,7 @@ File = str | os.PathLike[str]
 #: The methods of a `Compiler` that its module has as functions.
 FUNCTIONS = (
     *("backend", "check", "chunk", "command", "compare", "explain", "opt", "opt_report"),
-    *("layout", "partition", "passes", "place", "plan", "run", "to_dot", "to_text"),
+    *("layout", "partition", "passes", "place", "plan", "prove", "run", "to_dot", "to_text"),
 )
 
 
@@ -125,6 +125,15 @@ class Compiler:
         job = self.job("opt")
         job.add_options(list=True)
         return job.run(reports.PassList).passes
+
+    def prove(
+        self, passes: Passes = (), *, rules: Iterable[str] = (), rank: int | None = None, effort: int | None = None
+    ) -> reports.ProofReport:
+        """Proves or refutes the rules of the passes, by default of all; with `rules`, only those of these names."""
+        job = self.job("prove")
+        job.add_options(passes=joined(passes) or None, rule=joined(rules) or None, rank=rank, effort=effort)
+        with self._lock:
+            return job.run(reports.ProofReport)
 
     def to_text(self, model: AnyModel) -> str:
         """The graph in graft's text form."""

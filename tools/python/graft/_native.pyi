@@ -21,6 +21,7 @@ partition = _compiler.partition
 passes = _compiler.passes
 place = _compiler.place
 plan = _compiler.plan
+prove = _compiler.prove
 run = _compiler.run
 to_dot = _compiler.to_dot
 to_text = _compiler.to_text

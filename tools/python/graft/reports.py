@@ -354,6 +354,24 @@ class PlanReport(Report):
         return self.svg
 
 
+# prove
+
+
+@record
+class RuleVerdict:
+    name: str
+    #: `proved`, `refuted`, `tested` or `untested`.
+    verdict: str
+    scope: str
+    reason: str
+
+
+@record
+class ProofReport(Report):
+    has_solver: bool
+    rules: list[RuleVerdict]
+
+
 # place
 
 

@@ -31,8 +31,12 @@ inline Result<std::vector<Instance>> examples_for(std::string_view rule, const C
   return instances;
 }
 
+/// Gives the text of a counterexample, if it finds one.
+using FurtherSearch = FunctionRef<std::optional<std::string>(RuleTester&)>;
+
+/// `further` runs if the random search finds nothing.
 inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& backend, RuleSpan one,
-                                 const HoldsOptions& options) {
+                                 const HoldsOptions& options, FurtherSearch further) {
   const RuleTable& rule = one.tables.front();
   const auto untested = [&](const auto&... why) {
     return Verdict::OfRule{rule.name, Verdict::Finding::untested, 0,
@@ -61,7 +65,9 @@ inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& 
   const Result<std::vector<Instance>> examples = examples_for(rule.name, *context, options, tester.arena());
   if (!examples) return untested(examples.error().message);
 
-  if (const std::optional<std::string> counterexample = tester.search(*examples, options.instances)) {
+  std::optional<std::string> counterexample = tester.search(*examples, options.instances);
+  if (!counterexample) counterexample = further(tester);
+  if (counterexample) {
     return {rule.name, Verdict::Finding::refuted, tester.fired(),
             concat("the rule ", rule.name, " does not hold (seed ", options.seed, "):\n", *counterexample)};
   }
@@ -76,7 +82,8 @@ GRAFT_ENTRY Verdict test_rules(RuleSpan set, Span<const OpDef* const> named, con
   const Result<Context> context = context_for(named, options);
   const Backend extended = with_edge_kernels(backend);
   Verdict verdict;
-  set.for_each([&](RuleSpan one) { verdict.rules.push_back(test_rule(context, extended, one, options)); });
+  const auto no_further = [](RuleTester&) { return std::optional<std::string>(); };
+  set.for_each([&](RuleSpan one) { verdict.rules.push_back(test_rule(context, extended, one, options, no_further)); });
   return verdict;
 }
 #endif

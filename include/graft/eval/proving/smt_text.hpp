@@ -1,0 +1,223 @@
+// Writes formulas in SMT-LIB.
+#pragma once
+
+#include <charconv>
+#include <graft/eval/proving/formula.hpp>
+#include <graft/types/type_text.hpp>
+#include <map>
+#include <vector>
+
+namespace graft::detail::proof {
+
+/// How much the solver is told. What cannot be met coarsely cannot be met at all, and is found far sooner.
+enum class Detail : bool {
+  coarse, ///< Products of sizes, and the arithmetic of IEEE floats, are unknown functions.
+  exact
+};
+
+/// Its names count from 0 in the order of their use, so that like questions have one text.
+class SmtText {
+public:
+  SmtText(bool over_reals, Detail detail) : over_reals_(over_reals), detail_(detail) {}
+
+  /// The declarations of all that has been named.
+  const std::string& text() const { return text_; }
+  /// Whether the exact text would differ.
+  bool has_left_out() const { return has_left_out_; }
+
+  std::string name(Formula formula) {
+    if (const std::string* const known = formulas_.find(formula)) return *known;
+    const std::string made = formula->is_leaf() ? declared(sort(formula->dtype)) : defined(formula);
+    return formulas_[formula] = made;
+  }
+
+  std::string name(Size size) {
+    std::string text = "(+ 0";
+    for (const Term& term : terms(size)) {
+      text += term.atoms.empty() ? concat(' ', integer(term.coefficient))
+                                 : concat(" (* ", integer(term.coefficient), ' ', name(term.atoms), ')');
+    }
+    return text + " 0)";
+  }
+
+private:
+  static std::string integer(std::int64_t value) {
+    return value < 0 ? concat("(- ", ~static_cast<std::uint64_t>(value) + 1, ')') : concat(value);
+  }
+
+  std::string declared(std::string_view of_sort) {
+    std::string made = concat('v', count_++);
+    text_ += concat("(declare-const ", made, ' ', of_sort, ")\n");
+    return made;
+  }
+
+  std::string defined(std::string_view of_sort, const std::string& value) {
+    std::string made = concat('v', count_++);
+    text_ += concat("(define-fun ", made, " () ", of_sort, ' ', value, ")\n");
+    return made;
+  }
+
+  std::string applied(std::string_view function, const std::vector<std::string>& sorts, std::string_view result,
+                      const std::vector<std::string>& arguments) {
+    const auto as_is = [](const std::string& text) -> const std::string& { return text; };
+    const std::string signature = concat('(', join(sorts, " ", as_is), ") ", result);
+    const auto [known, is_new] = functions_.try_emplace(concat(function, signature), concat('f', functions_.size()));
+    if (is_new) text_ += concat("(declare-fun ", known->second, ' ', signature, ")\n");
+    return arguments.empty() ? known->second : concat('(', known->second, ' ', join(arguments, " ", as_is), ')');
+  }
+
+  /// Notes that the coarse text takes this for unknown.
+  bool leaves_out() { return detail_ == Detail::coarse && (has_left_out_ = true); }
+
+  // Sizes.
+
+  std::string name(Monomial atoms) {
+    if (atoms.size() == 1) return name(*atoms[0]);
+    const std::string first = name(*atoms[0]);
+    const std::string rest = name(atoms.subspan(1));
+    if (leaves_out()) return applied("*", {"Int", "Int"}, "Int", {first, rest});
+    return concat("(* ", first, ' ', rest, ')');
+  }
+
+  std::string name(const Atom& atom) {
+    if (const std::string* const known = atoms_.find(&atom)) return *known;
+    std::vector<std::string> parts;
+    for (const Affine argument : atom.arguments) parts.push_back(name(Size(argument)));
+    const std::string made = atom.kind == AtomKind::symbol ? declared("Int") : defined("Int", value(atom, parts));
+    const bool is_free = atom.kind == AtomKind::symbol || atom.kind == AtomKind::function;
+    if (is_free && atom.range.low >= 0) text_ += concat("(assert (>= ", made, ' ', integer(atom.range.low), "))\n");
+    return atoms_[&atom] = made;
+  }
+
+  std::string value(const Atom& atom, const std::vector<std::string>& parts) {
+    if (atom.kind == AtomKind::min || atom.kind == AtomKind::max) {
+      return concat("(ite (", atom.kind == AtomKind::min ? "<= " : ">= ", parts[0], ' ', parts[1], ") ", parts[0], ' ',
+                    parts[1], ')');
+    }
+    if (atom.name == if_one_name) return concat("(ite (= ", parts[0], " 1) ", parts[1], ' ', parts[2], ')');
+    if (atom.name == if_negative_name) return concat("(ite (< ", parts[0], " 0) ", parts[1], ' ', parts[2], ')');
+    if (atom.kind == AtomKind::function) return applied(atom.name, {parts.size(), "Int"}, "Int", parts);
+    const Size divisor(atom.arguments[1]);
+    if (divisor.constant() > 0) return concat("(div ", parts[0], ' ', *divisor.constant(), ')');
+    if (leaves_out()) return applied("//", {"Int", "Int"}, "Int", parts);
+    std::string quotient = declared("Int");
+    const std::string rest = defined("Int", concat("(- ", parts[0], " (* ", quotient, ' ', parts[1], "))"));
+    text_ += concat("(assert (ite (> ", parts[1], " 0) (and (<= 0 ", rest, ") (< ", rest, ' ', parts[1], ")) (ite (< ",
+                    parts[1], " 0) (and (>= 0 ", rest, ") (> ", rest, ' ', parts[1], ")) (= ", quotient, " 0))))\n");
+    return quotient;
+  }
+
+  // Elements.
+
+  static std::string_view float_widths(Dtype dtype) {
+    if (is_narrow_float(dtype)) return dtype == Dtype::f16 ? "5 11" : "8 8";
+    return dtype == Dtype::f32 ? "8 24" : "11 53";
+  }
+  static std::size_t bit_count(Dtype dtype) { return 8 * byte_size(dtype); }
+
+  std::string sort(Dtype dtype) const {
+    if (dtype == Dtype::boolean) return "Bool";
+    if (category(dtype) == Category::integer) return concat("(_ BitVec ", bit_count(dtype), ')');
+    return over_reals_ ? "Real" : concat("(_ FloatingPoint ", float_widths(dtype), ')');
+  }
+
+  /// Over the reals 0.1 is a tenth, and not the double that is nearest to it.
+  std::string constant(Formula formula) const {
+    const auto bits = static_cast<std::uint64_t>(formula->bits);
+    if (formula->dtype == Dtype::boolean) return bits != 0 ? "true" : "false";
+    if (!formula->is_float()) return concat("((_ extract ", bit_count(formula->dtype) - 1, " 0) (_ bv", bits, " 64))");
+    if (!over_reals_)
+      return concat("((_ to_fp ", float_widths(formula->dtype), ") RNE ((_ to_fp 11 53) (_ bv", bits, " 64)))");
+    char digits[400];
+    const std::string text(
+        digits, std::to_chars(digits, std::end(digits), std::abs(formula->value()), std::chars_format::fixed).ptr);
+    return concat(formula->value() < 0 ? "(- " : "(+ ", "0.0 ", text,
+                  text.find('.') == std::string::npos ? ".0)" : ")");
+  }
+
+  std::string defined(Formula formula) {
+    std::vector<std::string> parts;
+    for (const Formula operand : formula->operands) parts.push_back(name(operand));
+    return defined(sort(formula->dtype), value(formula, parts));
+  }
+
+  std::string unknown(std::string_view function, Formula formula, const std::vector<std::string>& parts) {
+    std::vector<std::string> sorts;
+    std::string dtypes(to_string(formula->dtype));
+    for (const Formula operand : formula->operands) {
+      sorts.push_back(sort(operand->dtype));
+      dtypes += to_string(operand->dtype);
+    }
+    return applied(concat(function, ' ', dtypes), sorts, sort(formula->dtype), parts);
+  }
+
+  std::string value(Formula formula, const std::vector<std::string>& parts) {
+    const Dtype dtype = formula->operands.empty() ? formula->dtype : formula->operands.back()->dtype;
+    const bool is_ieee = category(dtype) == Category::floating && !over_reals_;
+    const auto by_sort = [&](std::string_view of_bits, std::string_view of_ieee, std::string_view otherwise) {
+      const std::string_view function =
+          is_ieee ? of_ieee : (category(dtype) == Category::integer ? of_bits : otherwise);
+      return concat('(', function, ' ', join(parts, " ", [](const std::string& text) { return text.c_str(); }), ')');
+    };
+    const auto rounded = [&](std::string_view of_bits, std::string_view of_ieee, std::string_view otherwise) {
+      return is_ieee && leaves_out() ? unknown(of_ieee, formula, parts) : by_sort(of_bits, of_ieee, otherwise);
+    };
+    switch (formula->tag) {
+    case Tag::constant: return constant(formula);
+    case Tag::nonnegative: return concat("(>= ", name(formula->sizes[0]), " 0)");
+    case Tag::zero: return concat("(= ", name(formula->sizes[0]), " 0)");
+    case Tag::complement: return by_sort("bvnot", "", "not");
+    case Tag::both: return by_sort("bvand", "", "and");
+    case Tag::either: return by_sort("bvor", "", "or");
+    case Tag::choice: return by_sort("ite", "ite", "ite");
+    case Tag::cast: return cast(formula, parts);
+    case Tag::sum: return rounded("bvadd", "fp.add RNE", "+");
+    case Tag::product: return rounded("bvmul", "fp.mul RNE", "*");
+    case Tag::quotient: return rounded("", "fp.div RNE", "/");
+    case Tag::negative: return by_sort("bvneg", "fp.neg", "-");
+    case Tag::magnitude:
+      if (is_ieee) return by_sort("", "fp.abs", "");
+      return formula->is_float() ? concat("(ite (< ", parts[0], " 0.0) (- ", parts[0], ") ", parts[0], ')')
+                                 : concat("(ite (bvslt ", parts[0], " (_ bv0 ", bit_count(dtype), ")) (bvneg ",
+                                          parts[0], ") ", parts[0], ')');
+    case Tag::less: return by_sort(dtype == Dtype::u8 ? "bvult" : "bvslt", "fp.lt", "<");
+    case Tag::equal: return by_sort("=", "fp.eq", "=");
+    case Tag::identical: return by_sort("=", "=", "=");
+    case Tag::function:
+    case Tag::number:
+    case Tag::element:
+    case Tag::integer:
+    case Tag::reduction:
+    case Tag::call: break;
+    }
+    return unknown(formula->name, formula, parts);
+  }
+
+  static std::string resized(const std::string& bits, Dtype from, Dtype to) {
+    if (bit_count(to) <= bit_count(from)) return concat("((_ extract ", bit_count(to) - 1, " 0) ", bits, ')');
+    return concat(from == Dtype::u8 ? "((_ zero_extend " : "((_ sign_extend ", bit_count(to) - bit_count(from), ") ",
+                  bits, ')');
+  }
+
+  /// A float that no int64 holds gives an unknown integer.
+  std::string cast(Formula formula, const std::vector<std::string>& parts) {
+    const Formula source = formula->operands[0];
+    if (!source->is_float() && !formula->is_float()) return resized(parts[0], source->dtype, formula->dtype);
+    if (over_reals_ || leaves_out()) return unknown("cast", formula, parts);
+    if (!formula->is_float())
+      return resized(concat("((_ fp.to_sbv 64) RTZ ", parts[0], ')'), Dtype::i64, formula->dtype);
+    return concat(source->dtype == Dtype::u8 ? "((_ to_fp_unsigned " : "((_ to_fp ", float_widths(formula->dtype),
+                  ") RNE ", parts[0], ')');
+  }
+
+  bool over_reals_;
+  Detail detail_;
+  bool has_left_out_ = false;
+  std::size_t count_ = 0;
+  std::string text_;
+  HashMap<Formula, std::string> formulas_;
+  HashMap<const Atom*, std::string> atoms_;
+  std::map<std::string, std::string> functions_;
+};
+
+} // namespace graft::detail::proof

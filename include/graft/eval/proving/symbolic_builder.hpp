@@ -1,0 +1,224 @@
+// The builder of a proof: a call on it adds no node, but gives what its results mean.
+#pragma once
+
+#include <graft/eval/backend.hpp>
+#include <graft/eval/proving/meaningless.hpp>
+#include <graft/eval/proving/meanings/sums.hpp>
+#include <graft/eval/proving/numbers.hpp>
+#include <map>
+
+namespace graft::detail::proof {
+
+/// Where the ops get their meanings from.
+class Semantics {
+public:
+  explicit Semantics(const Backend& of) : backend(of) {}
+
+  const Backend& backend;
+  const Meanings meanings = stock_meanings();
+
+  /// The op as one that takes a symbol for every integer but a dim.
+  const OpInfo& on_symbols(const OpInfo& op) {
+    const auto [known, is_new] = relaxed_.try_emplace(&op, op);
+    if (!is_new) return known->second;
+    const Span<Parameter> parameters = arena_.copy(op.parameters);
+    for (Parameter& one : parameters) one.symbolic = one.symbolic || one.kind == Kind::integer;
+    known->second.parameters = parameters;
+    return known->second;
+  }
+
+private:
+  std::map<const OpInfo*, OpInfo> relaxed_;
+  Arena arena_;
+};
+
+/// An op means what the first of these says: its twin, its entry among the `Meanings`, its definition, its family.
+class SymbolicBuilder final : public Builder, ConstantSource {
+public:
+  /// What an in-place op has put into which tensor.
+  struct Write {
+    std::size_t target;
+    const SymbolicTensor* written;
+  };
+
+  SymbolicBuilder(Scene& of, Semantics& semantics)
+      : Builder(of.shop.store), scene(of), semantics_(&semantics), draft_(of.shop.store) {
+    set_match_site(site_);
+  }
+
+  Scene& scene;
+  std::vector<Write> writes;
+
+  using Builder::recover;
+  Semantics& semantics() const { return *semantics_; }
+  Span<const OpInfo> ops() const override { return store().context().ops(); }
+
+  Value call(const OpDef& def, Span<const std::size_t> positions, Span<const Arg> given) override {
+    return call_with_defaults(store().context().find(def), def.name(), positions.data(), given);
+  }
+  Value call(const OpName& named, const std::size_t* positions, Span<const Arg> given) override {
+    return call_with_defaults(store().context().find(named), named.name, positions, given);
+  }
+
+  Value call(const OpInfo& op, Span<const Arg> args) override {
+    if (!status()) return value(none);
+    for (std::size_t i = 0; i < args.size(); ++i) check_argument(op, i, args[i]);
+    const Result<Call> checked = checked_call(semantics_->on_symbols(op), args, store().symbols(), scene.arena);
+    void_unless(bool(checked));
+    if (const std::optional<Arg> number = number_op(scene, op, *checked)) return {*this, *number};
+    const Effects effects = effects_of(*op.def, *checked, op.results);
+    if (effects.random || effects.changes_metadata || effects.stride_use == StrideUse::observes)
+      give_up(op.name, effects.random ? " is random" : " depends on strides");
+    const SmallVector<Arg, 3> results = results_of(op, *checked, effects);
+    for (const Arg& result : results) {
+      if (effects.aliasing != Aliasing::none && result.is_tensor() && args[0].is_tensor())
+        scene.tensor(result).owner = scene.tensor(args[0]).owner;
+    }
+    const bool is_single = results.size() == 1 && op.results.size() == 1 && !op.results[0].is_list;
+    return {*this, is_single ? results[0] : scene.list(results)};
+  }
+
+private:
+  using Results = SmallVector<Arg, 3>;
+
+  // A precomputed tensor is what it is computed from. A function may decline for its elements, so it is shown none.
+  bool is_constant(MatchSite&, const Arg&) const override { give_up("it asks whether a tensor is constant"); }
+  Span<const double> elements(MatchSite&, const Arg&) const override { return {}; }
+  Arg precomputed(MatchSite&, const Arg& operand) const override { return operand; }
+
+  Value call_with_defaults(const OpInfo* op, std::string_view name, const std::size_t* positions,
+                           Span<const Arg> given) {
+    if (op == nullptr) give_up(name, " is not in the context");
+    const Span<Arg> args = scene.arena.copy(op->defaults);
+    for (std::size_t i = 0; i < given.size(); ++i) args[positions[i]] = given[i];
+    return call(*op, args);
+  }
+
+  void check_argument(const OpInfo& op, std::size_t position, const Arg& arg) {
+    if (position >= op.parameters.size()) return;
+    const Parameter& parameter = op.parameters[position];
+    if ((parameter.dim_role != DimRole::none || parameter.kind == Kind::boolean) && any_leaf(arg, is_unknown_number))
+      give_up("the `", parameter.name, "` of ", op.name, " is computed from sizes");
+    for (const Write& write : writes) {
+      const auto is_overwritten = [&](const Arg& leaf) {
+        return leaf.is_tensor() && scene.tensor(leaf).owner == write.target && &scene.tensor(leaf) != write.written;
+      };
+      if (any_leaf(arg, is_overwritten)) give_up("it reads a tensor that it has written");
+    }
+  }
+
+  Results results_of(const OpInfo& op, const Call& call, const Effects& effects) {
+    if (op.def->twin != nullptr) return {written_by_twin(op, call)};
+    const std::optional<Dtype> dtype = dtype_of_result(*op.def, call, 0);
+    MeantCall meant{scene, scene.f, op, call, dtype.value_or(Dtype::f32)};
+    if (const Meaning* const meaning = semantics_->meanings.find(*op.def)) {
+      if (meaning->check == RankCheck::by_dim_map) check_dims(op, call);
+      meaning->give(meant);
+      if (!dtype || !check_conditions(*op.def, call, *dtype)) throw Void{};
+    }
+    if (meant.results.empty() && meant.objection.empty() && is_definition_usable(op, call, meant.dtype)) {
+      if (std::optional<Results> defined = by_definition(meant)) return *defined;
+    }
+    if (effects.written != 0) give_up(op.name, " writes, and has no meaning");
+    if (meant.results.empty() || meant.results.size() < op.results.size()) add_by_family(meant, inferred(op, call));
+    Results results;
+    for (SymbolicTensor& result : meant.results) results.push_back(scene.add_tensor(std::move(result)));
+    return results;
+  }
+
+  Arg written_by_twin(const OpInfo& op, const Call& given) {
+    const OpInfo* const twin = store().context().find(*op.def->twin);
+    if (twin == nullptr) give_up("the twin of ", op.name, " is not in the context");
+    const Value computed = call(*twin, given.args);
+    void_unless(computed.rank() == given[0].rank());
+    if (!can_cast(computed.dtype(), given[0].dtype())) throw Void{};
+    for (std::size_t dim = 0; dim < computed.rank(); ++dim)
+      scene.assume(scene.f.same(computed.size(dim), given[0].size(dim)));
+    const Arg written = call(aten::Copy::def, std::array<std::size_t, 2>{0, 1}, std::array<Arg, 2>{given[0], computed});
+    writes.push_back({scene.tensor(given[0]).owner, &scene.tensor(written)});
+    return written;
+  }
+
+  /// A dim map refuses only what no value of the symbols would mend, unless it needs to know one.
+  static void check_dims(const OpInfo& op, const Call& call) {
+    if (op.def->dim_rule == nullptr) return;
+    DimMap map(call);
+    op.def->dim_rule(call, map);
+    if (map.complaint().ends_with("depends on data"))
+      give_up("the number of results of ", op.name, " depends on sizes");
+    if (map.failed()) throw Void{op.def->width_rule == nullptr};
+  }
+
+  ResultTypes inferred(const OpInfo& op, const Call& call) {
+    check_dims(op, call);
+    const Result<ResultTypes> types = infer_types(store(), semantics_->on_symbols(op), call.args);
+    if (!types && op.def->is_typed_by_definition()) give_up("the definition of ", op.name, " takes no symbols");
+    if (!types) throw Void{};
+    return *types;
+  }
+
+  /// One of graft's definitions is built for the shape that is declared, and may round otherwise than a kernel.
+  bool is_definition_usable(const OpInfo& op, const Call& call, Dtype dtype) const {
+    if (semantics_->backend.definitions.find(op.def) == nullptr) return op.def->definition != nullptr;
+    if (semantics_->backend.kernel(op.def) != nullptr && !scene.f.is_ring(dtype) && dtype != Dtype::boolean)
+      return false;
+    return is_pointwise(op) || is_shape_exact(op, call);
+  }
+
+  std::optional<Results> by_definition(MeantCall& meant) {
+    const OpInfo& op = meant.op;
+    const Setting deeper(nesting_, nesting_ + 1);
+    if (nesting_ == deepest_definition) give_up("the definition of ", op.name, " does not end");
+    const Definition* const stock = semantics_->backend.definitions.find(op.def);
+    ResultTypes types;
+    if (stock != nullptr || !op.def->is_typed_by_definition()) types = inferred(op, meant.call);
+    if (is_pointwise(op) && types.size() == 1)
+      types[0] =
+          scene.arena.make(Type{.dtype = types[0]->dtype, .shape = scene.arena.copy<Size>(meant.broadcast_shape())});
+
+    const std::size_t premise_count = scene.premises.size();
+    const Value built = depending_on_dtypes([&] {
+      return stock != nullptr ? build_stock(*stock, op, meant.call, types)
+                              : call_definition(*this, *op.def, meant.call.args);
+    });
+    if (!status()) {
+      if (op.def->is_typed_by_definition() && is_refused_in_numbers(op, meant.call, status().error())) throw Void{};
+      recover();
+      scene.premises.resize(premise_count);
+      return std::nullopt;
+    }
+    Results results;
+    for_each_leaf(built, [&](const Arg& leaf) { results.push_back(leaf); });
+    if (!types.empty() || op.results.empty()) results.resize(types.size());
+    for (std::size_t i = 0; i < types.size(); ++i) results[i] = cast(Value(*this, results[i]), types[i]->dtype);
+    if (!results.empty() && !check_conditions(*op.def, meant.call, results[0].dtype())) throw Void{};
+    return results;
+  }
+
+  Value build_stock(const Definition& definition, const OpInfo& op, Call call, const ResultTypes& types) {
+    const auto widen = [&](const Arg& leaf) -> Arg { return widened(Value(*this, leaf)); };
+    if (definition.precision == Precision::widened)
+      call.args = map_leaves(Arg::list(call.args), scene.arena, widen).items();
+    return definition.build({*this, op, call, types});
+  }
+
+  /// Whether a definition fails for the call's ranks and lengths, and not for want of numbers: it then says the same
+  /// when every unknown is 2.
+  bool is_refused_in_numbers(const OpInfo& op, const Call& call, const Error& on_symbols) {
+    const Arg in_numbers = map_leaves(Arg::list(call.args), scene.arena, [&](const Arg& leaf) -> Arg {
+      if (!leaf.is_tensor()) return is_unknown_number(leaf) ? Arg(2) : leaf;
+      return Arg::operand(store().intern({.dtype = leaf.dtype(), .shape = Shape(leaf.rank(), 2)}), id_of(leaf));
+    });
+    const Result<ResultTypes> types = infer_types(store(), op, in_numbers.items());
+    return !types && types.error().message == on_symbols.message;
+  }
+
+  Semantics* semantics_;
+  int nesting_ = 0;
+  Draft draft_;
+  Vector<Box> kept_;
+  static constexpr auto no_input = [](std::size_t) -> const void* { give_up("it looks at a node's annotations"); };
+  MatchSite site_{draft_, nullptr, nullptr, no_input, this, kept_};
+};
+
+} // namespace graft::detail::proof
