@@ -181,9 +181,10 @@ private:
 
   /// `adopts` makes `instance` the candidate, if that refutes the rule too.
   void bisect_large_numbers(const Instance& instance, FunctionRef<bool(const Instance&)> adopts) {
+    Instance start;
     // Bounds come first, since they keep their dims large.
     for (std::size_t at = 0; at < counts_of(instance).size(); ++at) {
-      const Instance start = instance;
+      start = instance;
       const Long count = counts_of(start)[at];
       if (count < -Instance::most_computed || count > Instance::most_computed || std::abs(count) <= largest_drawn_size)
         continue;
@@ -193,7 +194,7 @@ private:
     }
     for (const InputDim dim : input_dims(instance)) {
       for (const Sharing sharing : sharings) {
-        const Instance start = instance;
+        start = instance;
         const auto passes = [&](Long smaller) { return adopts(resized(start, arena_, dim, smaller, sharing)); };
         if (dim.size_in(start) > largest_drawn_size) bisect_below(dim.size_in(start), passes);
       }
