@@ -9,7 +9,7 @@ namespace graft {
 
 /// With the built-in back end.
 template <RuleSet Set>
-Proofs proved(const Set& set, const ProofOptions& options = {}) {
+ProofReport proved(const Set& set, const ProofOptions& options = {}) {
   return proved(set, builtin_backend(), options);
 }
 

@@ -76,7 +76,7 @@ inline RuleList slicing_rules() {
 
 inline RuleList joining_rules() {
   constexpr auto unary = one_of(relu, neg, abs, exp, tanh);
-  constexpr auto binary = one_of(add, sub, mul, div, maximum);
+  constexpr auto binary = one_of(add, sub, mul, div, atan2);
   return rules(
       RuleList(),
       rule<"i09_cat_associates">(joined(joined(X, Y, D), Z, D) >> joined(X, joined(Y, Z, D), D)).when(alike(X, Y, Z)),

@@ -13,7 +13,7 @@ inline RuleList neutral_element_rules() {
                rule<"i20_minus_zero">(as(Y, sub(X, 0)) >> X).when(keeps_dtype),
                rule<"i21_integer_plus_zero">(as(Y, add(X, 0)) >> X).when(same_dtype(X, Y) && is_integer(X)),
                rule<"i21_float_plus_zero">(add(X, 0) >> X).when(is_float(X)).for_finite_results(),
-               rule<"i22_integer_times_zero">(as(Y, mul(X, 0)) >> filled_like(Y, 0)).when(is_integer(X)),
+               rule<"i22_integer_times_zero">(as(Y, mul(X, 0)) >> filled_like(Y, 0)).when(is_integer(Y)),
                rule<"i22_float_times_zero">(mul(X, 0) >> filled_like(X, 0)).when(is_float(X)).for_finite_results(),
                rule<"i22_integer_minus_itself">(sub(X, X) >> filled_like(X, 0)).when(is_integer(X)),
                rule<"i22_float_minus_itself">(sub(X, X) >> filled_like(X, 0)).when(is_float(X)).for_finite_results());

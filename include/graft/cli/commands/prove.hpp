@@ -38,19 +38,19 @@ public:
     const Backend backend = backend_.make();
     ProofOptions options = options_;
     options.holds.context = context;
-    Proofs all;
+    ProofReport all;
     for (const Task& task : tasks) {
       console.progress(concat("proving ", task.name(), " (", all.rules.size() + 1, " of ", tasks.size(), ')'));
-      const Proofs one = task.settings.during([&] { return prove_rules(task.rule, {}, backend, options); });
+      const ProofReport one = task.settings.during([&] { return prove_rules(task.rule, {}, backend, options); });
       all.rules.push_back(one.rules.front());
       all.has_solver = all.has_solver && one.has_solver;
     }
 
-    const std::ptrdiff_t refuted = count(all, Proofs::Finding::refuted);
+    const std::ptrdiff_t refuted = count(all, ProofReport::Finding::refuted);
     const std::string error = refuted > 0 ? concat(refuted, refuted == 1 ? " rule is" : " rules are", " refuted") : "";
     return console.finish(refuted > 0 ? Exit::no : Exit::done, error, report(all), [&](JsonWriter& json) {
       json.key("has_solver").boolean(all.has_solver);
-      json.key("rules").objects(all.rules, [&](const Proofs::OfRule& rule) {
+      json.key("rules").objects(all.rules, [&](const ProofReport::OfRule& rule) {
         json.key("name").string(rule.name);
         json.key("verdict").string(to_string(rule.finding));
         json.key("scope").string(rule.scope);
@@ -97,23 +97,25 @@ private:
     return tasks;
   }
 
-  static std::ptrdiff_t count(const Proofs& proofs, Proofs::Finding finding) {
-    return lean::count(proofs.rules, finding, &Proofs::OfRule::finding);
+  static std::ptrdiff_t count(const ProofReport& proofs, ProofReport::Finding finding) {
+    return lean::count(proofs.rules, finding, &ProofReport::OfRule::finding);
   }
 
-  std::string report(const Proofs& proofs) const {
-    using enum Proofs::Finding;
+  std::string report(const ProofReport& proofs) const {
+    using enum ProofReport::Finding;
     std::size_t width = 0;
-    for (const Proofs::OfRule& rule : proofs.rules) width = lean::max(width, rule.name.size());
+    for (const ProofReport::OfRule& rule : proofs.rules) width = lean::max(width, rule.name.size());
     std::string text;
     std::string details;
-    for (const Proofs::OfRule& rule : proofs.rules) {
+    for (const ProofReport::OfRule& rule : proofs.rules) {
       const bool is_long = rule.finding == refuted || rule.finding == untested;
       text += concat(rule.name, std::string(width + 2 - rule.name.size(), ' '), to_string(rule.finding));
       text += is_long ? "\n" : concat("  ", rule.finding == proved ? rule.scope : rule.reason, '\n');
       if (is_long) details += concat('\n', rule.reason, '\n');
     }
-    const auto tally = [&](Proofs::Finding finding) { return concat(count(proofs, finding), ' ', to_string(finding)); };
+    const auto tally = [&](ProofReport::Finding finding) {
+      return concat(count(proofs, finding), ' ', to_string(finding));
+    };
     text += concat(details, '\n', join(std::array{proved, refuted, tested, untested}, ", ", tally), '\n');
     if (!proofs.has_solver)
       text += concat("no rule is proved, since `", options_.solver, "` cannot be run; install Z3\n");

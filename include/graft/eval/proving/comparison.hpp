@@ -44,7 +44,7 @@ public:
   /// Whether the elements at `index` agree wherever that lies within `shape`, as closely as the rule promises.
   bool sides_agree(Sizes shape, Sizes index, Formula left, Formula right) {
     const Setting inside(path_, within(shape, index));
-    return agree(left, right, true);
+    return agree(with_fixed_numbers(left, on_numbers_), with_fixed_numbers(right, on_numbers_), true);
   }
 
 private:
@@ -52,6 +52,17 @@ private:
     Formula all = path_;
     for (std::size_t dim = 0; dim < shape.size(); ++dim) all = f_->both(all, f_->within(index[dim], shape[dim]));
     return all;
+  }
+
+  /// Puts in each constant that a premise says something is equal to, but for the two zeros of the floats.
+  Formula with_fixed_numbers(Formula formula, Formula premise) const {
+    const Span<const Formula> parts = premise->operands;
+    if (premise->tag == Tag::both) return with_fixed_numbers(with_fixed_numbers(formula, parts[0]), parts[1]);
+    for (std::size_t i = 0; premise->tag == Tag::equal && i < 2; ++i) {
+      if (parts[i]->tag != Tag::constant || (parts[i]->is(0) && !f_->is_ring(parts[i]->dtype))) continue;
+      return f_->replaced(formula, parts[1 - i], parts[i]);
+    }
+    return formula;
   }
 
   bool agree(Formula left, Formula right, bool are_results) {

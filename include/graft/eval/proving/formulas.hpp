@@ -13,7 +13,9 @@ public:
   /// Over the reals, all floats are one dtype and nothing is rounded.
   explicit Formulas(bool over_reals) : over_reals_(over_reals) {}
 
-  bool over_reals() const { return over_reals_; }
+  void start_case() { steps_ = 0; }
+
+ bool over_reals() const { return over_reals_; }
   /// Whether its sums and products may be regrouped.
   bool is_ring(Dtype dtype) const {
     return category(dtype) == Category::integer || (over_reals_ && category(dtype) == Category::floating);
@@ -45,6 +47,7 @@ public:
     return made({.dtype = dtype, .bits = std::bit_cast<Long>(value)});
   }
 
+  /// If it is an integer, its case must assume `is_exact_as_double`.
   Formula number(std::size_t which, Dtype dtype) { return made({Tag::number, dtype, static_cast<Long>(which)}); }
 
   Formula element(std::size_t input, Dtype dtype, Sizes shape, Index index) {
@@ -111,6 +114,14 @@ public:
     if (a->tag == Tag::constant) return a->is_float() ? real(a->value(), dtype) : whole(a->bits, dtype);
     if (dtype == Dtype::boolean) return complement(equal(a, whole(0, a->dtype)));
     if (a->dtype == Dtype::boolean) return choice(a, whole(1, dtype), whole(0, dtype));
+    if (a->tag == Tag::choice && a->operands[1]->tag == Tag::constant)
+      return choice(a->operands[0], cast(a->operands[1], dtype), cast(a->operands[2], dtype));
+    if (category(dtype) == Category::floating && !over_reals_ && is_small_integer(a)) {
+      if (dtype != Dtype::f64) return cast(cast(a, Dtype::f64), dtype);
+      if (a->tag == Tag::negative)
+        return choice(equal(a->operands[0], whole(0, a->dtype)), whole(0, dtype),
+                      negative(cast(a->operands[0], dtype)));
+    }
     if ((is_narrow_float(a->dtype) || is_narrow_float(dtype)) && a->dtype != Dtype::f32 && dtype != Dtype::f32)
       return cast(cast(a, Dtype::f32), dtype);
     if (a->tag == Tag::cast && keeps_value(a->operands[0]->dtype, a->dtype) &&
@@ -126,7 +137,8 @@ public:
   Formula sum(Formula a, Formula b) {
     if (a->dtype == Dtype::boolean) return either(a, b);
     if (is_neutral_in_sums(a) || is_neutral_in_sums(b)) return is_neutral_in_sums(a) ? b : a;
-    return commuting(Tag::sum, a->dtype, a, b);
+    if (b->is(0)) std::swap(a, b);
+    return a->is(0) ? choice(equal(a, b), a, b) : commuting(Tag::sum, a->dtype, a, b);
   }
 
   Formula product(Formula a, Formula b) {
@@ -178,6 +190,10 @@ public:
   }
 
   Formula less_or_equal(Formula a, Formula b) { return either(less(a, b), equal(a, b)); }
+  Formula is_exact_as_double(Formula integer) {
+    constexpr Long most = Long{1} << 53;
+    return both(less(whole(-most, Dtype::i64), integer), less(integer, whole(most, Dtype::i64)));
+  }
   Formula is_nan(Formula a) { return complement(equal(a, a)); }
   Formula is_finite(Formula a) {
     if (over_reals_ || !a->is_float()) return truth(true);
@@ -222,9 +238,10 @@ public:
   }
 
   /// The formula where the condition has that value.
-  Formula given(Formula formula, Formula condition, bool value) {
-    if (formula == condition) return truth(value);
-    return changed(formula, [&](Formula operand) { return given(operand, condition, value); });
+  Formula given(Formula formula, Formula condition, bool value) { return replaced(formula, condition, truth(value)); }
+
+  Formula replaced(Formula formula, Formula part, Formula by) {
+    return formula == part ? by : changed(formula, [&](Formula operand) { return replaced(operand, part, by); });
   }
 
 private:
@@ -232,6 +249,9 @@ private:
 
   static bool keeps_value(Dtype from, Dtype to) {
     return category(from) == category(to) && promote_types(from, to) == to;
+  }
+  static bool is_small_integer(Formula a) {
+    return a->tag == Tag::negative ? is_small_integer(a->operands[0]) : a->tag == Tag::number && !a->is_float();
   }
   static bool is_power_of_two(double value) {
     int exponent = 0;
@@ -255,6 +275,8 @@ private:
   Formula on_size(Tag tag, Size size) { return made({tag, Dtype::boolean, 0, "", {}, {&size, 1}}); }
 
   Formula made(FormulaNode node) {
+    constexpr std::size_t most_steps = 300'000;
+    if (++steps_ > most_steps) give_up("its formulas are too long");
     node.dtype = sort(node.dtype);
     Hasher hasher;
     hasher.add(static_cast<std::uint64_t>(node.tag)).add(static_cast<std::uint64_t>(node.dtype));
@@ -280,6 +302,8 @@ private:
 
   bool over_reals_;
   std::size_t count_ = 0;
+/// The formulas that this case has asked for.
+ std::size_t steps_ = 0;
   Arena arena_;
   HashIndex<const FormulaNode> known_;
 };

@@ -100,7 +100,7 @@ private:
       const Step& call = first_child(step);
       if (!call.is_call() || call.optional) give_up("`as_call` holds a choice");
       const Node node = make_call(call, is_bound(step) ? captures_[step.index] : Arg());
-      if (!is_bound(step)) bind(step, Arg::call(node.op->id, node.args));
+      if (!is_bound(step)) bind(step, Arg::call(node.op->id, as_spelled(node)));
       return value_of(call, node, at);
     }
     if (!is_bound(step)) return bind(step, step.size > 1 ? make(first_child(step), at, true) : open_->make(at, true));
@@ -108,6 +108,18 @@ private:
       if (inner.action == Action::capture && !is_bound(inner)) give_up("`", step.head->name, "` is described twice");
     }
     return captures_[step.index];
+  }
+
+  /// A captured call has its dims as the graph spells them, which may be from the back.
+  Span<const Arg> as_spelled(const Node& node) const {
+    const Span<Arg> args = scene_->arena.copy(node.args);
+    for (std::size_t i = 0; i < args.size(); ++i) {
+      const DimRole role = node.op->parameters[i].dim_role;
+      if (role == DimRole::none || !any_leaf(args[i], &Arg::is_number) || choose(2) == 0) continue;
+      const auto count = static_cast<Long>(lean::max<std::size_t>(dim_count(role, leading_rank(args)), 1));
+      args[i] = map_leaves(args[i], scene_->arena, [&](const Arg& dim) -> Arg { return dim.as_int() - count; });
+    }
+    return args;
   }
 
   Arg make_list(const Steps& steps, const Position& at) {
@@ -213,7 +225,7 @@ private:
         const Arg& earlier = repeated.is_none() ? repeated : repeated.items()[i];
         if (repeated.is_none() || any_leaf(earlier, [](const Arg& leaf) { return leaf.is_tensor(); }))
           args[i] = make(*steps[i], {op->parameters[i], op, i, args});
-        else match(*steps[i], args[i] = earlier);
+        else match_repeated(*steps[i], args[i] = earlier, {op->parameters[i], op, i, args});
       }
     }
     if (op->def->numbers_are_tensors) void_unless(lean::any_of(args, &Arg::is_tensor));
@@ -223,6 +235,12 @@ private:
     const Result<Call> checked =
         checked_call(builder_->semantics().on_symbols(*op), args, scene_->shop.store.symbols(), scene_->arena);
     return nodes_.emplace_back(Node{op, checked->args, results.is_list() ? results : scene_->list({&results, 1})});
+  }
+
+  void match_repeated(const Step& step, Arg earlier, const Position& at) {
+    if (step.action == Action::wildcard) return;
+    if (at.parameter.dim_role != DimRole::none) give_up("a repeated `as_call` names a dim");
+    match(step, earlier);
   }
 
   static int turn_of(const Step& step, const Parameter& parameter) {
@@ -251,6 +269,7 @@ private:
     if (scene_->shop.variants.choose(2) == 0) return result;
     for (std::size_t i = 2; i < args.size(); ++i) assume_equal(args[i], op.defaults[i]);
     std::ranges::copy(swapped, args.begin());
+    scene_->blind_spot = concat(op.name, " also matches with its operands swapped, and may then give another result");
     return second;
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <graft/eval/proving/scene.hpp>
-#include <graft/op/op_list.hpp>
+#include <graft/graph/infer/draft.hpp>
 
 namespace graft::detail::proof {
 

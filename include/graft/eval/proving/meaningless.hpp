@@ -6,15 +6,41 @@
 
 namespace graft::detail::proof {
 
-inline bool is_pointwise(const OpInfo& op) { return op.def->dim_rule == elementwise; }
+/// Whether the dim map has each element of the results depend on the same element of each tensor, and on no other.
+inline bool is_pointwise(const OpInfo& op, const Call& call) {
+  if (op.def->dim_rule == nullptr || lean::any_of(call.args, &Arg::is_list)) return false;
+  if (op.def->dim_rule == elementwise) return true;
+  const CallDims dims = dim_map(*op.def, call);
+  if (dims.failed() || dims.results().size() != 1 || dims.results()[0].type || !dims.piece_arguments().empty())
+    return false;
+  const Span<const Axis> axes = dims.results()[0].axes;
+  const auto is_aligned = [&](const DimMap::Operand& operand) {
+    return operand.axes.size() <= axes.size() &&
+           lean::equal(operand.axes, axes.last(operand.axes.size()), [&](const Axis& own, const Axis& shared) {
+             return own == shared || (operand.is_broadcast && own.factors().empty());
+           });
+  };
+  return dims.factors().size() == axes.size() &&
+         lean::count(dims.factors(), Role::kept, &Factor::role) == std::ssize(axes) &&
+         lean::count_if(call.args, &Arg::is_tensor) == std::ssize(dims.operands()) &&
+         lean::all_of(dims.operands(), is_aligned) &&
+         lean::any_of(dims.operands(),
+                      [&](const DimMap::Operand& operand) { return operand.axes.size() == axes.size(); });
+}
 
-/// Whether inference finds the right shapes for every value of the symbols. It takes two sizes that meet in a broadcast
-/// for equal, and reads an `int` as a constant.
-inline bool is_shape_exact(const OpInfo& op, const Call& call) {
+/// Whether a declaration or a definition may read an unknown `int` as a constant.
+inline bool has_unknown_int(const OpInfo& op, const Call& call) {
   for (std::size_t i = 0; i < call.args.size(); ++i) {
     const Parameter& parameter = op.parameters[i];
-    if (parameter.kind == Kind::integer && !parameter.symbolic && any_leaf(call[i], is_unknown_number)) return false;
+    if (parameter.kind == Kind::integer && !parameter.symbolic && any_leaf(call[i], is_unknown_number)) return true;
   }
+  return false;
+}
+
+/// Whether inference finds the right shapes for every value of the symbols. It takes two sizes that meet in a broadcast
+/// for equal.
+inline bool is_shape_exact(const OpInfo& op, const Call& call) {
+  if (has_unknown_int(op, call)) return false;
   return op.def->dim_rule == nullptr ||
          lean::none_of(dim_map(*op.def, call).operands(), &DimMap::Operand::is_broadcast);
 }
@@ -84,15 +110,15 @@ inline void give_unknown_call(MeantCall& call, std::size_t result, Sizes declare
 
 /// Adds the results that the call has not been given.
 inline void add_by_family(MeantCall& call, const ResultTypes& types) {
+  const bool is_function = call.objection.empty() && is_pointwise(call.op, call.call);
   if (call.results.empty() && !types.empty()) {
-    call.scene.blind_spot = concat(call.op.name, is_pointwise(call.op) ? " is an unknown function" : " has no meaning",
+    call.scene.blind_spot = concat(call.op.name, is_function ? " is an unknown function" : " has no meaning",
                                    call.objection.empty() ? "" : ", since ", call.objection);
   }
   for (std::size_t i = call.results.size(); i < types.size(); ++i) {
     if (!types[i]->is_tensor()) give_up(call.op.name, " has no meaning");
     call.dtype = types[i]->dtype;
-    if (is_pointwise(call.op) && call.objection.empty() && lean::none_of(call.call.args, &Arg::is_list))
-      give_unknown_function(call, i);
+    if (is_function) give_unknown_function(call, i);
     else if (call.op.def->has(OpProperty::reshapes) && is_shape_exact(call.op, call.call))
       meanings::give_reshaped(call, types[i]->shape);
     else give_unknown_call(call, i, types[i]->shape);

@@ -138,7 +138,11 @@ private:
     give_up("`", at.parameter.name, "` may be anything");
   }
 
-  Arg number(Dtype dtype) { return scene_->add_number(scene_->f.number(scene_->shop.unknowns.number(), dtype)); }
+  Arg number(Dtype dtype) {
+    const Formula value = scene_->f.number(scene_->shop.unknowns.number(), dtype);
+    if (dtype == Dtype::i64) scene_->assume(scene_->f.is_exact_as_double(value));
+    return scene_->add_number(value);
+  }
   Arg any_number() { return number(structure(2) == 0 ? Dtype::f64 : Dtype::i64); }
 
   Arg word(const Position& at) {

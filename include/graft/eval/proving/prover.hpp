@@ -2,17 +2,19 @@
 #pragma once
 
 #include <graft/eval/proving/case.hpp>
-#include <graft/eval/proving/proofs.hpp>
+#include <graft/eval/proving/report.hpp>
 #include <graft/eval/rule_testing/tester.hpp>
 
 namespace graft::detail::proof {
+
+inline constexpr std::string_view disagreement = "  this case has a proof, so a kernel departs from its op's meaning\n";
 
 class Prover {
 public:
   /// `rule` is one rule. The tester confirms what the solver finds.
   Prover(const Context& context, Semantics& semantics, RuleTester& tester, RuleSpan rule, const ProofOptions& options)
       : shop_(context, rule.tables.front().caveats.rounding), semantics_(&semantics), tester_(&tester), rule_(rule),
-        options_(&options), solver_(options.solver, shop_.formulas.over_reals(), steps_per_question * options.effort) {}
+        options_(&options), solver_(options.solver, shop_.formulas.over_reals(), options.effort) {}
 
   bool has_solver() const { return solver_.is_running(); }
   /// After `run`, exactly one of these three has something.
@@ -34,17 +36,16 @@ public:
   }
 
 private:
-  static constexpr std::uint64_t steps_per_question = 3'000'000;
-  /// A case counts 1, and a new question to the solver this much.
-  static constexpr std::size_t work_of_question = 25;
-  static constexpr std::size_t usual_work = 60'000;
+  /// A case and each of its calls count 1, and a new question to the solver this much.
+  static constexpr std::size_t work_of_question = 100;
+  static constexpr std::size_t usual_work = 400'000;
   /// A proof covers at least this rank, and a higher one if the rule fires on no lower.
   static constexpr std::size_t lowest_proved_rank = 2;
   static constexpr std::size_t highest_needed_rank = 5;
   /// After a case without a proof, that many more are searched for a counterexample.
   static constexpr std::size_t most_failures = 12;
 
-  std::size_t work() const { return cases_ + work_of_question * solver_.questions(); }
+  std::size_t work() const { return cases_ + shop_.calls + work_of_question * solver_.questions(); }
 
   /// Gives the highest level that it has finished, if that makes a proof. A level that is not needed for one is begun
   /// only if the growth so far suggests that it can be finished.
@@ -56,9 +57,9 @@ private:
       const std::size_t done = work() - start;
       const bool is_needed = !finished || *finished < lowest_proved_rank;
       if (!is_needed &&
-          (level > options_->rank || done + last * lean::clamp<std::size_t>(last / before_last, 2, 16) > allowed))
+          (level > options_->rank || done + last * lean::clamp<std::size_t>(last / before_last, 2, 6) > allowed))
         break;
-      if (!sweep({level, is_mixed}, start + (is_needed && !is_mixed ? 5 : 1) * allowed)) break;
+      if (!sweep({level, is_mixed}, start + (is_needed && !is_mixed ? 2 : 1) * allowed)) break;
       before_last = std::exchange(last, lean::max<std::size_t>(work() - start - done, 1));
       if (!obstacle_.empty() && level >= lowest_proved_rank) break;
       if (can_fire_ && (is_mixed || level >= lean::min(lowest_proved_rank, options_->rank))) finished = level;
@@ -104,7 +105,7 @@ private:
     if (solver_.can_hold(premises.positions, Detail::exact) != Truth::yes ||
         solver_.can_hold(premises.values, Detail::exact) != Truth::yes)
       return false;
-    if (tester_->fired() == 0 && witnesses_++ < most_failures) try_out(one, premises);
+    if (tester_->fired() == 0 && witnesses_++ < most_failures) try_out(one, premises, disagreement);
     return tester_->fired() > 0;
   }
 
@@ -120,9 +121,12 @@ private:
     if (failures_ >= most_failures) give_up(obstacle_);
   }
 
-  void try_out(Case& one, const Doubt& doubt) {
+  /// `remark` follows a counterexample.
+  void try_out(Case& one, const Doubt& doubt, std::string_view remark = "") {
     const std::optional<Instance> instance = one.instance_at(doubt, tester_->arena());
-    if (instance && (counterexample_ = tester_->counterexample_near(*instance))) give_up("it is refuted");
+    if (!instance || !(counterexample_ = tester_->counterexample_near(*instance))) return;
+    *counterexample_ += remark;
+    give_up("it is refuted");
   }
 
   std::string scope_text(std::size_t alike, std::optional<std::size_t> mixed) const {

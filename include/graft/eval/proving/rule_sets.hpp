@@ -7,8 +7,8 @@
 namespace graft::detail {
 
 /// The rule is tested first, so one that is proved has passed `holds` too.
-inline Proofs::OfRule prove_rule(const Result<Context>& context, proof::Semantics& semantics, RuleSpan one,
-                                 const ProofOptions& options, bool& has_solver) {
+inline ProofReport::OfRule prove_rule(const Result<Context>& context, proof::Semantics& semantics, RuleSpan one,
+                                      const ProofOptions& options, bool& has_solver) {
   std::string scope;
   std::string obstacle;
   const Verdict::OfRule tested = test_rule(context, semantics.backend, one, options.holds, [&](RuleTester& tester) {
@@ -21,20 +21,20 @@ inline Proofs::OfRule prove_rule(const Result<Context>& context, proof::Semantic
   });
   if (tested.finding != Verdict::Finding::holds) {
     const bool is_refuted = tested.finding == Verdict::Finding::refuted;
-    return {tested.name, is_refuted ? Proofs::Finding::refuted : Proofs::Finding::untested, "",
+    return {tested.name, is_refuted ? ProofReport::Finding::refuted : ProofReport::Finding::untested, "",
             tested.text.substr(0, tested.text.size() - 1)};
   }
-  if (!scope.empty()) return {tested.name, Proofs::Finding::proved, scope};
-  return {tested.name, Proofs::Finding::tested, concat(tested.instances, " instances"), obstacle};
+  if (!scope.empty()) return {tested.name, ProofReport::Finding::proved, scope};
+  return {tested.name, ProofReport::Finding::tested, concat(tested.instances, " instances"), obstacle};
 }
 
 #ifdef GRAFT_DEFINES_EVAL
-GRAFT_ENTRY Proofs prove_rules(RuleSpan set, Span<const OpDef* const> named, const Backend& backend,
-                               const ProofOptions& options) {
+GRAFT_ENTRY ProofReport prove_rules(RuleSpan set, Span<const OpDef* const> named, const Backend& backend,
+                                    const ProofOptions& options) {
   const Result<Context> context = context_for(named, options.holds);
   const Backend extended = with_edge_kernels(backend);
   proof::Semantics semantics(extended);
-  Proofs proofs;
+  ProofReport proofs;
   set.for_each(
       [&](RuleSpan one) { proofs.rules.push_back(prove_rule(context, semantics, one, options, proofs.has_solver)); });
   return proofs;

@@ -40,13 +40,16 @@ struct Workshop {
   Choices structure;
   /// Within one structure: the dtypes, and all that may depend on them.
   Choices variants;
+  /// The number of calls that its cases have made.
+  std::size_t calls = 0;
   /// The ops that each `any_op` stands for.
   HashMap<const Head*, Vector<const OpInfo*>> families;
 };
 
 class Scene {
 public:
-  explicit Scene(Workshop& workshop) : shop(workshop), f(workshop.formulas) { shop.unknowns.start_case(); }
+  explicit Scene(Workshop& workshop) : shop(workshop), f(workshop.formulas) { shop.unknowns.start_case();
+ f.start_case(); }
 
   Workshop& shop;
   Formulas& f;
@@ -73,6 +76,8 @@ public:
   /// Makes a case of each answer.
   bool decide(Formula condition) {
     if (condition->tag == Tag::constant) return !condition->is(0);
+    if (lean::contains(premises, condition)) return true;
+    if (lean::contains(premises, f.complement(condition))) return false;
     const bool holds = choices().choose(2) == 0;
     assume(holds ? condition : f.complement(condition));
     return holds;
@@ -124,7 +129,7 @@ inline bool is_unknown_number(const Arg& arg) {
 
 bool any_leaf(const Arg& arg, const auto& test) {
   bool found = false;
-  for_each_leaf(arg, [&](const Arg& leaf) { found = found || test(leaf); });
+  for_each_leaf(arg, [&](const Arg& leaf) { found = found || lean::invoke(test, leaf); });
   return found;
 }
 

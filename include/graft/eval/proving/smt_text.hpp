@@ -2,6 +2,8 @@
 #pragma once
 
 #include <charconv>
+#include <cmath>
+#include <graft/define/algebra.hpp>
 #include <graft/eval/proving/formula.hpp>
 #include <graft/types/type_text.hpp>
 #include <map>
@@ -11,9 +13,17 @@ namespace graft::detail::proof {
 
 /// How much the solver is told. What cannot be met coarsely cannot be met at all, and is found far sooner.
 enum class Detail : bool {
-  coarse, ///< Products of sizes, and the arithmetic of IEEE floats, are unknown functions.
+  coarse, ///< Products of sizes and the arithmetic of IEEE floats are unknown functions, and each such float is its
+          ///< key.
   exact
 };
+
+/// The key of a float is the magnitude of its bits as a double, plus 1, with its sign. That of NaN is 0.
+inline constexpr std::string_view functions_on_keys =
+    "(define-fun key.value ((a Int)) Int (ite (< a 0) (+ a 1) (- a 1)))"
+    "(define-fun key.leq ((a Int) (b Int)) Bool (and (distinct a 0) (distinct b 0) (<= (key.value a) (key.value b))))"
+    "(define-fun key.lt ((a Int) (b Int)) Bool (and (key.leq a b) (not (key.leq b a))))"
+    "(define-fun key.eq ((a Int) (b Int)) Bool (and (key.leq a b) (key.leq b a)))";
 
 /// Its names count from 0 in the order of their use, so that like questions have one text.
 class SmtText {
@@ -41,8 +51,19 @@ public:
   }
 
 private:
+  /// The texts of a cast's operand and result.
+  struct Conversion {
+    std::string from;
+    std::string to;
+  };
+
   static std::string integer(std::int64_t value) {
     return value < 0 ? concat("(- ", ~static_cast<std::uint64_t>(value) + 1, ')') : concat(value);
+  }
+
+  /// The first of two integers if the relation holds, and otherwise the second.
+  static std::string picked(std::string_view relation, const std::vector<std::string>& two) {
+    return concat("(ite (", relation, ' ', two[0], ' ', two[1], ") ", two[0], ' ', two[1], ')');
   }
 
   std::string declared(std::string_view of_sort) {
@@ -90,10 +111,8 @@ private:
   }
 
   std::string value(const Atom& atom, const std::vector<std::string>& parts) {
-    if (atom.kind == AtomKind::min || atom.kind == AtomKind::max) {
-      return concat("(ite (", atom.kind == AtomKind::min ? "<= " : ">= ", parts[0], ' ', parts[1], ") ", parts[0], ' ',
-                    parts[1], ')');
-    }
+    if (atom.kind == AtomKind::min || atom.kind == AtomKind::max)
+      return picked(atom.kind == AtomKind::min ? "<=" : ">=", parts);
     if (atom.name == if_one_name) return concat("(ite (= ", parts[0], " 1) ", parts[1], ' ', parts[2], ')');
     if (atom.name == if_negative_name) return concat("(ite (< ", parts[0], " 0) ", parts[1], ' ', parts[2], ')');
     if (atom.kind == AtomKind::function) return applied(atom.name, {parts.size(), "Int"}, "Int", parts);
@@ -115,24 +134,28 @@ private:
   }
   static std::size_t bit_count(Dtype dtype) { return 8 * byte_size(dtype); }
 
-  std::string sort(Dtype dtype) const {
+  bool is_keyed(Dtype dtype) { return category(dtype) == Category::floating && !over_reals_ && leaves_out(); }
+
+  std::string sort(Dtype dtype) {
+    if (is_keyed(dtype)) return "Int";
     if (dtype == Dtype::boolean) return "Bool";
     if (category(dtype) == Category::integer) return concat("(_ BitVec ", bit_count(dtype), ')');
     return over_reals_ ? "Real" : concat("(_ FloatingPoint ", float_widths(dtype), ')');
   }
 
   /// Over the reals 0.1 is a tenth, and not the double that is nearest to it.
-  std::string constant(Formula formula) const {
-    const auto bits = static_cast<std::uint64_t>(formula->bits);
-    if (formula->dtype == Dtype::boolean) return bits != 0 ? "true" : "false";
-    if (!formula->is_float()) return concat("((_ extract ", bit_count(formula->dtype) - 1, " 0) (_ bv", bits, " 64))");
+  std::string constant(const FormulaNode& node) {
+    const auto bits = static_cast<std::uint64_t>(node.bits);
+    if (is_keyed(node.dtype))
+      return std::isnan(node.value()) ? "0" : integer(((node.bits & INT64_MAX) + 1) * (node.bits < 0 ? -1 : 1));
+    if (node.dtype == Dtype::boolean) return bits != 0 ? "true" : "false";
+    if (!node.is_float()) return concat("((_ extract ", bit_count(node.dtype) - 1, " 0) (_ bv", bits, " 64))");
     if (!over_reals_)
-      return concat("((_ to_fp ", float_widths(formula->dtype), ") RNE ((_ to_fp 11 53) (_ bv", bits, " 64)))");
+      return concat("((_ to_fp ", float_widths(node.dtype), ") RNE ((_ to_fp 11 53) (_ bv", bits, " 64)))");
     char digits[400];
     const std::string text(
-        digits, std::to_chars(digits, std::end(digits), std::abs(formula->value()), std::chars_format::fixed).ptr);
-    return concat(formula->value() < 0 ? "(- " : "(+ ", "0.0 ", text,
-                  text.find('.') == std::string::npos ? ".0)" : ")");
+        digits, std::to_chars(digits, std::end(digits), std::abs(node.value()), std::chars_format::fixed).ptr);
+    return concat(node.value() < 0 ? "(- " : "(+ ", "0.0 ", text, text.find('.') == std::string::npos ? ".0)" : ")");
   }
 
   std::string defined(Formula formula) {
@@ -159,11 +182,16 @@ private:
           is_ieee ? of_ieee : (category(dtype) == Category::integer ? of_bits : otherwise);
       return concat('(', function, ' ', join(parts, " ", [](const std::string& text) { return text.c_str(); }), ')');
     };
+    const auto on_floats = [&](std::string_view of_keys, std::string_view of_bits) {
+      return is_keyed(dtype) ? of_keys : of_bits;
+    };
     const auto rounded = [&](std::string_view of_bits, std::string_view of_ieee, std::string_view otherwise) {
-      return is_ieee && leaves_out() ? unknown(of_ieee, formula, parts) : by_sort(of_bits, of_ieee, otherwise);
+      if (!is_keyed(dtype)) return by_sort(of_bits, of_ieee, otherwise);
+      if (formula->tag == Tag::quotient) return unknown(of_ieee, formula, parts);
+      return unknown(of_ieee, formula, {picked("<=", parts), picked(">=", parts)});
     };
     switch (formula->tag) {
-    case Tag::constant: return constant(formula);
+    case Tag::constant: return constant(*formula);
     case Tag::nonnegative: return concat("(>= ", name(formula->sizes[0]), " 0)");
     case Tag::zero: return concat("(= ", name(formula->sizes[0]), " 0)");
     case Tag::complement: return by_sort("bvnot", "", "not");
@@ -174,14 +202,14 @@ private:
     case Tag::sum: return rounded("bvadd", "fp.add RNE", "+");
     case Tag::product: return rounded("bvmul", "fp.mul RNE", "*");
     case Tag::quotient: return rounded("", "fp.div RNE", "/");
-    case Tag::negative: return by_sort("bvneg", "fp.neg", "-");
+    case Tag::negative: return by_sort("bvneg", on_floats("-", "fp.neg"), "-");
     case Tag::magnitude:
-      if (is_ieee) return by_sort("", "fp.abs", "");
+      if (is_ieee) return by_sort("", on_floats("abs", "fp.abs"), "");
       return formula->is_float() ? concat("(ite (< ", parts[0], " 0.0) (- ", parts[0], ") ", parts[0], ')')
                                  : concat("(ite (bvslt ", parts[0], " (_ bv0 ", bit_count(dtype), ")) (bvneg ",
                                           parts[0], ") ", parts[0], ')');
-    case Tag::less: return by_sort(dtype == Dtype::u8 ? "bvult" : "bvslt", "fp.lt", "<");
-    case Tag::equal: return by_sort("=", "fp.eq", "=");
+    case Tag::less: return by_sort(dtype == Dtype::u8 ? "bvult" : "bvslt", on_floats("key.lt", "fp.lt"), "<");
+    case Tag::equal: return by_sort("=", on_floats("key.eq", "fp.eq"), "=");
     case Tag::identical: return by_sort("=", "=", "=");
     case Tag::function:
     case Tag::number:
@@ -199,11 +227,42 @@ private:
                   bits, ')');
   }
 
+  std::string at_most(Dtype dtype, const std::string& a, const std::string& b) const {
+    const bool is_float = category(dtype) == Category::floating;
+    return concat(is_float ? (over_reals_ ? "(<= " : "(key.leq ") : (dtype == Dtype::u8 ? "(bvule " : "(bvsle "), a,
+                  ' ', b, ')');
+  }
+
+  /// An unknown cast to floats keeps zero, NaN and the order of its operands. No other integer becomes zero.
+  void keep_order(Formula cast, const Conversion& made) {
+    const Dtype from = cast->operands[0]->dtype;
+    const Dtype to = cast->dtype;
+    const Conversion zero{constant({.dtype = from}), constant({.dtype = to})};
+    std::vector<Conversion>& earlier = conversions_.try_emplace({from, to}, 1, zero).first->second;
+    for (const Conversion& other : earlier) {
+      for (const auto& [a, b] : {std::pair(&made, &other), {&other, &made}})
+        text_ += concat("(assert (=> ", at_most(from, a->from, b->from), ' ', at_most(to, a->to, b->to), "))\n");
+    }
+    if (category(from) == Category::floating) {
+      text_ += concat("(assert (= (= 0 ", made.from, ") (= 0 ", made.to, ")))\n");
+    } else {
+      text_ += concat("(assert (= (= ", made.from, ' ', zero.from, ") (and ", at_most(to, made.to, zero.to), ' ',
+                      at_most(to, zero.to, made.to), ")))\n");
+    }
+    earlier.push_back(made);
+  }
+
   /// A float that no int64 holds gives an unknown integer.
   std::string cast(Formula formula, const std::vector<std::string>& parts) {
     const Formula source = formula->operands[0];
     if (!source->is_float() && !formula->is_float()) return resized(parts[0], source->dtype, formula->dtype);
-    if (over_reals_ || leaves_out()) return unknown("cast", formula, parts);
+    if (is_keyed(source->dtype) && formula->is_float() && byte_size(source->dtype) < byte_size(formula->dtype))
+      return parts[0];
+    if (over_reals_ || leaves_out()) {
+      std::string made = unknown("cast", formula, parts);
+      if (formula->is_float()) keep_order(formula, {parts[0], made});
+      return made;
+    }
     if (!formula->is_float())
       return resized(concat("((_ fp.to_sbv 64) RTZ ", parts[0], ')'), Dtype::i64, formula->dtype);
     return concat(source->dtype == Dtype::u8 ? "((_ to_fp_unsigned " : "((_ to_fp ", float_widths(formula->dtype),
@@ -218,6 +277,7 @@ private:
   HashMap<Formula, std::string> formulas_;
   HashMap<const Atom*, std::string> atoms_;
   std::map<std::string, std::string> functions_;
+  std::map<std::pair<Dtype, Dtype>, std::vector<Conversion>> conversions_;
 };
 
 } // namespace graft::detail::proof

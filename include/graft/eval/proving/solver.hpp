@@ -15,10 +15,10 @@ namespace graft::detail::proof {
 /// It serves one rule, so that a verdict does not depend on the rules before it.
 class Solver {
 public:
-  /// `most_steps` limits each question, in Z3's own count of its work.
-  Solver(const std::string& program, bool over_reals, std::uint64_t most_steps)
-      : process_(program), over_reals_(over_reals) {
-    is_running_ = process_.reply_to(concat("(set-option :rlimit ", most_steps, ")(set-option :pp.decimal true)")) == "";
+  /// `effort` multiplies the limit on each question, which is in Z3's own count of its work and so always the same.
+  Solver(const std::string& program, bool over_reals, std::size_t effort)
+      : process_(program), over_reals_(over_reals), effort_(effort) {
+    is_running_ = process_.reply_to(over_reals ? "(set-option :pp.decimal true)" : functions_on_keys) == "";
   }
 
   bool is_running() const { return is_running_; }
@@ -47,7 +47,7 @@ public:
       requests += concat(is_ieee ? "(eval ((_ to_fp 11 53) RNE " : "(eval ", smt.name(leaf), is_ieee ? ")" : "",
                          " :completion true)");
     }
-    const bool is_met = reply_to(question(smt, asserted, condition)) == "sat\n";
+    const bool is_met = reply_to(question(smt, asserted, condition, Detail::exact)) == "sat\n";
     const std::string reply = reply_to((is_met ? requests : "") + "(pop)");
     if (!is_met) return std::nullopt;
     std::vector<Arg> values;
@@ -72,15 +72,17 @@ private:
   }
 
   /// Only the tactic that Z3 picks for a whole problem is good at floats and at products, but it is slow to start.
-  static std::string question(const SmtText& smt, const std::string& asserted, Formula condition) {
-    return concat("(push)", smt.text(), "(assert ", asserted, ')',
-                  condition->is_positional ? "(check-sat)" : "(check-sat-using default)");
+  std::string question(const SmtText& smt, const std::string& asserted, Formula condition, Detail detail) const {
+    const bool is_easy = condition->is_positional || (detail == Detail::coarse && !over_reals_);
+    const std::size_t most_steps = effort_ * (is_easy || over_reals_ ? 1'000'000 : 8'000'000);
+    return concat("(push)", smt.text(), "(assert ", asserted, ")(set-option :rlimit ", most_steps, ')',
+                  is_easy ? "(check-sat)" : "(check-sat-using default)", "(set-option :rlimit 0)");
   }
 
   Answer ask(Formula condition, Detail detail) {
     SmtText smt(over_reals_, detail);
     const std::string asserted = smt.name(condition);
-    const auto [known, is_new] = by_text_.try_emplace(question(smt, asserted, condition), Truth::unknown);
+    const auto [known, is_new] = by_text_.try_emplace(question(smt, asserted, condition, detail), Truth::unknown);
     if (is_new) {
       const std::string reply = reply_to(known->first + "(pop)");
       if (reply == "sat\n" || reply == "unsat\n") known->second = reply == "sat\n" ? Truth::yes : Truth::no;
@@ -97,8 +99,8 @@ private:
   /// The digits of the `#b` and `#x` words in a text, as the bits of one number.
   static std::uint64_t bits_in(std::string_view text) {
     std::uint64_t bits = 0;
-    for (take_until(text, '#'); !text.empty();) {
-      const std::string_view word = take_until(text, '#');
+    for (std::size_t at = 0; (at = text.find('#', at)) != std::string_view::npos;) {
+      const std::string_view word = text.substr(++at);
       const std::size_t width = word.starts_with('x') ? 4 : 1;
       std::uint64_t value = 0;
       const char* const end = std::from_chars(word.data() + 1, word.data() + word.size(), value, 1 << width).ptr;
@@ -130,6 +132,7 @@ private:
 
   SolverProcess process_;
   bool over_reals_;
+  std::size_t effort_;
   bool is_running_ = false;
   std::size_t unanswered_ = 0;
   HashMap<Formula, Answer> coarse_;

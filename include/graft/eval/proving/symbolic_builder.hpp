@@ -62,6 +62,7 @@ public:
 
   Value call(const OpInfo& op, Span<const Arg> args) override {
     if (!status()) return value(none);
+    ++scene.shop.calls;
     for (std::size_t i = 0; i < args.size(); ++i) check_argument(op, i, args[i]);
     const Result<Call> checked = checked_call(semantics_->on_symbols(op), args, store().symbols(), scene.arena);
     void_unless(bool(checked));
@@ -149,7 +150,29 @@ private:
     if (map.failed()) throw Void{op.def->width_rule == nullptr};
   }
 
+  /// The ranks of the results; nothing if the dim map refuses the call.
+  static std::optional<Ints> ranks_of(const OpInfo& op, const Call& call) {
+    DimMap map(call);
+    op.def->dim_rule(call, map);
+    Ints ranks;
+    for (const DimMap::Output& result : map.results()) ranks.push_back(std::ssize(result.axes));
+    return map.failed() ? std::nullopt : std::optional(ranks);
+  }
+
+  /// A dim map may read an unknown attribute as 0, which shows if it gives other ranks for 1 or 2.
+  void check_attributes_are_free(const OpInfo& op, const Call& call) {
+    if (op.def->dim_rule == nullptr || !any_leaf(Arg::list(call.args), is_unknown_number)) return;
+    const std::optional<Ints> on_symbols = ranks_of(op, call);
+    for (const int number : {1, 2}) {
+      const auto as_number = [&](const Arg& leaf) -> Arg { return is_unknown_number(leaf) ? Arg(number) : leaf; };
+      const std::optional<Ints> ranks =
+          ranks_of(op, {call.parameters, map_leaves(Arg::list(call.args), scene.arena, as_number).items(), call.symbols});
+      if (ranks && ranks != on_symbols) give_up("the ranks of ", op.name, " depend on its attributes");
+    }
+  }
+
   ResultTypes inferred(const OpInfo& op, const Call& call) {
+    check_attributes_are_free(op, call);
     check_dims(op, call);
     const Result<ResultTypes> types = infer_types(store(), semantics_->on_symbols(op), call.args);
     if (!types && op.def->is_typed_by_definition()) give_up("the definition of ", op.name, " takes no symbols");
@@ -162,7 +185,7 @@ private:
     if (semantics_->backend.definitions.find(op.def) == nullptr) return op.def->definition != nullptr;
     if (semantics_->backend.kernel(op.def) != nullptr && !scene.f.is_ring(dtype) && dtype != Dtype::boolean)
       return false;
-    return is_pointwise(op) || is_shape_exact(op, call);
+    return is_pointwise(op, call) ? !has_unknown_int(op, call) : is_shape_exact(op, call);
   }
 
   std::optional<Results> by_definition(MeantCall& meant) {
@@ -172,7 +195,7 @@ private:
     const Definition* const stock = semantics_->backend.definitions.find(op.def);
     ResultTypes types;
     if (stock != nullptr || !op.def->is_typed_by_definition()) types = inferred(op, meant.call);
-    if (is_pointwise(op) && types.size() == 1)
+    if (types.size() == 1 && is_pointwise(op, meant.call))
       types[0] =
           scene.arena.make(Type{.dtype = types[0]->dtype, .shape = scene.arena.copy<Size>(meant.broadcast_shape())});
 

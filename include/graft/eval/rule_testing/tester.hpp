@@ -145,9 +145,8 @@ private:
     if (trial.agrees_when_widened()) return false;
     const Trial::Outcome in_float64 = try_out(with_dtypes(instance, arena_, dtypes::floats, Dtype::f64)).outcome();
     if (in_float64 != Trial::Outcome::idle) return in_float64 == Trial::Outcome::differs;
-    // There is no such instance in float64. One that mixes floats rounds as its 16-bit inputs do.
-    const auto narrow = lean::find_if(instance.entries, is_narrow);
-    return narrow == instance.entries.end() || !trial.agrees_within(narrow->input.dtype);
+    // There is no such instance in float64.
+    return !trial.is_lost_in_rounding();
   }
 
   Instance shrunk(Instance instance) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <graft/eval/constants/offer.hpp>
 #include <graft/eval/difference.hpp>
+#include <graft/eval/rule_testing/dice.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
 #include <graft/eval/run.hpp>
 #include <graft/eval/run/runtime.hpp>
@@ -125,11 +126,29 @@ public:
     return expected && first_difference(*expected, run(after_, true), leniency_).empty();
   }
 
-  /// Whether they agree as closely as they would have to in that dtype.
-  bool agrees_within(Dtype precision) const {
+  /// Whether the coarsest float on the left side accounts for the difference: the sides agree within its tolerance, or
+  /// the left side itself leaves that when the inputs change by a small part of it.
+  bool is_lost_in_rounding() const {
     Leniency coarser = leniency_;
-    coarser.precision = precision;
-    return first_difference(*run(before_, false), run(after_, false), coarser).empty();
+    for (const NodeId node : before_.nodes()) {
+      const Dtype dtype = before_.type(before_.result(node)).dtype;
+      if (rounding_tolerance(dtype) > rounding_tolerance(coarser.precision)) coarser.precision = dtype;
+    }
+    const RunResult expected = *run(before_, false);
+    const Result<RunResult> found = run(after_, false);
+    if (!found || first_difference(expected, found, coarser).empty()) return bool(found);
+    Dice dice(0);
+    const double step = rounding_tolerance(coarser.precision) / 4;
+    for (std::size_t tries = 4; tries > 0; --tries) {
+      Instance nudged = *instance_;
+      for (Instance::Entry& entry : nudged.entries) {
+        if (!dtypes::floats.contains(entry.input.dtype)) continue;
+        for (double& value : entry.input.values) value *= dice.pick({1 - step, 1 + step});
+      }
+      const Result<RunResult> moved = run(before_, nudged.data());
+      if (moved && !first_difference(expected, moved, coarser).empty()) return true;
+    }
+    return false;
   }
 
   /// Both sides, the inputs and the difference, indented.
@@ -156,13 +175,17 @@ private:
 
   /// In float64 if `widened`, whatever the graphs record.
   Result<RunResult> run(const Graph& graph, bool widened) const {
-    // An index or a count among the values can ask for any amount.
-    constexpr std::size_t most_bytes = std::size_t{1} << 27;
     std::vector<Datum> inputs = instance_->data();
     if (&graph == &after_) inputs.insert(inputs.end(), stored_.begin(), stored_.end());
     for (Datum& input : inputs) {
       if (widened && dtypes::floats.contains(input.tensor.dtype())) input = copy_of(input.tensor, Dtype::f64);
     }
+    return run(graph, std::move(inputs));
+  }
+
+  Result<RunResult> run(const Graph& graph, std::vector<Datum> inputs) const {
+    // An index or a count among the values can ask for any amount.
+    constexpr std::size_t most_bytes = std::size_t{1} << 27;
     return Runtime({.threads = 1, .most_bytes = most_bytes}).run(graph, *backend_, std::move(inputs));
   }
 

@@ -80,13 +80,20 @@ inline void give_product(MeantCall& call, const SymbolicTensor& a, const Symboli
 /// Makes the result `alpha * result + beta * addend`.
 inline void add_to_result(MeantCall& call, const Arg& addend, const Arg& alpha, const Arg& beta) {
   SymbolicTensor& result = call.results[0];
-  call.assume_broadcasts_to(addend.shape(), result.shape);
+  void_unless(addend.rank() <= result.rank());
+  // Each dim of size 1 makes a case of its own: the other sizes are then spelled alike, as a reshape around it needs.
+  Shape shape(Sizes(result.shape).last(addend.rank()));
+  for (std::size_t dim = 0; dim < shape.size(); ++dim) {
+    if (call.scene.decide(call.f.same(addend.size(dim), 1))) shape[dim] = 1;
+    else call.assume_same(addend.size(dim), shape[dim]);
+  }
   result.at = [=, &scene = call.scene, &f = call.f, product = result](const Index& index) {
+    Index own(Sizes(index).last(shape.size()));
+    for (std::size_t dim = 0; dim < shape.size(); ++dim) own[dim] = shape[dim] == 1 ? 0 : own[dim];
     const auto scaled = [&](const Arg& factor, Formula x) {
       return f.product(f.cast(scene.number(factor), product.dtype), f.cast(x, product.dtype));
     };
-    return f.sum(scaled(alpha, product.at(index)),
-                 scaled(beta, scene.tensor(addend).broadcast_at(product.shape, index)));
+    return f.sum(scaled(alpha, product.at(index)), scaled(beta, scene.tensor(addend).at(own)));
   };
 }
 

@@ -18,7 +18,7 @@ struct ProofOptions {
 };
 
 /// What `proved` has found. As a condition it is true if every rule is proved, and it prints as those that are not.
-struct Proofs {
+struct ProofReport {
   enum class Finding : std::uint8_t { proved, refuted, tested, untested };
   struct OfRule {
     std::string_view name;
@@ -41,7 +41,7 @@ struct Proofs {
     return words[static_cast<std::size_t>(finding)];
   }
 
-  friend std::ostream& operator<<(std::ostream& out, const Proofs& proofs) {
+  friend std::ostream& operator<<(std::ostream& out, const ProofReport& proofs) {
     if (proofs) return out << "every rule is proved";
     for (const OfRule& rule : proofs.rules) {
       if (rule.finding == Finding::tested) out << "\nthe rule " << rule.name << " is only tested: " << rule.reason;
