@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <graft/define/steps.hpp>
+#include <graft/graph/graph.hpp>
+#include <graft/graph/infer/draft.hpp>
 #include <graft/mesh/refs.hpp>
 #include <graft/mesh/windows.hpp>
 #include <graft/support/byte_text.hpp>
+#include <graft/types/type_text.hpp>
 #include <limits>
 #include <vector>
 

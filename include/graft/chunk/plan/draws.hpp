@@ -4,6 +4,7 @@
 #include <graft/aten/factories.hpp>
 #include <graft/aten/random.hpp>
 #include <graft/define/layouts.hpp>
+#include <graft/graph/graph_builder.hpp>
 #include <graft/graph/traced/strides.hpp>
 #include <vector>
 

@@ -5,6 +5,7 @@
 #include <complex>
 #include <functional>
 #include <graft/aten/arithmetic.hpp>
+#include <graft/define/algebra.hpp>
 #include <graft/eval/kernels/lane_math.hpp>
 #include <graft/eval/kernels/pointwise.hpp>
 

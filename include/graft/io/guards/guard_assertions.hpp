@@ -4,6 +4,7 @@
 #include <cmath>
 #include <graft/aten/assertions.hpp>
 #include <graft/aten/sizes.hpp>
+#include <graft/graph/graph_builder.hpp>
 #include <graft/io/guards/model_guards.hpp>
 #include <vector>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <graft/graph/text/item_text.hpp>
 #include <graft/io/guards/guard.hpp>
 #include <graft/io/guards/model_guards.hpp>
 #include <set>

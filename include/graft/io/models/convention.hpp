@@ -1,6 +1,7 @@
 // How a model is called, beyond the types of its inputs.
 #pragma once
 
+#include <graft/support/concat.hpp>
 #include <graft/types/arg.hpp>
 #include <map>
 #include <string>

@@ -1,6 +1,7 @@
 // Follows the values of a model through its rewrites.
 #pragma once
 
+#include <graft/graph/graph_builder.hpp>
 #include <graft/io/model.hpp>
 #include <vector>
 

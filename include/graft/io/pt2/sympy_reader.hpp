@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <graft/op/default_value.hpp>
 #include <graft/support/name_table.hpp>
+#include <graft/support/quoting.hpp>
 #include <graft/support/result.hpp>
 #include <graft/types/long_sum.hpp>
+#include <graft/types/symbols.hpp>
 #include <map>
 #include <vector>
 

@@ -1,6 +1,7 @@
 // Turns the calls of out-style ops into their functional ops, and back.
 #pragma once
 
+#include <graft/aten/factories.hpp>
 #include <graft/define/expand/expander.hpp>
 #include <graft/define/out_style.hpp>
 #include <graft/graph/copy_node.hpp>

@@ -1,6 +1,8 @@
 // Carries an order from one tensor of a call to the others, by the op's dim map.
 #pragma once
 
+#include <graft/graph/form.hpp>
+#include <graft/graph/infer/checked_call.hpp>
 #include <graft/passes/layout/tensor_orders.hpp>
 #include <vector>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/define/layouts.hpp>
+#include <graft/graph/graph.hpp>
 #include <graft/passes/layout/network.hpp>
 
 namespace graft::detail::layouts {
