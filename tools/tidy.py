@@ -15,7 +15,7 @@ from pathlib import Path
 #: The folders whose sources are read together, with the flags of the first folder.
 GROUPS = [
     [
-        *(f"tests/{name}" for name in ["cli", "chunk", "eval", "io", "mesh", "numerics", "passes"]),
+        *(f"tests/{name}" for name in ["cli", "buffers", "chunk", "eval", "io", "mesh", "numerics", "passes"]),
         *(f"tests/{name}" for name in ["consumers", "fuzz", "properties", "pytorch"]),
         "tools/graft/parts",
         "tools/graft",
