@@ -147,8 +147,10 @@ if with_driver and get_option('python') != ''
     '-isystem' + nanobind / '../include', '-isystem' + nanobind / '../ext/robin_map/include']
   nanobind_part = static_library('graft_nanobind', nanobind / 'nb_combined.cpp',
     cpp_args: python_flags + ['-w', '-fno-strict-aliasing'], pic: true)
+  # A module exports nothing but its entry, so that the modules of several back ends do not mix their ops.
+  exports = meson.current_source_dir() / 'tools/python/module.exports'
   graft_python_dep = declare_dependency(dependencies: graft_driver_dep,
-    link_args: compiler.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+    link_args: compiler.get_supported_link_arguments('-Wl,--exclude-libs,ALL', '-Wl,--version-script=' + exports),
     link_with: static_library('graft_python', 'tools/python/bindings.cpp', cpp_args: python_flags,
       dependencies: graft_driver_dep, link_whole: nanobind_part, pic: true, gnu_symbol_visibility: 'hidden',
       override_options: own['override_options']))

@@ -9,11 +9,12 @@ import sys
 import unittest
 from functools import cache
 
-from workspace import CHECKOUT, ROOT, empty_folder, repository, run
+from workspace import CHECKOUT, ROOT, empty_folder, repository, run, wrap_graft
 
 PAGE = (CHECKOUT / "docs/tutorial.md").read_text(encoding="utf-8").partition("## 5. ")[2]
 #: The code blocks of the tutorial's last section, by their languages.
 BLOCKS = dict(re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL))
+TUTORIAL = CHECKOUT / "docs/tutorial"
 DEMO = CHECKOUT / "tests/data/demo.pt2"
 LOWER = f"""
 import graft, torch
@@ -45,6 +46,13 @@ def from_the_folder():
     return installed(repository() / "tools/python")
 
 
+def module_project():
+    """A new folder with the source of the tutorial's module."""
+    folder = empty_folder()
+    (folder / "my_opt.cpp").write_text((TUTORIAL / "my_opt.cpp").read_text().partition("int main")[0] + BLOCKS["cpp"])
+    return folder
+
+
 class Package(unittest.TestCase):
     def assert_lowers(self, programs):
         file, is_lowered = run(programs / "python", "-W", "ignore", "-c", LOWER).split()
@@ -69,15 +77,10 @@ class Package(unittest.TestCase):
         with self.assertRaisesRegex(AssertionError, r'Unsupported operand types for \+ \("str" and "int"\)'):
             run(from_the_folder() / "python", "-m", "mypy", "--config-file", config, script)
 
-    def test_the_tutorial_ends_with_a_module(self):
-        folder, tutorial = empty_folder(), CHECKOUT / "docs/tutorial"
-        (folder / "my_opt.cpp").write_text(
-            (tutorial / "my_opt.cpp").read_text().partition("int main")[0] + BLOCKS["cpp"]
-        )
-        lists = (tutorial / "CMakeLists.txt").read_text().splitlines(keepends=True)
-        (folder / "CMakeLists.txt").write_text("".join(lists[:-3]) + BLOCKS["cmake"])
-        programs = from_the_folder()
-        run("bash", "-ec", f"PATH={programs}:$PATH\n{BLOCKS['shell']}", cwd=folder)
+    def assert_is_the_tutorials(self, folder):
+        """The folder has the module `my_npu`, which shares nothing with others."""
+        (module,) = folder.glob("my_npu*.so")
+        self.assertEqual(run("nm", "--dynamic", "--defined-only", "--just-symbols", module).split(), ["PyInit_my_npu"])
         apart = """
 import graft
 program = torch.export.export(torch.fx.symbolic_trace(lambda x: x.sigmoid() * x), (x,))
@@ -85,4 +88,22 @@ assert "aten.silu" in my_npu.opt(program, "npu").graph_module.code
 assert "npu" not in [one.name for one in graft.passes()]
 assert my_npu.Pass("lower").uuid() != graft.Pass("lower").uuid()
 """
-        run(programs / "python", "-c", BLOCKS["python"] + apart, PYTHONPATH=str(folder / "module"))
+        run(from_the_folder() / "python", "-c", BLOCKS["python"] + apart, PYTHONPATH=str(folder))
+
+    def test_the_tutorial_ends_with_a_module(self):
+        folder = module_project()
+        lists = (TUTORIAL / "CMakeLists.txt").read_text().splitlines(keepends=True)
+        (folder / "CMakeLists.txt").write_text("".join(lists[:-3]) + BLOCKS["cmake"])
+        run("bash", "-ec", f"PATH={from_the_folder()}:$PATH\n{BLOCKS['shell']}", cwd=folder)
+        self.assert_is_the_tutorials(folder / "module")
+
+    def test_meson_builds_that_module(self):
+        folder = module_project()
+        wrap_graft(folder, "graft-python")
+        (folder / "meson.build").write_text(
+            "project('my_npu', 'cpp', default_options: ['cpp_std=c++20', 'buildtype=plain'])\n"
+            "shared_module('my_npu', 'my_opt.cpp', name_prefix: '', dependencies: dependency('graft-python'))\n"
+        )
+        run("meson", "setup", "module", f"-Dgraft:python={sys.executable}", cwd=folder)
+        run("meson", "compile", "-C", "module", cwd=folder)
+        self.assert_is_the_tutorials(folder / "module")

@@ -5,7 +5,18 @@ import shlex
 import unittest
 from pathlib import Path
 
-from workspace import BUILD, CHECKOUT, attempt, empty_folder, package, pkg_config_folder, project, repository, run
+from workspace import (
+    BUILD,
+    CHECKOUT,
+    attempt,
+    empty_folder,
+    package,
+    pkg_config_folder,
+    project,
+    repository,
+    run,
+    wrap_graft,
+)
 
 CORE_OUTPUT = "rewrites: 1, nodes: 1\n"
 DEMO = CHECKOUT / "tests/data/demo.pt2"
@@ -28,12 +39,7 @@ def compile_commands(folder: Path) -> dict[str, str]:
 
 def wrapped_project() -> Path:
     folder = project("meson")
-    (folder / "subprojects").mkdir()
-    (folder / "subprojects/graft.wrap").write_text(
-        f"[wrap-git]\nurl = {repository().as_uri()}\nrevision = main\n\n"
-        "[provide]\ndependency_names = graft, graft-driver\n",
-        encoding="utf-8",
-    )
+    wrap_graft(folder, "graft, graft-driver")
     return folder
 
 

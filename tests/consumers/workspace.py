@@ -87,3 +87,12 @@ def repository() -> Path:
     run("git", "add", "--all", "--force", cwd=folder)
     run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "commit", "-m", "graft", cwd=folder)
     return folder
+
+
+def wrap_graft(folder: Path, dependencies: str) -> None:
+    """Lets the Meson project in the folder get these dependencies from graft's sources."""
+    (folder / "subprojects").mkdir()
+    (folder / "subprojects/graft.wrap").write_text(
+        f"[wrap-git]\nurl = {repository().as_uri()}\nrevision = main\n\n[provide]\ndependency_names = {dependencies}\n",
+        encoding="utf-8",
+    )
