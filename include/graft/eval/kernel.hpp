@@ -61,7 +61,8 @@ public:
   /// The items of a list.
   std::vector<Tensor> tensors(std::string_view name) const {
     std::vector<Tensor> all;
-    for (const Arg& item : (*this)[name].items()) all.push_back(tensor(item));
+    const Span<const Arg> items = (*this)[name].items();
+    for (const Arg& item : items) all.push_back(tensor(item));
     return all;
   }
 

@@ -54,7 +54,7 @@ public:
   const Type* intern(const Type& type) {
     detail::Hasher hasher;
     hasher.add(static_cast<std::uint64_t>(type.kind) << 8 | static_cast<std::uint64_t>(type.dtype));
-    for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
+    for (const Sizes& sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
       for (const Size size : sizes) hash(hasher, size);
     }
     if (const Type* known = types_.find(hasher.value(), [&](const Type& other) { return other == type; })) return known;

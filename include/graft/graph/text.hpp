@@ -105,7 +105,7 @@ private:
   }
 
   [[gnu::cold]] void add_type(const Type& type) {
-    for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
+    for (const Sizes& sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
       for (const Size size : sizes) note_atoms(size);
     }
     add(": ", type_text(type));

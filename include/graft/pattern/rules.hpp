@@ -94,7 +94,7 @@ template <class T, std::size_t N>
 constexpr std::array<T, N> joined(std::initializer_list<Span<const T>> parts) {
   std::array<T, N> all{};
   [[maybe_unused]] T* out = all.data();
-  for (const Span<const T> part : parts) {
+  for (const Span<const T>& part : parts) {
     for (const T& item : part) *out++ = item;
   }
   return all;

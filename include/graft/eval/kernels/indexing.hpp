@@ -41,7 +41,8 @@ inline void gather_flipped(KernelCall& call) {
   const Tensor self = call.tensor("self");
   Ints strides = self.strides();
   Long last = 0;
-  for (const Arg& dim : call["dims"].items()) {
+  const Span<const Arg> dims = call["dims"].items();
+  for (const Arg& dim : dims) {
     if (self.numel() <= 1) break;
     last += (self.size(dim.as_dim()) - 1) * strides[dim.as_dim()];
     strides[dim.as_dim()] *= -1;

@@ -102,7 +102,8 @@ inline Picks advanced_picks(const Tensor& tensor, const KernelCall& call) {
   Ints shape;
   Tensor offsets;
   std::size_t dim = 0;
-  for (const Arg& item : call["indices"].items()) {
+  const Span<const Arg> items = call["indices"].items();
+  for (const Arg& item : items) {
     const Tensor index = call.tensor(item);
     if (aten::detail::is_mask(item)) {
       Ints strides;

@@ -68,11 +68,16 @@ public:
     for (const OpDef* op : OpDefs(meant.def)) by_op_[op] = {give, check};
   }
 
+  /// The definitions of these ops branch on sizes, and so are right only for symbols that are not 0 or 1.
+  void distrust(const Operators auto& defined) { distrusted_.append(OpDefs(defined.def)); }
+  bool distrusts(const OpDef& op) const { return lean::contains(distrusted_, &op); }
+
   /// A synonym, and the copy of a view, mean what their original does. Null if there is none.
   const Meaning* find(const OpDef& op) const { return by_op_.find(op.original != nullptr ? op.original : &op); }
 
 private:
   HashMap<const OpDef*, Meaning> by_op_;
+  Vector<const OpDef*> distrusted_;
 };
 
 } // namespace graft::detail::proof

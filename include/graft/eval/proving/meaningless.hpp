@@ -74,7 +74,7 @@ inline void give_unknown_function(MeantCall& call, std::size_t result) {
   });
 }
 
-/// An unknown function of the whole arguments. A size of its result is known only if it is that of an argument.
+/// An unknown function of the whole arguments. A size of its result is known only if it is that of an operand.
 inline void give_unknown_call(MeantCall& call, std::size_t result, Sizes declared) {
   struct Whole {
     const SymbolicTensor* tensor;
@@ -82,6 +82,7 @@ inline void give_unknown_call(MeantCall& call, std::size_t result, Sizes declare
   };
   std::vector<Whole> wholes;
   Shape integers;
+  Shape operand_sizes;
   std::string name = concat(spelling_of(call), result);
   for (std::size_t i = 0; i < call.call.args.size(); ++i) {
     for_each_leaf(call[i], [&](const Arg& leaf) {
@@ -90,6 +91,7 @@ inline void give_unknown_call(MeantCall& call, std::size_t result, Sizes declare
       if (kind == Kind::integer || kind == Kind::boolean) return integers.append(Shape{leaf.as_size()});
       wholes.push_back({&call.scene.tensor(leaf), call.scene.shop.unknowns.positions(leaf.shape())});
       integers.append(leaf.shape());
+      operand_sizes.append(leaf.shape());
       name += concat(' ', leaf.rank());
     });
   }
@@ -97,7 +99,7 @@ inline void give_unknown_call(MeantCall& call, std::size_t result, Sizes declare
   Shape shape;
   for (const Size size : declared) {
     // Any other size may depend on the elements, so no other call is known to share it.
-    const bool is_known = is_exact && (size.is_constant() || integers.contains(size));
+    const bool is_known = is_exact && (size.is_constant() || operand_sizes.contains(size));
     shape.push_back(is_known ? size : call.scene.shop.unknowns.size());
   }
   call.give(shape, [=, &f = call.f, dtype = call.dtype](const Index& index) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/eval/backend.hpp>
+#include <graft/eval/proving/inference.hpp>
 #include <graft/eval/proving/meaningless.hpp>
 #include <graft/eval/proving/meanings/sums.hpp>
 #include <graft/eval/proving/numbers.hpp>
@@ -113,7 +114,7 @@ private:
     const std::optional<Dtype> dtype = dtype_of_result(*op.def, call, 0);
     MeantCall meant{scene, scene.f, op, call, dtype.value_or(Dtype::f32)};
     if (const Meaning* const meaning = semantics_->meanings.find(*op.def)) {
-      if (meaning->check == RankCheck::by_dim_map) check_dims(op, call);
+      if (meaning->check == RankCheck::by_dim_map) void_unless(bool(ranks_of(op, call)));
       meaning->give(meant);
       if (!dtype || !check_conditions(*op.def, call, *dtype)) throw Void{};
     }
@@ -140,49 +141,14 @@ private:
     return written;
   }
 
-  /// A dim map refuses only what no value of the symbols would mend, unless it needs to know one.
-  static void check_dims(const OpInfo& op, const Call& call) {
-    if (op.def->dim_rule == nullptr) return;
-    DimMap map(call);
-    op.def->dim_rule(call, map);
-    if (map.complaint().ends_with("depends on data"))
-      give_up("the number of results of ", op.name, " depends on sizes");
-    if (map.failed()) throw Void{op.def->width_rule == nullptr};
-  }
-
-  /// The ranks of the results; nothing if the dim map refuses the call.
-  static std::optional<Ints> ranks_of(const OpInfo& op, const Call& call) {
-    DimMap map(call);
-    op.def->dim_rule(call, map);
-    Ints ranks;
-    for (const DimMap::Output& result : map.results()) ranks.push_back(std::ssize(result.axes));
-    return map.failed() ? std::nullopt : std::optional(ranks);
-  }
-
-  /// A dim map may read an unknown attribute as 0, which shows if it gives other ranks for 1 or 2.
-  void check_attributes_are_free(const OpInfo& op, const Call& call) {
-    if (op.def->dim_rule == nullptr || !any_leaf(Arg::list(call.args), is_unknown_number)) return;
-    const std::optional<Ints> on_symbols = ranks_of(op, call);
-    for (const int number : {1, 2}) {
-      const auto as_number = [&](const Arg& leaf) -> Arg { return is_unknown_number(leaf) ? Arg(number) : leaf; };
-      const std::optional<Ints> ranks =
-          ranks_of(op, {call.parameters, map_leaves(Arg::list(call.args), scene.arena, as_number).items(), call.symbols});
-      if (ranks && ranks != on_symbols) give_up("the ranks of ", op.name, " depend on its attributes");
-    }
-  }
-
   ResultTypes inferred(const OpInfo& op, const Call& call) {
-    check_attributes_are_free(op, call);
-    check_dims(op, call);
-    const Result<ResultTypes> types = infer_types(store(), semantics_->on_symbols(op), call.args);
-    if (!types && op.def->is_typed_by_definition()) give_up("the definition of ", op.name, " takes no symbols");
-    if (!types) throw Void{};
-    return *types;
+    return inferred_on_symbols(scene, semantics_->on_symbols(op), call);
   }
 
   /// One of graft's definitions is built for the shape that is declared, and may round otherwise than a kernel.
   bool is_definition_usable(const OpInfo& op, const Call& call, Dtype dtype) const {
     if (semantics_->backend.definitions.find(op.def) == nullptr) return op.def->definition != nullptr;
+    if (semantics_->meanings.distrusts(*op.def)) return false;
     if (semantics_->backend.kernel(op.def) != nullptr && !scene.f.is_ring(dtype) && dtype != Dtype::boolean)
       return false;
     return is_pointwise(op, call) ? !has_unknown_int(op, call) : is_shape_exact(op, call);
@@ -205,7 +171,8 @@ private:
                               : call_definition(*this, *op.def, meant.call.args);
     });
     if (!status()) {
-      if (op.def->is_typed_by_definition() && is_refused_in_numbers(op, meant.call, status().error())) throw Void{};
+      if (op.def->is_typed_by_definition() && is_refused_in_numbers(scene, op, meant.call, status().error()))
+        throw Void{};
       recover();
       scene.premises.resize(premise_count);
       return std::nullopt;
@@ -223,17 +190,6 @@ private:
     if (definition.precision == Precision::widened)
       call.args = map_leaves(Arg::list(call.args), scene.arena, widen).items();
     return definition.build({*this, op, call, types});
-  }
-
-  /// Whether a definition fails for the call's ranks and lengths, and not for want of numbers: it then says the same
-  /// when every unknown is 2.
-  bool is_refused_in_numbers(const OpInfo& op, const Call& call, const Error& on_symbols) {
-    const Arg in_numbers = map_leaves(Arg::list(call.args), scene.arena, [&](const Arg& leaf) -> Arg {
-      if (!leaf.is_tensor()) return is_unknown_number(leaf) ? Arg(2) : leaf;
-      return Arg::operand(store().intern({.dtype = leaf.dtype(), .shape = Shape(leaf.rank(), 2)}), id_of(leaf));
-    });
-    const Result<ResultTypes> types = infer_types(store(), op, in_numbers.items());
-    return !types && types.error().message == on_symbols.message;
   }
 
   Semantics* semantics_;

@@ -43,7 +43,7 @@ inline Verdict::OfRule test_rule(const Result<Context>& context, const Backend& 
                            concat("the rule ", rule.name, " is untested: ", why..., '\n')};
   };
   if (!context) return untested(context.error().message);
-  for (const Span<const Step> side : {rule.left, rule.right, rule.guard}) {
+  for (const Span<const Step>& side : {rule.left, rule.right, rule.guard}) {
     for (const Step& step : side) {
       for (const Callee& callee : step.head->callees) {
         if (context->find(*callee.op) == nullptr) return untested("give the options a context with ", callee.op->name);

@@ -113,7 +113,7 @@ inline bool all_constant(const Call& call, Sizes shape) {
 
 [[gnu::cold]] inline Status check_limits(const Type& type) {
   if (type.rank() > highest_rank) return failure("the rank of its result is above the limit of ", highest_rank);
-  for (const Sizes sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
+  for (const Sizes& sizes : {type.shape, type.strides, Sizes(&type.offset, 1), Sizes(&type.value, 1)}) {
     for (const Size size : sizes) {
       if (size.is_constant()) continue;
       if (const Status bulk = check_bulk(size); !bulk) return failure("a size of its result ", bulk.error().message);

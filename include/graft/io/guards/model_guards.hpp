@@ -68,8 +68,8 @@ private:
                                sign, ' ', number),
                         {read, {.number = number}, {op, {0, 1}}}};
     };
-    traced_sizes_.push_back(hint(size) ? compared(GuardOp::equal, *hint(size))
-                                       : InputGuard{"False", {{.number = false}}});
+    if (hint(size)) traced_sizes_.push_back(compared(GuardOp::equal, *hint(size)));
+    else traced_sizes_.push_back({"False", {{.number = false}}});
     // A derived size, such as `2*s0`, has a minimum of its own, to which PyTorch holds callers if it is above 2.
     const Term* term = lone_symbol(size);
     if (term == nullptr || (term->coefficient == 1 && size.form().constant == 0)) return;

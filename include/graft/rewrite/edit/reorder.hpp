@@ -24,7 +24,7 @@ public:
     if (proposal.roots.size() == 1) return {};
     if (!CanMove<G> && !late_.empty()) return "an input comes after a root, and the graph cannot move nodes";
     if (proposal.plan.draws > 0 || !proposal.plan.written.empty()) return effectful;
-    for (const Span<const Node> moved : {proposal.matched, Span<const Node>(late_)}) {
+    for (const Span<const Node>& moved : {proposal.matched, Span<const Node>(late_)}) {
       for (const Node node : moved) {
         if (!storage_->effects(node).removable()) return effectful;
         if (crosses_write(node)) return "a read would move across a write";

@@ -182,7 +182,7 @@ template <class S>
 }
 
 [[gnu::cold]] inline Status check_built_ops(const Context& context, const RuleTable& table) {
-  for (const Span<const Step> side : {table.guard, table.right}) {
+  for (const Span<const Step>& side : {table.guard, table.right}) {
     for (const Step& step : side) {
       if (step.action == Action::call && context.find(step.op()) == nullptr)
         return failure("the rule ", table.name, " builds ", step.op().name, ", which is not in the context");
@@ -206,7 +206,7 @@ template <class S>
 [[gnu::cold]] inline void bind(const Context& context, BoundRule& rule) {
   if (!rule.tests.empty()) return;
   bind_left_side(context, rule);
-  for (const Span<const Step> side : {rule.table.guard, rule.table.right}) {
+  for (const Span<const Step>& side : {rule.table.guard, rule.table.right}) {
     for (const Step& step : side) {
 
       if (step.action == Action::function && step.size > 2 && !step.head->like_arguments) {

@@ -102,7 +102,7 @@ inline void matrix_product(MeantCall& call) {
   const bool adds = !call["beta?"].is_none();
   const SymbolicTensor& a = call.tensor(adds ? 1 : 0);
   const SymbolicTensor& b = call.tensor(adds ? 2 : 1);
-  if (a.rank() == 3 && !call.op.is(aten::matmul)) call.assume_same(a.shape[0], b.shape[0]);
+  if (call.op.is(aten::bmm) || call.op.is(aten::baddbmm)) call.assume_same(a.shape[0], b.shape[0]);
   give_product(call, a, b);
   if (adds) add_to_result(call, call[0], call["alpha"], call["beta"]);
 }
@@ -249,6 +249,7 @@ inline Meanings stock_meanings() {
   meanings::add_moving(table);
   meanings::add_pointwise(table);
   meanings::add_sums(table);
+  table.distrust(ops(aten::sum_to_size, aten::diff, aten::tensordot, aten::cross, aten::linalg_matrix_power));
   return table;
 }
 
