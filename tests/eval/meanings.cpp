@@ -40,7 +40,7 @@ public:
   bool meets_premises(Span<const Datum> outputs) {
     if (results_.size() != outputs.size()) return false;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      
+
       if (results_[i].rank() != outputs[i].tensor.rank() || results_[i].dtype() != outputs[i].tensor.dtype())
         return false;
       for (std::size_t dim = 0; dim < results_[i].rank(); ++dim) {
@@ -180,7 +180,6 @@ public:
     if (!build.status()) return 0;
     const Result<RunResult> ran = run(graph, backend(), instance->data(), {.threads = 1, .most_bytes = 1 << 24});
     if (!ran || !lean::all_of(ran->outputs, [](const Datum& output) { return bool(output.tensor); })) return 0;
-    struct Slow { Stopwatch w; std::string_view n; ~Slow() { if (w.seconds() > 0.5) printf("SLOW %.1f %s\n", w.seconds(), std::string(n).c_str()), fflush(stdout); } } slow{{}, op.name}; //DEBUG
     INFO(to_text(graph), "seed ", seed, " over the reals: ", over_reals);
     std::size_t compared = 0;
     try {
@@ -207,7 +206,8 @@ private:
   }
 
   /// One of the cases that the meaning makes must be that of the instance.
-  void check_ways(Semantics& semantics, const Instance& instance, Span<const Datum> outputs, Dice& dice, std::size_t& compared) {
+  void check_ways(Semantics& semantics, const Instance& instance, Span<const Datum> outputs, Dice& dice,
+                  std::size_t& compared) {
     const bool hides_attributes = dice.percent(70);
     shop_.structure.restart();
     std::size_t ways_left = 64;

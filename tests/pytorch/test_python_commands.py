@@ -104,6 +104,13 @@ class Mirrors(PythonTest):
             self.assert_examples_are_pytorchs(report.program.graph_module)
             self.assert_same_results(saved_and_loaded(report.program), self.demo, *self.inputs)
 
+    def test_prove(self):
+        report = graft.prove("reshape")
+        self.assertTrue(report and report.has_solver)
+        self.assertEqual({rule.name: rule.verdict for rule in report.rules}["unsafe_view"], "proved")
+        (only,) = graft.prove(rules=["drop_clone"], rank=2).rules
+        self.assertEqual(only.scope, "to the bit; ranks to 2")
+
     def test_plan(self):
         report = graft.plan(self.demo, alignment=64, in_place=True)
         self.assert_mirrors(report, "plan", DEMO, "--alignment", 64, "--in-place")

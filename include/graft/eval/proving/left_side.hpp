@@ -100,7 +100,7 @@ private:
       const Step& call = first_child(step);
       if (!call.is_call() || call.optional) give_up("`as_call` holds a choice");
       const Node node = make_call(call, is_bound(step) ? captures_[step.index] : Arg());
-      if (!is_bound(step)) bind(step, Arg::call(node.op->id, as_spelled(node)));
+      if (!is_bound(step)) bind(step, Arg::call(node.op->id, nodes_.back().args = as_spelled(node)));
       return value_of(call, node, at);
     }
     if (!is_bound(step)) return bind(step, step.size > 1 ? make(first_child(step), at, true) : open_->make(at, true));

@@ -68,7 +68,8 @@ public:
     for (const OpDef* op : OpDefs(meant.def)) by_op_[op] = {give, check};
   }
 
-  /// The definitions of these ops branch on sizes, and so are right only for symbols that are not 0 or 1.
+  /// The dim maps or the definitions of these ops single out some values, such as a size of 1, which they take no
+  /// symbol for.
   void distrust(const Operators auto& defined) { distrusted_.append(OpDefs(defined.def)); }
   bool distrusts(const OpDef& op) const { return lean::contains(distrusted_, &op); }
 

@@ -18,8 +18,12 @@ enum class Detail : bool {
   exact
 };
 
-/// The key of a float is the magnitude of its bits as a double, plus 1, with its sign. That of NaN is 0.
-inline constexpr std::string_view functions_on_keys =
+/// What coarse texts call. The key of a float is the magnitude of its bits as a double, plus 1, with its sign. That of
+/// NaN is 0.
+inline constexpr std::string_view coarse_functions =
+    "(define-fun scales ((a Int) (b Int) (p Int)) Bool"
+    "  (and (=> (= a 0) (= p 0)) (=> (= a 1) (= p b)) (=> (and (> a 0) (>= b 0)) (>= p b))))"
+    "(define-fun may_be_product ((a Int) (b Int) (p Int)) Bool (and (scales a b p) (scales b a p)))"
     "(define-fun key.value ((a Int)) Int (ite (< a 0) (+ a 1) (- a 1)))"
     "(define-fun key.leq ((a Int) (b Int)) Bool (and (distinct a 0) (distinct b 0) (<= (key.value a) (key.value b))))"
     "(define-fun key.lt ((a Int) (b Int)) Bool (and (key.leq a b) (not (key.leq b a))))"
@@ -96,8 +100,10 @@ private:
     if (atoms.size() == 1) return name(*atoms[0]);
     const std::string first = name(*atoms[0]);
     const std::string rest = name(atoms.subspan(1));
-    if (leaves_out()) return applied("*", {"Int", "Int"}, "Int", {first, rest});
-    return concat("(* ", first, ' ', rest, ')');
+    if (!leaves_out()) return concat("(* ", first, ' ', rest, ')');
+    std::string product = applied("*", {"Int", "Int"}, "Int", {first, rest});
+    text_ += concat("(assert (may_be_product ", first, ' ', rest, ' ', product, "))\n");
+    return product;
   }
 
   std::string name(const Atom& atom) {
@@ -124,6 +130,23 @@ private:
     text_ += concat("(assert (ite (> ", parts[1], " 0) (and (<= 0 ", rest, ") (< ", rest, ' ', parts[1], ")) (ite (< ",
                     parts[1], " 0) (and (>= 0 ", rest, ") (> ", rest, ' ', parts[1], ")) (= ", quotient, " 0))))\n");
     return quotient;
+  }
+
+  /// A coarse text also says it without a quotient: for a positive b, a // b + r >= 0 is a + r * b >= 0.
+  std::string nonnegative(Size size) {
+    std::string condition = concat("(>= ", name(size), " 0)");
+    for (const Term& term : detail_ == Detail::coarse ? terms(size) : TermList()) {
+      const Atom* const quotient = term.atoms.size() == 1 ? term.atoms[0] : nullptr;
+      if (quotient == nullptr || quotient->kind != AtomKind::floor_div || std::abs(term.coefficient) != 1) continue;
+      const Size a(quotient->arguments[0]);
+      const Size b(quotient->arguments[1]);
+      const Size rest = size - pool(size).size_of(term);
+      if (b.is_constant()) continue;
+      const std::string divisor = name(b);
+      const std::string undivided = name(term.coefficient > 0 ? a + rest * b : (rest + 1) * b - 1 - a);
+      text_ += concat("(assert (=> (> ", divisor, " 0) (= ", condition, " (>= ", undivided, " 0))))\n");
+    }
+    return condition;
   }
 
   // Elements.
@@ -192,7 +215,7 @@ private:
     };
     switch (formula->tag) {
     case Tag::constant: return constant(*formula);
-    case Tag::nonnegative: return concat("(>= ", name(formula->sizes[0]), " 0)");
+    case Tag::nonnegative: return nonnegative(formula->sizes[0]);
     case Tag::zero: return concat("(= ", name(formula->sizes[0]), " 0)");
     case Tag::complement: return by_sort("bvnot", "", "not");
     case Tag::both: return by_sort("bvand", "", "and");

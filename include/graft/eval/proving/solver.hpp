@@ -18,7 +18,10 @@ public:
   /// `effort` multiplies the limit on each question, which is in Z3's own count of its work and so always the same.
   Solver(const std::string& program, bool over_reals, std::size_t effort)
       : process_(program), over_reals_(over_reals), effort_(effort) {
-    is_running_ = process_.reply_to(over_reals ? "(set-option :pp.decimal true)" : functions_on_keys) == "";
+    // Z3's newer arithmetic does not count its work on products of integers, and may never stop.
+    constexpr std::string_view older_arithmetic = "(set-option :smt.arith.solver 2)";
+    is_running_ = process_.reply_to(concat(older_arithmetic, coarse_functions,
+                                           over_reals ? "(set-option :pp.decimal true)" : "")) == "";
   }
 
   bool is_running() const { return is_running_; }

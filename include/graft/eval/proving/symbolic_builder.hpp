@@ -111,6 +111,7 @@ private:
 
   Results results_of(const OpInfo& op, const Call& call, const Effects& effects) {
     if (op.def->twin != nullptr) return {written_by_twin(op, call)};
+    if (semantics_->meanings.distrusts(*op.def)) give_up(op.name, " has no meaning");
     const std::optional<Dtype> dtype = dtype_of_result(*op.def, call, 0);
     MeantCall meant{scene, scene.f, op, call, dtype.value_or(Dtype::f32)};
     if (const Meaning* const meaning = semantics_->meanings.find(*op.def)) {
@@ -148,7 +149,7 @@ private:
   /// One of graft's definitions is built for the shape that is declared, and may round otherwise than a kernel.
   bool is_definition_usable(const OpInfo& op, const Call& call, Dtype dtype) const {
     if (semantics_->backend.definitions.find(op.def) == nullptr) return op.def->definition != nullptr;
-    if (semantics_->meanings.distrusts(*op.def)) return false;
+
     if (semantics_->backend.kernel(op.def) != nullptr && !scene.f.is_ring(dtype) && dtype != Dtype::boolean)
       return false;
     return is_pointwise(op, call) ? !has_unknown_int(op, call) : is_shape_exact(op, call);

@@ -249,7 +249,8 @@ inline Meanings stock_meanings() {
   meanings::add_moving(table);
   meanings::add_pointwise(table);
   meanings::add_sums(table);
-  table.distrust(ops(aten::sum_to_size, aten::diff, aten::tensordot, aten::cross, aten::linalg_matrix_power));
+  table.distrust(ops(aten::sum_to_size, aten::diff, aten::tensordot, aten::cross, aten::linalg_matrix_power,
+                     aten::fourier_ops, aten::resampling_ops));
   return table;
 }
 
