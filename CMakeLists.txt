@@ -29,7 +29,7 @@ option(GRAFT_WITH_MLIR "Provide graft::mlir (needs MLIR 19)" OFF)
 set(GRAFT_LIBTORCH_ROOT "" CACHE PATH "The folder with libtorch's include and lib; if given, provide graft::libtorch")
 option(GRAFT_NATIVE "Build graft::driver and the program for the vector instructions of this machine" OFF)
 option(GRAFT_INSTALL "Add graft to what `cmake --install` installs" ${PROJECT_IS_TOP_LEVEL})
-option(GRAFT_BUILD_TESTS "Build the tests (needs doctest and Python)" ${PROJECT_IS_TOP_LEVEL})
+option(GRAFT_BUILD_TESTS "Build the tests (needs doctest, Python and Z3)" ${PROJECT_IS_TOP_LEVEL})
 option(GRAFT_BUILD_BENCHMARKS "Build the benchmarks (needs MLIR 19)" OFF)
 
 if(GRAFT_INSTALL)

@@ -20,7 +20,16 @@ void print(std::string_view change, const ProofReport::OfRule& rule) {
             << std::endl;
 }
 
-/// Of every `every`th change from `first` on, those that `holds` refutes. The prover meets them without its own test.
+/// Whether a counterexample overflows or mixes dtypes, neither of which the reals can show.
+bool may_be_rounding(std::string_view counterexample) {
+  const auto has = [&](std::string_view part) { return counterexample.find(part) != std::string_view::npos; };
+  const std::ptrdiff_t float_count = lean::count_if(
+      dtypes::floats, [&](Dtype dtype) { return has(graft::detail::concat(' ', to_string(dtype), '[')); });
+  return has("nan") || has("inf") || float_count > 1;
+}
+
+/// Of every `every`th change from `first` on, those that `holds` refutes. The prover meets them without its own test,
+/// unless only that can find the fault.
 void print_changed(const RuleList& identities, std::size_t first, std::size_t every) {
   const Backend backend = builtin_backend();
   std::size_t number = 0;
@@ -28,8 +37,11 @@ void print_changed(const RuleList& identities, std::size_t first, std::size_t ev
     const yardstick::Changes changes(one);
     for (const auto& [change, rule] : changes.all()) {
       if (number++ % every != first % every) continue;
-      if (holds(rule, backend, {.instances = 100}).rules.front().finding == Verdict::Finding::refuted)
-        print(change, proved(rule, backend, {.holds = {.instances = 0}}).rules.front());
+      const Verdict::OfRule tested = holds(rule, backend).rules.front();
+      if (tested.finding != Verdict::Finding::refuted) continue;
+      const bool needs_test = span_of(rule).tables.front().caveats.rounding && may_be_rounding(tested.text);
+      print(change,
+            proved(rule, backend, {.holds = {.instances = needs_test ? HoldsOptions().instances : 0}}).rules.front());
     }
   });
 }

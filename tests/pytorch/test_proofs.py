@@ -42,9 +42,9 @@ class Yardstick(unittest.TestCase):
             self.assertIn(rule["verdict"], ("proved", "tested") if is_stopped else ("refuted",), rule)
 
     def test_no_changed_rule_that_holds_refutes_is_proved(self):
-        every = 8 if QUICK else 1
+        every = 16 if QUICK else 1
         if QUICK:
-            print("\nSKIPPED: all but an eighth of the changed rules; `tools/dev pytorch` takes all")
+            print("\nSKIPPED: all but a sixteenth of the changed rules; `tools/dev pytorch` takes all")
         rules = yardstick("changed", os.environ.get("GRAFT_QUARTER", 0), every)
         self.assertGreater(len(rules), 120 // every)
         self.assertEqual([rule for rule in rules if rule["verdict"] == "proved" or "has a proof" in rule["reason"]], [])

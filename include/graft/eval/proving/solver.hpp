@@ -18,7 +18,7 @@ public:
   /// `effort` multiplies the limit on each question, which is in Z3's own count of its work and so always the same.
   Solver(const std::string& program, bool over_reals, std::size_t effort)
       : process_(program), over_reals_(over_reals), effort_(effort) {
-    // Z3's newer arithmetic does not count its work on products of integers, and may never stop.
+
     constexpr std::string_view older_arithmetic = "(set-option :smt.arith.solver 2)";
     is_running_ = process_.reply_to(concat(older_arithmetic, coarse_functions,
                                            over_reals ? "(set-option :pp.decimal true)" : "")) == "";
@@ -50,9 +50,9 @@ public:
       requests += concat(is_ieee ? "(eval ((_ to_fp 11 53) RNE " : "(eval ", smt.name(leaf), is_ieee ? ")" : "",
                          " :completion true)");
     }
-    const bool is_met = reply_to(question(smt, asserted, condition, Detail::exact)) == "sat\n";
-    const std::string reply = reply_to((is_met ? requests : "") + "(pop)");
-    if (!is_met) return std::nullopt;
+    const auto [answer, reply] =
+        decide(concat(smt.text(), "(assert ", asserted, ')'), tactics_for(condition, Detail::exact), requests);
+    if (answer != Truth::yes) return std::nullopt;
     std::vector<Arg> values;
     for (const std::string_view line : lines_of(reply)) {
       const std::size_t at = values.size();
@@ -74,22 +74,47 @@ private:
     return answer;
   }
 
-  /// Only the tactic that Z3 picks for a whole problem is good at floats and at products, but it is slow to start.
-  std::string question(const SmtText& smt, const std::string& asserted, Formula condition, Detail detail) const {
-    const bool is_easy = condition->is_positional || (detail == Detail::coarse && !over_reals_);
-    const std::size_t most_steps = effort_ * (is_easy || over_reals_ ? 1'000'000 : 8'000'000);
-    return concat("(push)", smt.text(), "(assert ", asserted, ")(set-option :rlimit ", most_steps, ')',
-                  is_easy ? "(check-sat)" : "(check-sat-using default)", "(set-option :rlimit 0)");
+  /// A way to decide a question, and the most steps that it may take.
+  struct Tactic {
+    std::string_view command;
+    std::size_t most_steps;
+  };
+
+  /// The tactic that Z3 picks for a whole problem is the best at floats and reals, but slow to start. Neither of its
+  /// two arithmetics is the better at products of integers, and the part of the newer that counts no steps is left out.
+  Span<const Tactic> tactics_for(Formula condition, Detail detail) const {
+    static constexpr Tactic on_integers[] = {
+        {"(check-sat-using (using-params smt :arith.solver 6 :arith.nl.nra false))", 300'000},
+        {"(check-sat)", 1'000'000}};
+    static constexpr Tactic on_reals{"(check-sat-using default)", 1'000'000};
+    static constexpr Tactic on_bits{"(check-sat-using default)", 8'000'000};
+    if (over_reals_ && !condition->is_positional) return {&on_reals, 1};
+    if (detail == Detail::coarse) return Span(on_integers).last(1);
+    return condition->is_positional ? Span(on_integers) : Span(&on_bits, 1);
+  }
+
+  /// `text` declares and asserts the condition. Gives the answer, and the reply to `requests` if that is yes.
+  std::pair<Truth, std::string> decide(const std::string& text, Span<const Tactic> tactics,
+                                       std::string_view requests = "") const {
+    Truth answer = Truth::unknown;
+    std::string before = "(push)" + text;
+    for (std::size_t i = 0; answer == Truth::unknown && i < tactics.size(); ++i) {
+      const std::string reply =
+          reply_to(concat(std::exchange(before, ""), "(set-option :rlimit ", effort_ * tactics[i].most_steps, ')',
+                          tactics[i].command, "(set-option :rlimit 0)"));
+      if (reply.starts_with("(error") && reply.find("limit") == std::string::npos &&
+          reply.find("canceled") == std::string::npos)
+        give_up("the solver says ", lines_of(reply)[0]);
+      if (reply == "sat\n" || reply == "unsat\n") answer = reply == "sat\n" ? Truth::yes : Truth::no;
+    }
+    return {answer, reply_to(concat(answer == Truth::yes ? requests : "", "(pop)"))};
   }
 
   Answer ask(Formula condition, Detail detail) {
     SmtText smt(over_reals_, detail);
     const std::string asserted = smt.name(condition);
-    const auto [known, is_new] = by_text_.try_emplace(question(smt, asserted, condition, detail), Truth::unknown);
-    if (is_new) {
-      const std::string reply = reply_to(known->first + "(pop)");
-      if (reply == "sat\n" || reply == "unsat\n") known->second = reply == "sat\n" ? Truth::yes : Truth::no;
-    }
+    const auto [known, is_new] = by_text_.try_emplace(concat(smt.text(), "(assert ", asserted, ')'), Truth::unknown);
+    if (is_new) known->second = decide(known->first, tactics_for(condition, detail)).first;
     return {known->second, smt.has_left_out()};
   }
 

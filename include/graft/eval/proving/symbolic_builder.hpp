@@ -66,6 +66,8 @@ public:
     ++scene.shop.calls;
     for (std::size_t i = 0; i < args.size(); ++i) check_argument(op, i, args[i]);
     const Result<Call> checked = checked_call(semantics_->on_symbols(op), args, store().symbols(), scene.arena);
+    if (!checked && op.def->domain_rule != nullptr && any_leaf(Arg::list(args), is_unknown_number))
+      give_up(op.name, " is declared only for some attributes");
     void_unless(bool(checked));
     if (const std::optional<Arg> number = number_op(scene, op, *checked)) return {*this, *number};
     const Effects effects = effects_of(*op.def, *checked, op.results);
