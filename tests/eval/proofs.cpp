@@ -86,6 +86,10 @@ TEST_CASE("a captured call may count its dims from the back") {
 TEST_CASE("a mistake in mixed dtypes is found") {
   constexpr auto hoist = rule<"hoist">(cat(each(X, neg(X)), D) >> neg(cat(X, D)));
   CHECK(verdict_of(hoist, without_tests).finding == Finding::refuted);
+
+  // Only its mixed cases fire.
+  constexpr auto widened_first = rule<"widened_first">(sub(X, shaped(Y, _)) >> sub(cast(X, Dtype::f32), Y));
+  CHECK(verdict_of(widened_first.when(dtype(X) == Dtype::f16 && dtype(Y) == Dtype::f32)).finding == Finding::proved);
 }
 
 TEST_CASE("a right side that would fail as it runs is not proved") {

@@ -62,9 +62,10 @@ class Pages(unittest.TestCase):
                     titles = re.findall(r"^#+ (.*)", PAGES.get(target, ""), re.MULTILINE)
                     self.assertIn(anchor, ["", *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles)])
 
-    def test_the_readme_lists_every_page(self):
-        listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[ROOT / "README.md"], re.MULTILINE)
-        self.assertCountEqual([ROOT / "README.md", *(ROOT / name for name in listed)], PAGES)
+    def test_the_index_lists_every_page(self):
+        index = ROOT / "docs/README.md"
+        listed = re.findall(r"^\| \[.*?\]\((.*?)\)", PAGES[index], re.MULTILINE)
+        self.assertCountEqual([ROOT / "README.md", index, *(index.parent / name for name in listed)], PAGES)
 
     @unittest.skipUnless(shutil.which("g++-12"), "SKIPPED: the error is that of g++-12, which is not on PATH")
     def test_the_readme_shows_the_error_of_the_compiler(self):

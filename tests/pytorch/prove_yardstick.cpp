@@ -17,7 +17,7 @@ void print(std::string_view change, const ProofReport::OfRule& rule) {
   std::string reason = rule.reason;
   std::ranges::replace(reason, '\n', ' ');
   std::cout << rule.name << '\t' << change << '\t' << to_string(rule.finding) << '\t' << rule.scope << '\t' << reason
-            << std::endl;
+            << '\n';
 }
 
 /// Whether a counterexample overflows or mixes dtypes, neither of which the reals can show.

@@ -1,4 +1,4 @@
-"""The yardstick's identities are proved, wrong rules are not, and the stock rules have the verdicts that the manual lists.
+"""The yardstick's identities are proved, wrong rules are not, and the stock rules have the manual's verdicts.
 
 These need no PyTorch. They lie here for the optimised program. GRAFT_UPDATE=1 writes the manual's table anew.
 """
@@ -62,8 +62,8 @@ class Stock(unittest.TestCase):
         rules = json.loads(output_of("graft", "prove", "--json"))["rules"]
         proved = sum(rule["verdict"] == "proved" for rule in rules)
         self.assertGreaterEqual(proved, len(rules) / 2)
-        table = f"\nOf the {len(rules)} rules, {proved} are proved.\n\n| Rule | Verdict | Scope or reason |\n|---|---|---|\n"
-        table += "".join(map(row, rules)) + "\n"
+        table = f"\nOf the {len(rules)} rules, {proved} are proved.\n\n"
+        table += "| Rule | Verdict | Scope or reason |\n|---|---|---|\n" + "".join(map(row, rules)) + "\n"
         if os.environ.get("GRAFT_UPDATE"):
             PAGE.write_text(TABLE.sub(lambda _: table, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
         self.maxDiff = None

@@ -119,7 +119,8 @@ private:
       if (symbol->range.low == 0) premises.push_back(scene_.f.at_most(0, value));
     }
     for (Formula& premise : premises) {
-      if ((premise = solved_(premise))->is(0)) throw Void{};
+      premise = solved_(premise);
+      if (premise->is(0)) throw Void{};
     }
     return premises;
   }

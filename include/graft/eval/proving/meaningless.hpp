@@ -103,7 +103,7 @@ inline void give_unknown_call(MeantCall& call, std::size_t result, Sizes declare
     shape.push_back(is_known ? size : call.scene.shop.unknowns.size());
   }
   call.give(shape, [=, &f = call.f, dtype = call.dtype](const Index& index) {
-    std::vector<Formula> operands;
+    SmallVector<Formula, 8> operands;
     for (const auto& [tensor, positions] : wholes)
       operands.push_back(f.reduction("whole", positions, tensor->shape, tensor->at(positions)));
     return f.call(name, dtype, operands, meanings::with_dims_replaced(index, 0, 0, integers));

@@ -25,11 +25,12 @@ public:
   void run() {
     try {
       if (!has_solver()) give_up("the solver `", options_->solver, "` cannot be run");
-      const std::optional<std::size_t> alike = climb(false, lean::max(options_->rank, highest_needed_rank));
-      if (!alike && is_cut_short_) give_up("it has too many cases");
-      if (!alike) give_up("no case was found that meets its premises");
-      const std::optional<std::size_t> mixed = has_several_inputs_ ? climb(true, *alike) : alike;
-      scope_ = scope_text(*alike, mixed);
+      const std::size_t highest = lean::max(options_->rank, highest_needed_rank);
+      std::optional<std::size_t> rank = climb(false, highest);
+      const bool needs_mixed_dtypes = !rank && !is_cut_short_ && has_several_inputs_;
+      if (needs_mixed_dtypes) rank = climb(true, highest);
+      if (!rank) give_up(is_cut_short_ ? "it has too many cases" : "no case was found that meets its premises");
+      scope_ = scope_text(*rank, has_several_inputs_ && !needs_mixed_dtypes ? climb(true, *rank) : rank);
     } catch (const Unprovable& stop) {
       if (obstacle_.empty()) obstacle_ = stop.reason;
     }
@@ -50,6 +51,7 @@ private:
   /// Gives the highest level that it has finished, if that makes a proof. A level that is not needed for one is begun
   /// only if the growth so far suggests that it can be finished.
   std::optional<std::size_t> climb(bool is_mixed, std::size_t highest) {
+    const bool only_widens_scope = can_fire_;
     std::optional<std::size_t> finished;
     const std::size_t allowed = usual_work * options_->effort;
     const std::size_t start = work();
@@ -59,10 +61,10 @@ private:
       if (!is_needed &&
           (level > options_->rank || done + last * lean::clamp<std::size_t>(last / before_last, 2, 6) > allowed))
         break;
-      if (!sweep({level, is_mixed}, start + (is_needed && !is_mixed ? 2 : 1) * allowed)) break;
+      if (!sweep({level, is_mixed}, start + (is_needed && !only_widens_scope ? 2 : 1) * allowed)) break;
       before_last = std::exchange(last, lean::max<std::size_t>(work() - start - done, 1));
       if (!obstacle_.empty() && level >= lowest_proved_rank) break;
-      if (can_fire_ && (is_mixed || level >= lean::min(lowest_proved_rank, options_->rank))) finished = level;
+      if (can_fire_ && (only_widens_scope || level >= lean::min(lowest_proved_rank, options_->rank))) finished = level;
       if (finished && level >= options_->rank) break;
     }
     if (!obstacle_.empty()) give_up(obstacle_);
@@ -89,6 +91,7 @@ private:
     try {
       one.build();
     } catch (const Void& stop) {
+      has_several_inputs_ = has_several_inputs_ || one.has_several_inputs();
       return !stop.in_all_dtypes;
     }
     has_several_inputs_ = has_several_inputs_ || one.has_several_inputs();
@@ -124,7 +127,8 @@ private:
   /// `remark` follows a counterexample.
   void try_out(Case& one, const Doubt& doubt, std::string_view remark = "") {
     const std::optional<Instance> instance = one.instance_at(doubt, tester_->arena());
-    if (!instance || !(counterexample_ = tester_->counterexample_near(*instance))) return;
+    if (instance) counterexample_ = tester_->counterexample_near(*instance);
+    if (!counterexample_) return;
     *counterexample_ += remark;
     give_up("it is refuted");
   }

@@ -84,7 +84,7 @@ private:
 
   std::string applied(std::string_view function, const std::vector<std::string>& sorts, std::string_view result,
                       const std::vector<std::string>& arguments) {
-    const auto as_is = [](const std::string& text) -> const std::string& { return text; };
+    const auto as_is = [](const std::string& text) { return text.c_str(); };
     const std::string signature = concat('(', join(sorts, " ", as_is), ") ", result);
     const auto [known, is_new] = functions_.try_emplace(concat(function, signature), concat('f', functions_.size()));
     if (is_new) text_ += concat("(declare-fun ", known->second, ' ', signature, ")\n");
