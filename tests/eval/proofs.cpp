@@ -92,6 +92,31 @@ TEST_CASE("a mistake in mixed dtypes is found") {
   CHECK(verdict_of(widened_first.when(dtype(X) == Dtype::f16 && dtype(Y) == Dtype::f32)).finding == Finding::proved);
 }
 
+TEST_CASE("a mistake that needs two tensors of each of two dtypes is found") {
+  constexpr auto regrouped =
+      rule<"regrouped">(cat(list(cat(list(X, Y)), cat(list(A, B)))) >> cat(list(X, Y, A, B)))
+          .when(dtype(X) == Dtype::i64 && dtype(Y) == Dtype::f16 && dtype(A) == Dtype::f64 && dtype(B) == Dtype::f64);
+  CHECK(verdict_of(regrouped, without_tests).finding == Finding::refuted);
+}
+
+TEST_CASE("the reals do not hide a rounding from an op that jumps") {
+  constexpr auto halved = to_copy(X, "dtype"_a = Dtype::bf16);
+  const ProofReport::OfRule compared = verdict_of(
+      rule<"compared">(gt_scalar(halved, 1) >> gt_scalar(X, 1)).when(dtype(X) == Dtype::f32).up_to_rounding());
+  CHECK(compared.finding != Finding::proved);
+  constexpr auto regrouped =
+      rule<"regrouped">(aten::floor(mul(mul(X, 0.5), 0.25)) >> aten::floor(mul(X, 0.125))).when(dtype(X) == Dtype::f64);
+  CHECK(verdict_of(regrouped.up_to_rounding()).reason == "aten.floor.default is an unknown function");
+  CHECK(verdict_of(rule<"moved">(aten::floor(t(mul(X, 3))) >> t(aten::floor(mul(X, 3)))).up_to_rounding()).finding ==
+        Finding::proved);
+}
+
+TEST_CASE("an integer that a rule computes with may be large") {
+  constexpr auto dropped = rule<"dropped">(add_scalar(X, A) >> aten::clone(X))
+                               .when(dtype(X) == Dtype::i64 && (A == 0 || A - 1 > 4'000'000'000));
+  CHECK(verdict_of(dropped, without_tests).finding == Finding::refuted);
+}
+
 TEST_CASE("a right side that would fail as it runs is not proved") {
   constexpr auto merged =
       rule<"merged">(constant_pad_nd(constant_pad_nd(X, list(0, A)), list(B, 0)) >> constant_pad_nd(X, list(B, A)));
@@ -155,6 +180,7 @@ TEST_CASE("graft prove") {
   CHECK(alone.exit == Exit::done);
   CHECK(
       alone.out.ends_with("1 tested, 0 untested\nno rule is proved, since `/no/such/z3` cannot be run; install Z3\n"));
+  CHECK(outcome_of(driver, {"prove", "-p", "npu", "--solver", "true", "--require-proofs"}).exit == Exit::no);
   CHECK(outcome_of(driver, {"prove", "-p", "hasty", "--solver", "true"}).exit == Exit::no);
 
   CHECK(has(outcome_of(driver, {"prove", "--rule", "neg_twic"}).err, "neg_twice"));

@@ -3,6 +3,7 @@
 
 #include <graft/eval/proving/report.hpp>
 #include <graft/eval/rule_testing.hpp>
+#include <graft/rules.hpp>
 
 namespace graft {
 namespace detail {

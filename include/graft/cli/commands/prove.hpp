@@ -26,6 +26,7 @@ public:
     command->add_option("--effort", options_.effort, "Multiplies the limits on cases and on the solver; by default 1")
         ->type_name("N")
         ->check(CLI::Range(std::size_t{1}, most_effort).description(""));
+    command->add_flag("--require-proofs", requires_proofs_, "Exit with 1 unless every rule is proved");
     command->add_option("--seed", options_.holds.seed, "For the tests; by default 0")->type_name("N");
     command->add_option("--solver", options_.solver, "The Z3 program; by default z3 on the PATH")->type_name("FILE");
     backend_.declare(*command, tools.backends, "What runs the tests and the counterexamples");
@@ -46,9 +47,12 @@ public:
       all.has_solver = all.has_solver && one.has_solver;
     }
 
-    const std::ptrdiff_t refuted = count(all, ProofReport::Finding::refuted);
-    const std::string error = refuted > 0 ? concat(refuted, refuted == 1 ? " rule is" : " rules are", " refuted") : "";
-    return console.finish(refuted > 0 ? Exit::no : Exit::done, error, report(all), [&](JsonWriter& json) {
+    const std::ptrdiff_t failed = requires_proofs_ ? std::ssize(all.rules) - count(all, ProofReport::Finding::proved)
+                                                   : count(all, ProofReport::Finding::refuted);
+    const std::string error = failed > 0 ? concat(failed, failed == 1 ? " rule is" : " rules are",
+                                                  requires_proofs_ ? " not proved" : " refuted")
+                                         : "";
+    return console.finish(failed > 0 ? Exit::no : Exit::done, error, report(all), [&](JsonWriter& json) {
       json.key("has_solver").boolean(all.has_solver);
       json.key("rules").objects(all.rules, [&](const ProofReport::OfRule& rule) {
         json.key("name").string(rule.name);
@@ -125,6 +129,7 @@ private:
   Span<const OfferedPass> offered_;
   PassOption passes_;
   std::vector<std::string> names_;
+  bool requires_proofs_ = false;
   ProofOptions options_;
   BackendOption backend_;
 };

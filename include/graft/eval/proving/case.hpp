@@ -15,14 +15,15 @@ public:
 
   const std::string& blind_spot() const { return scene_.blind_spot; }
   bool has_free_list() const { return open_.has_free_list(); }
-  bool has_several_inputs() const { return open_.inputs().size() > 1; }
+  bool assumes_small_numbers() const { return scene_.assumes_small_numbers; }
+  std::size_t input_count() const { return open_.inputs().size(); }
 
   /// The engine refuses a replacement of another type, so that too is a premise.
   void build() {
     const RuleTable& table = rule_.tables.front();
     replaced_ = left_.build(table.left.front());
     void_unless(open_.reaches_level());
-    if (!open_.has_its_dtypes()) throw Void{open_.inputs().size() < 2};
+    if (!open_.has_its_dtypes()) throw Void{!open_.has_enough_inputs()};
     left_writes_ = builder_.writes;
     replacements_ = depending_on_dtypes([&] { return RightSide(builder_, left_, table, rule_.literals).build(); });
     if (replacements_.size() != replaced_.size()) throw Void{};

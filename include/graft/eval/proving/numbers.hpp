@@ -49,7 +49,7 @@ inline Formula comparison(Scene& scene, Builtin how, const Arg& a, const Arg& b)
   return known != Truth::unknown ? f.truth(known == Truth::yes) : nullptr;
 }
 
-/// The engine's integers saturate, so an unknown `Scalar` that it computes with is taken to lie within 2^31.
+/// The engine's integers saturate, so an unknown `Scalar` that it multiplies is taken to lie within 2^31.
 inline Arg arithmetic(Scene& scene, Builtin how, const Arg& a, const Arg& b) {
   Formulas& f = scene.f;
   if (how == Builtin::divide) {
@@ -68,7 +68,8 @@ inline Arg arithmetic(Scene& scene, Builtin how, const Arg& a, const Arg& b) {
   const auto [x, y] = in_one_dtype(scene, a, b);
   for (const Formula one : {x, y}) {
     constexpr Long most = Long{1} << 31;
-    if (one->is_float() || one->tag == Tag::constant) continue;
+    if (how != Builtin::multiply || one->is_float() || one->tag == Tag::constant) continue;
+    scene.assumes_small_numbers = true;
     scene.assume(f.both(f.less(f.integer(-most), one), f.less(one, f.integer(most))));
   }
   return scene.add_number(how == Builtin::multiply ? f.product(x, y)

@@ -9,12 +9,14 @@ namespace graft::detail::proof {
 inline constexpr Dtype proved_dtypes[] = {Dtype::f32, Dtype::f64, Dtype::f16, Dtype::bf16, Dtype::i64,
                                           Dtype::i32, Dtype::i16, Dtype::i8,  Dtype::u8,   Dtype::boolean};
 
+/// How many inputs have another dtype than most have. Each needs one more input than its number.
+enum class Mix : std::uint8_t { none, one, more };
+
 /// Which cases a sweep goes through.
 struct Sweep {
   /// The most dims of an input, and the most items of a list. A lower sweep has the cases that do not reach it.
   std::size_t level = 0;
-  /// One of the tensors has another dtype than the rest. Otherwise they all have one.
-  bool is_mixed = false;
+  Mix mix = Mix::none;
 };
 
 /// The parameter that an argument is for, and the call as far as it is known.
@@ -41,7 +43,8 @@ public:
   bool has_free_list() const { return has_free_list_; }
   /// Whether the case is one of this sweep, and not of another.
   bool reaches_level() const { return reached_ == sweep_.level; }
-  bool has_its_dtypes() const { return !sweep_.is_mixed || other_dtype_.has_value(); }
+  bool has_its_dtypes() const { return mix_of(free_dtypes_) == sweep_.mix; }
+  bool has_enough_inputs() const { return inputs_.size() > static_cast<std::size_t>(sweep_.mix); }
 
   /// `is_seen` is false for an argument that the rule does not capture.
   Arg make(const Position& at, bool is_seen) {
@@ -63,6 +66,8 @@ public:
   }
 
 private:
+  using DtypeList = SmallVector<Dtype, 8>;
+
   std::size_t structure(std::size_t count) const { return scene_->shop.structure.choose(count); }
   std::size_t reach(std::size_t level) {
     reached_ = lean::max(reached_, level);
@@ -175,27 +180,22 @@ private:
       if (is_set && (at.op->conditioned[i] & Effects::bit(at.index)) != 0) allowed = allowed & condition.allowed;
     }
     const bool is_apart = !allowed.contains(Dtype::f32);
-    if (!is_apart && common_dtype_) allowed = allowed & dtypes_left();
     SmallVector<Dtype, 10> options;
     for (const Dtype dtype : proved_dtypes) {
-      if (allowed.contains(dtype)) options.push_back(dtype);
+      DtypeList with_it = free_dtypes_;
+      with_it.push_back(dtype);
+      if (allowed.contains(dtype) && (is_apart || mix_of(with_it) <= sweep_.mix)) options.push_back(dtype);
     }
     if (options.empty()) throw Void{};
     const auto dtype = scene_->shop.variants.among<Dtype>(options);
-    if (!is_apart) note(dtype);
+    if (!is_apart) free_dtypes_.push_back(dtype);
     return dtype;
   }
 
-  /// After two tensors of two dtypes, either may turn out to be the common one.
-  DtypeSet dtypes_left() const {
-    if (!other_dtype_) return sweep_.is_mixed ? dtypes::all : DtypeSet(*common_dtype_);
-    return tensor_count_ == 2 ? DtypeSet(*common_dtype_) | *other_dtype_ : DtypeSet(*common_dtype_);
-  }
-  void note(Dtype dtype) {
-    ++tensor_count_;
-    if (!common_dtype_) common_dtype_ = dtype;
-    else if (dtype == other_dtype_) std::swap(common_dtype_, other_dtype_);
-    else if (dtype != common_dtype_) other_dtype_ = dtype;
+  static Mix mix_of(const DtypeList& all) {
+    std::ptrdiff_t others = std::ssize(all);
+    for (const Dtype dtype : all) others = lean::min(others, std::ssize(all) - lean::count(all, dtype));
+    return static_cast<Mix>(lean::min<std::ptrdiff_t>(others, 2));
   }
 
   SymbolicBuilder* builder_;
@@ -204,9 +204,8 @@ private:
   std::vector<Arg> inputs_;
   std::size_t reached_ = 0;
   bool has_free_list_ = false;
-  std::size_t tensor_count_ = 0;
-  std::optional<Dtype> common_dtype_;
-  std::optional<Dtype> other_dtype_;
+  /// Those of the inputs that may be float32.
+  DtypeList free_dtypes_;
 };
 
 } // namespace graft::detail::proof

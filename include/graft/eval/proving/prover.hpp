@@ -25,18 +25,29 @@ public:
   void run() {
     try {
       if (!has_solver()) give_up("the solver `", options_->solver, "` cannot be run");
-      const std::size_t highest = lean::max(options_->rank, highest_needed_rank);
-      std::optional<std::size_t> rank = climb(false, highest);
-      const bool needs_mixed_dtypes = !rank && !is_cut_short_ && has_several_inputs_;
-      if (needs_mixed_dtypes) rank = climb(true, highest);
-      if (!rank) give_up(is_cut_short_ ? "it has too many cases" : "no case was found that meets its premises");
-      scope_ = scope_text(*rank, has_several_inputs_ && !needs_mixed_dtypes ? climb(true, *rank) : rank);
+      const std::optional<std::size_t> highest = lean::max(options_->rank, highest_needed_rank);
+      Levels levels;
+      for (const Mix mix : {Mix::none, Mix::one, Mix::more}) {
+        const std::optional<std::size_t> limit = can_fire_ ? levels.back() : highest;
+        const bool has_cases = limit && (mix == Mix::none || most_inputs_ > static_cast<std::size_t>(mix));
+        const bool is_first = !can_fire_;
+        const std::optional<std::size_t> level = has_cases ? climb(mix, *limit) : limit;
+        if (is_first && is_cut_short_ && !level) give_up("it has too many cases");
+        // A mix without a case that can fire is covered as far as the next.
+        if (is_first && can_fire_) levels = Levels(levels.size(), level);
+        levels.push_back(level);
+      }
+      if (!can_fire_) give_up("no case was found that meets its premises");
+      scope_ = scope_text(levels);
     } catch (const Unprovable& stop) {
       if (obstacle_.empty()) obstacle_ = stop.reason;
     }
   }
 
 private:
+  /// For each `Mix`, the highest level that is finished.
+  using Levels = std::vector<std::optional<std::size_t>>;
+
   /// A case and each of its calls count 1, and a new question to the solver this much.
   static constexpr std::size_t work_of_question = 100;
   static constexpr std::size_t usual_work = 400'000;
@@ -50,10 +61,10 @@ private:
 
   /// Gives the highest level that it has finished, if that makes a proof. A level that is not needed for one is begun
   /// only if the growth so far suggests that it can be finished.
-  std::optional<std::size_t> climb(bool is_mixed, std::size_t highest) {
+  std::optional<std::size_t> climb(Mix mix, std::size_t highest) {
     const bool only_widens_scope = can_fire_;
     std::optional<std::size_t> finished;
-    const std::size_t allowed = usual_work * options_->effort;
+    const std::size_t allowed = usual_work * options_->effort / (only_widens_scope ? 2 : 1);
     const std::size_t start = work();
     for (std::size_t level = 0, last = 1, before_last = 1; level <= highest; ++level) {
       const std::size_t done = work() - start;
@@ -61,7 +72,7 @@ private:
       if (!is_needed &&
           (level > options_->rank || done + last * lean::clamp<std::size_t>(last / before_last, 2, 6) > allowed))
         break;
-      if (!sweep({level, is_mixed}, start + (is_needed && !only_widens_scope ? 2 : 1) * allowed)) break;
+      if (!sweep({level, mix}, start + (is_needed && !only_widens_scope ? 2 : 1) * allowed)) break;
       before_last = std::exchange(last, lean::max<std::size_t>(work() - start - done, 1));
       if (!obstacle_.empty() && level >= lowest_proved_rank) break;
       if (can_fire_ && (only_widens_scope || level >= lean::min(lowest_proved_rank, options_->rank))) finished = level;
@@ -91,10 +102,11 @@ private:
     try {
       one.build();
     } catch (const Void& stop) {
-      has_several_inputs_ = has_several_inputs_ || one.has_several_inputs();
+      most_inputs_ = lean::max(most_inputs_, one.input_count());
       return !stop.in_all_dtypes;
     }
-    has_several_inputs_ = has_several_inputs_ || one.has_several_inputs();
+    most_inputs_ = lean::max(most_inputs_, one.input_count());
+    assumes_small_numbers_ = assumes_small_numbers_ || one.assumes_small_numbers();
     has_free_list_ = has_free_list_ || one.has_free_list();
     const std::size_t unanswered = solver_.unanswered();
     if (!one.is_proved()) fail(one, solver_.unanswered() > unanswered);
@@ -133,17 +145,18 @@ private:
     give_up("it is refuted");
   }
 
-  std::string scope_text(std::size_t alike, std::optional<std::size_t> mixed) const {
-    const RuleTable& rule = rule_.tables.front();
-    const Caveats caveats = rule.caveats;
+  std::string scope_text(const Levels& levels) const {
+    const Caveats caveats = rule_.tables.front().caveats;
     std::string text = caveats.rounding         ? "over the reals"
                        : caveats.finite_only    ? "for finite values"
                        : caveats.finite_results ? "for finite results"
                                                 : "to the bit";
-    text += concat("; ranks to ", alike);
-    if (mixed != alike) text += mixed ? concat(", with mixed dtypes to ", *mixed) : ", without mixed dtypes";
-    if (has_free_list_) text += concat("; lists to ", lean::min(alike, longest_list), " items");
-    return text;
+    text += concat("; ranks to ", *levels[0]);
+    if (levels[2] != levels[0]) text += levels[1] == levels[0] ? " with one other dtype" : " in one dtype";
+    if (levels[1] != levels[0] && levels[1] != levels[2]) text += concat(", to ", *levels[1], " with one other");
+    if (levels[2] != levels[0] && levels[2]) text += concat(", to ", *levels[2], " in any dtypes");
+    if (has_free_list_) text += concat("; lists to ", lean::min(*levels[0], longest_list), " items");
+    return assumes_small_numbers_ ? text + "; multiplied integers within 2^31" : text;
   }
 
   Workshop shop_;
@@ -157,7 +170,8 @@ private:
   std::size_t witnesses_ = 0;
   bool can_fire_ = false;
   bool is_cut_short_ = false;
-  bool has_several_inputs_ = false;
+  std::size_t most_inputs_ = 0;
+  bool assumes_small_numbers_ = false;
   bool has_free_list_ = false;
   std::optional<std::string> counterexample_;
   std::string obstacle_;

@@ -17,7 +17,8 @@ struct ProofOptions {
   std::string solver = "z3";
 };
 
-/// What `proved` has found. As a condition it is true if every rule is proved, and it prints as those that are not.
+/// What `proved` has found. As a condition it is true if every rule is proved, and then prints as their scopes.
+/// Otherwise it prints as the rules that are not.
 struct ProofReport {
   enum class Finding : std::uint8_t { proved, refuted, tested, untested };
   struct OfRule {
@@ -42,8 +43,8 @@ struct ProofReport {
   }
 
   friend std::ostream& operator<<(std::ostream& out, const ProofReport& proofs) {
-    if (proofs) return out << "every rule is proved";
     for (const OfRule& rule : proofs.rules) {
+      if (proofs) out << "\nthe rule " << rule.name << " is proved " << rule.scope;
       if (rule.finding == Finding::tested) out << "\nthe rule " << rule.name << " is only tested: " << rule.reason;
       else if (rule.finding != Finding::proved) out << '\n' << rule.reason;
     }

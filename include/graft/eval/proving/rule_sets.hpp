@@ -21,8 +21,10 @@ inline ProofReport::OfRule prove_rule(const Result<Context>& context, proof::Sem
   });
   if (tested.finding != Verdict::Finding::holds) {
     const bool is_refuted = tested.finding == Verdict::Finding::refuted;
-    return {tested.name, is_refuted ? ProofReport::Finding::refuted : ProofReport::Finding::untested, "",
-            tested.text.substr(0, tested.text.size() - 1)};
+    const std::string text = tested.text.substr(0, tested.text.size() - 1);
+    if (is_refuted) return {tested.name, ProofReport::Finding::refuted, "", text};
+    return {tested.name, ProofReport::Finding::untested, "",
+            obstacle.empty() ? text : concat(text, ". It has no proof: ", obstacle)};
   }
   if (!scope.empty()) return {tested.name, ProofReport::Finding::proved, scope};
   return {tested.name, ProofReport::Finding::tested, concat(tested.instances, " instances"), obstacle};

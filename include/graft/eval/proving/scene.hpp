@@ -23,6 +23,9 @@ struct SymbolicTensor {
   Elements at;
   /// The number of the value in whose storage it may lie.
   std::size_t owner = 0;
+  /// Over the reals: a hash of the calls that have made it, and whether one of those may round.
+  std::uint64_t history = 0;
+  bool is_rounded = false;
 
   std::size_t rank() const { return shape.size(); }
   /// Its element at an index of a shape that it is broadcast to.
@@ -48,8 +51,10 @@ struct Workshop {
 
 class Scene {
 public:
-  explicit Scene(Workshop& workshop) : shop(workshop), f(workshop.formulas) { shop.unknowns.start_case();
- f.start_case(); }
+  explicit Scene(Workshop& workshop) : shop(workshop), f(workshop.formulas) {
+    shop.unknowns.start_case();
+    f.start_case();
+  }
 
   Workshop& shop;
   Formulas& f;
@@ -60,6 +65,8 @@ public:
   std::vector<Formula> needs;
   /// The latest thing that the case knows nothing of, which is the likely cause if no proof is found.
   std::string blind_spot;
+  /// It has taken the integers that the rule multiplies for small.
+  bool assumes_small_numbers = false;
 
   void assume(Formula condition) {
     if (condition->is(0)) throw Void{};
@@ -110,11 +117,13 @@ public:
     return arg.tag() == ArgTag::real ? f.real(arg.as_double(), Dtype::f64) : f.integer(arg.as_size());
   }
 
+  std::size_t value_count() const { return values_.size(); }
+
   Arg list(Span<const Arg> items) { return Arg::list(arena.copy(items)); }
 
 private:
   Arg add(const Type& type, SymbolicTensor tensor) {
-    tensor.owner = values_.size();
+    tensor.history = tensor.owner = values_.size();
     values_.push_back(std::move(tensor));
     return Arg::operand(arena.make(type), values_.size() - 1);
   }

@@ -6,6 +6,7 @@
 #include <graft/eval/proving/meaningless.hpp>
 #include <graft/eval/proving/meanings/sums.hpp>
 #include <graft/eval/proving/numbers.hpp>
+#include <graft/eval/proving/rounding.hpp>
 #include <map>
 
 namespace graft::detail::proof {
@@ -73,8 +74,13 @@ public:
     const Effects effects = effects_of(*op.def, *checked, op.results);
     if (effects.random || effects.changes_metadata || effects.stride_use == StrideUse::observes)
       give_up(op.name, effects.random ? " is random" : " depends on strides");
-    const SmallVector<Arg, 3> results = results_of(op, *checked, effects);
+    const std::size_t first_new = scene.value_count();
+    const Dtype dtype = dtype_of_result(op.def->typing(), *checked, 0).value_or(Dtype::f32);
+    const bool may_jump = scene.f.over_reals() && op.def->twin == nullptr && has_jumps(op, *checked, dtype);
+    const Results results = results_of(op, may_jump ? on_rounded_operands(scene, op, *checked) : *checked, effects);
     for (const Arg& result : results) {
+      if (scene.f.over_reals() && result.is_tensor() && id_of(result) >= first_new)
+        note_history(scene, op, *checked, result);
       if (effects.aliasing != Aliasing::none && result.is_tensor() && args[0].is_tensor())
         scene.tensor(result).owner = scene.tensor(args[0]).owner;
     }
