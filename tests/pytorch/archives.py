@@ -21,6 +21,15 @@ ALIGNMENT = 64
 slow = unittest.skipIf(os.environ.get("GRAFT_QUICK"), "SKIPPED: slow; `tools/dev pytorch` runs it")
 
 
+def in_turn(items: list[Any], what: str) -> list[Any]:
+    """All of them, or with `--quick` the quarter whose turn it is."""
+    if not os.environ.get("GRAFT_QUICK"):
+        return items
+    quarter = int(os.environ.get("GRAFT_QUARTER", "0")) % 4
+    print(f"\nSKIPPED: all {what} but those of GRAFT_QUARTER={quarter}; `tools/dev pytorch` takes all")
+    return items[quarter::4]
+
+
 class Function(torch.nn.Module):
     """A function as a module, for export."""
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import torch
-from archives import differences, op_names, opt, program, slow, unmappable
+from archives import differences, in_turn, op_names, opt, program, slow, unmappable
 from calls import torch_op
 from corpus import CORPUS, input_files, originals, run_differences
 
@@ -56,7 +56,9 @@ class Corpus(unittest.TestCase):
     def assert_pytorch_agrees(self, form: str) -> None:
         batches: list[list[Path]] = [[] for _ in range(PROCESSES)]
         # Dealt out by size, so that no process gets all the large ones.
-        for index, original in enumerate(sorted(self.originals, key=lambda path: -path.stat().st_size)):
+        for index, original in enumerate(
+            sorted(in_turn(self.originals, "models"), key=lambda path: -path.stat().st_size)
+        ):
             for inputs in input_files(original):
                 batches[index % PROCESSES] += [self.saved(original, form), inputs]
 
@@ -72,7 +74,7 @@ class Corpus(unittest.TestCase):
             self.assertEqual((done.returncode, len(done.stdout.splitlines())), (0, len(batch) // 2), done.stderr)
 
     def assert_graft_agrees(self, form: str, backend: str) -> None:
-        for original in self.originals:
+        for original in in_turn(self.originals, "models"):
             with self.subTest(original.name, form=form):
                 self.assertEqual(run_differences(self.saved(original, form), original, "--backend", backend), [])
 

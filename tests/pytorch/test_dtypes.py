@@ -17,6 +17,7 @@ from typing import Any
 
 import declared
 import torch
+from archives import in_turn
 from calls import REFUSALS, Call, calls_by_op, leaves, tensors
 from declared import DTYPE_NAMES, DTYPES
 from excuse import Check, Ledger
@@ -205,11 +206,7 @@ def setUpModule() -> None:
 
 class DefaultProfile(unittest.TestCase):
     def test_it_agrees_with_pytorch(self) -> None:
-        ops = list(filter(re.compile(os.environ.get("GRAFT_OPS", "")).search, declared.ops()))
-        if os.environ.get("GRAFT_QUICK"):
-            quarter = int(os.environ.get("GRAFT_QUARTER", "0")) % 4
-            print(f"\nSKIPPED: all ops but those of GRAFT_QUARTER={quarter}; `tools/dev pytorch` takes all")
-            ops = ops[quarter::4]
+        ops = in_turn(list(filter(re.compile(os.environ.get("GRAFT_OPS", "")).search, declared.ops())), "ops")
         seed = os.environ.get("GRAFT_SEED", "0")
         legal: Counter[bool] = Counter()
         ledger = Ledger(Check.DTYPES, EXCUSES)

@@ -58,6 +58,12 @@ def row(rule):
 
 
 class Stock(unittest.TestCase):
+    def test_no_proved_rule_falls_back_at_the_lowest_ranks(self):
+        listed = re.findall(r"^\| `(\w+)` \| proved \|", PAGE.read_text(encoding="utf-8"), re.MULTILINE)
+        rules = json.loads(output_of("graft", "prove", "--json", "--rank", 2, "--rule", ",".join(listed)))["rules"]
+        self.assertEqual({rule["name"]: rule["verdict"] for rule in rules}, dict.fromkeys(listed, "proved"))
+
+    @unittest.skipIf(QUICK, "SKIPPED: slow; `tools/dev pytorch` runs it")
     def test_the_manual_lists_each_verdict_and_most_are_proofs(self):
         rules = json.loads(output_of("graft", "prove", "--json"))["rules"]
         proved = sum(rule["verdict"] == "proved" for rule in rules)

@@ -33,17 +33,21 @@ inline bool is_about_ranks(std::string_view complaint) {
   return lean::any_of(words, [&](std::string_view word) { return complaint.find(word) != std::string_view::npos; });
 }
 
-/// A dim map may read an unknown attribute as 0, or let an empty tensor have any rank.
+/// A dim map may read an unknown attribute as 0, or let an empty tensor have any rank. A refusal counts if it is about
+/// ranks, or is the same for other values.
 inline void check_ranks(Scene& scene, const OpInfo& op, const Call& call) {
   const Result<Ints> on_symbols = ranks_of(op, call);
+  bool is_always_refused_alike = true;
   for (const auto& [number, size] :
-       {std::pair<Long, std::optional<Long>>{1, std::nullopt}, {2, std::nullopt}, {1, 0}}) {
+       {std::pair<Long, std::optional<Long>>{1, std::nullopt}, {2, std::nullopt}, {1, 0}, {1, 3}}) {
     const Result<Ints> ranks = ranks_of(op, in_numbers(scene, call, number, size));
     if (ranks && (!on_symbols || *ranks != *on_symbols))
       give_up("the ranks of ", op.name, " depend on sizes or attributes");
+    is_always_refused_alike = is_always_refused_alike && ranks.error().message == on_symbols.error().message;
   }
   if (on_symbols) return;
-  if (!is_about_ranks(on_symbols.error().message)) give_up("the dim map of ", op.name, " takes no symbols");
+  if (!is_always_refused_alike && !is_about_ranks(on_symbols.error().message))
+    give_up("the dim map of ", op.name, " takes no symbols");
   throw Void{op.def->width_rule == nullptr};
 }
 
