@@ -15,7 +15,7 @@ public:
 
   void start_case() { steps_ = 0; }
 
- bool over_reals() const { return over_reals_; }
+  bool over_reals() const { return over_reals_; }
   /// Whether its sums and products may be regrouped.
   bool is_ring(Dtype dtype) const {
     return category(dtype) == Category::integer || (over_reals_ && category(dtype) == Category::floating);
@@ -302,8 +302,8 @@ private:
 
   bool over_reals_;
   std::size_t count_ = 0;
-/// The formulas that this case has asked for.
- std::size_t steps_ = 0;
+  /// The formulas that this case has asked for.
+  std::size_t steps_ = 0;
   Arena arena_;
   HashIndex<const FormulaNode> known_;
 };
