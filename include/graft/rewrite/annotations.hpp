@@ -94,11 +94,13 @@ struct SetAnnotation {
     Arg value;
   };
 
-  Value operator()(const Value& tensor, const std::conditional_t<Readable<T>, T, Arg>& given) const {
+  static constexpr bool is_readable = Readable<T>;
+
+  Value operator()(const Value& tensor, const std::conditional_t<is_readable, T, Arg>& given) const {
     MatchSite* const site = site_in_stock_graph(tensor, Which::key);
     if (site == nullptr) return tensor;
     Arg value;
-    if constexpr (Readable<T>) value = encoded(given, tensor.builder().store().arena());
+    if constexpr (is_readable) value = encoded(given, tensor.builder().store().arena());
     else value = tensor.builder().store().hollow_copy(given);
     if (!decoded<T>(value))
       return tensor.builder().fail(concat("the annotation `", Which::key, "` is of another type"));
