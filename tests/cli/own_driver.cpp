@@ -133,10 +133,10 @@ TEST_CASE("an added command has options, a model, JSON and the help") {
   check_contains(run({"--help"}).out, "Say what is set");
   check_contains(run({"describe", "--help"}).out, "how much (a finite number; by default 0.5)");
   CHECK(run({"describe", "--loud", in, "--ratio", "-2.5", "--place=dram"}).out == "knobs:\t2 -2.5 loud none dram\n");
-  CHECK(
-      run({"describe", in, "--loud", "--no-loud", "--json"}).out ==
-      R"({"ok":true,"text":"knobs:\u00092 0.5 quiet none sram\n","list":[1,2],"loud":false,"nodes":1,"place":"sram","ratio":0.5})"
-      "\n");
+  CHECK(run({"describe", in, "--loud", "--no-loud", "--json"}).out ==
+        R"({"ok":true,"text":"knobs:\u00092 0.5 quiet none sram\n",)"
+        R"("list":[1,2],"loud":false,"nodes":1,"place":"sram","ratio":0.5})"
+        "\n");
   const Outcome alone = run({"place"});
   CHECK(alone.out == "ready");
   CHECK(alone.err == "warming up\n");

@@ -107,6 +107,9 @@ TEST_CASE("the reals do not hide a rounding from an op that jumps") {
   constexpr auto regrouped =
       rule<"regrouped">(aten::floor(mul(mul(X, 0.5), 0.25)) >> aten::floor(mul(X, 0.125))).when(dtype(X) == Dtype::f64);
   CHECK(verdict_of(regrouped.up_to_rounding()).reason == "aten.floor.default is an unknown function");
+  constexpr auto reordered =
+      rule<"reordered">(aten::floor(mul(mul(X, 0.1), 10.0)) >> aten::floor(mul(mul(X, 10.0), 0.1)));
+  CHECK(verdict_of(reordered.when(dtype(X) == Dtype::f64).up_to_rounding(), without_tests).finding != Finding::proved);
   CHECK(verdict_of(rule<"moved">(aten::floor(t(mul(X, 3))) >> t(aten::floor(mul(X, 3)))).up_to_rounding()).finding ==
         Finding::proved);
 }
@@ -144,6 +147,20 @@ TEST_CASE("an op of one's own means its definition, or else is an unknown functi
 
   npu.add(doubled, [](KernelCall& call) { call.set_result(0, copy_of(call.tensor("self"))); });
   CHECK(has(proved(rule<"doubled">(add(X, X) >> doubled(X)), npu, without_tests).rules[0].reason, "a kernel departs"));
+}
+
+constexpr void band_dims(const Call& call, DimMap& map) {
+  if (call["low"].as_int() >= call["high"].as_int()) map.fail("must be below `high`", "low");
+  map.result_like("self");
+}
+inline constexpr struct Band : Op<Band> {
+  static constexpr OpDef def = OpDef("npu::band(Tensor self, int low, int high) -> Tensor").dims(band_dims);
+} band;
+
+TEST_CASE("a case that a dim map refuses only for want of numbers is not passed over") {
+  const ProofReport::OfRule found = verdict_of(rule<"either">((neg(neg(X)) | band(X, _, _)) >> X));
+  CHECK(found.finding == Finding::tested);
+  CHECK(found.reason == "the ranks of npu.band.default depend on sizes or attributes");
 }
 
 TEST_CASE("a sum of floats has a meaning only up to rounding") {
@@ -185,6 +202,26 @@ TEST_CASE("graft prove") {
 
   CHECK(has(outcome_of(driver, {"prove", "--rule", "neg_twic"}).err, "neg_twice"));
   CHECK(outcome_of(driver, {"prove", "-p", "dce"}).err == "my-opt: the passes have no rules\n");
+}
+
+TEST_CASE("graft prove tells apart the rules of one name") {
+  static std::int64_t factor = -1;
+  const auto scale = rule<"scale">(neg(X) >> mul(X, option(factor))).when(dtype(X) == Dtype::i64);
+  Driver driver = compiled_driver("my-opt");
+  driver.add_pass(rule_pass("right", "", rule<"twice">(neg(neg(X)) >> X)));
+  driver.add_pass(rule_pass("wrong", "", rule<"twice">(neg(neg(X)) >> neg(X))));
+  driver.add_pass(rule_pass("set", "", scale), {Option("by", "the factor", factor)});
+  driver.add_pass(rule_pass("unset", "", scale));
+
+  const auto refuted = [&](const char* passes) {
+    const Outcome outcome = outcome_of(driver, {"prove", "-p", passes, "--rank", "1", "--json"});
+    return std::array{outcome["/rules/0/verdict"] == R"("refuted")", outcome["/rules/1/verdict"] == R"("refuted")"};
+  };
+  CHECK(refuted("right,wrong") == std::array{false, true});
+  CHECK(refuted("set{by=2},unset") == std::array{true, false});
+  CHECK(refuted("unset,set{by=2}") == std::array{false, true});
+  factor = 2;
+  CHECK(refuted("set{by=-1},unset") == std::array{false, true});
 }
 
 } // namespace

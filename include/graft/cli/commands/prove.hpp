@@ -68,14 +68,15 @@ private:
   struct Task {
     RuleSpan rule;
     Settings settings;
+    /// Whether its pass has options, which the rule may read.
+    bool has_options;
 
     std::string_view name() const { return rule.tables.front().name; }
     bool has_rule(RuleSpan other) const {
       const RuleTable& a = rule.tables.front();
       const RuleTable& b = other.tables.front();
-      return a.name == b.name && a.left.data() == b.left.data() && a.guard.data() == b.guard.data() &&
-             lean::equal(rule.literals, other.literals) && a.caveats.rounding == b.caveats.rounding &&
-             a.caveats.finite_only == b.caveats.finite_only && a.caveats.finite_results == b.caveats.finite_results;
+      return a.name == b.name && a.left.data() == b.left.data() && a.right.data() == b.right.data() &&
+             a.guard.data() == b.guard.data() && a.caveats == b.caveats && lean::equal(rule.literals, other.literals);
     }
   };
 
@@ -86,10 +87,14 @@ private:
       passes.push_back({&offered_[i]});
     std::vector<Task> tasks;
     for (const ChosenPass& chosen : passes) {
-      const std::size_t comparable = chosen.pass->options.empty() ? 0 : tasks.size();
+      const bool has_options = !chosen.pass->options.empty();
+      const std::size_t first_own = tasks.size();
       span_of(chosen.pass->rules).for_each([&](RuleSpan rule) {
-        if (lean::none_of(Span(tasks).subspan(comparable), [&](const Task& task) { return task.has_rule(rule); }))
-          tasks.push_back({rule, chosen.settings});
+        for (std::size_t i = 0; i < tasks.size(); ++i) {
+          const bool has_same_settings = i >= first_own || !(has_options || tasks[i].has_options);
+          if (has_same_settings && tasks[i].has_rule(rule)) return;
+        }
+        tasks.push_back({rule, chosen.settings, has_options});
       });
     }
     for (const std::string& name : names_) {

@@ -8,26 +8,27 @@
 
 namespace graft::detail {
 
+/// Builds the op's definition in `definitions`, or else that of its declaration. The results are yet to be cast.
+inline Value build_definition(Builder& build, const Definitions& definitions, const OpInfo& op, Call call,
+                              const ResultTypes& types, Arena& arena) {
+  const Definition* const definition = definitions.find(op.def);
+  if (definition == nullptr) return call_definition(build, *op.def, call.args);
+  const auto widen = [&](const Arg& leaf) -> Arg { return widened(Value(build, leaf)); };
+  if (definition->precision == Precision::widened) call.args = map_leaves(Arg::list(call.args), arena, widen).items();
+  return definition->build({build, op, call, types});
+}
+
 /// Adds the nodes that define a call on the builder's values, and gives one value for each result, of the declared
 /// dtype. After a failure there may be unused nodes.
 inline Result<std::vector<Value>> spell_out(GraphBuilder& build, const Definitions& definitions, const OpInfo& op,
                                             Span<const Arg> args) {
   Arena arena;
-  Result<Call> call = checked_call(op, args, build.store().symbols(), arena);
+  const Result<Call> call = checked_call(op, args, build.store().symbols(), arena);
   if (!call) return call.error();
   const Result<ResultTypes> types = infer_types(build.store(), op, args);
   if (!types) return types.error();
 
-  Value built(build, none);
-  if (const Definition* definition = definitions.find(op.def)) {
-    const auto widen = [&](const Arg& leaf) -> Arg { return widened(Value(build, leaf)); };
-    if (definition->precision == Precision::widened)
-      call->args = map_leaves(Arg::list(call->args), arena, widen).items();
-    built = definition->build({build, op, *call, *types});
-  } else {
-    built = call_definition(build, *op.def, call->args);
-  }
-
+  const Value built = build_definition(build, definitions, op, *call, *types, arena);
   std::vector<Value> results;
   if (!types->empty()) for_each_leaf(built, [&](const Arg& leaf) { results.emplace_back(build, leaf); });
   if (!build.status()) return build.status().error();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <graft/eval/proving/stops.hpp>
+#include <graft/support/span.hpp>
 #include <vector>
 
 namespace graft::detail::proof {

@@ -17,36 +17,41 @@ inline Result<Ints> ranks_of(const OpInfo& op, const Call& call) {
   return ranks;
 }
 
-/// The call with `number` for each unknown attribute and, if it is given, `size` for each size of a tensor.
-inline Call in_numbers(Scene& scene, Call call, Long number, std::optional<Long> size) {
+/// Numbers that stand in for the unknowns of a call.
+struct Probe {
+  /// The first unknown attribute is `number`, and each next one `step` more.
+  Long number;
+  Long step = 0;
+  /// Each size of a tensor; nothing leaves the sizes unknown.
+  std::optional<Long> size{};
+};
+
+/// With one number for all unknowns, those that must be equal are.
+inline constexpr Probe uniform_probe{.number = 2, .size = 2};
+
+inline Call in_numbers(Scene& scene, Call call, Probe probe) {
   const auto concrete = [&](const Arg& leaf) -> Arg {
-    if (!leaf.is_tensor() || !size) return is_unknown_number(leaf) ? Arg(number) : leaf;
-    return Arg::operand(scene.shop.store.intern({.dtype = leaf.dtype(), .shape = Shape(leaf.rank(), *size)}),
+    if (is_unknown_number(leaf)) return std::exchange(probe.number, probe.number + probe.step);
+    if (!leaf.is_tensor() || !probe.size) return leaf;
+    return Arg::operand(scene.shop.store.intern({.dtype = leaf.dtype(), .shape = Shape(leaf.rank(), *probe.size)}),
                         id_of(leaf));
   };
   call.args = map_leaves(Arg::list(call.args), scene.arena, concrete).items();
   return call;
 }
 
-inline bool is_about_ranks(std::string_view complaint) {
-  constexpr std::string_view words[] = {"rank", "dims", "length", "twice"};
-  return lean::any_of(words, [&](std::string_view word) { return complaint.find(word) != std::string_view::npos; });
-}
-
-/// A dim map may read an unknown attribute as 0, or let an empty tensor have any rank. A refusal counts if it is about
-/// ranks, or is the same for other values.
+/// A dim map may read an unknown attribute as 0, or let an empty tensor have any rank. Its refusal counts only if no
+/// probe mends it, and the uniform one meets the same complaint.
 inline void check_ranks(Scene& scene, const OpInfo& op, const Call& call) {
+  constexpr Probe probes[] = {{1}, {2}, {1, 0, 0}, {1, 0, 3}, {1, 1}, {16, -1}, uniform_probe};
   const Result<Ints> on_symbols = ranks_of(op, call);
-  bool is_always_refused_alike = true;
-  for (const auto& [number, size] :
-       {std::pair<Long, std::optional<Long>>{1, std::nullopt}, {2, std::nullopt}, {1, 0}, {1, 3}}) {
-    const Result<Ints> ranks = ranks_of(op, in_numbers(scene, call, number, size));
+  for (const Probe& probe : probes) {
+    const Result<Ints> ranks = ranks_of(op, in_numbers(scene, call, probe));
     if (ranks && (!on_symbols || *ranks != *on_symbols))
       give_up("the ranks of ", op.name, " depend on sizes or attributes");
-    is_always_refused_alike = is_always_refused_alike && ranks.error().message == on_symbols.error().message;
   }
   if (on_symbols) return;
-  if (!is_always_refused_alike && !is_about_ranks(on_symbols.error().message))
+  if (ranks_of(op, in_numbers(scene, call, uniform_probe)).error().message != on_symbols.error().message)
     give_up("the dim map of ", op.name, " takes no symbols");
   throw Void{op.def->width_rule == nullptr};
 }
@@ -59,10 +64,10 @@ inline ResultTypes inferred_on_symbols(Scene& scene, const OpInfo& op, const Cal
   return *types;
 }
 
-/// Whether a definition fails for the call's ranks and lengths, and not for want of numbers: it then says the same when
-/// every unknown is 2.
+/// Whether a definition fails for the call's ranks and lengths, and not for want of numbers: it then says the same of
+/// the uniform probe.
 inline bool is_refused_in_numbers(Scene& scene, const OpInfo& op, const Call& call, const Error& on_symbols) {
-  const Result<ResultTypes> types = infer_types(scene.shop.store, op, in_numbers(scene, call, 2, 2).args);
+  const Result<ResultTypes> types = infer_types(scene.shop.store, op, in_numbers(scene, call, uniform_probe).args);
   return !types && types.error().message == on_symbols.message;
 }
 

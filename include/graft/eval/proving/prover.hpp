@@ -17,7 +17,7 @@ public:
         options_(&options), solver_(options.solver, shop_.formulas.over_reals(), options.effort) {}
 
   bool has_solver() const { return solver_.is_running(); }
-  /// After `run`, exactly one of these three has something.
+  /// After `run`, a proved rule has a scope. Any other has an obstacle, and a refuted one a counterexample too.
   const std::optional<std::string>& counterexample() const { return counterexample_; }
   const std::string& obstacle() const { return obstacle_; }
   const std::string& scope() const { return scope_; }

@@ -1,6 +1,7 @@
 // Over the reals, keeps a proof from erasing a rounding that an op with a jump would magnify.
 #pragma once
 
+#include <bit>
 #include <graft/aten/aten.hpp>
 #include <graft/eval/proving/scene.hpp>
 
@@ -32,13 +33,20 @@ inline Call on_rounded_operands(Scene& scene, const OpInfo& op, Call call) {
   return call;
 }
 
-/// A view, a copy and a widening cast keep the history of their first operand.
+/// A view, a copy and a widening cast keep the history of their first operand. Any other call adds its op and the
+/// numbers that it computes with.
 inline void note_history(Scene& scene, const OpInfo& op, const Call& call, const Arg& result) {
   const bool widens = is_float_tensor(call[0]) && promote_types(call[0].dtype(), result.dtype()) == result.dtype();
   const bool keeps = widens && (op.def->has(OpProperty::moves_elements) || op.def->has(OpProperty::keeps_elements));
   Hasher hasher;
   hasher.add(op.id).add(static_cast<std::uint64_t>(result.dtype()));
   Arg::list(call.args).for_each_operand([&](const Arg& operand) { hasher.add(scene.tensor(operand).history); });
+  for (std::size_t i = 0; i < call.args.size(); ++i) {
+    const Kind kind = op.parameters[i].kind;
+    if (kind != Kind::scalar && kind != Kind::real && kind != Kind::tensor) continue;
+    if (call[i].is_number()) hasher.add(std::bit_cast<std::uint64_t>(call[i].as_double()));
+    else if (call[i].tag() == ArgTag::symbolic) hasher.add(scene.number(call[i])->id);
+  }
   const std::uint64_t history = keeps ? scene.tensor(call[0]).history : hasher.value();
   const bool is_rounded = !keeps || scene.tensor(call[0]).is_rounded;
   scene.tensor(result).history = history;

@@ -1,6 +1,7 @@
 // The builder of a proof: a call on it adds no node, but gives what its results mean.
 #pragma once
 
+#include <graft/define/expand/spell_out.hpp>
 #include <graft/eval/backend.hpp>
 #include <graft/eval/proving/inference.hpp>
 #include <graft/eval/proving/meaningless.hpp>
@@ -56,10 +57,12 @@ public:
   Span<const OpInfo> ops() const override { return store().context().ops(); }
 
   Value call(const OpDef& def, Span<const std::size_t> positions, Span<const Arg> given) override {
-    return call_with_defaults(store().context().find(def), def.name(), positions.data(), given);
+    const OpInfo& op = required(store().context().find(def), def.name());
+    return call(op, with_defaults(op, positions.data(), given, scene.arena));
   }
   Value call(const OpName& named, const std::size_t* positions, Span<const Arg> given) override {
-    return call_with_defaults(store().context().find(named), named.name, positions, given);
+    const OpInfo& op = required(store().context().find(named), named.name);
+    return call(op, with_defaults(op, positions, given, scene.arena));
   }
 
   Value call(const OpInfo& op, Span<const Arg> args) override {
@@ -75,9 +78,8 @@ public:
     if (effects.random || effects.changes_metadata || effects.stride_use == StrideUse::observes)
       give_up(op.name, effects.random ? " is random" : " depends on strides");
     const std::size_t first_new = scene.value_count();
-    const Dtype dtype = dtype_of_result(op.def->typing(), *checked, 0).value_or(Dtype::f32);
-    const bool may_jump = scene.f.over_reals() && op.def->twin == nullptr && has_jumps(op, *checked, dtype);
-    const Results results = results_of(op, may_jump ? on_rounded_operands(scene, op, *checked) : *checked, effects);
+    const Results results =
+        op.def->twin != nullptr ? Results{written_by_twin(op, *checked)} : results_of(op, *checked, effects);
     for (const Arg& result : results) {
       if (scene.f.over_reals() && result.is_tensor() && id_of(result) >= first_new)
         note_history(scene, op, *checked, result);
@@ -96,12 +98,9 @@ private:
   Span<const double> elements(MatchSite&, const Arg&) const override { return {}; }
   Arg precomputed(MatchSite&, const Arg& operand) const override { return operand; }
 
-  Value call_with_defaults(const OpInfo* op, std::string_view name, const std::size_t* positions,
-                           Span<const Arg> given) {
+  static const OpInfo& required(const OpInfo* op, std::string_view name) {
     if (op == nullptr) give_up(name, " is not in the context");
-    const Span<Arg> args = scene.arena.copy(op->defaults);
-    for (std::size_t i = 0; i < given.size(); ++i) args[positions[i]] = given[i];
-    return call(*op, args);
+    return *op;
   }
 
   void check_argument(const OpInfo& op, std::size_t position, const Arg& arg) {
@@ -117,10 +116,11 @@ private:
     }
   }
 
-  Results results_of(const OpInfo& op, const Call& call, const Effects& effects) {
-    if (op.def->twin != nullptr) return {written_by_twin(op, call)};
+  Results results_of(const OpInfo& op, const Call& given, const Effects& effects) {
     if (semantics_->meanings.distrusts(*op.def)) give_up(op.name, " has no meaning");
-    const std::optional<Dtype> dtype = dtype_of_result(*op.def, call, 0);
+    const std::optional<Dtype> dtype = dtype_of_result(*op.def, given, 0);
+    const bool may_jump = scene.f.over_reals() && has_jumps(op, given, dtype.value_or(Dtype::f32));
+    const Call call = may_jump ? on_rounded_operands(scene, op, given) : given;
     MeantCall meant{scene, scene.f, op, call, dtype.value_or(Dtype::f32)};
     if (const Meaning* const meaning = semantics_->meanings.find(*op.def)) {
       if (meaning->check == RankCheck::by_dim_map) void_unless(bool(ranks_of(op, call)));
@@ -138,9 +138,8 @@ private:
   }
 
   Arg written_by_twin(const OpInfo& op, const Call& given) {
-    const OpInfo* const twin = store().context().find(*op.def->twin);
-    if (twin == nullptr) give_up("the twin of ", op.name, " is not in the context");
-    const Value computed = call(*twin, given.args);
+    const OpDef& twin = *op.def->twin;
+    const Value computed = call(required(store().context().find(twin), twin.name()), given.args);
     void_unless(computed.rank() == given[0].rank());
     if (!can_cast(computed.dtype(), given[0].dtype())) throw Void{};
     for (std::size_t dim = 0; dim < computed.rank(); ++dim)
@@ -167,18 +166,16 @@ private:
     const OpInfo& op = meant.op;
     const Setting deeper(nesting_, nesting_ + 1);
     if (nesting_ == deepest_definition) give_up("the definition of ", op.name, " does not end");
-    const Definition* const stock = semantics_->backend.definitions.find(op.def);
+    const Definitions& definitions = semantics_->backend.definitions;
     ResultTypes types;
-    if (stock != nullptr || !op.def->is_typed_by_definition()) types = inferred(op, meant.call);
+    if (definitions.find(op.def) != nullptr || !op.def->is_typed_by_definition()) types = inferred(op, meant.call);
     if (types.size() == 1 && is_pointwise(op, meant.call))
       types[0] =
           scene.arena.make(Type{.dtype = types[0]->dtype, .shape = scene.arena.copy<Size>(meant.broadcast_shape())});
 
     const std::size_t premise_count = scene.premises.size();
-    const Value built = depending_on_dtypes([&] {
-      return stock != nullptr ? build_stock(*stock, op, meant.call, types)
-                              : call_definition(*this, *op.def, meant.call.args);
-    });
+    const Value built =
+        depending_on_dtypes([&] { return build_definition(*this, definitions, op, meant.call, types, scene.arena); });
     if (!status()) {
       if (op.def->is_typed_by_definition() && is_refused_in_numbers(scene, op, meant.call, status().error()))
         throw Void{};
@@ -192,13 +189,6 @@ private:
     for (std::size_t i = 0; i < types.size(); ++i) results[i] = cast(Value(*this, results[i]), types[i]->dtype);
     if (!results.empty() && !check_conditions(*op.def, meant.call, results[0].dtype())) throw Void{};
     return results;
-  }
-
-  Value build_stock(const Definition& definition, const OpInfo& op, Call call, const ResultTypes& types) {
-    const auto widen = [&](const Arg& leaf) -> Arg { return widened(Value(*this, leaf)); };
-    if (definition.precision == Precision::widened)
-      call.args = map_leaves(Arg::list(call.args), scene.arena, widen).items();
-    return definition.build({*this, op, call, types});
   }
 
   Semantics* semantics_;

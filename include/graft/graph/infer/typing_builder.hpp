@@ -7,6 +7,14 @@
 
 namespace graft::detail {
 
+/// One argument for each parameter: those given, at their positions, and the op's defaults elsewhere.
+inline Span<const Arg> with_defaults(const OpInfo& op, const std::size_t* positions, Span<const Arg> given,
+                                     Arena& arena) {
+  const Span<Arg> args = arena.copy(op.defaults);
+  for (std::size_t i = 0; i < given.size(); ++i) args[positions[i]] = given[i];
+  return args;
+}
+
 class TypingBuilder : public Builder {
 public:
   using Builder::Builder;
@@ -18,12 +26,12 @@ public:
 
   Value call(const OpDef& def, Span<const std::size_t> positions, Span<const Arg> given) override {
     const OpInfo* const op = store().context().find(def);
-    return op != nullptr ? call_with_defaults(*op, positions.data(), given) : missing(def.name());
+    return op != nullptr ? call(*op, with_defaults(*op, positions.data(), given, arena())) : missing(def.name());
   }
 
   Value call(const OpName& named, const std::size_t* positions, Span<const Arg> given) override {
     const OpInfo* const op = store().context().find(named);
-    return op != nullptr ? call_with_defaults(*op, positions, given) : missing(named.name);
+    return op != nullptr ? call(*op, with_defaults(*op, positions, given, arena())) : missing(named.name);
   }
 
 protected:
@@ -36,12 +44,6 @@ protected:
 
 private:
   Value missing(std::string_view op) { return fail(concat(op, " is not in the context")); }
-
-  Value call_with_defaults(const OpInfo& op, const std::size_t* positions, Span<const Arg> given) {
-    const Span<Arg> args = arena().copy(op.defaults);
-    for (std::size_t i = 0; i < given.size(); ++i) args[positions[i]] = given[i];
-    return call(op, args);
-  }
 
   /// Adds the ids of the operands. False if a size is yet to become one.
   [[gnu::noinline]] static bool add_operands(Span<const Arg> args, SmallVector<std::size_t, 6>& operands) {

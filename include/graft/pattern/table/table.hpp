@@ -233,6 +233,7 @@ struct Caveats {
   bool rounding = false;
   bool finite_only = false;
   bool finite_results = false;
+  friend constexpr bool operator==(Caveats, Caveats) = default;
 };
 
 /// The ops that a pattern needs whichever way it matches, as hashes.
