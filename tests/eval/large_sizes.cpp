@@ -72,5 +72,16 @@ TEST_CASE("an instance from elsewhere is tried with other values, and shrunk to 
   CHECK(tester.counterexample_near(of_size(7000)).value_or("").find("[1001]") != std::string::npos);
 }
 
+TEST_CASE("a drawn tensor is cut down to few elements, whatever its rank") {
+  using namespace graft::detail;
+  Dice dice(0);
+  for (const std::size_t rank : {1U, 12U, 13U, 20U}) {
+    const Ints wanted(rank, rank == 1 ? 10'000 : 3);
+    const Ints shape = TensorDraws(dice, {}).input({}, {}, &wanted).shape;
+    CHECK(shape.size() == rank);
+    CHECK(product(shape) <= Instance::most_elements);
+  }
+}
+
 } // namespace
 } // namespace graft::test::large_sizes_tests

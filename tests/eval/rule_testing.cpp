@@ -178,6 +178,13 @@ TEST_CASE("a rule that gives a number for NaN must say so") {
   CHECK(holds(safe.for_finite_results(), backend(), {.instances = 2000}));
 }
 
+TEST_CASE("cancellation is no fault in floats that are made from integers either") {
+  constexpr auto quarter = aten::div(X, 4);
+  constexpr auto regrouped =
+      rule<"regrouped">(sub(add(mul(quarter, 1e9), 0.75), mul(quarter, 1e9)) >> full_like(quarter, 0.75));
+  CHECK(holds(regrouped.when(dtype(X) == Dtype::i8).up_to_rounding(), backend()));
+}
+
 TEST_CASE("a wrong rule that the engine never lets fire is untested, with the reason") {
   const Verdict verdict =
       holds(rules(RuleList(), rule<"other_dtype">(eq(X, Y) >> to_copy(eq(X, Y), "dtype"_a = Dtype::u8)),

@@ -46,9 +46,11 @@ public:
     }
     switch (place.parameter.kind) {
     case Kind::integer: return place.parameter.dim_role != DimRole::none ? dim(place) : integer(place);
-    case Kind::real: return real();
+    case Kind::real: return real(TensorDraws::tiny);
     case Kind::tensor:
-    case Kind::scalar: return dice_->percent(45) ? Arg(dice_->pick<Long>({0, 1, 1, -1, 2, 2, 3, -2})) : Arg(real());
+    case Kind::scalar:
+      return dice_->percent(45) ? Arg(dice_->pick<Long>({0, 1, 1, -1, 2, 2, 3, -2}))
+                                : Arg(real(tensors_->least_divisor()));
     case Kind::boolean: return dice_->percent(50);
     case Kind::string: return dice_->pick(words);
     case Kind::dtype: return dice_->percent(40) ? tensors_->dtype() : dice_->pick(drawn_dtypes);
@@ -68,9 +70,9 @@ private:
     return std::max<std::size_t>(place.subject.size(), 3) - 2;
   }
 
-  double real() {
+  double real(double least) {
     return dice_->percent(8) ? tensors_->special_value()
-                             : dice_->pick({0.0, 1.0, 0.5, 0.5, 2.0, 0.1, 0.1, 1e-5, -1.5, 3.0});
+                             : dice_->pick({0.0, 1.0, 0.5, 0.5, 2.0, 0.1, 0.1, least, -1.5, 3.0});
   }
 
   Long dim(const AttributePlace& place) {

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <graft/eval/rule_testing/dice.hpp>
 #include <graft/eval/rule_testing/instance.hpp>
 #include <graft/pattern/table/table.hpp>
 #include <limits>
+#include <utility>
 
 namespace graft::detail {
 
@@ -49,7 +51,10 @@ public:
     else if (!beside.empty() && dice_->percent(75)) made.shape = shape_from(as_ints(dice_->pick(beside)->shape));
     else if (!earlier.empty() && dice_->percent(30)) made.shape = shape_from(dice_->pick(earlier));
     else made.shape = shape_of_rank(dice_->percent(60) ? rank_ : dice_->below(5));
-    while (product(made.shape) > Instance::most_elements) made.shape[dice_->below(made.shape.size())] = 2;
+    // A shape of very many dims is too large even if each is 2.
+    const Long cut_size =
+        std::cmp_less(made.shape.size(), std::bit_width(std::size_t{Instance::most_elements})) ? 2 : 1;
+    while (product(made.shape) > Instance::most_elements) made.shape[dice_->below(made.shape.size())] = cut_size;
     if (rearranged_ && dice_->percent(60)) made.arrangement = arrangement(made.shape.size());
     fill(made);
     return made;
@@ -74,6 +79,10 @@ public:
     input.values.resize(static_cast<std::size_t>(std::clamp<Long>(product(input.shape), 2, most_values)));
     for (double& value : input.values) value = draw(spread);
   }
+
+  static constexpr double tiny = 1e-5;
+  /// A tiny divisor makes wide values, and cancellation between those would pass for more than rounding.
+  double least_divisor() const { return caveats_.rounding ? 0.03 : tiny; }
 
   double special_value() {
     constexpr double infinity = std::numeric_limits<double>::infinity();

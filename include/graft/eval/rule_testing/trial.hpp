@@ -173,20 +173,23 @@ private:
     return count;
   }
 
-  /// In float64 if `widened`, whatever the graphs record.
+  static void widen(Datum& datum) {
+    if (datum.tensor && dtypes::floats.contains(datum.tensor.dtype()) && datum.tensor.dtype() != Dtype::f64)
+      datum = copy_of(datum.tensor, Dtype::f64);
+  }
+
+  /// If `widened`, every float becomes a float64 whatever the graphs record, also one that is made from integers.
   Result<RunResult> run(const Graph& graph, bool widened) const {
     std::vector<Datum> inputs = instance_->data();
     if (&graph == &after_) inputs.insert(inputs.end(), stored_.begin(), stored_.end());
-    for (Datum& input : inputs) {
-      if (widened && dtypes::floats.contains(input.tensor.dtype())) input = copy_of(input.tensor, Dtype::f64);
-    }
-    return run(graph, std::move(inputs));
+    if (widened) std::ranges::for_each(inputs, widen);
+    return run(graph, std::move(inputs), widened ? widen : nullptr);
   }
 
-  Result<RunResult> run(const Graph& graph, std::vector<Datum> inputs) const {
+  Result<RunResult> run(const Graph& graph, std::vector<Datum> inputs, void (*adjust_result)(Datum&) = nullptr) const {
     // An index or a count among the values can ask for any amount.
     constexpr std::size_t most_bytes = std::size_t{1} << 27;
-    return Runtime({.threads = 1, .most_bytes = most_bytes}).run(graph, *backend_, std::move(inputs));
+    return Runtime({.threads = 1, .most_bytes = most_bytes}).run(graph, *backend_, std::move(inputs), adjust_result);
   }
 
   /// Empty if there is none.

@@ -33,6 +33,9 @@ public:
       : store_(context), backend_(&backend), generator_(&generator), on_inner_node_(std::move(on_inner_node)),
         homes_(homes) {}
 
+  /// If given, it may change each result of a node before anything reads it, except within a definition.
+  void (*adjust_result)(Datum&) = nullptr;
+
   /// A graph that is being run. It lets go of each value after its last use.
   class Progress {
   public:
@@ -60,7 +63,10 @@ public:
       if (!results)
         refuse(executor_->nesting_ > 0 ? std::string(graph_->op(node).name) : describe_node(*graph_, node), ": ",
                results.error().message);
-      for (std::size_t i = 0; i < results->size(); ++i) define(graph_->result(node, i), (*results)[i]);
+      for (std::size_t i = 0; i < results->size(); ++i) {
+        if (executor_->adjust_result != nullptr && executor_->nesting_ == 0) executor_->adjust_result((*results)[i]);
+        define(graph_->result(node, i), (*results)[i]);
+      }
     }
 
     /// For the end.

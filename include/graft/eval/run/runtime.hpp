@@ -23,8 +23,9 @@ struct Runtime {
   explicit Runtime(RunOptions given)
       : options(std::move(given)), workers(options.threads), generator{std::mt19937_64(options.seed)} {}
 
-  /// Checks nothing beforehand.
-  Result<RunResult> run(const Graph& graph, const Backend& backend, std::vector<Datum> inputs) {
+  /// Checks nothing beforehand. `adjust_result` is the executor's.
+  Result<RunResult> run(const Graph& graph, const Backend& backend, std::vector<Datum> inputs,
+                        void (*adjust_result)(Datum&) = nullptr) {
     const Setting threads(Workers::current, &workers);
     const Setting meter(Meter::current, std::make_shared<Meter>(options.most_bytes));
     std::size_t done = 0;
@@ -35,8 +36,9 @@ struct Runtime {
       if (options.progress) options.progress(done - 1, graph.size());
     };
     return catching([&]() -> Result<RunResult> {
-      std::vector<Datum> outputs = Executor(graph.store().context(), backend, generator, on_inner_node, options.memory)
-                                       .run(graph, std::move(inputs), on_node);
+      Executor executor(graph.store().context(), backend, generator, on_inner_node, options.memory);
+      executor.adjust_result = adjust_result;
+      std::vector<Datum> outputs = executor.run(graph, std::move(inputs), on_node);
       return RunResult{std::move(outputs), Meter::current->peak()};
     });
   }
