@@ -41,6 +41,14 @@ TEST_CASE_FIXTURE(Guarded, "the replacement has the shape and dtype of what it r
     build.output(t(input("y", {symbol("n", 4), symbol("m", 4)})));
     CHECK(refusal(rule<"no_t">(t(X) >> X)) == "it gives f32[n, m] in place of f32[m, n]");
   }
+  SUBCASE("a slice whose size is unknown too") {
+    build.output(sin(aten::slice(input("y", {symbol("n", 4)}), 0, 0, 1000)));
+    CHECK(refusal(rule<"whole">(aten::slice(X, _, _, _) >> X)) == graft::detail::unsettled_shape);
+  }
+  SUBCASE("unless its range says that the slice is whole") {
+    build.output(sin(aten::slice(input("y", {symbol("n", 4, {2, 1000})}), 0, 0, 1000)));
+    CHECK(fires(rule<"whole">(aten::slice(X, _, _, _) >> X)));
+  }
   SUBCASE("an illegal node") {
     build.output(sin(input("y", {2, 3})));
     CHECK(refusal(rule<"square">(sin(X) >> mm(neg(X), X))).starts_with("aten.mm.default: `mat2`"));

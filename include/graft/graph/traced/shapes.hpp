@@ -12,13 +12,15 @@ namespace graft::detail {
 inline constexpr std::string_view unsettled_shape = "a shape here is not the recorded one at every size, such as 1";
 
 /// Tries one call at small values of its symbols. A tracer takes every symbol for 2 or more, and so records that
-/// `squeeze` keeps a symbolic dim and that `x[:2]` has two rows.
-class SmallSizeTrial {
+/// `squeeze` keeps a symbolic dim and that `x[:2]` has two rows. It also tries a value past the call's largest integer,
+/// since `x[:1000]` is recorded as all of `x` if the example is shorter.
+class OtherSizeTrial {
 public:
   /// `args` are those of the call, with the types of its operands, and `results` the recorded types.
-  [[gnu::cold]] SmallSizeTrial(const Context& context, const OpInfo& op, Span<const Arg> args,
+  [[gnu::cold]] OtherSizeTrial(const Context& context, const OpInfo& op, Span<const Arg> args,
                                Span<const Type* const> results)
       : scratch_(context), op_(&op), args_(args), results_(results) {
+    for_each_leaf(Arg::list(args), [&](const Arg& leaf) { note_integer(leaf); });
     Arg::list(args).for_each_operand([&](const Arg& operand) {
       note_symbols(operand.type()->value);
       for (const Size size : operand.shape()) note_symbols(size);
@@ -47,9 +49,18 @@ private:
       points_.push_back(point);
   }
 
+  [[gnu::cold]] void note_integer(const Arg& leaf) {
+    // A larger one stands for "to the end".
+    constexpr std::int64_t longest_dim = std::int64_t{1} << 40;
+    if (leaf.tag() == ArgTag::integer && leaf.as_int() > -longest_dim && leaf.as_int() < longest_dim)
+      largest_integer_ = lean::max(largest_integer_, lean::max(leaf.as_int(), -leaf.as_int()));
+  }
+
   [[gnu::cold]] void note_symbols(Size size) {
     size_at(size, [&](const Atom& atom) {
       if (atom.kind == AtomKind::symbol) add_point(atom, least(atom)), add_point(atom, 2);
+      if (atom.kind == AtomKind::symbol && atom.hint && *atom.hint <= largest_integer_)
+        add_point(atom, largest_integer_ + 1);
       return std::optional<std::int64_t>(1);
     });
     if (const Term* term = lone_symbol(size))
@@ -109,6 +120,7 @@ private:
   const OpInfo* op_;
   Span<const Arg> args_;
   Span<const Type* const> results_;
+  std::int64_t largest_integer_ = 0;
   Vector<Point> points_;
 };
 
@@ -165,7 +177,7 @@ private:
       Arena arena;
       ResultTypes recorded;
       for (std::size_t i = 0; i < form.result_count; ++i) recorded.push_back(&graph_->type(graph_->result(node, i)));
-      return SmallSizeTrial(graph_->store().context(), *form.op, arguments(*graph_, node, arena), recorded)
+      return OtherSizeTrial(graph_->store().context(), *form.op, arguments(*graph_, node, arena), recorded)
           .contradicts_record();
     });
   }
