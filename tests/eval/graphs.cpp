@@ -315,6 +315,9 @@ TEST_CASE("what would read or write astray is an error that names the node") {
   SUBCASE("an expanded target") {
     CHECK(error(add_(expand(aten::select(x, 0, 0), list(3, 2)), x), 0).ends_with("its target is expanded"));
   }
+  SUBCASE("an expanded target of a copy") {
+    CHECK(error(copy_(expand(aten::select(x, 0, 0), list(3, 2)), neg(x)), 0).ends_with("its target is expanded"));
+  }
   SUBCASE("a size") {
     CHECK(error(new_zeros(x, list(std::int64_t{1} << 61)), 0).ends_with("there is not enough memory"));
   }

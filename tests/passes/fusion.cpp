@@ -1,5 +1,6 @@
 // The fusions that need no weights. PyTorch judges their values in tests/pytorch/test_fuse.py.
 #include <algorithm>
+#include <cmath>
 #include <support/fixture.hpp>
 
 #include <graft/passes/fusion.hpp>
@@ -47,6 +48,51 @@ TEST_CASE_FIXTURE(Fusing, "attention with other dims is not fused, though all si
   CHECK(fuse().total() == 0);
 }
 
+TEST_CASE_FIXTURE(Fusing, "what only looks like attention is not fused") {
+  SUBCASE("a vector of queries, whose product has a row for each matrix of keys") {
+    const Value scores = add(matmul(input("one", {4}), mT(input("keys", {4, 4, 4}))), input("m", {4, 4}));
+    build.output(matmul(softmax(scores, -1), input("values", {4, 4, 4})));
+  }
+  SUBCASE("a scale that is no number, and that the product ignores") {
+    const Value scores =
+        baddbmm(input("m", {4, 4}), mul(input("a", {4, 4, 4}), std::nan("")), mT(input("b", {4, 4, 4})), "alpha"_a = 0);
+    build.output(matmul(softmax(scores, -1), v));
+  }
+  SUBCASE("a fill that its dtype has changed") {
+    const Value fill = build(aten::full, list(1), -0.5, "dtype"_a = Dtype::i64);
+    build.output(matmul(softmax(where(input("kept", {4}, Dtype::boolean), matmul(q, mT(k)), fill), -1), v));
+  }
+  CHECK(fuse().total() == 0);
+}
+
+TEST_CASE_FIXTURE(Fusing, "the rule for padded attention ends if a step of it has failed") {
+  const Value hidden = input("hidden", {4}, Dtype::boolean);
+  stock::fused::Attention{q, k, v, build.fail("a step has failed"), hidden}.clear_filled();
+  CHECK(build.status().error().message == "a step has failed");
+}
+
+TEST_CASE_FIXTURE(Fusing, "a factor that may be infinite is not moved out of a safe softmax") {
+  const Value product = matmul(q, mT(k));
+  const Value factor = input("f", {4, 1, 1});
+  SUBCASE("a tensor") {
+    build.output(matmul(safe_softmax(mul(product, factor), -1), v));
+    CHECK(fuse().count("attention") == 0);
+  }
+  SUBCASE("unlike a number") {
+    build.output(matmul(safe_softmax(mul(product, 0.5), -1), v));
+    CHECK(fuse().count("attention") == 1);
+  }
+  SUBCASE("the plain softmax gives NaN for it anyway") {
+    build.output(matmul(softmax(mul(product, factor), -1), v));
+    CHECK(fuse().count("attention") == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(Fusing, "the CPU's kernel of attention does not broadcast its batch") {
+  scaled_dot_product_flash_attention_for_cpu(input("one", {1, 4, 4, 4}), k, v);
+  CHECK(build.status().error().message.ends_with("`key` has another batch than `query`"));
+}
+
 TEST_CASE_FIXTURE(Fusing, "a view that needs the old strides of attention gets a copy with them") {
   const Value attended = matmul(softmax(matmul(transpose(q, 1, 2), mT(k)), -1), v);
   SUBCASE("where the caller sees them") {
@@ -76,6 +122,14 @@ TEST_CASE_FIXTURE(Fusing, "rotary embedding needs the two halves themselves") {
     return add(mul(q, k), mul(cat(list(neg(parts[1]), slice(q, -1, 0, 2)), -1), v));
   };
   build.output(rotated(split_with_sizes(q, list(2, 2), -1)), rotated(split_with_sizes(q, list(0, 2, 2), -1)));
+  CHECK(fuse().count("rotary") == 1);
+}
+
+TEST_CASE_FIXTURE(Fusing, "rotary embedding takes no factor whose rounding depends on the order of operands") {
+  const Value x = input("x", {4}, Dtype::bf16);
+  const Value turned = cat(list(neg(slice(x, -1, 2, 4)), slice(x, -1, 0, 2)), -1);
+  const auto rotated = [&](const Value& factor) { return add(mul(factor, x), mul(turned, factor)); };
+  build.output(rotated(input("table", {4}, Dtype::bf16)), rotated(input("lone", {})));
   CHECK(fuse().count("rotary") == 1);
 }
 

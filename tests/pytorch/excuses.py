@@ -340,7 +340,7 @@ EXCUSES = [
         "ATen takes sizes that do not fit, and reads what happens to be there",
         Check.RANDOM_CALLS,
         "_scaled_dot_product_flash_attention_for_cpu",
-        VALUE,
+        f"{VALUE}|inference refuses: .*another batch",
         broadcasts_batch_or_heads,
     ),
     Excuse(

@@ -97,8 +97,12 @@ constexpr void attention_dims(const Call& call, DimMap& map) {
   if (drops_weights(call)) map.keep_whole();
 }
 
+/// The kernel does not broadcast the batch: it would read past the end of a shorter one.
 constexpr void flash_attention_dims(const Call& call, DimMap& map) {
-  for (const char* name : {"query", "key", "value"}) demand_rank(call, map, name, 4, 4);
+  for (const char* name : {"query", "key", "value"}) {
+    demand_rank(call, map, name, 4, 4);
+    demand(map, !surely_differ(call[name].size(0), call["query"].size(0)), "has another batch than `query`", name);
+  }
   map.result(attention_axes(call, map, true));
 }
 

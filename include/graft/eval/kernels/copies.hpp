@@ -80,7 +80,7 @@ inline void add_copies(Backend& backend) {
   backend.add(ops(aten::clone, aten::to_copy), [](KernelCall& call) { copy_into(call.result(), call.tensor("self")); });
   backend.add(aten::copy, [](KernelCall& call) { copy_into(call.result(), call.tensor("src")); });
   backend.add(aten::copy_, [](KernelCall& call) {
-    copy_into(call.tensor("self"), call.tensor("src"));
+    write_into(call.tensor("self"), call.tensor("src"));
     call.set_result(0, call.tensor("self"));
   });
   // No tensor of the interpreter is lazy.

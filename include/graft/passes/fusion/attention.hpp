@@ -10,7 +10,7 @@ template <Name Text>
 constexpr auto attention(const auto& masked) {
   return rule<Text>(as(y, weighted(softmax_of_rows(masked(scaled_product(q, kt))), v)) >>
                     in_place_of(attend(q, transpose(kt, -2, -1), v, masked, scale_of_product), y))
-      .when(is_usual_scale && only_widens)
+      .when(rank(q) >= 2 && is_usual_scale && may_scale_queries && only_widens)
       .up_to_rounding()
       .for_finite_results(); // A row in which every key is masked gives 0 in place of NaN.
 }

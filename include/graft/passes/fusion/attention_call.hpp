@@ -1,10 +1,17 @@
 // The call of the fused op that spelled-out attention becomes.
 #pragma once
 
+#include <cmath>
 #include <graft/passes/fusion/spellings.hpp>
 #include <limits>
 
 namespace graft::stock::fused {
+
+/// With leading dims of 1, if it has fewer than two.
+inline Value as_matrix(Value tensor) {
+  for (std::size_t count = tensor.rank(); count < 2; ++count) tensor = unsqueeze(tensor, 0);
+  return tensor;
+}
 
 /// The tensors that the fused op takes.
 struct Attention {
@@ -20,7 +27,7 @@ struct Attention {
   /// 0. Fills that are the same in every row get keys of 0, which alone hides a key that is not finite.
   void clear_filled() {
     if (filled.is_none()) return;
-    while (filled.rank() < 2) filled = unsqueeze(filled, 0);
+    filled = as_matrix(filled);
     queries = where(all_dim(filled, -1, true), scalar_like(queries, 0), queries);
     if (filled.size(-2) == 1) keys = where(transpose(filled, -2, -1), scalar_like(keys, 0), keys);
   }
@@ -29,7 +36,7 @@ struct Attention {
   /// of the weights, and gives gradients that are too large by the number of keys. Such a row gets the same weights
   /// from a query of 0 and a mask that is raised to 0.
   void raise_swamped_rows() {
-    while (mask.is_tensor() && mask.rank() < 2) mask = unsqueeze(mask, 0);
+    if (mask.is_tensor()) mask = as_matrix(mask);
     if (!mask.is_tensor() || category(mask.dtype()) != Category::floating || mask.dtype() == Dtype::f16) return;
     const double swamping = widest_dtype() == Dtype::f64 ? -0x1p58 : -0x1p29;
     const bool has_keys = mask.size(-1).constant().value_or(0) > 0;
@@ -64,6 +71,7 @@ struct Attend {
   Value operator()(const Value& queries, const Value& keys, const Value& values, const Value& mask, const Value& filled,
                    double scale, double last_scale, const Type& product, const Type& scores, bool is_exact) const {
     if (is_exact && filled.size(-2) != 1) return filled.builder().fail("the fill differs from row to row");
+    if (!std::isfinite(scale)) return queries.builder().fail("the scale is not finite");
     const auto batched = [&](const Value& matrices) {
       if (same_shape(product.shape, scores.shape)) return matrices;
       const auto under = [&](const Type& model) {

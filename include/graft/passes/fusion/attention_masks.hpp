@@ -72,9 +72,11 @@ struct HideScores {
   }
 };
 
-/// A fill as a number. `torch.tensor(finfo.min)` in a model is a constant of its archive.
+/// A fill as a number. `torch.tensor(finfo.min)` in a model is a constant of its archive. A tensor that is `held_as`
+/// no float may have lost the number from which it was made.
 struct AsNumber {
-  std::optional<Arg> operator()(const Value& fill) const {
+  std::optional<Arg> operator()(const Value& fill, const Arg& held_as) const {
+    if (!held_as.is_none() && !dtypes::floats.contains(held_as.dtype())) return std::nullopt;
     if (!fill.is_tensor()) return fill;
     if (fill.rank() > 0) return std::nullopt;
     const Span<const double> number = Constant::read(fill).elements;
@@ -101,10 +103,10 @@ struct Biasing {
 };
 
 /// Scores that may be filled with a number, where one condition holds or another does not.
-template <Name Hidden, Name Kept, Name Fill>
+template <Name Hidden, Name Kept, Name Fill, Name HeldAs>
 struct Filling {
   constexpr auto operator()(const AnyPattern auto& scores) const {
-    constexpr auto filler = constant(fill) | fill;
+    constexpr auto filler = constant(fill, capture<HeldAs>) | fill;
     const auto kept =
         maybe(one_of(where, where_scalar_other)("self"_a = scores, "condition"_a = capture<Kept>, "other"_a = filler));
     const auto hidden =
@@ -120,7 +122,8 @@ struct Filling {
     return fn(FilledWhere{})(earlier, or_else(capture<Kept>, none), or_else(capture<Hidden>, none));
   }
   static constexpr auto fill = capture<Fill>;
-  static constexpr auto number = fn<"as_number">(AsNumber{})(or_else(fill, swamping_fill));
+  static constexpr auto number =
+      fn<"as_number">(AsNumber{})(or_else(fill, swamping_fill), or_else(capture<HeldAs>, none));
 };
 
 /// Stands in place of a `Filling`.

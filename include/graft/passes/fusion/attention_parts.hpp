@@ -56,7 +56,7 @@ inline constexpr auto& sdpa = scaled_dot_product_attention;
 
 inline constexpr auto attention_part_rules = rules(
     rule<"safe_softmax">(
-        where(is_hidden_row, full_like(_, 0, etc) | zeros_like(_, etc) | constant(literal(0)), softmax_of_x) >>
+        where(is_hidden_row, full_like(_, 0, etc) | zeros_like(_, etc) | constant(literal(0), _), softmax_of_x) >>
         safe_softmax(x, dim))
         .when(dtype(y) == dtype(x))
         .up_to_rounding(),

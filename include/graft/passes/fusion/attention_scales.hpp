@@ -32,6 +32,13 @@ struct RowsScaled {
   }
 };
 
+/// A tensor may be an infinite factor, which makes NaN on the queries. Only the safe softmax would have given a number.
+struct MayScaleQueries {
+  bool operator()(const Value& softmax_call, const Arg& steps) const {
+    return steps.operand_count() == 0 || !softmax_call.op()->is(safe_softmax);
+  }
+};
+
 /// A tensor that may be multiplied, and divided before or after that.
 template <Name Before, Name Times, Name After>
 struct Scaling {

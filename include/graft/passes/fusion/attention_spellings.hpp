@@ -18,6 +18,7 @@ inline constexpr auto widened_product = capture<"widened_product">;
 inline constexpr auto scores = capture<"scores">;
 inline constexpr auto logits = capture<"logits">;
 inline constexpr auto weights = capture<"weights">;
+inline constexpr auto softmax_call = capture<"softmax_call">;
 inline constexpr auto rows = capture<"rows">;
 inline constexpr auto columns = capture<"columns">;
 
@@ -69,8 +70,8 @@ struct Masks {
   static constexpr bool is_exact = !AnyRows;
 };
 
-using FirstFill = Filling<"first_hidden", "first_kept", "first_fill">;
-using SecondFill = Filling<"second_hidden", "second_kept", "second_fill">;
+using FirstFill = Filling<"first_hidden", "first_kept", "first_fill", "first_fill_dtype">;
+using SecondFill = Filling<"second_hidden", "second_kept", "second_fill", "second_fill_dtype">;
 
 inline constexpr Masks<NoFilling, NoFilling, false> added_masks;
 inline constexpr Masks<FirstFill, SecondFill, false> padding_masks;
@@ -87,7 +88,7 @@ inline constexpr Scaling<"last_over", "last_times", "last_then_over"> on_masked;
 /// It may scale the scores once more, and widen them.
 constexpr auto softmax_of_rows(const AnyPattern auto& masked) {
   const auto upcast = as(logits, maybe(casting(on_masked(shaped(as(scores, masked), items(_), rows, columns)), etc)));
-  return as(weights, single_use(one_of(softmax, softmax_kernel, safe_softmax)(upcast, -1, _)));
+  return as(weights, as_call(softmax_call, single_use(one_of(softmax, softmax_kernel, safe_softmax)(upcast, -1, _))));
 }
 
 constexpr auto weighted(const AnyPattern auto& shares, CapturePattern auto values) {
@@ -96,6 +97,8 @@ constexpr auto weighted(const AnyPattern auto& shares, CapturePattern auto value
 
 /// The last scale is on the masks too, and must leave them masks.
 inline constexpr auto is_usual_scale = scale_of_product != 0 && on_masked.scale >= 0.01 && on_masked.scale <= 100;
+
+inline constexpr auto may_scale_queries = fn<"may_scale_queries">(MayScaleQueries{})(softmax_call, on_product.steps);
 
 /// Whether no cast on the way to the weights loses anything.
 inline constexpr auto only_widens = dtype(kt) == dtype(q) &&

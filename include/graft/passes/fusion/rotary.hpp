@@ -30,9 +30,12 @@ inline constexpr auto neighbours_turned = subpattern<"turned neighbours">([] {
   return as(a, reshaping(stack(list(odd, even), -1) | cat(list(unsqueeze(odd, -1), unsqueeze(even, -1)), -1), etc));
 });
 
+/// A 16-bit product with a wider factor that has no dims rounds otherwise when its operands are swapped.
+inline constexpr auto are_tables = rank(cosines) > 0 && rank(sines) > 0;
+
 inline constexpr auto rotary_rules =
     rules(rule<"rotary">(add(mul(x, cosines), mul(halves_turned(), sines)) >> rotary_embedding(x, cosines, sines))
-              .when(size(x, -1) == 2 * half),
+              .when(size(x, -1) == 2 * half && are_tables),
           rule<"rotary_by_halves">(
               cat(list(sub(mul(as(a, first_half), half_of_x(cosines)), mul(as(b, second_half), half_of_x(sines))),
                        add(mul(b, cosines), mul(a, sines))),
@@ -42,6 +45,6 @@ inline constexpr auto rotary_rules =
               .for_finite_results(),
           rule<"interleaved_rotary">(add(mul(x, cosines), mul(neighbours_turned(), sines)) >>
                                      rotary_embedding(x, cosines, sines, true))
-              .when(size(x, -1) == 2 * half && shape(a) == shape(x)));
+              .when(size(x, -1) == 2 * half && shape(a) == shape(x) && are_tables));
 
 } // namespace graft::stock::fused

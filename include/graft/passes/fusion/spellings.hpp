@@ -19,9 +19,10 @@ inline constexpr auto permuting = one_of(permute, transpose, swapaxes, swapdims,
 /// They keep the order of the elements.
 inline constexpr auto reshaping = any_op(Having<OpProperty::reshapes>{});
 
-/// A tensor that holds nothing but the number.
-constexpr auto constant(const AnyPattern auto& number) {
-  return maybe(detach(maybe(lift_fresh_copy(scalar_tensor(number, etc) | full(_, number, etc)))));
+/// A tensor that holds nothing but the number, cast to `held_as` unless that is `None`.
+constexpr auto constant(const AnyPattern auto& number, const AnyPattern auto& held_as) {
+  return maybe(detach(maybe(
+      lift_fresh_copy(scalar_tensor(number, "dtype"_a = held_as, etc) | full(_, number, "dtype"_a = held_as, etc)))));
 }
 
 constexpr auto is_float(const AnyPattern auto& tensor) { return has_dtype(tensor, dtypes::floats); }
