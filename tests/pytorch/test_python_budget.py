@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from archives import slow
 from in_python import PythonTest, graft
 from torch import nn, randn
+from torch._inductor.utils import fresh_cache
 from torch.profiler import ProfilerActivity, profile
 
 
@@ -163,7 +164,23 @@ class Budgets(BudgetTest):
     @slow
     def test_the_saving_survives_inductor(self):
         model = Net(lambda m, x: m.tower(x).square().mean().sqrt(), tower=tower(nn.Dropout(0.1)))
-        self.assert_fits(model, [(randn(2048, 16),)], 0.45, then="inductor")
+        with fresh_cache():
+            self.assert_fits(model, [(randn(2048, 16),)], 0.45, then="inductor")
+            # The second time, the stages come from Inductor's cache.
+            torch.compiler.reset()
+            self.assert_fits(model, [(randn(2048, 16),)], 0.45, then="inductor")
+
+    def test_the_strides_that_a_stage_reports_are_not_taken_for_those_of_the_graph(self):
+        def reporting(module, _):
+            reported = torch._guards.TracingContext.get().output_strides
+            if reported is not None:
+                reported.extend([(7,) * 5] * 20)
+            return module
+
+        model = Net(lambda m, x: m.tower(x).square().mean().sqrt(), tower=tower(nn.Dropout(0.1)))
+        compiled = torch.compile(model, backend=graft.backend(budget="8MB", then=reporting))
+        compiled(randn(2048, 16)).backward()
+        self.assertIsNotNone(model.tower[0].weight.grad)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
+from torch._guards import TracingContext
 from torch.fx import Graph, GraphModule, Node
 from torch.multiprocessing.reductions import StorageWeakRef
 
@@ -70,7 +71,9 @@ def in_stages(module: GraphModule, room: int, compile_stage: Callable[..., Calla
         examples = [node.meta["val"] for node in inputs]
         key = fingerprint(part)
         if key not in compiled:
-            compiled[key] = as_function(compile_stage(part, examples))
+            # AOTAutograd would take the strides that a stage reports for those of the whole graph's outputs.
+            with TracingContext.report_output_strides():
+                compiled[key] = as_function(compile_stage(part, examples))
         with graph.inserting_before(stage[0]):
             results = graph.call_function(compiled[key], tuple(inputs))
             for index, node in enumerate(outputs):
