@@ -182,6 +182,8 @@ class Failures(PythonTest):
             time.sleep(1)
             os.kill(os.getpid(), signal.SIGINT)
 
+        # A job in the background inherits an ignored SIGINT.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         threading.Thread(target=interrupt).start()
         with self.assertRaises(KeyboardInterrupt):
             graft.run(program, randn(4))
